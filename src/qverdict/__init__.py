@@ -1,0 +1,1 @@
+"""Does a quantum model beat a classical one on my data?"""

@@ -1,0 +1,1 @@
+"""Tables from files, and the built-in data sets."""

@@ -1,0 +1,30 @@
+"""A labelled table, ready for a comparison."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Features and labels, with an account of how they were obtained.
+
+    Attributes
+    ----------
+    name : str
+        The built-in name, or the file's name.
+    X : DataFrame of shape (n_rows, n_features)
+        Number columns are float64 and the rest hold text. A missing cell is NaN.
+    y : Series of shape (n_rows,)
+        The labels, named after their column. None is missing.
+    groups : Series of shape (n_rows,), optional
+        Rows of one group must stay on one side of every split.
+    notes : tuple of str
+        What was read, changed and dropped, a sentence each.
+    """
+
+    name: str
+    X: pd.DataFrame
+    y: pd.Series
+    groups: pd.Series | None = None
+    notes: tuple[str, ...] = ()
