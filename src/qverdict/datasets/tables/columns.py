@@ -1,0 +1,236 @@
+"""Typing a column: numbers, booleans, dates or categories."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from math import isinf
+
+import numpy as np
+import pandas as pd
+
+from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, tidy
+from qverdict.datasets.tables.dates import Date, read_date
+from qverdict.datasets.tables.numbers import Number, marks_shown, read_number
+from qverdict.datasets.tables.phrases import listed
+from qverdict.datasets.tables.table import Table
+from qverdict.errors import InputError
+
+_BOOLEANS = {"false": 0.0, "true": 1.0}
+
+
+@dataclass(frozen=True)
+class Column:
+    """Typed values (float64, datetime64 or category), and the changes made to get them.
+
+    A change is the opening of a note and an item for it, so that columns can share one note.
+    """
+
+    values: pd.Series
+    changes: tuple[tuple[str, str], ...] = ()
+
+
+def type_columns(
+    table: Table,
+    names: Iterable[str] | None = None,
+    *,
+    text: Collection[str] = (),
+    missing: Sequence[str] = (),
+    decimal: str | None = None,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Type the named columns of a table, or all of them.
+
+    Returns
+    -------
+    frame : DataFrame
+        Columns of float64, datetime64 or category, with the index of ``table.cells``.
+    notes : list of str
+    """
+    columns = {
+        name: type_column(table, name, as_text=name in text, missing=missing, decimal=decimal)
+        for name in (table.cells.columns if names is None else names)
+    }
+    values = {name: column.values.array for name, column in columns.items()}
+    return pd.DataFrame(values, index=table.cells.index), summarise(columns.values())
+
+
+def type_column(
+    table: Table,
+    name: str,
+    *,
+    as_text: bool = False,
+    as_labels: bool = False,
+    missing: Sequence[str] = (),
+    decimal: str | None = None,
+) -> Column:
+    """Type one column. Labels are numbers only if all are, and are never booleans or dates."""
+    cells = table.cells[name]
+    if cells.dtype == float and not (as_text or missing or np.isinf(cells).any()):
+        return Column(cells)
+    if cells.dtype == float:
+        cells = cells.astype(object).where(cells.notna(), "")
+    counts: Counter[Cell] = Counter(cells.tolist())
+    declared = {""} | {fold(tidy(word)) for word in missing}
+    absent: set[Cell] = {cell for cell in counts if fold(cell) in declared} if missing else {""}
+    if as_text:
+        return _categories(cells, counts, absent)
+
+    numbers = {c: n for c in counts if c not in absent and (n := read_number(c))}
+    folded = {c: fold(c) for c in counts if c not in absent and c not in numbers}
+    absent |= {cell for cell, key in folded.items() if key in MISSING}
+    doubtful = [cell for cell, key in folded.items() if key in MAYBE_MISSING]
+    gaps = absent.union(doubtful)
+    words = [cell for cell in folded if cell not in gaps]
+
+    if not words and (numbers or not as_labels):
+        units = {number.unit for number in numbers.values()}
+        changes = [("Read per cent as fractions of 1 in", name)] if "%" in units else []
+        changes += [("Dropped the currency sign in", name)] if units - {"", "%"} else []
+        return _mapped(cells, _settle_numbers(table, name, numbers, decimal), float, gaps, changes)
+    if not numbers and words and all(folded[word] in _BOOLEANS for word in words):
+        if as_labels:
+            return _mapped(cells, {word: folded[word] for word in words}, "category", gaps, [])
+        truths = {word: _BOOLEANS[folded[word]] for word in words}
+        return _mapped(cells, truths, float, gaps, [("Read true as 1 and false as 0 in", name)])
+    if not as_labels:
+        dates = {word: date for word in words if (date := read_date(word))}
+        others = [*numbers, *(word for word in words if word not in dates)]
+        if not others:
+            return _mapped(cells, _settle_dates(table, name, dates), "datetime64[us]", gaps, [])
+        _refuse_strays(table, name, "numbers", numbers, words, counts)
+        _refuse_strays(table, name, "dates", dates, others, counts)
+
+    # A word that stands for a gap among this file's numbers does so among its words too.
+    shared = [cell for cell in doubtful if cell in table.gap_words]
+    if shared and as_labels:
+        raise InputError(
+            f"{table.locate(name, shared[0])}, which could be a class, but marks a missing cell in "
+            f"other columns. Give --missing={shared[0]} to drop those rows, or --text {name!r} to "
+            "keep them as a class."
+        )
+    return _categories(cells, counts, absent.union(shared))
+
+
+def summarise(columns: Iterable[Column]) -> list[str]:
+    """Write one note for each kind of change, however many columns it was made in."""
+    items: dict[str, dict[str, None]] = defaultdict(dict)
+    for column in columns:
+        for opening, item in column.changes:
+            items[opening][item] = None
+    return [f"{opening} {listed(found)}." for opening, found in items.items()]
+
+
+def _mapped(
+    cells: pd.Series,
+    values: Mapping[Cell, object],
+    dtype: type | str,
+    gaps: set[Cell],
+    changes: list[tuple[str, str]],
+) -> Column:
+    typed = pd.Series(map(values.get, cells.tolist()), cells.index, dtype, cells.name)
+    marks = sorted(spell(gap) for gap in gaps if gap != "")
+    return Column(typed, (*changes, *(("Read as a missing cell:", mark) for mark in marks)))
+
+
+def _categories(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Column:
+    usual: dict[str, str] = {}
+    values: dict[Cell, str] = {}
+    changes = []
+    for cell, _ in counts.most_common():
+        if cell in gaps:
+            continue
+        key = fold(cell)
+        values[cell] = usual.setdefault(key, key if key.isdecimal() else spell(cell))
+        if values[cell] != spell(cell):
+            changes.append(("Merged spellings:", f"{spell(cell)} as {values[cell]}"))
+        if key in MAYBE_MISSING:
+            opening = "Kept as a category, which --missing would make a missing cell:"
+            changes.append((opening, f"{values[cell]} in {cells.name}"))
+    return _mapped(cells, values, "category", gaps, changes)
+
+
+def _refuse_strays(
+    table: Table,
+    name: str,
+    kind: str,
+    values: Collection[Cell],
+    others: Sequence[Cell],
+    counts: Counter[Cell],
+) -> None:
+    """Tell a column of measurements with a slip in it from one of codes such as 1, 2 and 3+."""
+    n_values, n_others = (sum(counts[cell] for cell in part) for part in (values, others))
+    rare = n_others < n_values and n_others <= max(2, n_values / 9)
+    if rare or (len(values) > 10 and len(others) <= 5):
+        raise InputError(
+            f"{table.locate(name, others[0])}, among {kind}. Correct the cell, or give "
+            f"--missing {spell(others[0])!r} if it marks a missing value, --text {name!r} if the "
+            f"column holds categories, or --drop {name!r}."
+        )
+
+
+def _settle_numbers(
+    table: Table, name: str, numbers: dict[Cell, Number], decimal: str | None
+) -> dict[Cell, float]:
+    _refuse_mixed_units(table, name, numbers)
+    mark = decimal or _decimal_mark(table, name, numbers)
+    values = {}
+    for cell, number in numbers.items():
+        if (value := number.value(mark)) is None:
+            raise InputError(
+                f"{table.locate(name, cell)}, but the column's decimal mark is {mark!r}. "
+                f"Correct the cell{' or --decimal' if decimal else ''}, or give --text {name!r}."
+            )
+        if isinf(value):
+            raise InputError(
+                f"{table.locate(name, cell)}, which is infinite. Correct the cell, or give "
+                f"--missing={spell(cell)} to treat it as missing."
+            )
+        values[cell] = value
+    return values
+
+
+def _decimal_mark(table: Table, name: str, numbers: dict[Cell, Number]) -> str:
+    """Ask the column, then the rest of the table, then the format."""
+    if marks := marks_shown(numbers.values()):
+        return min(sorted(marks), key=lambda m: sum(n.value(m) is None for n in numbers.values()))
+    unclear = [cell for cell, number in numbers.items() if number.point != number.comma]
+    if not unclear:
+        return "."
+    if len(table.decimal_marks) == 1:
+        return min(table.decimal_marks)
+    if table.point_is_decimal and not any("," in spell(cell) for cell in unclear):
+        return "."
+    point, comma, _ = numbers[unclear[0]]
+    raise InputError(
+        f"{table.locate(name, unclear[0])}, which could be {point:.15g} or {comma:.15g}, and "
+        "nothing else settles it. Give --decimal . for the first or --decimal , for the second."
+    )
+
+
+def _refuse_mixed_units(table: Table, name: str, numbers: dict[Cell, Number]) -> None:
+    first = {n.unit: cell for cell, n in reversed(numbers.items()) if isinstance(cell, str)}
+    # A bare 15 beside $12 is in dollars, but beside 12% it could be 0.15 or 15.
+    bare = [c for c, n in numbers.items() if "%" in first and not n.unit and (n.point or n.comma)]
+    clash = [cell for unit, cell in first.items() if unit] + [c for c in bare if isinstance(c, str)]
+    if len(clash) > 1:
+        raise InputError(
+            f"{table.locate(name, clash[1])}, and also {clash[0]!r}. Write the column in one "
+            f"unit, or give --drop {name!r}."
+        )
+
+
+def _settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell, datetime | None]:
+    readings = dict.fromkeys(zip(*dates.values(), strict=True))
+    possible = [reading for reading in readings if all(reading)]
+    if len(possible) == 1:
+        return dict(zip(dates, possible[0], strict=True))
+    cell = next(cell for cell, date in dates.items() if date.day_first != date.month_first)
+    cause = (
+        "nothing in the column shows whether the day or the month comes first"
+        if possible
+        else "the column has the day first in some cells and the month first in others"
+    )
+    raise InputError(
+        f"{table.locate(name, cell)}, and {cause}. "
+        f"Write the dates as 2024-01-31, or give --drop {name!r}."
+    )

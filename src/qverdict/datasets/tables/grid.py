@@ -1,0 +1,33 @@
+"""The rows of a text file or a sheet, before the table among them has been found."""
+
+from dataclasses import dataclass
+
+from qverdict.datasets.tables.cells import Cell
+
+
+@dataclass(frozen=True)
+class Row:
+    """A row that is not empty, with its number as an editor or a spreadsheet shows it."""
+
+    number: int
+    cells: list[Cell]
+
+    @property
+    def filled(self) -> list[Cell]:
+        return [cell for cell in self.cells if cell != ""]
+
+    @property
+    def extent(self) -> int:
+        """The number of cells up to the last filled one."""
+        return next(i for i in range(len(self.cells), 0, -1) if self.cells[i - 1] != "")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Rows, the file and format in words, and what `Table` needs to know of the format."""
+
+    rows: list[Row]
+    source: str
+    unit: str
+    point_is_decimal: bool
+    notes: tuple[str, ...] = ()

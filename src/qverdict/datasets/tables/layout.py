@@ -1,0 +1,204 @@
+"""Finding the table in a grid: its header, and the titles, units and totals around it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import takewhile, zip_longest
+from statistics import median, mode
+
+import pandas as pd
+
+from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell
+from qverdict.datasets.tables.dates import read_date
+from qverdict.datasets.tables.grid import Grid, Row
+from qverdict.datasets.tables.numbers import read_number
+from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.datasets.tables.size import check_size
+from qverdict.datasets.tables.table import Table, name_columns
+from qverdict.errors import InputError
+
+_TOTAL = re.compile(
+    r"(grand |sub-?)?totals?( ?\(.*\))?|sum|mean|average|avg|median|std|sd|min|max|count"
+    r"|summe|gesamt|mittelwert|somme|moyenne|totale|totaal|suma|итого|合计|合計"
+)
+
+
+def find_table(grid: Grid, header_row: int | None = None) -> Table:
+    """Return the table in a grid. Every row left out of it is named in the notes."""
+    if not grid.rows:
+        raise InputError(f"{grid.source} is empty. Save the table again.")
+    profile = _Profile.of(grid.rows)
+    header = profile.find_header(grid.rows) if header_row is None else _row(grid, header_row)
+    if header is None:
+        above = list(takewhile(profile.is_remark, grid.rows))
+    else:
+        above = [row for row in grid.rows if row.number < header.number]
+    body = grid.rows[len(above) + (header is not None) :]
+
+    skipped = {"a title": above}
+    if header is not None:
+        skipped["a repeat of the header"] = [row for row in body if row.cells == header.cells]
+        body = [row for row in body if row.cells != header.cells]
+        skipped["units"] = [body.pop(0)] if body and profile.is_units(body[0]) else []
+    footer = list(takewhile(lambda r: profile.is_remark(r) or profile.is_total(r), body[::-1]))
+    skipped["a footer or totals"] = footer[::-1]
+    if not (body := body[: len(body) - len(footer)]):
+        raise InputError(f"{grid.source} has no rows of data. Save the table again.")
+
+    cells = _rectangle(grid, header, body)
+    check_size(grid.source, rows=len(cells), columns=cells.shape[1])
+    notes = [
+        f"Read {counted(len(cells), 'row')} and {counted(cells.shape[1], 'column')} from "
+        f"{grid.source}, with "
+        + (f"the header in {grid.unit} {header.number}." if header else "no header."),
+        *(
+            f"Skipped {grid.unit} {listed(row.number for row in rows)} as {what}, "
+            f"starting {spell(rows[0].filled[0])[:40]!r}."
+            for what, rows in skipped.items()
+            if rows
+        ),
+    ]
+    return Table(cells, grid.unit, grid.point_is_decimal, (*notes, *grid.notes))
+
+
+def _row(grid: Grid, number: int) -> Row | None:
+    row = next((row for row in grid.rows if row.number == number), None)
+    if row is None and number != 0:
+        raise InputError(
+            f"--header-row is {number}, but no {grid.unit} of that number in {grid.source} has "
+            "anything in it. Count from 1, or give 0 if there is no header."
+        )
+    return row
+
+
+def _rectangle(grid: Grid, header: Row | None, body: list[Row]) -> pd.DataFrame:
+    """Put the rows under their names, refusing one whose cells may be in the wrong columns."""
+    usual = mode(len(row.cells) for row in body)
+    extent = max(row.extent for row in body if len(row.cells) == usual)
+    names: list[Cell] = list(header.cells) if header else [""] * usual
+    needed = header.extent if header else extent
+    if extent == len(names) + 1 and len({row.cells[0] for row in body}) == len(body) > 1:
+        names, needed = ["", *names], needed + 1  # R writes no name above its row names.
+    for row in body:
+        if len(row.cells) < needed or (len(row.cells) > len(names) and row.extent > needed):
+            raise InputError(
+                f"Line {row.number} of {grid.source} has {counted(len(row.cells), 'cell')}, where "
+                + (f"the header in line {header.number} has" if header else "most lines have")
+                + f" {needed}. Correct the line, and put quotes around any cell that holds the "
+                "separator. If the header is elsewhere, give --header-row."
+            )
+    lines = [names, *(row.cells for row in body)]
+    start = next(i for i in range(needed) if any(cells[i] != "" for cells in lines))
+    stop = max(needed, *(row.extent for row in body))
+    return pd.DataFrame(
+        [row.cells[start:stop] + [""] * (stop - len(row.cells)) for row in body],
+        index=[row.number for row in body],
+        columns=name_columns(names[start:stop])
+        if header
+        else [f"column {i + 1}" for i in range(stop - start)],
+        dtype=object,
+    )
+
+
+def _is_value(cell: Cell) -> bool:
+    return read_number(cell) is not None or read_date(cell) is not None
+
+
+def _is_gap(cell: Cell) -> bool:
+    return fold(cell) in MISSING or fold(cell) in MAYBE_MISSING
+
+
+@dataclass(frozen=True)
+class _Profile:
+    """What the rows of a grid are usually like, to tell data from the rows around it.
+
+    Attributes
+    ----------
+    width : float
+        The usual number of filled cells in a row.
+    measured : set of int
+        The columns that mostly hold numbers or dates.
+    words : dict
+        For each other column, how often each cell occurs in it.
+    """
+
+    width: float
+    measured: set[int]
+    words: dict[int, Counter[Cell]]
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> "_Profile":
+        sample = rows[:: len(rows) // 100 + 1]
+        measured, words = set(), {}
+        for i, column in enumerate(zip_longest(*(row.cells for row in sample), fillvalue="")):
+            values = [_is_value(cell) for cell in column if not _is_gap(cell)]
+            if 2 * sum(values) >= len(values) > 0:
+                measured.add(i)
+            else:
+                words[i] = Counter(c for row in rows for c in row.cells[i : i + 1] if c != "")
+        return cls(median(len(row.filled) for row in sample), measured, words)
+
+    def find_header(self, rows: list[Row]) -> Row | None:
+        """Return the fullest row of names above the data. The first of equals precedes units."""
+        above = list(takewhile(lambda row: not self._is_data(row), rows[:200]))
+        for candidates in above, rows[len(above) : len(above) + 1]:
+            if named := [row for row in candidates if self._has_names(row)]:
+                return max(named, key=lambda row: len({c for c in row.cells if not _is_gap(c)}))
+        return None
+
+    def is_remark(self, row: Row) -> bool:
+        """Whether a row is a few words found nowhere else, as a title or a footnote is."""
+        sparse = len(row.filled) <= max(1, self.width / 2) or spell(row.cells[0]).startswith("# ")
+        return (
+            self.width > 1
+            and sparse
+            and not (any(map(_is_value, row.filled)) or self._recurring(row))
+        )
+
+    def is_total(self, row: Row) -> bool:
+        first = row.filled[0]
+        once = self.words.get(row.cells.index(first), Counter())[first] <= 1
+        return once and _TOTAL.fullmatch(fold(first).rstrip(" :")) is not None
+
+    def is_units(self, row: Row) -> bool:
+        """Whether a row has no value where values belong, and nothing that could be a label."""
+        others = [cell for i, cell in enumerate(row.cells) if i not in self.measured]
+        return (
+            bool(self.measured)
+            and self._tally(row)[0] == 0
+            and all(_is_gap(cell) or spell(cell)[0] in "([" for cell in others)
+            and not self._recurring(row)
+        )
+
+    def _tally(self, row: Row) -> tuple[int, int]:
+        """Count the values and the words that a row has in the measured columns."""
+        cells = [c for i, c in enumerate(row.cells) if i in self.measured and not _is_gap(c)]
+        values = sum(map(_is_value, cells))
+        return values, len(cells) - values
+
+    def _recurring(self, row: Row) -> int:
+        return sum(self.words[i][cell] > 1 for i, cell in enumerate(row.cells) if i in self.words)
+
+    def _is_data(self, row: Row) -> bool:
+        values, words = self._tally(row)
+        return len(row.filled) >= 0.75 * self.width and (values > words or not self.measured)
+
+    def _has_names(self, row: Row) -> bool:
+        if len(row.filled) <= self.width / 2 or len(row.filled) == 1 < self.width:
+            return False
+        values, words = self._tally(row)
+        if words > values:
+            return True
+        spelt = [spell(cell) for cell in row.filled]
+        if len(spelt) > 2 and spelt == [str(i) for i in range(len(spelt))]:
+            return True  # pandas' default names
+        # Numbers that name columns (years, wavelengths) run in order, beside a word that does not
+        # come again in a column whose other words do.
+        numbers = [n.point or n.comma or 0 for n in map(read_number, row.filled) if n]
+        ordered = sorted(set(numbers)) in (numbers, numbers[::-1])
+        novel = words + sum(
+            counts[cell] == 1 and (not values or 2 * len(counts) <= counts.total())
+            for i, cell in enumerate(row.cells)
+            if (counts := self.words.get(i))
+        )
+        return ordered and novel > self._recurring(row)

@@ -1,0 +1,75 @@
+"""Numbers as people write them: 1,234.5 and 1.234,5 and (12) and 45% and $3."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from qverdict.datasets.tables.cells import Cell
+
+_PLAIN = re.compile(r"[-+]?(?:\d+|(?:0|\d{4,})\.\d+|\d+\.(?:\d{1,2}|\d{4,}))(?:[eE][-+]?\d+)?")
+_INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
+_UNIT = re.compile(r"%$|(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|kr|zł|Kč)\b")
+_SIGNED = re.compile(r"\( ?(?P<owed>.+?) ?\)|(?P<before>[-+]?) ?(?P<digits>.+?)(?P<after>-?)")
+_UNSIGNED = {
+    mark: re.compile(
+        # Groups of two before the last are the Indian lakh and crore.
+        rf"(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}(?:[{group} ']\d{{3}})+|[1-9]\d?(?:,\d\d)+{lakh})"
+        rf"(?:[{mark}](\d*))?(?:[eE]([-+]?\d{{1,4}}))?"
+    )
+    for mark, group, lakh in [(".", ",", r",\d{3}"), (",", ".", "(?!)")]
+}
+_TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {
+    0x2212: ord("-"),
+    0x2013: ord("-"),
+    0x2019: ord("'"),
+}
+
+
+class Number(NamedTuple):
+    """A cell's value under each decimal mark, or None where that mark cannot be meant."""
+
+    point: float | None
+    comma: float | None
+    unit: str = ""
+
+    def value(self, mark: str) -> float | None:
+        return self.point if mark == "." else self.comma
+
+
+def read_number(cell: Cell) -> Number | None:
+    """Return the readings of a cell, or None if it is not a number."""
+    if not isinstance(cell, str):
+        return Number(float(cell), float(cell))
+    if _PLAIN.fullmatch(cell):
+        return Number(float(cell), None if "." in cell else float(cell))
+    if _INFINITE.fullmatch(cell):
+        return Number(float("inf"), float("inf"))
+    text = cell.translate(_TO_ASCII)
+    unit = found[0] if (found := _UNIT.search(text)) else ""
+    if not (parts := _SIGNED.fullmatch(text.replace(unit, " " * bool(unit), 1).strip())):
+        return None
+    sign = "-" if parts["owed"] else parts["before"] + parts["after"]
+    digits = parts["owed"] or parts["digits"]
+    point, comma = (_value(sign, digits, mark, unit) for mark in ".,")
+    return None if point is None and comma is None else Number(point, comma, unit)
+
+
+def marks_shown(numbers: Iterable[Number | None]) -> set[str]:
+    """Return the decimal marks of the numbers that can be read in one way only."""
+    return {
+        "." if number.comma is None else ","
+        for number in numbers
+        if number is not None and (number.point is None or number.comma is None)
+    }
+
+
+def _value(sign: str, digits: str, mark: str, unit: str) -> float | None:
+    if len(sign) > 1 or not (parts := _UNSIGNED[mark].fullmatch(digits)):
+        return None
+    whole, fraction, exponent = parts.groups("")
+    if exponent and whole and not whole.isdecimal():
+        return None
+    # Moving the exponent rounds once, so 7% is the same float as 0.07; dividing rounds twice.
+    power = int(exponent or 0) - 2 * (unit == "%")
+    whole = "".join(filter(str.isdecimal, whole))
+    return float(f"{sign}{whole}.{fraction}e{power}")

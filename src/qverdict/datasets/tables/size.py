@@ -1,0 +1,29 @@
+"""The refusal of a table that is past the limits."""
+
+from qverdict import limits
+from qverdict.errors import TooLargeError
+
+MARGIN = 1_000
+"""Rows or columns allowed for titles, footers and gaps until the table itself has been found."""
+
+
+def check_size(source: str, *, rows: int = 0, columns: int = 0) -> None:
+    if rows > limits.MAX_ROWS:
+        raise TooLargeError(
+            f"{source} has more than {limits.MAX_ROWS:,} rows. "
+            "Save a random sample of its rows, and use that."
+        )
+    if columns > limits.MAX_COLUMNS:
+        raise TooLargeError(
+            f"{source} has more than {limits.MAX_COLUMNS:,} columns. "
+            "Save the columns that matter, and use those."
+        )
+
+
+def check_bytes(source: str, size: int, most: int) -> None:
+    if size > most:
+        raise TooLargeError(
+            f"{source} holds more than {most / 1e6:,.0f} MB of data. "
+            f"Save at most {limits.MAX_ROWS:,} rows and {limits.MAX_COLUMNS:,} columns of it, "
+            "without long texts, as CSV."
+        )
