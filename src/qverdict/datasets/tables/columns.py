@@ -12,7 +12,7 @@ import pandas as pd
 from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, tidy
 from qverdict.datasets.tables.dates import Date, read_date
 from qverdict.datasets.tables.numbers import Number, marks_shown, read_number
-from qverdict.datasets.tables.phrases import listed
+from qverdict.datasets.tables.phrases import joined
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
 
@@ -84,14 +84,16 @@ def type_column(
 
     if not words and (numbers or not as_labels):
         units = {number.unit for number in numbers.values()}
-        changes = [("Read per cent as fractions of 1 in", name)] if "%" in units else []
-        changes += [("Dropped the currency sign in", name)] if units - {"", "%"} else []
+        changes = [("Read per cent as fractions of 1 in", repr(name))] if "%" in units else []
+        changes += [("Dropped the currency sign in", repr(name))] if units - {"", "%"} else []
         return _mapped(cells, _settle_numbers(table, name, numbers, decimal), float, gaps, changes)
     if not numbers and words and all(folded[word] in _BOOLEANS for word in words):
         if as_labels:
             return _mapped(cells, {word: folded[word] for word in words}, "category", gaps, [])
         truths = {word: _BOOLEANS[folded[word]] for word in words}
-        return _mapped(cells, truths, float, gaps, [("Read true as 1 and false as 0 in", name)])
+        return _mapped(
+            cells, truths, float, gaps, [("Read true as 1 and false as 0 in", repr(name))]
+        )
     if not as_labels:
         dates = {word: date for word in words if (date := read_date(word))}
         others = [*numbers, *(word for word in words if word not in dates)]
@@ -117,7 +119,7 @@ def summarise(columns: Iterable[Column]) -> list[str]:
     for column in columns:
         for opening, item in column.changes:
             items[opening][item] = None
-    return [f"{opening} {listed(found)}." for opening, found in items.items()]
+    return [f"{opening} {joined(found)}." for opening, found in items.items()]
 
 
 def _mapped(
@@ -129,7 +131,7 @@ def _mapped(
 ) -> Column:
     typed = pd.Series(map(values.get, cells.tolist()), cells.index, dtype, cells.name)
     marks = sorted(spell(gap) for gap in gaps if gap != "")
-    return Column(typed, (*changes, *(("Read as a missing cell:", mark) for mark in marks)))
+    return Column(typed, (*changes, *(("Read as a missing cell:", repr(mark)) for mark in marks)))
 
 
 def _categories(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Column:
@@ -142,10 +144,10 @@ def _categories(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Col
         key = fold(cell)
         values[cell] = usual.setdefault(key, key if key.isdecimal() else spell(cell))
         if values[cell] != spell(cell):
-            changes.append(("Merged spellings:", f"{spell(cell)} as {values[cell]}"))
+            changes.append(("Merged spellings:", f"{spell(cell)!r} as {values[cell]!r}"))
         if key in MAYBE_MISSING:
             opening = "Kept as a category, which --missing would make a missing cell:"
-            changes.append((opening, f"{values[cell]} in {cells.name}"))
+            changes.append((opening, f"{values[cell]!r} in {cells.name!r}"))
     return _mapped(cells, values, "category", gaps, changes)
 
 

@@ -77,7 +77,7 @@ def _rectangle(grid: Grid, header: Row | None, body: list[Row]) -> pd.DataFrame:
     extent = max(row.extent for row in body if len(row.cells) == usual)
     names: list[Cell] = list(header.cells) if header else [""] * usual
     needed = header.extent if header else extent
-    if extent == len(names) + 1 and len({row.cells[0] for row in body}) == len(body) > 1:
+    if extent == len(names) + 1 and _are_row_names([row.cells[0] for row in body]):
         names, needed = ["", *names], needed + 1  # R writes no name above its row names.
     for row in body:
         if len(row.cells) < needed or (len(row.cells) > len(names) and row.extent > needed):
@@ -98,6 +98,15 @@ def _rectangle(grid: Grid, header: Row | None, body: list[Row]) -> pd.DataFrame:
         else [f"column {i + 1}" for i in range(stop - start)],
         dtype=object,
     )
+
+
+def _is_comment(row: Row) -> bool:
+    return spell(row.cells[0]).startswith("# ")
+
+
+def _are_row_names(cells: list[Cell]) -> bool:
+    fractions = (re.fullmatch(r"-?\d*[.,]\d+", spell(cell)) for cell in cells)
+    return len(set(cells)) == len(cells) > 1 and not any(fractions)
 
 
 def _is_value(cell: Cell) -> bool:
@@ -143,12 +152,14 @@ class _Profile:
         above = list(takewhile(lambda row: not self._is_data(row), rows[:200]))
         for candidates in above, rows[len(above) : len(above) + 1]:
             if named := [row for row in candidates if self._has_names(row)]:
+                # NumPy writes its header as a comment, so the last comment can be one.
+                named = [row for row in named if row is named[-1] or not _is_comment(row)]
                 return max(named, key=lambda row: len({c for c in row.cells if not _is_gap(c)}))
         return None
 
     def is_remark(self, row: Row) -> bool:
         """Whether a row is a few words found nowhere else, as a title or a footnote is."""
-        sparse = len(row.filled) <= max(1, self.width / 2) or spell(row.cells[0]).startswith("# ")
+        sparse = len(row.filled) <= max(1, self.width / 2) or _is_comment(row)
         return (
             self.width > 1
             and sparse
@@ -197,7 +208,7 @@ class _Profile:
         numbers = [n.point or n.comma or 0 for n in map(read_number, row.filled) if n]
         ordered = sorted(set(numbers)) in (numbers, numbers[::-1])
         novel = words + sum(
-            counts[cell] == 1 and (not values or 2 * len(counts) <= counts.total())
+            counts[cell] == 1 and (not values or 2 * len(counts) <= counts.total() + 1)
             for i, cell in enumerate(row.cells)
             if (counts := self.words.get(i))
         )

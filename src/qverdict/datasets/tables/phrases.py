@@ -4,7 +4,12 @@ from collections.abc import Iterable
 
 
 def listed(items: Iterable[object], most: int = 6) -> str:
-    shown = [repr(item) for item in items]
+    """List items as Python writes them, so that a name is in quotes and a row number is not."""
+    return joined(map(repr, items), most)
+
+
+def joined(phrases: Iterable[str], most: int = 6) -> str:
+    shown = list(phrases)
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
 

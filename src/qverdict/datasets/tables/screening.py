@@ -64,9 +64,7 @@ def select_features(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Type and screen the named columns of a table."""
     # These go before typing, so that the C17 among an ID's numbers is not refused as a slip.
-    named = [
-        n for n in names if n not in keep and _named_as_identifier(n, table.cells[n], n in text)
-    ]
+    named = [n for n in names if n not in keep and _named_as_identifier(n, table.cells[n])]
     rest = [name for name in names if name not in named]
     frame, notes = type_columns(table, rest, text=text, missing=missing, decimal=decimal)
 
@@ -98,12 +96,12 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
-def _named_as_identifier(name: str, cells: pd.Series, is_text: bool) -> bool:
+def _named_as_identifier(name: str, cells: pd.Series) -> bool:
     if not _IDENTIFIER.fullmatch(_words(name)):
         return False
     # With fractions in it, ID is an inner diameter or a drain current.
     numbers = filter(None, map(read_number, cells.dropna()))
-    return is_text or not any(all(v is None or v % 1 for v in number[:2]) for number in numbers)
+    return not any(all(v is None or v % 1 for v in number[:2]) for number in numbers)
 
 
 def _fault(name: str, column: pd.Series) -> str | None:
@@ -115,6 +113,8 @@ def _fault(name: str, column: pd.Series) -> str | None:
     if distinct == 1:
         return "constant" if count == len(column) else None
     if column.dtype != float:
+        if _IDENTIFIER.fullmatch(_words(name)):
+            return "identifiers"
         return "names or free text" if distinct == count or distinct > max(20, count / 2) else None
     values = filled.to_numpy()
     if np.any(values % 1):

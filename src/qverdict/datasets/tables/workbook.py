@@ -9,7 +9,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.grid import Grid, Row
@@ -17,7 +23,7 @@ from qverdict.datasets.tables.layout import find_table
 from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.size import MARGIN, check_bytes, check_size
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError
+from qverdict.errors import InputError, TooLargeError
 
 MAX_BYTES = 400_000_000
 """Unpacked; about ten million cells."""
@@ -33,7 +39,13 @@ def read_workbook(
         check_bytes(path.name, _unpacked_size(path), MAX_BYTES)
         # From a stream the format is told by content; from a path, by the extension.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            grids = {name: _read_sheet(path, book, name) for name in _sheets(path, book, sheet)}
+            names = _sheets(path, book, sheet)
+            try:
+                grids = {name: _read_sheet(path, book, name) for name in names}
+            except TooLargeError as error:
+                if len(names) == 1:
+                    raise
+                raise TooLargeError(f"{error} Or choose another sheet with --sheet.") from None
     except (CalamineError, BadZipFile, zlib.error, ElementTree.ParseError) as error:
         raise InputError(
             f"{path.name} cannot be opened as a workbook ({error}). If it is an archive, unpack "
@@ -76,10 +88,20 @@ def _sheets(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[str]
 def _read_sheet(path: Path, book: CalamineWorkbook, name: str) -> Grid:
     source = f"{path.name} (workbook, sheet {name!r})"
     _refuse_far_cells(path, name, source)
-    sheet = book.get_sheet_by_name(name)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     check_size(source, rows=sheet.height - MARGIN, columns=sheet.width - MARGIN)
-    first = sheet.start[0] + 1 if sheet.start else 1
-    rows = (Row(n, list(map(to_cell, row))) for n, row in enumerate(sheet.to_python(), first))
+    top, left = sheet.start or (0, 0)
+    cells = {n: list(map(to_cell, row)) for n, row in enumerate(sheet.to_python(), top)}
+    # A class merged down its block of rows is stored in the first of them alone.
+    for (first, column), (last, last_column) in merged:
+        if column == last_column and first in cells and 0 <= column - left < sheet.width:
+            for n in range(first + 1, min(last + 1, top + sheet.height)):
+                cells[n][column - left] = cells[first][column - left]
+    rows = (Row(n + 1, row) for n, row in cells.items())
     return Grid([row for row in rows if row.filled], source, "row", point_is_decimal=False)
 
 
