@@ -58,6 +58,12 @@ def test_a_class_named_like_a_total_is_data(read):
     assert read("y,a\ngood,3\naverage,1\ngood,5\naverage,2\n").y.tolist()[-1] == "average"
 
 
+def test_max_is_a_statistic_only_beside_others(read):
+    table = "name,a,y\nAnn,3,0\nBob,5,1\nEve,1,1\n"
+    assert read(table + "Max,9,0\n").y.tolist() == [0, 1, 1, 0]
+    assert read(table + "Mean,3,0.67\nMax,5,1\n").y.tolist() == [0, 1, 1]
+
+
 @pytest.mark.parametrize("row", ["1.5,cat", "1,5,7,cat", "1.5"])
 @pytest.mark.parametrize("rest", ["", BODY])
 def test_a_ragged_row_is_refused_by_its_line(read, row, rest):

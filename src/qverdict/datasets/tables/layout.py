@@ -18,9 +18,11 @@ from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.errors import InputError
 
 _TOTAL = re.compile(
-    r"(grand |sub-?)?totals?( ?\(.*\))?|sum|mean|average|avg|median|std|sd|min|max|count"
+    r"(grand |sub-?)?totals?( ?\(.*\))?|sum|mean|average|avg|median|count"
     r"|summe|gesamt|mittelwert|somme|moyenne|totale|totaal|suma|итого|合计|合計"
 )
+# Alone in the last row, Max is a person and SD a state.
+_SPREAD = re.compile(r"std|sd|min|max")
 
 
 def find_table(grid: Grid, header_row: int | None = None) -> Table:
@@ -40,8 +42,7 @@ def find_table(grid: Grid, header_row: int | None = None) -> Table:
         skipped["a repeat of the header"] = [row for row in body if row.cells == header.cells]
         body = [row for row in body if row.cells != header.cells]
         skipped["units"] = [body.pop(0)] if body and profile.is_units(body[0]) else []
-    footer = list(takewhile(lambda r: profile.is_remark(r) or profile.is_total(r), body[::-1]))
-    skipped["a footer or totals"] = footer[::-1]
+    skipped["a footer or totals"] = footer = profile.find_footer(body)
     if not (body := body[: len(body) - len(footer)]):
         raise InputError(f"{grid.source} has no rows of data. Save the table again.")
 
@@ -157,6 +158,18 @@ class _Profile:
                 return max(named, key=lambda row: len({c for c in row.cells if not _is_gap(c)}))
         return None
 
+    def find_footer(self, rows: list[Row]) -> list[Row]:
+        """Return the remarks and the rows of summary statistics at the end."""
+
+        def opens(row: Row, *patterns: re.Pattern[str]) -> bool:
+            word = fold(row.filled[0]).rstrip(" :")
+            return any(p.fullmatch(word) for p in patterns) and not self._recurring(row)
+
+        tail = list(takewhile(lambda r: self.is_remark(r) or opens(r, _TOTAL, _SPREAD), rows[::-1]))
+        if not any(opens(row, _TOTAL) for row in tail):
+            tail = list(takewhile(self.is_remark, tail))
+        return tail[::-1]
+
     def is_remark(self, row: Row) -> bool:
         """Whether a row is a few words found nowhere else, as a title or a footnote is."""
         sparse = len(row.filled) <= max(1, self.width / 2) or _is_comment(row)
@@ -165,11 +178,6 @@ class _Profile:
             and sparse
             and not (any(map(_is_value, row.filled)) or self._recurring(row))
         )
-
-    def is_total(self, row: Row) -> bool:
-        first = row.filled[0]
-        once = self.words.get(row.cells.index(first), Counter())[first] <= 1
-        return once and _TOTAL.fullmatch(fold(first).rstrip(" :")) is not None
 
     def is_units(self, row: Row) -> bool:
         """Whether a row has no value where values belong, and nothing that could be a label."""
@@ -188,6 +196,7 @@ class _Profile:
         return values, len(cells) - values
 
     def _recurring(self, row: Row) -> int:
+        """Count the words of a row that other rows have too, as a row of data has its class."""
         return sum(self.words[i][cell] > 1 for i, cell in enumerate(row.cells) if i in self.words)
 
     def _is_data(self, row: Row) -> bool:

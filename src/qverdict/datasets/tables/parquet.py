@@ -22,9 +22,11 @@ def read_parquet(path: Path) -> Table:
             check_size(path.name, rows=meta.num_rows, columns=len(file.schema_arrow))
             size = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
             check_bytes(path.name, size, MAX_BYTES)
-            # Without pandas' metadata a saved index is a column, as it is in a CSV file.
-            frame = file.read().to_pandas(ignore_metadata=True, integer_object_nulls=True)
-    except (pa.ArrowException, OSError) as error:
+            columns = file.read()
+        columns.validate(full=True)
+        # Without pandas' metadata a saved index is a column, as it is in a CSV file.
+        frame = columns.replace_schema_metadata().to_pandas(integer_object_nulls=True)
+    except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(
             f"{path.name} is a damaged Parquet file ({error}). Save or download it again."
         ) from error

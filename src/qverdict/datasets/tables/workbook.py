@@ -28,6 +28,14 @@ from qverdict.errors import InputError, TooLargeError
 MAX_BYTES = 400_000_000
 """Unpacked; about ten million cells."""
 
+_DAMAGE = (
+    CalamineError,
+    BadZipFile,
+    EOFError,
+    NotImplementedError,
+    zlib.error,
+    ElementTree.ParseError,
+)
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s*<(?:\w+:)?[vif]')
 
 
@@ -46,7 +54,7 @@ def read_workbook(
                 if len(names) == 1:
                     raise
                 raise TooLargeError(f"{error} Or choose another sheet with --sheet.") from None
-    except (CalamineError, BadZipFile, zlib.error, ElementTree.ParseError) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{path.name} cannot be opened as a workbook ({error}). If it is an archive, unpack "
             "it; if it is damaged or has a password, save it again without one."
