@@ -9,5 +9,11 @@ MAX_COLUMNS = 2_000
 MAX_CLASSES = 50
 """Classes in a comparison; an SVM is fitted to every pair of them."""
 
+MAX_GRAM_ENTRIES = 2**29
+"""Entries in one kernel matrix: 4 GiB."""
+
+MAX_QUBITS = 1_000
+"""Qubits in a named feature map, if it is shallow enough to simulate as a chain."""
+
 MEMORY_BUDGET = 2**30
 """Bytes of working memory that the simulator takes by default, beside its result."""

@@ -1,0 +1,1 @@
+"""Qiskit circuits: the named ones, and the lowering of any one to the engine's `Program`."""

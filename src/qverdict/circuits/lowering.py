@@ -1,0 +1,247 @@
+"""Lower a Qiskit circuit, once, to the engine's `Program`."""
+
+import re
+from collections.abc import Iterable, Sequence
+from math import pi
+
+import numpy as np
+from qiskit import QuantumCircuit
+from qiskit.circuit import (
+    AnnotatedOperation,
+    Barrier,
+    ControlFlowOp,
+    Operation,
+    Parameter,
+    ParameterExpression,
+)
+from qiskit.circuit.library import (
+    HamiltonianGate,
+    PauliEvolutionGate,
+    PermutationGate,
+    UnitaryGate,
+    get_standard_gate_name_mapping,
+)
+from qiskit.quantum_info import Clifford, SparsePauliOp
+from qiskit.transpiler.exceptions import TranspilerError
+from qiskit.transpiler.passes import HighLevelSynthesis
+from scipy.linalg import hadamard
+
+from qverdict.circuits.expressions import Translator
+from qverdict.engine.angles import AngleBuilder
+from qverdict.engine.fusion import fold_parities
+from qverdict.engine.program import Gate, Kind, Program
+from qverdict.errors import InputError
+
+_STANDARD = get_standard_gate_name_mapping()
+_FIXED_PHASES = {"z": pi, "s": pi / 2, "sdg": -pi / 2, "t": pi / 4, "tdg": -pi / 4}
+# The matrix of a wider gate would take more than 16 MiB.
+_MOST_QUBITS_AS_MATRIX = 10
+
+
+def lower(
+    circuit: QuantumCircuit, inputs: Sequence[Parameter], weights: Sequence[Parameter] = ()
+) -> Program:
+    """Translate a unitary circuit. Barriers, delays and final measurements are passed over.
+
+    Raises
+    ------
+    InputError
+        For a reset, a mid-circuit measurement, control flow, or a gate with no known action.
+    """
+    unnamed = set(circuit.parameters) - {*inputs, *weights}
+    if unnamed:
+        names = ", ".join(parameter.name for parameter in natural_order(unnamed))
+        raise InputError(
+            f"The parameters {names} are neither inputs nor weights. Bind or list them."
+        )
+    lowering = _Lowering(inputs, weights)
+    lowering.add_circuit(circuit, tuple(range(circuit.num_qubits)))
+    global_phase = lowering.angles.output(lowering.global_phase)
+    return Program(
+        n_qubits=circuit.num_qubits,
+        n_inputs=len(inputs),
+        n_weights=len(weights),
+        gates=tuple(fold_parities(lowering.gates)),
+        angles=lowering.angles.build(),
+        matrices=tuple(lowering.matrices),
+        global_phase=global_phase,
+    )
+
+
+def natural_order(parameters: Iterable[Parameter]) -> list[Parameter]:
+    """By name, with numbers in order of size: x2 before x10, where Qiskit has x10 first."""
+
+    def key(parameter: Parameter) -> list[str | int]:
+        parts = re.split(r"(\d+)", parameter.name)
+        return [int(part) if k % 2 else part for k, part in enumerate(parts)]
+
+    return sorted(parameters, key=lambda parameter: (key(parameter), parameter.name))
+
+
+class _Lowering:
+    def __init__(self, inputs: Sequence[Parameter], weights: Sequence[Parameter]) -> None:
+        self.angles = AngleBuilder()
+        self.gates: list[Gate] = []
+        self.matrices: list[np.ndarray] = []
+        self.global_phase = self.angles.leaf("constant", 0)
+        self._node = Translator(self.angles, inputs, weights).node
+        self._measured: set[int] = set()
+
+    def add_circuit(self, circuit: QuantumCircuit, wires: tuple[int, ...]) -> None:
+        if circuit.global_phase != 0:
+            self._turn(self._node(circuit.global_phase))
+        wire_of = dict(zip(circuit.qubits, wires, strict=True))
+        for instruction in circuit.data:
+            qubits = tuple(wire_of[qubit] for qubit in instruction.qubits)
+            self._add(instruction.operation, qubits)
+
+    def _add(self, operation: Operation, qubits: tuple[int, ...]) -> None:
+        # A user's own gate may share a standard gate's name, so the class decides.
+        standard = _STANDARD.get(operation.name)
+        is_standard = standard and getattr(operation, "base_class", None) is standard.base_class
+        name = operation.name if is_standard else None
+        if name in ("id", "delay") or isinstance(operation, Barrier):
+            return
+        if name == "measure":
+            self._measured.update(qubits)
+            return
+        if (
+            name == "reset"
+            or operation.name == "initialize"
+            or isinstance(operation, ControlFlowOp)
+        ):
+            raise InputError(
+                f"The circuit has '{operation.name}' on qubit {qubits[0]}, and only unitary "
+                "circuits can be simulated. Remove resets, 'initialize' (use 'prepare_state') and "
+                "classical control flow."
+            )
+        if self._measured.intersection(qubits):
+            raise InputError(
+                f"The circuit has a mid-circuit 'measure' on qubit "
+                f"{min(self._measured.intersection(qubits))}: '{operation.name}' follows it. Only "
+                "unitary circuits can be simulated; remove the measurement or move it to the end."
+            )
+        if not (name and self._add_primitive(name, operation, qubits)):
+            self._add_composite(operation, qubits)
+
+    def _add_primitive(self, name: str, operation: Operation, qubits: tuple[int, ...]) -> bool:
+        """Add a standard gate that the engine has a fast form of; say whether it was one."""
+        if name in ("h", "x", "cx"):
+            self.gates.append(Gate(Kind.H if name == "h" else Kind.FLIP, qubits))
+        elif name == "swap":
+            self.gates += [Gate(Kind.FLIP, pair) for pair in (qubits, qubits[::-1], qubits)]
+        elif name in ("rx", "ry"):
+            self._rotate(Kind[name.upper()], qubits, self._node(operation.params[0]), 0.5)
+        elif name in ("p", "rz", "rzz"):
+            theta = self._node(operation.params[0])
+            self._rotate(Kind.PHASE, qubits, theta)
+            if name != "p":
+                self._turn(self.angles.scaled(theta, -0.5))
+        elif name in _FIXED_PHASES:
+            self._rotate(Kind.PHASE, qubits, self._node(_FIXED_PHASES[name]))
+        elif name in ("cz", "cp"):
+            # For bits, ab = (a + b - (a xor b)) / 2.
+            theta = self._node(operation.params[0] if name == "cp" else pi)
+            for part, factor in ((qubits[:1], 0.5), (qubits[1:], 0.5), (qubits, -0.5)):
+                self._rotate(Kind.PHASE, part, theta, factor)
+        elif name == "u" and _has_parameters(operation):
+            theta, phi, lam = (self._node(angle) for angle in operation.params)
+            self._rotate(Kind.PHASE, qubits, lam)
+            self._rotate(Kind.RY, qubits, theta, 0.5)
+            self._rotate(Kind.PHASE, qubits, phi)
+        elif name == "global_phase":
+            self._turn(self._node(operation.params[0]))
+        else:
+            return False
+        return True
+
+    def _add_composite(self, operation: Operation, qubits: tuple[int, ...]) -> None:
+        if isinstance(operation, Clifford):
+            self.add_circuit(operation.to_circuit(), qubits)
+        elif isinstance(operation, AnnotatedOperation | PermutationGate):
+            self.add_circuit(_synthesised(operation), qubits)
+        elif isinstance(operation, HamiltonianGate):
+            self._add_evolution(operation.params[0], operation.params[1], qubits)
+        elif isinstance(operation, PauliEvolutionGate) and not _terms_commute(operation):
+            # Its definition is a product formula, but Qiskit's Statevector takes the exponential.
+            if len(qubits) > _MOST_QUBITS_AS_MATRIX:
+                raise InputError(
+                    f"'{operation.name}' on {len(qubits)} qubits has terms that do not commute. "
+                    "Call circuit.decompose() to settle on a product formula."
+                )
+            self._add_evolution(_hamiltonian(operation).to_matrix(), operation.time, qubits)
+        elif _has_matrix(operation):
+            self._add_matrix(operation.to_matrix(), qubits)
+        elif operation.definition is not None:
+            self.add_circuit(operation.definition, qubits)
+        else:
+            raise InputError(
+                f"The gate '{operation.name}' has neither a matrix nor a definition. "
+                "Give it one, or build it from standard gates."
+            )
+
+    def _add_evolution(
+        self, hamiltonian: np.ndarray, time: ParameterExpression | float, qubits: tuple[int, ...]
+    ) -> None:
+        """exp(-iHt): a diagonal in H's eigenbasis, written as phases on parities."""
+        energies, basis = np.linalg.eigh(hamiltonian)
+        spectrum = hadamard(len(energies)) @ energies / len(energies)
+        t = self._node(time)
+        self._add_matrix(basis.conj().T, qubits)
+        self._turn(self.angles.scaled(t, -energies[0]))
+        for mask in range(1, len(energies)):
+            subset = tuple(qubit for k, qubit in enumerate(qubits) if mask >> k & 1)
+            self._rotate(Kind.PHASE, subset, t, 2 * spectrum[mask])
+        self._add_matrix(basis, qubits)
+
+    def _add_matrix(self, matrix: np.ndarray, qubits: tuple[int, ...]) -> None:
+        self.gates.append(Gate(Kind.MATRIX, qubits, len(self.matrices)))
+        self.matrices.append(np.array(matrix, dtype=complex))
+
+    def _rotate(self, kind: Kind, qubits: tuple[int, ...], node: int, factor: float = 1) -> None:
+        angle = self.angles.output(self.angles.scaled(node, factor))
+        self.gates.append(Gate(kind, tuple(sorted(qubits)), angle))
+
+    def _turn(self, node: int) -> None:
+        self.global_phase = self.angles.apply("add", self.global_phase, node)
+
+
+def _has_parameters(operation: Operation) -> bool:
+    # Instruction.is_parameterized overlooks the parameters of controlled gates.
+    return any(isinstance(p, ParameterExpression) and p.parameters for p in operation.params)
+
+
+def _has_matrix(operation: Operation) -> bool:
+    """Whether to take a gate's own matrix, which is exact where a synthesis may not be."""
+    return (
+        hasattr(operation, "__array__")
+        and not _has_parameters(operation)
+        and (operation.num_qubits <= 3 or isinstance(operation, UnitaryGate))
+    )
+
+
+def _hamiltonian(gate: PauliEvolutionGate) -> SparsePauliOp:
+    parts = gate.operator if isinstance(gate.operator, list) else [gate.operator]
+    return SparsePauliOp.sum(
+        [
+            part if isinstance(part, SparsePauliOp) else SparsePauliOp.from_sparse_observable(part)
+            for part in parts
+        ]
+    )
+
+
+def _terms_commute(gate: PauliEvolutionGate) -> bool:
+    paulis = _hamiltonian(gate).paulis
+    return len(paulis.commutes_with_all(paulis)) == len(paulis)
+
+
+def _synthesised(operation: Operation) -> QuantumCircuit:
+    circuit = QuantumCircuit(operation.num_qubits)
+    circuit.append(operation, circuit.qubits)
+    try:
+        return HighLevelSynthesis(qubits_initially_zero=False)(circuit)
+    except (TranspilerError, TypeError) as error:
+        raise InputError(
+            f"The gate '{operation.name}' cannot be expanded ({error}). "
+            "Build it from standard gates."
+        ) from error

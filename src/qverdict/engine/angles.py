@@ -1,0 +1,129 @@
+"""Gate angles as expressions in a row's features and the circuit's weights."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from qverdict.errors import InputError
+
+FUNCTIONS: dict[str, np.ufunc] = {
+    "add": np.add,
+    "sub": np.subtract,
+    "mul": np.multiply,
+    "div": np.divide,
+    "pow": np.power,
+    "neg": np.negative,
+    "abs": np.absolute,
+    "sign": np.sign,
+    "exp": np.exp,
+    "log": np.log,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tan": np.tan,
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+}
+
+NO_WEIGHTS = np.empty(0)
+
+
+class Node(NamedTuple):
+    """A function of earlier nodes, or a leaf: a ``constant``, an ``input`` or a ``weight``."""
+
+    op: str
+    operands: tuple[int, ...] = ()
+    value: float = 0
+    """A constant's value, or the position of an input or a weight."""
+
+
+class AngleValues(NamedTuple):
+    """The angles of a batch. Those that no feature enters are held once, not once a row."""
+
+    shared: np.ndarray
+    """Shape (n_angles,); the entries listed in `varying` are unused."""
+    varying: np.ndarray
+    """Shape (n_varying,): which angles differ between rows."""
+    per_row: np.ndarray
+    """Shape (n_varying, n_rows)."""
+
+    def of(self, angle: int) -> np.ndarray:
+        """One angle, of shape (n_rows,) or, where all rows share it, (1,)."""
+        (position,) = np.nonzero(self.varying == angle)
+        return self.per_row[position[0]] if position.size else self.shared[angle : angle + 1]
+
+
+@dataclass(frozen=True)
+class Angles:
+    """A straight-line program: angle ``k`` is the value of node ``outputs[k]``."""
+
+    nodes: tuple[Node, ...]
+    outputs: tuple[int, ...]
+
+    def depends_on(self, leaf: str) -> list[bool]:
+        """For each node, whether any ``input`` (or ``weight``) enters it."""
+        flags: list[bool] = []
+        for node in self.nodes:
+            flags.append(node.op == leaf or any(flags[i] for i in node.operands))
+        return flags
+
+    @cached_property
+    def varying(self) -> np.ndarray:
+        """The angles that a feature enters."""
+        flags = self.depends_on("input")
+        return np.flatnonzero([flags[node] for node in self.outputs])
+
+    def evaluate(self, inputs: np.ndarray, weights: np.ndarray = NO_WEIGHTS) -> AngleValues:
+        """Every angle, for `inputs` of shape (n_rows, n_inputs)."""
+        values = self._node_values(inputs, weights)
+        outputs = [values[node] for node in self.outputs]
+        shared = np.array([0.0 if isinstance(v, np.ndarray) else v for v in outputs])
+        per_row = np.empty((len(self.varying), len(inputs)))
+        for row, angle in zip(per_row, self.varying, strict=True):
+            row[:] = outputs[angle]
+        if not (np.isfinite(per_row).all() and np.isfinite(shared).all()):
+            raise InputError(
+                "A gate angle is not a finite real number for these values. Scale the features "
+                "into the domain of the circuit's expressions (arcsin needs -1 to 1, for example)."
+            )
+        return AngleValues(shared, self.varying, per_row)
+
+    def _node_values(self, inputs: np.ndarray, weights: np.ndarray) -> list[Any]:
+        values: list[Any] = []
+        with np.errstate(all="ignore"):
+            for op, operands, value in self.nodes:
+                if op == "weight":
+                    values.append(weights[int(value)])
+                elif op == "input":
+                    values.append(inputs[:, int(value)])
+                elif op == "constant":
+                    values.append(value)
+                else:
+                    values.append(FUNCTIONS[op](*(values[i] for i in operands)))
+        return values
+
+
+class AngleBuilder:
+    """Collects expressions into `Angles`; equal subexpressions share a node."""
+
+    def __init__(self) -> None:
+        self._nodes: dict[Node, int] = {}
+        self._outputs: dict[int, int] = {}
+
+    def leaf(self, kind: str, value: float) -> int:
+        return self._nodes.setdefault(Node(kind, (), float(value)), len(self._nodes))
+
+    def apply(self, op: str, *operands: int) -> int:
+        return self._nodes.setdefault(Node(op, operands), len(self._nodes))
+
+    def scaled(self, node: int, factor: float) -> int:
+        return node if factor == 1 else self.apply("mul", self.leaf("constant", factor), node)
+
+    def output(self, node: int) -> int:
+        """Make `node` an angle, and return that angle's number."""
+        return self._outputs.setdefault(node, len(self._outputs))
+
+    def build(self) -> Angles:
+        return Angles(tuple(self._nodes), tuple(self._outputs))

@@ -1,0 +1,202 @@
+"""Eight complex numbers as one Numba value, so that a gate acts on eight rows per instruction.
+
+Left to itself, the compiler does not vectorise a gate's short inner loops. Here a *buffer* is
+either a float array of shape (n, 16), each row eight real parts and then eight imaginary parts, or
+a plain complex array of shape (n,). Code written with `load`, `store` and ordinary arithmetic
+compiles for both: eight rows at a time while states are small, one at a time once they are large.
+LLVM maps the vectors to whatever registers the processor has.
+
+The functions below `buffer` exist in compiled code only.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.typeconv import Conversion
+from numba.extending import (
+    intrinsic,
+    lower_cast,
+    models,
+    overload,
+    overload_attribute,
+    overload_method,
+    register_model,
+)
+
+WIDTH = 8
+
+_DOUBLE = ir.DoubleType()
+_INDEX = ir.IntType(32)
+_VECTOR = ir.VectorType(_DOUBLE, WIDTH)
+_PAIR = ir.LiteralStructType([_VECTOR, _VECTOR])
+_ZERO = ir.Constant(_VECTOR, None)
+# Fused multiply-adds, and x * 0 = 0, which makes a product with a real number half the work.
+_FLAGS = ("contract", "nnan", "ninf", "nsz")
+
+
+def buffer(n: int, width: int = WIDTH) -> np.ndarray:
+    """Room for `n` values of `width` (1 or `WIDTH`) lanes, aligned to a cache line."""
+    if width == 1:
+        return np.empty(n, dtype=complex)
+    raw = np.empty(2 * WIDTH * n + 8)
+    skip = -raw.ctypes.data % 64 // 8
+    return raw[skip : skip + 2 * WIDTH * n].reshape(n, 2 * WIDTH)
+
+
+class _LanesType(types.Type):
+    """Any number converts to lanes by being repeated."""
+
+    def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
+        return Conversion.safe if isinstance(other, types.Number) else None
+
+    def unify(self, context: Any, other: types.Type) -> types.Type | None:
+        return self if isinstance(other, types.Number) else None
+
+
+_LANES = _LanesType("Lanes")
+
+
+@register_model(_LanesType)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: types.Type) -> None:
+        super().__init__(manager, numba_type, _PAIR)
+
+
+def _join(builder: Any, real: Any, imag: Any) -> Any:
+    return builder.insert_value(builder.insert_value(ir.Constant(_PAIR, None), real, 0), imag, 1)
+
+
+def _split(builder: Any, value: Any) -> tuple[Any, Any]:
+    return builder.extract_value(value, 0), builder.extract_value(value, 1)
+
+
+@lower_cast(types.Number, _LanesType)
+def _repeat(context: Any, builder: Any, source: types.Type, target: types.Type, value: Any) -> Any:
+    everywhere = ir.Constant(ir.VectorType(_INDEX, WIDTH), None)
+    parts = _split(builder, context.cast(builder, value, source, types.complex128))
+    firsts = (builder.insert_element(_ZERO, part, _INDEX(0)) for part in parts)
+    return _join(builder, *(builder.shuffle_vector(first, _ZERO, everywhere) for first in firsts))
+
+
+def _halves(context: Any, builder: Any, array_type: types.Type, array: Any, index: Any) -> list:
+    data = context.make_array(array_type)(context, builder, array).data
+    vectors = builder.bitcast(data, _VECTOR.as_pointer())
+    real = builder.gep(vectors, [builder.add(index, index)], source_etype=_VECTOR)
+    return [real, builder.gep(real, [_INDEX(1)], source_etype=_VECTOR)]
+
+
+@intrinsic
+def load(typing: Any, array: types.Array, index: types.Type) -> tuple:
+    """Value `index` of a buffer."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if array.ndim == 1:
+            data = context.make_array(array)(context, builder, args[0]).data
+            return builder.load(builder.gep(data, [args[1]]))
+        halves = _halves(context, builder, array, *args)
+        return _join(builder, *(builder.load(half, align=8, typ=_VECTOR) for half in halves))
+
+    return (types.complex128 if array.ndim == 1 else _LANES)(array, types.int64), build
+
+
+@intrinsic
+def store(typing: Any, array: types.Array, index: types.Type, value: types.Type) -> tuple:
+    """Set value `index` of a buffer."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if array.ndim == 1:
+            data = context.make_array(array)(context, builder, args[0]).data
+            builder.store(args[2], builder.gep(data, [args[1]]))
+            return
+        halves = _halves(context, builder, array, args[0], args[1])
+        for half, part in zip(halves, _split(builder, args[2]), strict=True):
+            builder.store(part, half, align=8)
+
+    return types.void(array, types.int64, types.complex128 if array.ndim == 1 else _LANES), build
+
+
+def _elementwise(arity: int, formula: Callable[..., tuple]) -> Callable[..., Any]:
+    """An operation on lanes, from `formula(builder, (real, imag), ...)`."""
+
+    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _join(builder, *formula(builder, *(_split(builder, arg) for arg in args)))
+
+    if arity == 1:
+        return intrinsic(lambda typing, a: (_LANES(_LANES), build))
+    return intrinsic(lambda typing, a, b: (_LANES(_LANES, _LANES), build))
+
+
+def _sum(builder: Any, a: tuple, b: tuple) -> tuple:
+    return builder.fadd(a[0], b[0], flags=_FLAGS), builder.fadd(a[1], b[1], flags=_FLAGS)
+
+
+def _difference(builder: Any, a: tuple, b: tuple) -> tuple:
+    return builder.fsub(a[0], b[0], flags=_FLAGS), builder.fsub(a[1], b[1], flags=_FLAGS)
+
+
+def _product(builder: Any, a: tuple, b: tuple) -> tuple:
+    rr, ri, ir_, ii = (builder.fmul(x, y, flags=_FLAGS) for x in a for y in b)
+    return builder.fsub(rr, ii, flags=_FLAGS), builder.fadd(ri, ir_, flags=_FLAGS)
+
+
+def _define_operator(symbols: tuple, formula: Callable[..., tuple]) -> None:
+    operation = _elementwise(2, formula)
+    for symbol in symbols:
+        overload(symbol)(lambda a, b: (lambda a, b: operation(a, b)) if _LANES in (a, b) else None)
+
+
+_define_operator((operator.add, operator.iadd), _sum)
+_define_operator((operator.sub, operator.isub), _difference)
+_define_operator((operator.mul, operator.imul), _product)
+
+_real = _elementwise(1, lambda builder, a: (a[0], _ZERO))
+_imag = _elementwise(1, lambda builder, a: (a[1], _ZERO))
+_conjugate = _elementwise(1, lambda builder, a: (a[0], builder.fneg(a[1], flags=_FLAGS)))
+overload_attribute(_LanesType, "real")(lambda a: lambda a: _real(a))
+overload_attribute(_LanesType, "imag")(lambda a: lambda a: _imag(a))
+overload_method(_LanesType, "conjugate")(lambda a: lambda a: _conjugate(a))
+
+
+def width_of(array: np.ndarray) -> int:
+    """How many lanes each value of a buffer has."""
+    raise NotImplementedError
+
+
+def get_lane(array: np.ndarray, index: int, lane: int) -> complex:
+    """One lane of one value of a buffer."""
+    raise NotImplementedError
+
+
+def set_lane(array: np.ndarray, index: int, lane: int, value: complex) -> None:
+    """Set one lane of one value of a buffer."""
+    raise NotImplementedError
+
+
+overload(width_of, strict=False)(
+    lambda array: (lambda array: 1) if array.ndim == 1 else (lambda array: WIDTH)
+)
+
+
+@overload(get_lane, strict=False)
+def _get_lane(array: types.Array, index: types.Type, lane: types.Type) -> Callable[..., complex]:
+    if array.ndim == 1:
+        return lambda array, index, lane: array[index]
+    return lambda array, index, lane: complex(array[index, lane], array[index, WIDTH + lane])
+
+
+@overload(set_lane, strict=False)
+def _set_lane(
+    array: types.Array, index: types.Type, lane: types.Type, value: types.Type
+) -> Callable[..., None]:
+    def whole(array: np.ndarray, index: int, lane: int, value: complex) -> None:
+        array[index] = value
+
+    def part(array: np.ndarray, index: int, lane: int, value: complex) -> None:
+        array[index, lane] = value.real
+        array[index, WIDTH + lane] = value.imag
+
+    return whole if array.ndim == 1 else part

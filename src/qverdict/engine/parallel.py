@@ -1,0 +1,35 @@
+"""Compiled loops, and the threads that run them.
+
+The loops release the GIL and run on ordinary Python threads. Numba's own `prange` would tie the
+process to a threading layer, and the ones always at hand are unsafe under threads or under fork.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
+
+compiled = numba.njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+
+THREADS: int = numba.config.NUMBA_NUM_THREADS
+"""All usable cores, unless the environment variable ``NUMBA_NUM_THREADS`` says fewer."""
+
+# Starting a thread takes about as long as this many amplitude updates.
+_WORK_PER_THREAD = 1_000_000
+
+
+def thread_count(work: float) -> int:
+    """Threads worth starting for `work` amplitude updates."""
+    return int(max(1, min(THREADS, work // _WORK_PER_THREAD)))
+
+
+def in_threads(task: Callable[[int], None], count: int) -> None:
+    """Run `task(0)` to `task(count - 1)` at the same time."""
+    if count == 1:
+        task(0)
+        return
+    with ThreadPoolExecutor(count - 1) as pool:
+        others = [pool.submit(task, thread) for thread in range(1, count)]
+        task(0)
+        for other in others:
+            other.result()

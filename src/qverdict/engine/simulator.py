@@ -1,0 +1,114 @@
+"""Pick the cheaper exact route for a circuit, and keep it within a memory budget."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from qverdict.engine.chain import MAX_BOND, Chain
+from qverdict.engine.program import Program
+from qverdict.engine.statevector import Statevectors
+from qverdict.errors import TooLargeError
+
+Route = Statevectors | Chain
+
+# Up to this, statevectors always win, and working out the chain's cost is not worth the time.
+_ALWAYS_STATEVECTORS = 7
+# BLAS is at full speed on tiles of this side.
+_TILE = 2048
+_BYTES_PER_OVERLAP = 16 + 8
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """Exact results of `program`, with at most `memory` bytes beside the arguments and result."""
+
+    program: Program
+    memory: int
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        """The routes that fit the budget. Raises `TooLargeError` if there is none."""
+        states, chain = Statevectors(self.program, self.memory), Chain(self.program)
+        routes: list[Route] = [states] if self._capacity(states) >= 2 else []
+        if routes and self.program.n_qubits <= _ALWAYS_STATEVECTORS:
+            return routes
+        if chain.bond <= MAX_BOND and self._capacity(chain) >= 2:
+            routes.append(chain)
+        if not routes:
+            raise TooLargeError(self._refusal(chain))
+        return routes
+
+    def route(self, n_rows: int, n_pairs: int = 0) -> Route:
+        """The cheapest way to the states of `n_rows` rows and `n_pairs` overlaps between them."""
+        return min(self.routes, key=lambda route: route.cost(n_rows, n_pairs))
+
+    def gram(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
+        """Fidelities |<x|y>|² between the rows of `X` and of `Y` (by default, `X` again)."""
+        if Y is None:
+            return self.gram_by(self.route(len(X), len(X) ** 2 // 2), X)
+        return self.gram_by(self.route(len(X) + len(Y), len(X) * len(Y)), X, Y)
+
+    def gram_by(self, route: Route, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
+        """The same, by a given route."""
+        columns = X if Y is None else Y
+        # One block of rows is held while the others stream past it. Those are simulated again
+        # for every held block, so the held one gets most of the budget.
+        capacity = self._capacity(route)
+        streamed = min(self._tile, max(1, capacity // 4))
+        held = min(self._tile, capacity - streamed)
+        if Y is None and 0 < len(X) <= held:
+            return _within_block(route, route.embed(X))
+        out = np.empty((len(X), len(columns)))
+        for i in range(0, len(X), held):
+            rows = slice(i, i + held)
+            left = route.embed(X[rows])
+            if Y is None:
+                out[rows, rows] = _within_block(route, left)
+            for j in range(i + held if Y is None else 0, len(columns), streamed):
+                others = slice(j, j + streamed)
+                out[rows, others] = route.fidelities(left, route.embed(columns[others]))
+                if Y is None:
+                    out[others, rows] = out[rows, others].T
+            del left  # before the next block is allocated
+        return out
+
+    @property
+    def _tile(self) -> int:
+        return max(1, min(_TILE, math.isqrt(self.memory // 8 // _BYTES_PER_OVERLAP)))
+
+    def _capacity(self, route: Route) -> int:
+        """How many rows fit at once, beside the route's workspace and one tile of overlaps."""
+        return (
+            self.memory - route.workspace - _BYTES_PER_OVERLAP * self._tile**2
+        ) // route.bytes_per_row
+
+    def _refusal(self, chain: Chain) -> str:
+        n_qubits = self.program.n_qubits
+        spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
+        most_qubits = max(0, (spare // 64).bit_length() - 1)
+        as_chain = (
+            f"it needs bond dimension 2^{math.log2(chain.bond):.0f}, and the limit is {MAX_BOND}"
+            if chain.bond > MAX_BOND
+            else "it does not fit either"
+        )
+        return (
+            f"This {n_qubits}-qubit circuit is too wide to simulate exactly. Statevectors reach "
+            f"{most_qubits} qubits in the memory budget of {self.memory / 2**20:,.0f} MiB; as a "
+            f"chain {as_chain}. Each two-qubit gate doubles the bonds that it spans, so use "
+            "entanglement='linear' and at most 5 repetitions, or fewer qubits (max_qubits), or "
+            "a larger budget (backend=Exact(memory=...))."
+        )
+
+
+def _within_block(route: Route, block: np.ndarray) -> np.ndarray:
+    fidelities = route.fidelities(block, block)
+    np.fill_diagonal(fidelities, 1.0)
+    return fidelities
+
+
+@lru_cache(maxsize=64)
+def simulator(program: Program, memory: int) -> Simulator:
+    """A shared `Simulator`, so that the analysis of a circuit is done once."""
+    return Simulator(program, memory)
