@@ -1,0 +1,72 @@
+"""Fit a table to a feature map: how many qubits it gets, and at what bandwidth."""
+
+import warnings
+from numbers import Integral
+
+import numpy as np
+from sklearn.base import clone
+
+from qverdict.circuits.feature_maps import feature_map_circuit
+from qverdict.engine.chain import Chain
+from qverdict.errors import InputError, ReductionWarning
+from qverdict.models.kernels import QuantumKernel
+from qverdict.models.scaling import Scaler
+
+SHARPNESS = (1.0, 0.2, 5.0, 0.04, 25.0)
+"""The kernels worth trying, likeliest first, as -log of the value for a typical pair of rows."""
+
+CHAIN_QUBITS = 128
+"""The qubit budget of a map that is cheap as a chain."""
+
+STATEVECTOR_QUBITS = 10
+"""The qubit budget of any other named map."""
+
+_CHEAP_BOND = 8
+_PROBE_ROWS = 64
+
+
+def qubit_budget(kernel: QuantumKernel, max_qubits: int | str) -> int:
+    """The most features that `kernel` is to be given."""
+    if max_qubits != "auto" and not (isinstance(max_qubits, Integral) and int(max_qubits) >= 1):
+        raise InputError(f"max_qubits must be 'auto' or a whole number, not {max_qubits!r}.")
+    sample = feature_map_circuit(
+        kernel.feature_map, STATEVECTOR_QUBITS, kernel.reps, kernel.entanglement, kernel.paulis
+    )
+    if not isinstance(kernel.feature_map, str):
+        return len(sample.inputs)
+    if max_qubits != "auto":
+        return int(max_qubits)
+    return CHAIN_QUBITS if Chain(sample.program).bond <= _CHEAP_BOND else STATEVECTOR_QUBITS
+
+
+def fit_scaler(X: np.ndarray, weights: np.ndarray, scaling: str | None, budget: int) -> Scaler:
+    """A fitted `Scaler`. Warns if it has to reduce the features to `budget`."""
+    scaler = Scaler(scaling, budget).fit(X, sample_weight=weights)
+    if scaler.components_ is not None:
+        warnings.warn(
+            f"{X.shape[1]} features were reduced to {budget} principal components to fit the "
+            "qubit budget (max_qubits).",
+            ReductionWarning,
+            stacklevel=3,
+        )
+    return scaler
+
+
+def unit_bandwidth(kernel: QuantumKernel, X: np.ndarray) -> float:
+    """The bandwidth of sharpness 1 on the rows of `X`; sharpness s is at √s times this.
+
+    At small bandwidth b any smooth map has 1 - k ≈ c b², with c some fifty times larger for the
+    ZZ map than for the Z map. One probe measures c, so one grid of sharpness serves every map
+    and means the same for the RBF kernel.
+    """
+    sample = X[np.linspace(0, len(X) - 1, min(len(X), _PROBE_ROWS)).astype(int)]
+    spread, sample_spread = np.sqrt(X.var(axis=0).sum()), np.sqrt(sample.var(axis=0).sum())
+    if spread == 0:
+        return 1.0
+    probe = 1e-3 / spread
+    exact = clone(kernel).set_params(bandwidth=probe, backend=None)
+    infidelity = 1 - exact(sample).mean()
+    # A map that is flat at first order gets the bandwidth that gives each input unit spread.
+    if infidelity < 1e-9:
+        return float(np.sqrt(X.shape[1]) / spread)
+    return float(probe / np.sqrt(infidelity) * sample_spread / spread)

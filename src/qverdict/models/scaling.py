@@ -1,0 +1,91 @@
+"""Bring raw columns to a common scale, and down to a number of qubits."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qverdict.errors import check_choice
+
+SCALINGS = ("standard", "log", None)
+
+_SKEWED = 1.0
+
+
+class Scaler(TransformerMixin, BaseEstimator):
+    """Scale the columns, then keep the leading principal components if there are too many.
+
+    Parameters
+    ----------
+    scaling : {"standard", "log", None}, default "standard"
+        "standard" gives each column mean 0 and variance 1, except that a column of two values
+        gets a gap of 2, so that a rare category does not outweigh every measurement. "log" first
+        takes a signed logarithm of the skewed columns. None leaves the inputs as given.
+    n_components : int, optional
+        The most columns to put out.
+
+    Attributes
+    ----------
+    logged_ : ndarray of bool, shape (n_features,)
+    components_ : ndarray of shape (n_components, n_features), or None if nothing was reduced
+    explained_variance_ : float
+        The share of the variance that is kept.
+    """
+
+    def __init__(self, scaling: str | None = "standard", n_components: int | None = None) -> None:
+        self.scaling = scaling
+        self.n_components = n_components
+
+    def fit(self, X: ArrayLike, y: None = None, sample_weight: np.ndarray | None = None) -> Self:
+        check_choice("scaling", self.scaling, SCALINGS)
+        rows = validate_data(self, X, dtype=float)
+        weights = np.ones(len(rows)) if sample_weight is None else sample_weight
+        weights = weights / weights.sum()
+        n_features = rows.shape[1]
+        reduce = self.n_components is not None and self.n_components < n_features
+
+        self.logged_ = np.zeros(n_features, dtype=bool)
+        if self.scaling == "log":
+            centred = rows - weights @ rows
+            skewed = abs(weights @ centred**3) > _SKEWED * (weights @ centred**2) ** 1.5
+            self.logged_ = skewed & ~_at_most_two_values(rows)
+        # Below its knee the logarithm turns linear. Taken from the data, it makes units irrelevant.
+        self.knees_ = np.array([np.quantile(abs(c[c != 0]), 0.05) for c in rows.T[self.logged_]])
+        rows = self._logarithms(rows)
+
+        self.centre_ = weights @ rows if self.scaling or reduce else np.zeros(n_features)
+        self.scale_ = np.ones(n_features)
+        if self.scaling:
+            deviation = np.sqrt(weights @ (rows - self.centre_) ** 2)
+            spread = np.where(_at_most_two_values(rows), np.ptp(rows, axis=0) / 2, deviation)
+            self.scale_[spread > 0] = spread[spread > 0]
+
+        self.components_, self.explained_variance_ = None, 1.0
+        if reduce:
+            scaled = (rows - self.centre_) / self.scale_ * np.sqrt(weights)[:, None]
+            variances, axes = np.linalg.eigh(scaled.T @ scaled)
+            axes = axes.T[::-1][: self.n_components]
+            # An eigenvector's sign is arbitrary, and a feature map is not symmetric under it.
+            largest = axes[np.arange(len(axes)), abs(axes).argmax(axis=1)]
+            self.components_ = axes * np.sign(largest)[:, None]
+            if variances.sum() > 0:
+                self.explained_variance_ = float(variances[-len(axes) :].sum() / variances.sum())
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        rows = self._logarithms(validate_data(self, X, dtype=float, reset=False))
+        rows = (rows - self.centre_) / self.scale_
+        return rows if self.components_ is None else rows @ self.components_.T
+
+    def _logarithms(self, rows: np.ndarray) -> np.ndarray:
+        if self.logged_.any():
+            rows = rows.copy()
+            rows[:, self.logged_] = np.arcsinh(rows[:, self.logged_] / self.knees_)
+        return rows
+
+
+def _at_most_two_values(rows: np.ndarray) -> np.ndarray:
+    return ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)

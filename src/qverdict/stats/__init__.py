@@ -1,0 +1,1 @@
+"""Scores and intervals. Arrays in, arrays out."""

@@ -1,0 +1,38 @@
+"""Stratified samples and folds of rows, from labels coded 0, 1, 2 and so on."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+TUNING_ROWS = 1_000
+"""Settings are chosen on a stratified sample of about this many training rows."""
+
+_FEWEST_PER_CLASS = 20
+
+
+class Fold(NamedTuple):
+    train: np.ndarray
+    test: np.ndarray
+
+
+def stratified_sample(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
+    """About `size` rows, ascending. A small class keeps more than its share."""
+    if len(codes) <= size:
+        return np.arange(len(codes))
+    order = rng.permutation(len(codes))
+    quotas = np.maximum(np.bincount(codes) * size // len(codes), _FEWEST_PER_CLASS)
+    return np.sort(np.concatenate([order[codes[order] == c][:n] for c, n in enumerate(quotas)]))
+
+
+def stratified_folds(codes: np.ndarray, n_folds: int, rng: np.random.Generator) -> list[Fold]:
+    """Deal each class's rows out in turn. Classes may be smaller than `n_folds`."""
+    order = rng.permutation(len(codes))
+    # Classes in order of first appearance, so that renaming them changes nothing.
+    _, first_row, position = np.unique(codes, return_index=True, return_inverse=True)
+    order = order[np.argsort(first_row[position][order], kind="stable")]
+    fold_of = np.empty(len(codes), dtype=int)
+    fold_of[order] = np.arange(len(codes)) % n_folds
+    return [
+        Fold(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k))
+        for k in range(min(n_folds, len(codes)))
+    ]
