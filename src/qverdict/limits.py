@@ -17,3 +17,6 @@ MAX_QUBITS = 1_000
 
 MEMORY_BUDGET = 2**30
 """Bytes of working memory that the simulator takes by default, beside its result."""
+
+WORKERS_MEMORY = 6 * 2**30
+"""By default a comparison starts no more workers than fit in this many bytes."""

@@ -46,6 +46,8 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         The rows that `transform` compares with.
     """
 
+    qverdict_family = "quantum"
+
     def __init__(
         self,
         feature_map: FeatureMap = "zz",

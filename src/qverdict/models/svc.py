@@ -74,6 +74,8 @@ class QuantumSVC(ClassifierMixin, BaseEstimator):
     n_iter_ : int
     """
 
+    qverdict_family = "quantum"
+
     def __init__(
         self,
         feature_map: FeatureMap = "zz",

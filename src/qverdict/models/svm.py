@@ -54,9 +54,11 @@ def fit_machine(
 ) -> Machine:
     """Solve with libsvm, for at most `max_iter` steps."""
     svc = SVC(C=C, kernel="precomputed", max_iter=max_iter or iteration_limit(len(gram)))
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            svc.fit(gram, codes, sample_weight=weights)
+    with (
+        config_context(assume_finite=True, skip_parameter_validation=True),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
+    ):
+        svc.fit(gram, codes, sample_weight=weights)
     # libsvm keeps, for a support row of class i, its coefficient against each other class in turn.
     first, second = np.triu_indices(len(svc.classes_), 1)
     own = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)[:, None]

@@ -1,0 +1,44 @@
+"""The `qverdict` command: a file for each subcommand, and the only place that prints.
+
+Subcommands import the library inside their functions, so that ``--help`` answers at once.
+"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from qverdict._version import __version__
+from qverdict.cli.compare import compare
+from qverdict.cli.console import note
+from qverdict.cli.data import data
+from qverdict.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for command in (compare, data):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"qverdict {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Does a quantum model beat a classical one on my data?"""
+
+
+def main() -> None:
+    # A column's name may hold characters that the terminal lacks.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app()
+    except InputError as error:
+        note(f"Error: {error}", "red")
+        sys.exit(2)

@@ -1,0 +1,38 @@
+"""A model as it enters a comparison."""
+
+from dataclasses import dataclass, field
+
+from sklearn.base import BaseEstimator
+
+from qverdict.comparison.search import Grid, Search
+from qverdict.errors import check_choice
+from qverdict.models.scaling import SCALINGS
+
+FAMILIES = ("quantum", "quantum-inspired", "control", "classical")
+
+
+@dataclass(frozen=True)
+class Contender:
+    """An estimator, the side it is on, and the settings that are tried for it.
+
+    Parameters
+    ----------
+    name : str
+    estimator : scikit-learn estimator
+    family : {"quantum", "quantum-inspired", "control", "classical"}, default "classical"
+        The first two make up the quantum side. A control is on neither side.
+    search : Search, optional
+        For example ``Grid({"C": [1, 10]})``. By default the estimator is taken as it is.
+    scalings : tuple of {"standard", "log", None}, or None
+        The scalings to try on the filled and encoded table. None instead of a tuple passes the
+        DataFrame itself, with its gaps and text, to an estimator that does its own preparation.
+    """
+
+    name: str
+    estimator: BaseEstimator
+    family: str = "classical"
+    search: Search = field(default_factory=Grid)
+    scalings: tuple[str | None, ...] | None = SCALINGS
+
+    def __post_init__(self) -> None:
+        check_choice("family", self.family, FAMILIES)

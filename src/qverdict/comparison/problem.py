@@ -1,0 +1,116 @@
+"""A table and its labels, checked and in the one form that every model is given."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from qverdict.datasets import Dataset
+from qverdict.datasets.tables import screen_features
+from qverdict.errors import InputError, TooLargeError
+from qverdict.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
+from qverdict.models.table_encoder import encoded_width
+
+
+@dataclass(frozen=True)
+class Problem:
+    X: pd.DataFrame
+    """Columns are float64 or category; a missing cell is NaN."""
+    y: np.ndarray
+    """Each row's position in `classes`."""
+    classes: tuple[Any, ...]
+    target: str
+    groups: np.ndarray | None = None
+    """Each row's group, as a number."""
+    name: str = "X"
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of every value, label and group."""
+        content = hashlib.sha256(repr((list(self.X.columns), self.classes)).encode())
+        content.update(pd.util.hash_pandas_object(self.X, index=False).to_numpy().tobytes())
+        for codes in (self.y, self.groups):
+            content.update(b"none" if codes is None else codes.astype("<i8").tobytes())
+        return content.hexdigest()
+
+
+def make_problem(X: Any, y: Any = None, groups: Any = None, keep: Sequence[str] = ()) -> Problem:
+    """Check a `Dataset`, or arrays and DataFrames whose rows match by position."""
+    if isinstance(X, Dataset) != (y is None):
+        raise InputError("Pass features X and labels y, or a Dataset and no y.")
+    data = X if isinstance(X, Dataset) else _screened(X, y, keep)
+    target = str(data.y.name)
+    codes, classes = _classes(data.y, target)
+    if (width := encoded_width(data.X)) > MAX_COLUMNS:
+        raise TooLargeError(
+            f"With a column for each category the table would have {width:,} columns, and the "
+            f"limit is {MAX_COLUMNS:,}. Drop some of the text columns."
+        )
+    groups = data.groups if groups is None else groups
+    if groups is not None:
+        groups = pd.factorize(_column(groups, "groups", len(codes)))[0]
+    features = data.X.reset_index(drop=True)
+    return Problem(features, codes, classes, target, groups, data.name, data.notes)
+
+
+def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
+    if sparse.issparse(X):
+        raise InputError("X is a sparse matrix. Reduce it, or convert it with X.toarray().")
+    if np.ndim(X) != 2:
+        raise InputError("X must be a table, with a row for each sample and a column per feature.")
+    n_rows, n_columns = np.shape(X)
+    if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS:
+        raise TooLargeError(
+            f"X has {n_rows:,} rows and {n_columns:,} columns; the limits are {MAX_ROWS:,} and "
+            f"{MAX_COLUMNS:,}. Compare on a sample of the rows, or on fewer columns."
+        )
+    labels = _column(y, "y", n_rows)
+    if not isinstance(X, pd.DataFrame):
+        X = pd.DataFrame(X, columns=[f"x{k}" for k in range(n_columns)])
+    elif labels.name in X.columns and X[labels.name].to_numpy().tolist() == labels.tolist():
+        raise InputError(f"The target '{labels.name}' is also a column of X. Drop it from X.")
+    features, notes = screen_features(X, keep)
+    if features.shape[1] == 0:
+        raise InputError(" ".join(["No column is left to serve as a feature.", *notes]))
+    name = "y" if labels.name is None else labels.name
+    return Dataset("X", features, labels.rename(name), notes=tuple(notes))
+
+
+def _column(values: Any, name: str, n_rows: int) -> pd.Series:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if np.shape(values) not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"{name} must hold one value for each of the {n_rows:,} rows of X, "
+            f"but its shape is {np.shape(values)}."
+        )
+    column = pd.Series(values if np.ndim(values) == 1 else np.ravel(values))
+    if column.isna().any():
+        raise InputError(
+            f"{name} is missing in {column.isna().sum()} rows, first at index "
+            f"{column.isna().idxmax()}. Drop those rows."
+        )
+    return column
+
+
+def _classes(labels: pd.Series, target: str) -> tuple[np.ndarray, tuple[Any, ...]]:
+    codes, uniques = pd.factorize(labels.astype(object), sort=True)
+    classes = tuple(uniques.tolist())
+    if len(classes) < 2:
+        found = f"only one class, '{classes[0]}'" if classes else "no rows"
+        raise InputError(
+            f"The target '{target}' has {found}. A comparison needs rows of at least two classes; "
+            "add them, or choose another target."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"The target '{target}' has {len(classes):,} different values, and the limit is "
+            f"{MAX_CLASSES} classes. Merge them into fewer classes, or choose another target."
+        )
+    return codes, classes

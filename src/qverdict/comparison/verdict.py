@@ -1,0 +1,46 @@
+"""From the two sides' scores to a verdict, and to the sentences that state it."""
+
+from qverdict.stats.intervals import Interval
+
+
+def decide(difference: Interval | None, margin: float) -> str:
+    """`difference` is quantum minus classical. Inside the margin, even a sure lead is no win."""
+    if difference is None:
+        return "inconclusive"
+    if -margin <= difference.low and difference.high <= margin:
+        return "equivalent"
+    if difference.low > 0:
+        return "quantum_better"
+    if difference.high < 0:
+        return "classical_better"
+    return "inconclusive"
+
+
+def state(difference: Interval, margin: float, metric: str) -> str:
+    """The verdict in a sentence."""
+    opening = {
+        "quantum_better": "The quantum side predicts better on this data",
+        "classical_better": "The classical side predicts better on this data",
+        "equivalent": f"The two sides predict equally well on this data, to within {margin:g}",
+        "inconclusive": "This data cannot tell the two sides apart",
+    }[decide(difference, margin)]
+    return f"{opening}: quantum minus classical {metric.replace('_', ' ')} is {spelt(difference)}."
+
+
+def credit_entanglement(over_control: Interval, quantum_won: bool) -> str:
+    """What the quantum side's lead over the unentangled control says."""
+    if over_control.low > 0:
+        return (
+            f"Entanglement helped: the lead over the unentangled control is {spelt(over_control)}."
+        )
+    if over_control.high < 0:
+        finding = "Entanglement hurt"
+    elif quantum_won:
+        finding = "The win owes nothing to entanglement that this data can show"
+    else:
+        finding = "Entanglement made no measurable difference"
+    return f"{finding}: quantum minus the unentangled control is {spelt(over_control)}."
+
+
+def spelt(interval: Interval) -> str:
+    return f"{interval.estimate:+.3f} (95% interval {interval.low:+.3f} to {interval.high:+.3f})"

@@ -1,0 +1,1 @@
+"""Running trials: their keys, the workers, and the folder in which results are kept."""
