@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from rich import progress as bars
 from rich.console import Console
 
 from qverdict.report.terminal import plain
@@ -23,6 +22,8 @@ def note(text: str, style: str = "") -> None:
 @contextmanager
 def trial_progress() -> Iterator[Callable[["Progress"], None]]:
     """A bar on a terminal; in a log, a line for each fifth of the work."""
+    from rich import progress as bars
+
     columns = bars.TextColumn("Trials"), bars.BarColumn(), bars.MofNCompleteColumn()
     bar = bars.Progress(
         *columns,

@@ -39,6 +39,19 @@ class Problem:
             content.update(b"none" if codes is None else codes.astype("<i8").tobytes())
         return content.hexdigest()
 
+    def description(self) -> dict[str, Any]:
+        """What a summary says about the data."""
+        return {
+            "data": self.name,
+            "n_rows": len(self.y),
+            "n_features": self.X.shape[1],
+            "target": self.target,
+            "classes": list(self.classes),
+            "grouped": self.groups is not None,
+            "data_hash": self.digest,
+            "data_notes": list(self.notes),
+        }
+
 
 def make_problem(X: Any, y: Any = None, groups: Any = None, keep: Sequence[str] = ()) -> Problem:
     """Check a `Dataset`, or arrays and DataFrames whose rows match by position."""

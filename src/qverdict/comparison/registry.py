@@ -1,13 +1,13 @@
 """The built-in models. This one table feeds `compare`, the command and the contract tests."""
 
 from sklearn.dummy import DummyClassifier
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC, LinearSVC
 
 from qverdict.comparison.contender import Contender
 from qverdict.comparison.search import Grid, PolynomialSearch, QuantumKernelSearch, RBFSearch
 from qverdict.limits import MAX_ROWS
+from qverdict.models.boosting import BoostedTrees
 from qverdict.models.svc import QuantumSVC
 from qverdict.models.svm import iteration_limit
 
@@ -28,7 +28,7 @@ CLASSIFIERS = (
     # Trees are blind to scaling.
     Contender(
         "boosting",
-        HistGradientBoostingClassifier(min_samples_leaf=5, early_stopping=False),
+        BoostedTrees(min_samples_leaf=5, early_stopping=False),
         search=Grid({"max_depth": (2, 5), "learning_rate": (0.2, 0.05)}),
         scalings=(None,),
     ),

@@ -59,7 +59,7 @@ class Comparison:
     entries: Sequence[Entry]
     settings: Settings
     data: Mapping[str, Any]
-    """n_rows, n_features, target, classes, data_hash and data_notes."""
+    """See `Problem.description`."""
     provenance: Mapping[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -110,6 +110,7 @@ class Comparison:
         """The document that ``--json`` prints and summary.json holds."""
         over_control = self._lead_over("control")
         return {
+            "kind": "comparison",
             "verdict": self.verdict,
             "sentence": self.sentence,
             "difference": self.difference and asdict(self.difference),
@@ -158,10 +159,8 @@ class Comparison:
     def _notes(self) -> Iterator[str]:
         n_splits = len(self.fold_scores)
         if self.difference is not None:
-            yield (
-                f"Chosen on training rows alone, fold by fold: {self._champions_in_words('quantum')}"
-                f" against {self._champions_in_words('classical')}."
-            )
+            sides = " against ".join(map(self._champions_in_words, ("quantum", "classical")))
+            yield f"Chosen on training rows alone, fold by fold: {sides}."
             chance = 1 / len(self.data["classes"])
             lows = [self._interval(self._side_scores(s)).low for s in ("quantum", "classical")]
             if self.settings.metric == "balanced_accuracy" and max(lows) <= chance:

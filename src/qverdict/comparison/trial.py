@@ -2,8 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,14 @@ class Outcome:
         """The first of the best: searches put the likeliest settings first."""
         return _best(self.search)
 
+    def to_record(self) -> dict[str, Any]:
+        return {**vars(self), "search": [candidate._asdict() for candidate in self.search]}
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Outcome":
+        values = {field.name: record[field.name] for field in fields(cls)}
+        return cls(**values | {"search": [Candidate(**tried) for tried in record["search"]]})
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -56,8 +64,10 @@ class Trial:
     contender: Contender
     split: Split
     metric: str
+    group: str
+    """Shared by one model's trials in one comparison."""
 
-    def run(self) -> Outcome:
+    def run(self) -> dict[str, Any]:
         start = time.perf_counter()
         X, y, split = self.problem.X, self.problem.y, self.split
         with warnings.catch_warnings(action="ignore"):
@@ -78,7 +88,7 @@ class Trial:
             search=search,
             seconds=time.perf_counter() - start,
             notes=sorted(set(_notes(caught))),
-        )
+        ).to_record()
 
     def model(self, candidate: Candidate) -> BaseEstimator:
         """The unfitted model for one setting, with its preparation of the table."""

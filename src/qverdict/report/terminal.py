@@ -17,11 +17,11 @@ def plain(text: str, style: str = "") -> Text:
 
 def render_comparison(summary: Mapping[str, Any]) -> RenderableType:
     """The table, best model first, then the verdict and the notes."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
     table.add_column("model", overflow="fold")
     table.add_column("family")
-    for heading in (summary["metric"].replace("_", " "), "95% interval", "time"):
-        table.add_column(heading, justify="right", no_wrap=heading == "95% interval")
+    for heading in ("score", "95% interval", "time"):
+        table.add_column(heading, justify="right", no_wrap=True)
     table.add_column("")
     for model in sorted(summary["models"], key=lambda m: (m["score"] is None, -(m["score"] or 0))):
         cells = ["", "", "", "failed"]
@@ -34,9 +34,12 @@ def render_comparison(summary: Mapping[str, Any]) -> RenderableType:
             ]
         style = "cyan" if model["family"].startswith("quantum") else ""
         table.add_row(plain(model["name"]), model["family"], *cells, style=style)
-    return Group(
-        Text(), table, Text(), plain(summary["sentence"], "bold"), bullets(summary["notes"])
+    heading = (
+        f"{summary['metric'].replace('_', ' ').capitalize()} on {summary['n_rows']:,} rows and "
+        f"{summary['n_features']:,} features, {summary['repeats']} x {summary['folds']} folds:"
     )
+    verdict = plain(summary["sentence"], "bold")
+    return Group(Text(), heading, table, Text(), verdict, bullets(summary["notes"]))
 
 
 def bullets(notes: list[str]) -> Table:

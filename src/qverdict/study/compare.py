@@ -8,14 +8,11 @@ import numpy as np
 
 from qverdict.backends import Backend, resolve
 from qverdict.comparison.lineup import Models, lineup
+from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
-from qverdict.comparison.result import Comparison, Entry
+from qverdict.comparison.result import Comparison
 from qverdict.comparison.settings import Settings
-from qverdict.comparison.splits import make_splits
-from qverdict.comparison.trial import Trial
-from qverdict.study.keys import content_key, versions
-from qverdict.study.runner import Progress, run_trials
-from qverdict.study.store import open_store
+from qverdict.study.runner import Execution, Progress
 
 
 def compare(
@@ -81,39 +78,12 @@ def compare(
     """
     seed = int(np.random.default_rng().integers(2**31)) if random_state is None else random_state
     settings = Settings(metric, folds, repeats, margin, seed)
+    execution = Execution(out, n_jobs, timeout, progress)
     contenders = lineup(models, metric, resolve(backend))
-    problem = make_problem(X, y, groups, keep)
-    splits = make_splits(problem, settings)
-
-    libraries = versions()
-    keys: dict[str, list[str]] = {}
-    for contender in contenders:
-        shared = content_key(libraries, problem.digest, metric, contender)
-        keys[contender.name] = [content_key(shared, split) for split in splits]
-    # Fold by fold, so that a model that fails does so early and the progress is even.
-    trials = {
-        keys[contender.name][k]: Trial(problem, contender, split, metric)
-        for k, split in enumerate(splits)
-        for contender in contenders
-    }
-    data = {
-        "data": problem.name,
-        "n_rows": len(problem.y),
-        "n_features": problem.X.shape[1],
-        "target": problem.target,
-        "classes": list(problem.classes),
-        "grouped": problem.groups is not None,
-        "data_hash": problem.digest,
-        "data_notes": list(problem.notes),
-    }
-    with open_store(out) as store:
-        failures = run_trials(trials, store, n_jobs, timeout, progress)
-        entries = [
-            Entry(c.name, c.family, failure=failures[c.name])
-            if c.name in failures
-            else Entry(c.name, c.family, [store.outcomes[key] for key in keys[c.name]])
-            for c in contenders
-        ]
-        result = Comparison(entries, settings, data, {"versions": libraries, "trials": keys})
-        store.write_summary(result.to_dict())
+    plan = Plan(make_problem(X, y, groups, keep), contenders, settings)
+    trials = plan.trials()
+    with execution.start(task_bytes=8 * len(plan.splits[0].train) ** 2) as runner:
+        failures = runner.run(trials)
+        result = plan.result(runner.store.records, failures)
+        runner.store.write_summary(result.to_dict())
     return result

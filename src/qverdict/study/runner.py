@@ -1,19 +1,21 @@
-"""Run the trials that a store lacks, and store each as it finishes."""
+"""Run the tasks that a results folder lacks, and store each as it finishes."""
 
-from collections.abc import Callable, Mapping
-from contextlib import closing
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Protocol
 
 import loky
 import numpy as np
 
-from qverdict.comparison.trial import Trial
 from qverdict.errors import InputError
 from qverdict.limits import WORKERS_MEMORY
 from qverdict.models.kernels import QuantumKernel
-from qverdict.study.store import Store
-from qverdict.study.workers import Failure, run_here, run_in_workers
+from qverdict.study.store import Store, open_store
+from qverdict.study.tasks import Failure, Keyed, Record, Task
+from qverdict.study.workers import LocalWorkers, NoWorkers
 
 # An interpreter with its libraries, and the simulator's tiles.
 _WORKER_BYTES = 450 * 2**20
@@ -28,51 +30,72 @@ class Progress:
     resumed: int
 
 
-def run_trials(
-    trials: Mapping[str, Trial],
-    store: Store,
-    n_jobs: int | None,
-    timeout: float | None,
-    progress: Callable[[Progress], None] | None = None,
-) -> dict[str, str]:
-    """Returns why each model that failed did so. Its other trials are given up."""
-    if timeout is not None and not timeout > 0:
-        raise InputError(f"timeout must be a positive number of seconds; it is {timeout}.")
-    n_workers = _worker_count(n_jobs, max(len(trial.split.train) for trial in trials.values()))
-    pending = {id(trial): key for key, trial in trials.items() if key not in store.outcomes}
-    resumed = len(trials) - len(pending)
-    failures: dict[str, str] = {}
+class Workers(Protocol):
+    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]: ...
 
-    def report() -> None:
-        settled = (k in store.outcomes or t.contender.name in failures for k, t in trials.items())
-        if progress:
-            progress(Progress(sum(settled), len(trials), resumed))
+    def close(self) -> None: ...
 
-    report()
-    if not pending:
-        return failures
-    tasks = (trials[key] for key in pending.values() if trials[key].contender.name not in failures)
-    if n_jobs == 1 and timeout is None:
-        results = run_here(tasks)
-    else:
-        results = run_in_workers(tasks, min(n_workers, len(pending)), timeout, _warm_up)
-    with closing(results):
-        for trial, result in results:
+
+@dataclass(frozen=True)
+class Runner:
+    store: Store
+    workers: Workers
+    progress: Callable[[Progress], None] | None = None
+
+    def run(self, tasks: Mapping[str, Task], announce: bool = True) -> dict[str, str]:
+        """Returns why each group that failed did so. The other results are in the store."""
+        pending = {key: task for key, task in tasks.items() if key not in self.store.records}
+        resumed = len(tasks) - len(pending)
+        failures: dict[str, str] = {}
+        unsettled = set(pending)
+
+        def report() -> None:
+            if self.progress and announce and tasks:
+                self.progress(Progress(len(tasks) - len(unsettled), len(tasks), resumed))
+
+        report()
+        wanted = ((key, task) for key, task in pending.items() if task.group not in failures)
+        for key, result in self.workers.run(wanted):
             if isinstance(result, Failure):
-                failures.setdefault(trial.contender.name, result.reason)
+                group = pending[key].group
+                failures.setdefault(group, result.reason)
+                unsettled = {other for other in unsettled if pending[other].group != group}
             else:
-                store.add(pending[id(trial)], result)
+                self.store.add(key, result)
+                unsettled.discard(key)
             report()
-    return failures
+        return failures
 
 
-def _worker_count(n_jobs: int | None, n_rows: int) -> int:
-    """By default one per core, but no more than can hold a Gram matrix each."""
-    if n_jobs is None or n_jobs == -1:
-        return max(1, min(loky.cpu_count(), WORKERS_MEMORY // (_WORKER_BYTES + 8 * n_rows**2)))
-    if not isinstance(n_jobs, Integral) or n_jobs < 1:
-        raise InputError(f"The number of jobs must be at least 1, or -1 for all; it is {n_jobs}.")
-    return n_jobs
+@dataclass(frozen=True)
+class Execution:
+    """Where and how tasks run. Nothing here can change a result."""
+
+    out: str | os.PathLike | None = None
+    n_jobs: int | None = None
+    timeout: float | None = 600
+    progress: Callable[[Progress], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.timeout is not None and not self.timeout > 0:
+            raise InputError(f"timeout must be a positive number of seconds; it is {self.timeout}.")
+        jobs = self.n_jobs
+        if not (jobs in (None, -1) or (isinstance(jobs, Integral) and int(jobs) >= 1)):
+            raise InputError(f"The number of jobs must be at least 1, or -1 for all; it is {jobs}.")
+
+    @contextmanager
+    def start(self, task_bytes: int = 0) -> Iterator[Runner]:
+        """Lock the folder and provide workers, for tasks that each take up to `task_bytes`."""
+        with open_store(self.out) as store, closing(self._workers(task_bytes)) as workers:
+            yield Runner(store, workers, self.progress)
+
+    def _workers(self, task_bytes: int) -> Workers:
+        if self.n_jobs == 1 and self.timeout is None:
+            return NoWorkers()
+        count = self.n_jobs
+        if count is None or count == -1:
+            count = max(1, min(loky.cpu_count(), WORKERS_MEMORY // (_WORKER_BYTES + task_bytes)))
+        return LocalWorkers(count, self.timeout, _warm_up)
 
 
 def _warm_up() -> None:

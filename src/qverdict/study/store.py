@@ -4,37 +4,39 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
-from qverdict.comparison.trial import Candidate, Outcome
 from qverdict.errors import InputError
 from qverdict.files import write_atomically
+from qverdict.study.tasks import Record
 
 FORMAT = 1
 
+_LINE_START = b'{"format":'
+
 
 class Store:
-    """The finished trials by key. Without a folder they are held in memory only."""
+    """The finished tasks by key. Without a folder they are held in memory only."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
-        self.outcomes: dict[str, Outcome] = {}
+        self.records: dict[str, Record] = {}
+        self.summary: Record | None = None
         if folder is not None:
-            self.outcomes = dict(_read_trials(folder / "trials.jsonl"))
-            _check_summary(folder / "summary.json")
+            self.records = dict(_read_trials(folder / "trials.jsonl"))
+            self.summary = _read_summary(folder / "summary.json")
 
-    def add(self, key: str, outcome: Outcome) -> None:
-        """Returns once the trial is on disk."""
-        self.outcomes[key] = outcome
+    def add(self, key: str, record: Record) -> None:
+        """Returns once the record is on disk."""
+        line = _dumps({"key": key, **record}, separators=(",", ":")).encode() + b"\n"
+        # Read back, so that a fresh record is just what a resumed one would be.
+        self.records[key] = json.loads(line)
         if self.folder is None:
             return
-        record = {"format": FORMAT, "key": key, **asdict(outcome)}
-        record["search"] = [candidate._asdict() for candidate in outcome.search]
-        line = json.dumps(record, separators=(",", ":"), default=repr).encode() + b"\n"
         with _writing(self.folder), (self.folder / "trials.jsonl").open("a+b") as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
@@ -44,14 +46,19 @@ class Store:
             file.flush()
             os.fsync(file.fileno())
 
-    def write_summary(self, summary: Mapping[str, Any]) -> None:
+    def write(self, name: str, content: bytes) -> None:
+        """Put a whole file into the folder."""
         if self.folder is not None:
             with _writing(self.folder):
-                write_atomically(self.folder / "summary.json", as_json(summary).encode() + b"\n")
+                (self.folder / name).parent.mkdir(exist_ok=True)
+                write_atomically(self.folder / name, content)
+
+    def write_summary(self, summary: Mapping[str, Any]) -> None:
+        self.write("summary.json", as_json(summary).encode() + b"\n")
 
 
 def as_json(summary: Mapping[str, Any]) -> str:
-    return json.dumps({"format": FORMAT, **summary}, indent=2, allow_nan=False, default=str)
+    return _dumps(summary, indent=2, allow_nan=False)
 
 
 @contextmanager
@@ -68,12 +75,22 @@ def open_store(folder: str | os.PathLike | None) -> Iterator[Store]:
             lock.acquire()
         except Timeout:
             raise InputError(
-                f"Another run is writing to {folder}. Wait for it, or choose another folder (--out)."
+                f"Another run is writing to {folder}. Wait for it, or choose another folder "
+                "(--out)."
             ) from None
     try:
-        yield Store(folder)
+        with _writing(folder):
+            store = Store(folder)
+        yield store
     finally:
         lock.release()
+
+
+def _dumps(document: Mapping[str, Any], **layout: Any) -> str:
+    def plain(value: Any) -> Any:
+        return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+    return json.dumps({"format": FORMAT, **document}, default=plain, **layout)
 
 
 @contextmanager
@@ -82,44 +99,44 @@ def _writing(folder: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(
-            f"Cannot write results to {folder}: {error.strerror}. Trials already stored are safe. "
+            f"Cannot keep results in {folder}: {error.strerror}. Trials already stored are safe. "
             "Put that right and run again, or choose another folder (--out)."
         ) from error
 
 
-def _read_trials(path: Path) -> Iterator[tuple[str, Outcome]]:
+def _read_trials(path: Path) -> Iterator[tuple[str, Record]]:
     if not path.exists():
         return
     with path.open("rb") as lines:
-        for number, line in enumerate(lines, 1):
-            try:
-                record = json.loads(line)
-            except ValueError:
-                continue  # torn by a crash or a full disk; its trial runs again
-            _check_format(record, path)
-            try:
-                values = {field.name: record[field.name] for field in fields(Outcome)}
-                values["search"] = [Candidate(**candidate) for candidate in record["search"]]
-                yield record["key"], Outcome(**values)
-            except (KeyError, TypeError):
-                raise InputError(f"Line {number} of {path} is damaged. Delete that line.") from None
+        for number, line in enumerate(lines):
+            record = _parsed(line)
+            ours = number > 0 or _LINE_START.startswith(line.strip()[: len(_LINE_START)])
+            if record is None and ours:
+                continue  # torn by a crash or a full disk; its task runs again
+            yield _checked(record, "key", path)["key"], record
 
 
-def _check_summary(path: Path) -> None:
-    """Never replace a file of the same name that some other program wrote."""
-    if path.exists():
-        try:
-            document = json.loads(path.read_bytes())
-        except ValueError:
-            document = None
-        _check_format(document, path)
+def _read_summary(path: Path) -> Record | None:
+    return _checked(_parsed(path.read_bytes()), "kind", path) if path.exists() else None
 
 
-def _check_format(record: Any, path: Path) -> None:
-    if not (isinstance(record, dict) and isinstance(record.get("format"), int)):
-        raise InputError(f"{path} is not qverdict's. Move it, or choose another folder (--out).")
-    if record["format"] > FORMAT:
+def _parsed(content: bytes) -> Any:
+    try:
+        return json.loads(content)
+    except ValueError:
+        return None
+
+
+def _checked(record: Any, field: str, path: Path) -> Record:
+    """Never touch a file of the same name that another program wrote, or a newer qverdict."""
+    version = record.get("format") if isinstance(record, dict) else None
+    if isinstance(version, int) and version > FORMAT:
         raise InputError(
-            f"{path} has format {record['format']}, from a newer qverdict; this one reads up to "
+            f"{path} has format {version}, from a newer qverdict; this one reads up to "
             f"{FORMAT}. Upgrade, or choose another folder (--out)."
         )
+    if not (isinstance(version, int) and isinstance(record.get(field), str)):
+        raise InputError(
+            f"{path} is damaged, or not qverdict's. Move it, or choose another folder (--out)."
+        )
+    return record

@@ -4,113 +4,128 @@ A solver stuck in compiled code cannot be interrupted, only killed, and killing 
 ordinary pool breaks the pool. So each worker is a pool of one.
 """
 
+import math
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
 
 import loky
+from loky.process_executor import TerminatedWorkerError
+
+from qverdict.study.tasks import Failure, Keyed, Record, attempt
 
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
 
 
-class Task(Protocol):
-    def run(self) -> Any: ...
+class NoWorkers:
+    """Runs tasks in this process, with no time limit."""
+
+    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]:
+        return ((key, attempt(task)) for key, task in tasks)
+
+    def close(self) -> None:
+        pass
 
 
-T = TypeVar("T", bound=Task)
+class LocalWorkers:
+    """Up to `count` processes, started when first needed and kept until `close`.
 
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str
-
-
-def run_here(tasks: Iterable[T]) -> Generator[tuple[T, Any], None, None]:
-    """Each task with its result or `Failure`, in this process and with no time limit."""
-    return ((task, _attempt(task)) for task in tasks)
-
-
-def run_in_workers(
-    tasks: Iterable[T], n_workers: int, timeout: float | None, warm_up: Callable[[], None]
-) -> Generator[tuple[T, Any], None, None]:
-    """Each task with its result or `Failure`, as they finish.
-
-    A task is drawn only when a worker is free. Its clock starts after the worker's `warm_up`.
+    A task's clock starts once its worker has run `warm_up`. A task whose process dies gets one
+    more try, since the cause may have been another task's memory or a stray signal.
     """
-    threads = max(1, loky.cpu_count() // n_workers)
-    waiting = iter(tasks)
-    workers = [_Worker(threads, warm_up) for _ in range(n_workers)]
-    try:
-        while workers:
-            deadline = min(worker.deadline for worker in workers)
-            patience = None if deadline == float("inf") else max(0, deadline - time.monotonic())
-            wait([worker.future for worker in workers], patience, FIRST_COMPLETED)
-            for worker in list(workers):
-                if not worker.future.done() and time.monotonic() < worker.deadline:
-                    continue
-                if worker.task is None:
-                    worker.future.result()
-                else:
-                    lost = not worker.future.done() or worker.future.exception()
-                    yield worker.task, _collect(worker.future, timeout)
-                    if lost:
-                        workers.remove(worker)
-                        worker.stop()
-                        workers.append(_Worker(threads, warm_up))
-                        continue
-                if (task := next(waiting, None)) is None:
-                    workers.remove(worker)
-                    worker.stop()
-                else:
-                    worker.start(task, timeout)
-    finally:
-        for worker in workers:
+
+    def __init__(self, count: int, timeout: float | None, warm_up: Callable[[], None]) -> None:
+        threads = max(1, loky.cpu_count() // count)
+        self._workers = [_Worker(threads, timeout or math.inf, warm_up) for _ in range(count)]
+
+    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]:
+        """Each key with its result, as they finish. A task is drawn only when a worker is free."""
+        while True:
+            for worker in self._workers:
+                if worker.job is None and (job := next(tasks, None)):
+                    worker.take(job)
+            busy = {worker: worker.job[0] for worker in self._workers if worker.job}
+            if not busy:
+                return
+            patience = min(worker.deadline for worker in busy) - time.monotonic()
+            wait([worker.future for worker in busy], min(max(patience, 0), 60), FIRST_COMPLETED)
+            for worker, key in busy.items():
+                if (result := worker.poll()) is not None:
+                    yield key, result
+
+    def close(self) -> None:
+        for worker in self._workers:
             worker.stop()
 
 
 class _Worker:
-    def __init__(self, threads: int, warm_up: Callable[[], None]) -> None:
-        limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS}
-        self._pool = loky.ProcessPoolExecutor(1, initializer=_serve, env=limits)
-        self.future: Future = self._pool.submit(warm_up)
-        self.task: Any = None
-        self.deadline = float("inf")
+    def __init__(self, threads: int, timeout: float, warm_up: Callable[[], None]) -> None:
+        self._limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS}
+        self._timeout, self._warm_up = timeout, warm_up
+        self._pool: loky.ProcessPoolExecutor | None = None
+        self._warming = self._crashed = False
+        self.job: Keyed | None = None
+        self.future: Future = Future()
+        self.deadline = math.inf
 
-    def start(self, task: Task, timeout: float | None) -> None:
-        self.task, self.future = task, self._pool.submit(_attempt, task)
-        self.deadline = time.monotonic() + (timeout or float("inf"))
+    def take(self, job: Keyed) -> None:
+        self.job, self._crashed = job, False
+        self._submit()
+
+    def poll(self) -> Record | Failure | None:
+        """The job's result, or None while it is under way."""
+        result: Record | Failure
+        if not self.future.done():
+            if time.monotonic() < self.deadline:
+                return None
+            self.stop()
+            result = Failure.stalled(self._timeout)
+        elif isinstance(error := self.future.exception(), TerminatedWorkerError):
+            self.stop()
+            if not self._crashed:
+                self._crashed = True
+                self._submit()
+                return None
+            result = Failure.crashed()
+        elif error:
+            # The task could not be sent, or not be rebuilt there; the latter breaks the pool.
+            self.stop()
+            result = Failure.of(error)
+        elif self._warming:
+            self._submit()
+            return None
+        else:
+            result = self.future.result()
+        self.job = None
+        return result
 
     def stop(self) -> None:
-        self._pool.shutdown(kill_workers=True)
+        if self._pool is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
 
-
-def _collect(future: Future, timeout: float | None) -> Any:
-    if not future.done():
-        return Failure(f"it stalled, and was stopped after {timeout:g} s on one fold (--timeout).")
-    if isinstance(future.exception(), loky.process_executor.TerminatedWorkerError):
-        return Failure("its process crashed, or ran out of memory.")
-    return _failure(error) if (error := future.exception()) else future.result()
-
-
-def _attempt(task: Task) -> Any:
-    try:
-        return task.run()
-    except Exception as error:
-        return _failure(error)
-
-
-def _failure(error: BaseException) -> Failure:
-    return Failure(f"it failed with {type(error).__name__}: {' '.join(str(error).split())}")
+    def _submit(self) -> None:
+        assert self.job is not None
+        self._warming = self._pool is None
+        if self._pool is None:
+            self._pool = loky.ProcessPoolExecutor(1, initializer=_serve, env=self._limits)
+            self.future, self.deadline = self._pool.submit(self._warm_up), math.inf
+            return
+        self.deadline = time.monotonic() + self._timeout
+        try:
+            self.future = self._pool.submit(attempt, self.job[1])
+        except TerminatedWorkerError:  # it died while idle
+            self.stop()
+            self._submit()
 
 
 def _serve() -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
+    """Leave Ctrl-C and standard output to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(2, 1)
     parent = os.getppid()
 
     def watch() -> None:

@@ -6,6 +6,7 @@ import inspect
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from qiskit import QuantumCircuit
 from qverdict.circuits.parametric import ParametricCircuit
 
 
+@cache
 def versions() -> dict[str, str]:
     """The libraries on which a result depends."""
     return {

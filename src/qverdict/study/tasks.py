@@ -1,0 +1,42 @@
+"""Units of work, and the ways in which one can fail."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+Record = dict[str, Any]
+"""A task's result, as plain data that JSON can hold."""
+
+
+class Task(Protocol):
+    @property
+    def group(self) -> str:
+        """When a task fails, the rest of its group is given up."""
+
+    def run(self) -> Record: ...
+
+
+Keyed = tuple[str, Task]
+
+
+@dataclass(frozen=True)
+class Failure:
+    reason: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        return cls(f"it failed with {type(error).__name__}: {' '.join(str(error).split())}")
+
+    @classmethod
+    def stalled(cls, timeout: float) -> "Failure":
+        return cls(f"it stalled, and was stopped after {timeout:g} s on one trial (--timeout).")
+
+    @classmethod
+    def crashed(cls) -> "Failure":
+        return cls("its process crashed or ran out of memory, and did so again on a second try.")
+
+
+def attempt(task: Task) -> Record | Failure:
+    try:
+        return task.run()
+    except Exception as error:
+        return Failure.of(error)
