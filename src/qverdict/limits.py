@@ -20,3 +20,6 @@ MEMORY_BUDGET = 2**30
 
 WORKERS_MEMORY = 6 * 2**30
 """By default a comparison starts no more workers than fit in this many bytes."""
+
+MAX_CROSS_SECTION = 2_500
+"""Sites in one slice of an Anderson cube; the work takes some ten matrices of that side."""
