@@ -75,7 +75,10 @@ def transmit(potential: np.ndarray, energy: float, lead: Lead) -> float:
         return 0.0
     n_sites, nz = len(factors), potential.shape[2]
     # A row for each site and a column for each wave. LAPACK sees the transposes, without a copy.
-    here, beyond = lead.modes.astype(complex, order="C"), np.multiply(lead.modes, factors, order="C")
+    here, beyond = (
+        lead.modes.astype(complex, order="C"),
+        np.multiply(lead.modes, factors, order="C"),
+    )
     leaving = np.eye(n_sites, dtype=complex)[channels]
     growth = 0.0
     for offsets in (potential - energy).reshape(len(potential), -1)[::-1]:

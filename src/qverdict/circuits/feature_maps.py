@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from numbers import Integral
+from typing import TypeAlias
 
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
@@ -15,7 +16,7 @@ from qverdict.limits import MAX_QUBITS
 FEATURE_MAPS = ("zz", "z", "pauli", "angle")
 ENTANGLEMENTS = ("linear", "reverse_linear", "pairwise", "circular", "sca", "full")
 
-FeatureMap = str | QuantumCircuit | ParametricCircuit
+FeatureMap: TypeAlias = str | QuantumCircuit | ParametricCircuit
 
 _PAULIS = {"z": ("Z",), "zz": ("Z", "ZZ"), "pauli": ("Z", "YY")}
 # Far beyond any simulation, and building the gates for every pair would itself take long.

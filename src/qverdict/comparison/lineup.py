@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from typing import TypeAlias
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
@@ -14,8 +15,8 @@ from qverdict.comparison.registry import CLASSIFIERS
 from qverdict.errors import InputError
 from qverdict.models.scaling import SCALINGS
 
-Model = str | BaseEstimator | tuple[str, BaseEstimator] | Contender
-Models = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
+Model: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Contender
+Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
 
 
 def lineup(models: Models, metric: str, backend: Backend) -> list[Contender]:

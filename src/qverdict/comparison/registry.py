@@ -22,9 +22,11 @@ CLASSIFIERS = (
     Contender("logistic", LogisticRegression(max_iter=200), search=_LINEAR_PENALTIES),
     Contender("linear-svm", LinearSVC(dual=False, max_iter=200), search=_LINEAR_PENALTIES),
     Contender(
-        "poly-svm", SVC(kernel="poly", coef0=1.0, max_iter=_SVM_STEPS), search=PolynomialSearch()
+        "poly-svm",
+        SVC(kernel="poly", coef0=1.0, max_iter=_SVM_STEPS, break_ties=True),
+        search=PolynomialSearch(),
     ),
-    Contender("rbf-svm", SVC(max_iter=_SVM_STEPS), search=RBFSearch()),
+    Contender("rbf-svm", SVC(max_iter=_SVM_STEPS, break_ties=True), search=RBFSearch()),
     # Trees are blind to scaling.
     Contender(
         "boosting",

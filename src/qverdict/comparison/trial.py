@@ -55,7 +55,8 @@ class Outcome:
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Outcome":
         values = {field.name: record[field.name] for field in fields(cls)}
-        return cls(**values | {"search": [Candidate(**tried) for tried in record["search"]]})
+        values["search"] = [Candidate(**tried) for tried in record["search"]]
+        return cls(**values)
 
 
 @dataclass(frozen=True)

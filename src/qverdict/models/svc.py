@@ -110,9 +110,8 @@ class QuantumSVC(ClassifierMixin, BaseEstimator):
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
         self._check_settings()
-        data = training_set(
-            *validate_data(self, X, y, dtype=float), sample_weight, self.class_weight
-        )
+        rows, labels = validate_data(self, X, y, dtype=float)
+        data = training_set(rows, labels, sample_weight, self.class_weight)
         if len(data.X) > MAX_ROWS:
             raise TooLargeError(
                 f"X has {len(data.X):,} distinct rows and the limit is {MAX_ROWS:,}, because the "
@@ -201,7 +200,7 @@ class QuantumSVC(ClassifierMixin, BaseEstimator):
         if len(bandwidths) * len(penalties) == 1 or not can_hold_out:
             return bandwidths[0], penalties[0]
         folds = stratified_folds(sample.codes, _FOLDS, rng)
-        scores = []
+        scores: list[Any] = []
         for bandwidth in bandwidths:
             gram = clone(kernel).set_params(bandwidth=bandwidth)(inputs[rows])
             if self.probability:

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from qverdict.comparison.verdict import decide
+from qverdict.stats.intervals import Interval, corrected_interval
+from qverdict.stats.metrics import METRICS
+from qverdict.stats.sampling import stratified_folds
+
+REFERENCES = {
+    "accuracy": metrics.accuracy_score,
+    "balanced_accuracy": metrics.balanced_accuracy_score,
+    "f1_macro": lambda a, b: metrics.f1_score(a, b, average="macro"),
+}
+
+
+@pytest.mark.parametrize("name", REFERENCES)
+def test_metrics_equal_scikit_learns(name, rng):
+    truth, predicted = rng.choice(4, (2, 200), p=[0.6, 0.2, 0.15, 0.05])
+    assert METRICS[name](truth, predicted) == pytest.approx(REFERENCES[name](truth, predicted))
+
+
+def test_the_interval_is_the_plain_one_widened_by_nadeau_and_bengios_factor(rng):
+    values = rng.normal(0.1, 0.05, 15)
+    plain = stats.ttest_1samp(values, 0).confidence_interval()
+    interval = corrected_interval(values, n_folds=5, n_rows=1000)
+    assert interval.high - interval.low == pytest.approx(
+        (plain.high - plain.low) * np.sqrt(1 + 15 / 4)
+    )
+
+
+def test_folds_that_all_agree_do_not_make_a_small_table_certain():
+    assert decide(corrected_interval(np.zeros(15), 5, n_rows=40), 0.02) == "inconclusive"
+    assert decide(corrected_interval(np.zeros(15), 5, n_rows=4000), 0.02) == "equivalent"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        (0.01, 0.05, "quantum_better"),
+        (-0.05, -0.01, "classical_better"),
+        (-0.019, 0.01, "equivalent"),
+        (0.001, 0.01, "equivalent"),
+        (-0.021, 0.01, "inconclusive"),
+    ],
+)
+def test_verdicts(low, high, verdict):
+    assert decide(Interval((low + high) / 2, low, high), 0.02) == verdict
+
+
+def test_two_equally_good_sides_seldom_give_a_winner(rng):
+    """Each side is a nearest-mean rule on its own half of equally informative columns."""
+
+    def accuracy(X, y, train, test):
+        means = np.array([X[train][y[train] == c].mean(axis=0) for c in (0, 1)])
+        return np.mean(((X[test, None] - means) ** 2).sum(axis=2).argmin(axis=1) == y[test])
+
+    trials, y, winners = 400, np.arange(200) % 2, 0
+    for _ in range(trials):
+        A, B = rng.normal(size=(2, 200, 3)) + 0.6 * y[:, None]
+        folds = [fold for _ in range(3) for fold in stratified_folds(y, 5, rng)]
+        leads = np.array([accuracy(A, y, *fold) - accuracy(B, y, *fold) for fold in folds])
+        winners += decide(corrected_interval(leads, 5, 200), 0.02).endswith("better")
+    assert stats.binomtest(winners, trials, 0.05, alternative="greater").pvalue > 0.01
