@@ -1,6 +1,10 @@
 """Mistakes that a user can put right. Each message gives the cause, then the remedy."""
 
+import math
 from collections.abc import Collection
+from importlib import import_module
+from numbers import Integral, Real
+from types import ModuleType
 
 
 class InputError(ValueError):
@@ -11,8 +15,28 @@ class TooLargeError(InputError):
     """The job is past a stated limit, and was refused before it took the memory."""
 
 
+class MissingExtraError(InputError, ImportError):
+    """An optional dependency is not installed."""
+
+
+class BudgetError(InputError):
+    """A device run would cost more than the user allowed. Nothing of it was sent."""
+
+
+class DeviceError(InputError):
+    """A device or its service failed. What it did deliver is stored."""
+
+
 class ReductionWarning(UserWarning):
-    """A model had more features than qubits and kept only their principal components."""
+    """A model kept only principal components of its features, or only a sample of its rows."""
+
+
+class ConcentrationWarning(UserWarning):
+    """A kernel gives nearly every pair of rows the same value, so little can be learnt from it."""
+
+
+class TruncationWarning(UserWarning):
+    """A state did not fit in the Fock cutoff that the user fixed."""
 
 
 def check_choice(name: str, value: object, choices: Collection, besides: str = "") -> None:
@@ -20,3 +44,26 @@ def check_choice(name: str, value: object, choices: Collection, besides: str = "
     if not (isinstance(value, str | None) and value in choices):
         options = ", ".join([*map(repr, choices), *filter(None, [besides])])
         raise InputError(f"{name} cannot be {value!r}. Choose from: {options}.")
+
+
+def check_count(name: str, value: object, least: int = 1) -> None:
+    """Raise `InputError` unless `value` is a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def check_positive(name: str, value: object, or_zero: bool = False) -> None:
+    """Raise `InputError` unless `value` is a finite number above zero."""
+    if not (isinstance(value, Real) and (0 < float(value) < math.inf or (or_zero and value == 0))):
+        raise InputError(f"{name} must be {'0 or ' * or_zero}a positive number, not {value!r}.")
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"This needs {module}, which comes with the '{extra}' extra. In qverdict's folder, "
+            f"run: pip install '.[{extra}]'"
+        ) from error

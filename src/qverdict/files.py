@@ -1,11 +1,19 @@
-"""Writing a file so that a reader sees the old content or the new, and never a part."""
+"""Where files go, and writing them safely."""
 
 import os
 import uuid
 from pathlib import Path
 
+from platformdirs import user_data_path
+
+
+def data_folder() -> Path:
+    """For downloads: ``QVERDICT_DATA``, or the platform's usual place."""
+    return Path(os.environ.get("QVERDICT_DATA") or user_data_path("qverdict")).expanduser()
+
 
 def write_atomically(path: Path, content: bytes) -> None:
+    """A reader sees the old content or the new, and never a part."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:

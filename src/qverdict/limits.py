@@ -23,3 +23,6 @@ WORKERS_MEMORY = 6 * 2**30
 
 MAX_CROSS_SECTION = 2_500
 """Sites in one slice of an Anderson cube; the work takes some ten matrices of that side."""
+
+MAX_NOISY_QUBITS = 10
+"""Device qubits in a noisy simulation; a density matrix takes 16 x 4^n bytes."""

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qverdict.backends.cost import charge_request, count_pairs
+from qverdict.backends.protocol import Backend, Prepared, Readout
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.expectations import Expectations, Pullback
 from qverdict.engine.simulator import Simulator, simulator
+from qverdict.errors import check_count
 from qverdict.limits import MEMORY_BUDGET
 
 
 @dataclass(frozen=True)
-class Exact:
+class Exact(Backend):
     """No sampling and no noise.
 
     Parameters
@@ -22,13 +26,51 @@ class Exact:
 
     memory: int = MEMORY_BUDGET
 
-    def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> "ExactRun":
-        return ExactRun(simulator(circuit.program, int(self.memory)))
+    name = "exact"
+    shots = None
+    max_qubits = None
+
+    def __post_init__(self) -> None:
+        check_count("memory", self.memory)
+
+    def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
+        return _ExactRun(simulator(circuit.program, int(self.memory)))
 
 
 @dataclass(frozen=True)
-class ExactRun:
+class _ExactRun:
     engine: Simulator
 
     def overlaps(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
+        charge_request(count_pairs(len(X), None if Y is None else len(Y)))
         return self.engine.gram(X, Y)
+
+    def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
+        charge_request(3 * len(X))
+        return self.engine.bloch_vectors(X)
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        charge_request(len(X))
+        return self.engine.probabilities(X)
+
+    def readout(self, X: np.ndarray, observables: np.ndarray) -> Readout:
+        program = self.engine.program
+        expectations = Expectations(program, self.engine.memory, X, observables)
+        return _AdjointReadout(expectations, len(X), sum(program.trainable))
+
+
+@dataclass(frozen=True)
+class _AdjointReadout:
+    expectations: Expectations
+    n_rows: int
+    n_trainable_gates: int
+
+    def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
+        charge_request(self.n_rows)
+        values, pullback = self.expectations.linearise(weights)
+
+        def charged(cotangent: np.ndarray) -> np.ndarray:
+            charge_request(2 * self.n_trainable_gates * self.n_rows)
+            return pullback(cotangent)
+
+        return values, charged

@@ -1,21 +1,67 @@
 """What a model may ask of a back end. Models never ask which one they hold."""
 
-from typing import Protocol, runtime_checkable
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Protocol
 
 import numpy as np
 
+from qverdict.backends.cost import Cost, metered
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.expectations import Pullback
+
+
+class Readout(Protocol):
+    def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
+        """Values of shape (n_rows, n_outputs). Nothing is spent on a gradient until it is asked."""
 
 
 class Prepared(Protocol):
-    """One circuit, ready to run for many rows."""
+    """One circuit, ready to run for many rows. Each call charges its cost; see `metered`."""
 
     def overlaps(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
-        """|<x|y>|² between the rows of `X` and of `Y`; without `Y`, among the rows of `X`."""
+        """|<x|y>|² between the rows of `X` and of `Y`.
+
+        Without `Y`, among the rows of `X`: symmetric and positive semidefinite.
+        """
+
+    def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
+        """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """Shape (n_rows, 2^n_qubits); qubit 0 is the lowest bit of an outcome."""
+
+    def readout(self, X: np.ndarray, observables: np.ndarray) -> Readout:
+        """Diagonal observables of shape (n_outputs, 2^n_qubits), as a function of the weights."""
 
 
-@runtime_checkable
-class Backend(Protocol):
+class Backend(ABC):
     """Settings only, so that a back end can be cloned, hashed and sent to a worker."""
 
+    shots: int | None
+    """None where values carry no sampling error."""
+    max_qubits: int | None
+    """The most qubits that a model should choose by itself."""
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """As the command line spells it."""
+
+    @abstractmethod
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared: ...
+
+    @property
+    def stand_in(self) -> "Backend":
+        """Where to tune: here, unless circuits cost money."""
+        return self
+
+    def approve(self, cost: Cost) -> None:  # noqa: B027
+        """State the cost of some work that is about to start, and refuse it if it is too high."""
+
+    def rehearse(self, work: Callable[["Backend"], object]) -> None:
+        """Find the cost of many-step `work` on the stand-in, so that it cannot stop half paid."""
+        if self.stand_in is not self:
+            with metered(alone=True) as meter:
+                work(self.stand_in)
+            self.approve(meter.total)

@@ -1,13 +1,35 @@
 """Back ends by name, as the command line gives them."""
 
 from qverdict.backends.exact import Exact
+from qverdict.backends.ibm import IBM
+from qverdict.backends.noisy import Noisy
 from qverdict.backends.protocol import Backend
-from qverdict.errors import check_choice
+from qverdict.backends.shots import Shots
+from qverdict.errors import InputError
 
 
 def resolve(backend: Backend | str | None) -> Backend:
     """The back end that a ``backend=`` argument stands for."""
     if isinstance(backend, Backend):
         return backend
-    check_choice("backend", backend, (None, "exact"), besides="an object from qverdict.backends")
-    return Exact()
+    spec, *rest = str("exact" if backend is None else backend).strip().lower().split("+")
+    mitigation = tuple(rest)
+    match spec.split(":"):
+        case ["exact"] if not mitigation:
+            return Exact()
+        case ["shots"] if not mitigation:
+            return Shots()
+        case ["shots", shots] if shots.isdecimal() and not mitigation:
+            return Shots(int(shots))
+        case ["noisy", device]:
+            return Noisy(device, mitigation=mitigation)
+        case ["noisy", device, shots] if shots.isdecimal():
+            return Noisy(device, int(shots), mitigation=mitigation)
+        case ["ibm", device] if device:
+            return IBM(device, mitigation=mitigation)
+        case ["ibm", device, shots] if device and shots.isdecimal():
+            return IBM(device, int(shots), mitigation=mitigation)
+    raise InputError(
+        f"backend cannot be {backend!r}. Write exact, shots:1024, noisy:melbourne[:SHOTS] or "
+        "ibm:DEVICE[:SHOTS]; the last two may end in +readout and +depolarising."
+    )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from numbers import Integral
 from typing import TypeAlias
 
 from qiskit import QuantumCircuit
@@ -10,7 +9,7 @@ from qiskit.circuit import ParameterVector
 from qiskit.circuit.library import n_local, pauli_feature_map
 
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.errors import InputError, TooLargeError, check_choice
+from qverdict.errors import InputError, TooLargeError, check_choice, check_count
 from qverdict.limits import MAX_QUBITS
 
 FEATURE_MAPS = ("zz", "z", "pauli", "angle")
@@ -40,8 +39,7 @@ def feature_map_circuit(
 
     check_choice("feature_map", feature_map, FEATURE_MAPS, besides="a Qiskit circuit")
     check_choice("entanglement", entanglement, ENTANGLEMENTS)
-    if not isinstance(reps, Integral) or reps < 1:
-        raise InputError(f"reps must be a whole number of at least 1, not {reps!r}.")
+    check_count("reps", reps)
     if paulis is not None:
         if feature_map != "pauli":
             raise InputError(f"paulis applies to feature_map='pauli' only, not {feature_map!r}.")

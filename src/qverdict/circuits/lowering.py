@@ -78,6 +78,13 @@ def natural_order(parameters: Iterable[Parameter]) -> list[Parameter]:
     return sorted(parameters, key=lambda parameter: (key(parameter), parameter.name))
 
 
+def standard_name(operation: Operation) -> str | None:
+    """A user's own gate may share a standard gate's name, so the class decides."""
+    standard = _STANDARD.get(operation.name)
+    is_standard = standard and getattr(operation, "base_class", None) is standard.base_class
+    return operation.name if is_standard else None
+
+
 class _Lowering:
     def __init__(self, inputs: Sequence[Parameter], weights: Sequence[Parameter]) -> None:
         self.angles = AngleBuilder()
@@ -96,10 +103,7 @@ class _Lowering:
             self._add(instruction.operation, qubits)
 
     def _add(self, operation: Operation, qubits: tuple[int, ...]) -> None:
-        # A user's own gate may share a standard gate's name, so the class decides.
-        standard = _STANDARD.get(operation.name)
-        is_standard = standard and getattr(operation, "base_class", None) is standard.base_class
-        name = operation.name if is_standard else None
+        name = standard_name(operation)
         if name in ("id", "delay") or isinstance(operation, Barrier):
             return
         if name == "measure":
@@ -144,7 +148,7 @@ class _Lowering:
             theta = self._node(operation.params[0] if name == "cp" else pi)
             for part, factor in ((qubits[:1], 0.5), (qubits[1:], 0.5), (qubits, -0.5)):
                 self._rotate(Kind.PHASE, part, theta, factor)
-        elif name == "u" and _has_parameters(operation):
+        elif name == "u" and has_parameters(operation):
             theta, phi, lam = (self._node(angle) for angle in operation.params)
             self._rotate(Kind.PHASE, qubits, lam)
             self._rotate(Kind.RY, qubits, theta, 0.5)
@@ -206,7 +210,7 @@ class _Lowering:
         self.global_phase = self.angles.apply("add", self.global_phase, node)
 
 
-def _has_parameters(operation: Operation) -> bool:
+def has_parameters(operation: Operation) -> bool:
     # Instruction.is_parameterized overlooks the parameters of controlled gates.
     return any(isinstance(p, ParameterExpression) and p.parameters for p in operation.params)
 
@@ -215,7 +219,7 @@ def _has_matrix(operation: Operation) -> bool:
     """Whether to take a gate's own matrix, which is exact where a synthesis may not be."""
     return (
         hasattr(operation, "__array__")
-        and not _has_parameters(operation)
+        and not has_parameters(operation)
         and (operation.num_qubits <= 3 or isinstance(operation, UnitaryGate))
     )
 

@@ -77,7 +77,7 @@ class Angles:
 
     def evaluate(self, inputs: np.ndarray, weights: np.ndarray = NO_WEIGHTS) -> AngleValues:
         """Every angle, for `inputs` of shape (n_rows, n_inputs)."""
-        values = self._node_values(inputs, weights)
+        values = self.node_values(inputs, weights)
         outputs = [values[node] for node in self.outputs]
         shared = np.array([0.0 if isinstance(v, np.ndarray) else v for v in outputs])
         per_row = np.empty((len(self.varying), len(inputs)))
@@ -90,7 +90,8 @@ class Angles:
             )
         return AngleValues(shared, self.varying, per_row)
 
-    def _node_values(self, inputs: np.ndarray, weights: np.ndarray) -> list[Any]:
+    def node_values(self, inputs: np.ndarray, weights: np.ndarray) -> list[Any]:
+        """Each node's value: an array over the rows if a feature enters it, else a number."""
         values: list[Any] = []
         with np.errstate(all="ignore"):
             for op, operands, value in self.nodes:
@@ -99,7 +100,7 @@ class Angles:
                 elif op == "input":
                     values.append(inputs[:, int(value)])
                 elif op == "constant":
-                    values.append(value)
+                    values.append(np.float64(value))
                 else:
                     values.append(FUNCTIONS[op](*(values[i] for i in operands)))
         return values
@@ -120,6 +121,13 @@ class AngleBuilder:
 
     def scaled(self, node: int, factor: float) -> int:
         return node if factor == 1 else self.apply("mul", self.leaf("constant", factor), node)
+
+    def copy(self, angles: Angles, node: int) -> int:
+        """The node here that computes what `node` does in `angles`."""
+        op, operands, value = angles.nodes[node]
+        if not operands:
+            return self.leaf(op, value)
+        return self.apply(op, *(self.copy(angles, operand) for operand in operands))
 
     def output(self, node: int) -> int:
         """Make `node` an angle, and return that angle's number."""

@@ -17,6 +17,7 @@ import numpy as np
 from qverdict.engine import lanes
 from qverdict.engine.parallel import compiled, in_threads, thread_count
 from qverdict.engine.program import Program
+from qverdict.engine.reduced import bloch_of_chain
 from qverdict.engine.tensors import bond_dimensions, site_patterns, site_tensors
 
 MAX_BOND = 32
@@ -74,6 +75,10 @@ class Chain:
             packed[:, start : start + len(entries)] = entries.T
             start += len(entries)
         return packed
+
+    def bloch_vectors(self, inputs: np.ndarray) -> np.ndarray:
+        sites = site_tensors(self.program, self.program.angles.evaluate(inputs).of)
+        return bloch_of_chain(sites, len(inputs))
 
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """|<left_i|right_j>|². If `right is left`, only half of them are computed."""

@@ -1,14 +1,15 @@
 """A circuit in the engine's own terms: six kinds of gate, and the expressions of their angles."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from qverdict.engine.angles import Angles
+from qverdict.engine.angles import AngleBuilder, Angles
 
 
 class Kind(Enum):
@@ -25,6 +26,10 @@ class Gate(NamedTuple):
     qubits: tuple[int, ...]
     operand: int = -1
     """The number of the angle, or of the matrix."""
+
+    @property
+    def has_angle(self) -> bool:
+        return self.kind in (Kind.PHASE, Kind.RX, Kind.RY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,24 @@ class Program:
         gates = [(gate.kind.name, gate.qubits, gate.operand) for gate in self.gates]
         matrices = [matrix.tolist() for matrix in self.matrices]
         return hashlib.sha256(repr((sizes, gates, self.angles, matrices)).encode()).hexdigest()
+
+    @cached_property
+    def trainable(self) -> list[bool]:
+        """For each gate, whether a weight enters it."""
+        flags, outputs = self.angles.depends_on("weight"), self.angles.outputs
+        return [gate.has_angle and flags[outputs[gate.operand]] for gate in self.gates]
+
+    def part(self, gates: Iterable[Gate]) -> "Program":
+        """Some of the gates, with only the angles that they need and no global phase."""
+        builder = AngleBuilder()
+
+        def renumbered(gate: Gate) -> Gate:
+            node = builder.copy(self.angles, self.angles.outputs[gate.operand])
+            return gate._replace(operand=builder.output(node))
+
+        kept = tuple(renumbered(gate) if gate.has_angle else gate for gate in gates)
+        zero = builder.output(builder.leaf("constant", 0))
+        return replace(self, gates=kept, angles=builder.build(), global_phase=zero)
 
     def __hash__(self) -> int:
         return hash(self.digest)

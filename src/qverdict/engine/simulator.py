@@ -74,6 +74,25 @@ class Simulator:
             del left  # before the next block is allocated
         return out
 
+    def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
+        """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
+        route = self.route(len(X))
+        return np.concatenate([route.bloch_vectors(block) for block in self._blocks(route, X)])
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """Shape (n_rows, 2^n_qubits); qubit 0 is the lowest bit of an outcome."""
+        route = self.routes[0]
+        if not isinstance(route, Statevectors) or len(X) * 8 << self.program.n_qubits > self.memory:
+            raise TooLargeError(
+                f"The outcomes of {self.program.n_qubits} qubits for {len(X):,} rows do not fit "
+                f"the memory budget of {self.memory / 2**20:,.0f} MiB. Use fewer of either."
+            )
+        return np.concatenate([abs(route.embed(block)) ** 2 for block in self._blocks(route, X)])
+
+    def _blocks(self, route: Route, X: np.ndarray) -> list[np.ndarray]:
+        size = max(1, min(_TILE, self._capacity(route) // 4))
+        return [X[start : start + size] for start in range(0, len(X), size)]
+
     @property
     def _tile(self) -> int:
         return max(1, min(_TILE, math.isqrt(self.memory // 8 // _BYTES_PER_OVERLAP)))

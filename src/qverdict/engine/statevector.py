@@ -9,6 +9,7 @@ from qverdict.engine import gates, lanes
 from qverdict.engine.angles import AngleValues
 from qverdict.engine.parallel import THREADS, compiled, in_threads, thread_count
 from qverdict.engine.program import Program
+from qverdict.engine.reduced import bloch_of_states
 from qverdict.engine.schedule import Schedule, schedule
 
 # Past this, eight states at once no longer fit in the processor's caches.
@@ -56,6 +57,9 @@ class Statevectors:
 
         in_threads(simulate, threads)
         return states
+
+    def bloch_vectors(self, inputs: np.ndarray) -> np.ndarray:
+        return bloch_of_states(self.embed(inputs), self.program.n_qubits)
 
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """|<left_i|right_j>|². If `right is left`, only half of them are computed."""

@@ -1,0 +1,129 @@
+"""The settings of a device run."""
+
+import os
+import shutil
+import tempfile
+import uuid
+import weakref
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_data_path
+
+from qverdict.backends.cost import Cost
+from qverdict.backends.ibm.connection import Connection, connect
+from qverdict.backends.ibm.jobs import Jobs, announce
+from qverdict.backends.ibm.ledger import Ledger
+from qverdict.backends.ibm.run import DeviceRun
+from qverdict.backends.mitigation import chosen_mitigations
+from qverdict.backends.protocol import Backend, Prepared
+from qverdict.backends.shots import Shots
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.errors import InputError, check_count
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IBM(Backend):
+    """Runs circuits on a device, within a budget, and never pays for one job twice.
+
+    Models tune on a simulator with the same shots and qubits. The cost of each step is logged, as
+    a warning of the "qverdict" logger, before anything is sent.
+
+    Parameters
+    ----------
+    device : str or BackendV2, optional
+        A name is looked up in your saved account, except that "fake_melbourne" and its like run
+        locally. Optional if `sampler` is given.
+    shots : int, default 1024
+        Runs of each circuit.
+    budget : int, default 0
+        The most shots that this object and its clones may send in all. With 0, the error tells
+        you the cost.
+    sampler : BaseSamplerV2, optional
+        Used in place of the runtime's Sampler in a batch.
+    service : QiskitRuntimeService, optional
+        Used in place of the saved account.
+    folder : path, optional
+        Holds job ids and results; by default a folder among your user data. The same circuits
+        are answered from there, so to measure them anew, name a new folder.
+    mitigation, max_qubits
+        As for `Noisy`. Readout is calibrated by two more circuits in each job.
+    max_executions : int, default 10,000,000
+        The service's limit on circuits times shots in one job.
+    """
+
+    device: Any = None
+    shots: int = 1024
+    _: KW_ONLY
+    budget: int = 0
+    sampler: Any = None
+    service: Any = None
+    folder: str | os.PathLike | None = None
+    mitigation: str | tuple[str, ...] = ()
+    max_qubits: int | None = 4
+    max_executions: int = 10_000_000
+    account: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
+    """Names this object's spending in the folder, where copies in other processes see it."""
+
+    def __post_init__(self) -> None:
+        if self.device is None and self.sampler is None:
+            raise InputError("Name a device, as in IBM('ibm_marrakesh'), or pass a sampler.")
+        check_count("shots", self.shots)
+        check_count("budget", self.budget, least=0)
+        check_count("max_executions", self.max_executions, least=3 * self.shots)
+        object.__setattr__(self, "mitigation", chosen_mitigations(self.mitigation))
+
+    @property
+    def name(self) -> str:
+        device = getattr(self.device, "name", self.device) or type(self.sampler).__name__
+        return "+".join([f"ibm:{device}:{self.shots}", *self.mitigation])
+
+    @property
+    def stand_in(self) -> Backend:
+        return Shots(self.shots, max_qubits=self.max_qubits)
+
+    def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
+        mitigation = tuple(self.mitigation)
+        jobs = Jobs(self._connection, self._ledger, self.shots, self.budget, self.max_executions)
+        return DeviceRun(self, circuit, random_state, jobs, mitigation)
+
+    def approve(self, cost: Cost) -> None:
+        most_jobs = cost.requests + cost.shots // self.max_executions
+        what = f"All of it on {self.name}: about {cost.circuits:,} circuits"
+        announce(what, cost.shots, f"at most {most_jobs:,}", self.budget)
+
+    def __deepcopy__(self, memo: dict) -> "IBM":
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A connection holds a token, so a copy in another process opens its own."""
+        if self.service is not None or not (self._is_named or self._connection.is_local):
+            raise InputError(
+                "This IBM back end holds a live connection, and cannot be copied to another "
+                "process. Name the device and use your saved account, or run with one job."
+            )
+        return {name: value for name, value in vars(self).items() if name != "_connection"}
+
+    def __repr__(self) -> str:
+        return f"IBM({self.name!r}, budget={self.budget})"
+
+    @property
+    def _is_named(self) -> bool:
+        return isinstance(self.device, str) and self.sampler is None
+
+    @cached_property
+    def _connection(self) -> Connection:
+        return connect(self.device, self.sampler, self.service)
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        if self.folder is not None:
+            return Ledger(Path(self.folder).expanduser(), self.account)
+        if not self._connection.is_local:
+            return Ledger(user_data_path("qverdict") / "jobs", self.account)
+        # Two local simulators of one name may differ, and running them again is free.
+        scratch = Path(tempfile.mkdtemp(prefix="qverdict-"))
+        weakref.finalize(self, shutil.rmtree, scratch, ignore_errors=True)
+        return Ledger(scratch, self.account)

@@ -1,0 +1,118 @@
+"""A noise model as plain arrays, and the calibrations of IBM's retired and current devices."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cache
+from typing import Any
+
+import numpy as np
+from qiskit.circuit.library import get_standard_gate_name_mapping
+from qiskit.quantum_info import Kraus, Pauli, SuperOp
+from qiskit.transpiler import Target
+
+from qverdict.errors import InputError, require
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """An error follows its gate. One listed for no qubits applies where none is listed for them."""
+
+    basis_gates: tuple[str, ...]
+    channels: tuple[tuple[str, tuple[int, ...], np.ndarray], ...]
+    """Gate, qubits and superoperator."""
+    confusions: tuple[tuple[tuple[int, ...], np.ndarray], ...]
+    """Qubits and P(read row | was column)."""
+
+    @classmethod
+    def of(cls, model: Any) -> "Noise":
+        """From an Aer `NoiseModel`."""
+        channels, confusions = [], []
+        for error in model.to_dict()["errors"]:
+            places = [tuple(qubits) for qubits in error.get("gate_qubits", [()])]
+            if error["type"] == "qerror":
+                superop = _superop(error)
+                channels += [(gate, at, superop) for gate in error["operations"] for at in places]
+            elif len(error["probabilities"]) == 2:
+                confusions += [(at, np.transpose(error["probabilities"])) for at in places]
+            else:
+                raise InputError("Correlated readout errors are not supported. Give one a qubit.")
+        gates = set(model.basis_gates) & set(get_standard_gate_name_mapping())
+        return cls(tuple(sorted(gates)), tuple(channels), tuple(confusions))
+
+    def channel(self, gate: str, qubits: tuple[int, ...]) -> np.ndarray | None:
+        found = {at: superop for name, at, superop in self.channels if name == gate}
+        return found.get(qubits, found.get(()))
+
+    def confusion(self, qubit: int) -> np.ndarray:
+        found = dict(self.confusions)
+        return found.get((qubit,), found.get((), np.eye(2)))
+
+
+@cache
+def snapshot(name: str) -> Any:
+    """Qiskit's stored calibration of a device, by a name such as melbourne or ibm_marrakesh."""
+    provider = require("qiskit_ibm_runtime.fake_provider", "ibm")
+    known = {
+        kind.backend_name.removeprefix("fake_"): kind
+        for kind in vars(provider).values()
+        if isinstance(getattr(kind, "backend_name", None), str)
+    }
+    key = name.lower().rpartition("_")[2]
+    if key not in known:
+        hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(key, known, 1))
+        raise InputError(
+            f"There is no calibration of a device '{name}'.{hint} Among the {len(known)} are "
+            "melbourne, yorktown and marrakesh."
+        )
+    return known[key]()
+
+
+def device_noise_model(name: str, qubits: Sequence[int]) -> Any:
+    """Aer's gate and relaxation errors for some qubits of a device, and their readout errors.
+
+    `NoiseModel.from_backend` would take seconds over unused qubits, and would average the two
+    directions of a readout error, which can differ tenfold.
+    """
+    aer = require("qiskit_aer.noise", "noise")
+    device = snapshot(name)
+    whole = device.target
+    part = Target(num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties)
+    for gate in set(whole) & set(get_standard_gate_name_mapping()):
+        used = {at: value for at, value in whole[gate].items() if set(at) <= set(qubits)}
+        part.add_instruction(whole.operation_from_name(gate), used)
+    model = aer.NoiseModel(basis_gates=sorted(part.operation_names))
+    for gate, at, error in aer.device.basic_device_gate_errors(target=part):
+        model.add_quantum_error(error, gate, at)
+    for qubit in qubits:
+        values = {
+            key: value for key, (value, _) in device.properties().qubit_property(qubit).items()
+        }
+        up, down = (
+            values.get(key, values["readout_error"])
+            for key in ("prob_meas1_prep0", "prob_meas0_prep1")
+        )
+        model.add_readout_error(aer.ReadoutError([[1 - up, up], [down, 1 - down]]), [qubit])
+    return model
+
+
+def _superop(error: Mapping[str, Any]) -> np.ndarray:
+    """An error of Aer's dictionary form: a mixture of short circuits."""
+    circuits = error["instructions"]
+    n_qubits = 1 + max(qubit for steps in circuits for step in steps for qubit in step["qubits"])
+    total = np.zeros((4**n_qubits,) * 2, dtype=complex)
+    for chance, steps in zip(error["probabilities"], circuits, strict=True):
+        channel = SuperOp(np.eye(4**n_qubits))
+        for step in steps:
+            channel = channel.compose(_step(step["name"], step.get("params", [])), step["qubits"])
+        total += chance * channel.data
+    return total
+
+
+def _step(name: str, params: list) -> SuperOp:
+    if name in ("kraus", "unitary"):
+        return SuperOp(Kraus(params))
+    if name == "pauli":
+        return SuperOp(Pauli(params[0]))
+    gate = get_standard_gate_name_mapping()[name]
+    return SuperOp(gate.base_class(*params))

@@ -1,0 +1,72 @@
+"""A perfect device that can only be asked a finite number of times."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from qverdict.backends.cost import charge_request
+from qverdict.backends.measured import MeasuredRun
+from qverdict.backends.protocol import Backend, Prepared
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.simulator import simulator
+from qverdict.errors import check_count
+from qverdict.limits import MEMORY_BUDGET
+
+
+@dataclass(frozen=True)
+class Shots(Backend):
+    """Draws from the exact probabilities. The model's `random_state` seeds them.
+
+    Parameters
+    ----------
+    shots : int, default 1024
+        Runs of each circuit.
+    max_qubits : int, optional
+        A cap on the qubits that a model chooses by itself.
+    """
+
+    shots: int = 1024
+    _: KW_ONLY
+    max_qubits: int | None = None
+
+    def __post_init__(self) -> None:
+        check_count("shots", self.shots)
+
+    @property
+    def name(self) -> str:
+        return f"shots:{self.shots}"
+
+    def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
+        return _ShotsRun(self, circuit, random_state)
+
+
+@dataclass(frozen=True)
+class _ShotsRun(MeasuredRun):
+    backend: Shots
+
+    def measure_overlaps(self, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
+        exact = simulator(self.circuit.program, MEMORY_BUDGET).gram(X, Y)
+        wanted = exact if Y is not None else np.triu(exact)
+        return binomial_shares(wanted, self.backend.shots, self.rng(X, Y))
+
+    def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
+        exact = simulator(self.untied.circuit.program, MEMORY_BUDGET).probabilities(angles)
+        return multinomial_shares(exact, self.backend.shots, self.rng(angles))
+
+    def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
+        """Each qubit is drawn on its own, which needs no table of outcomes and so no narrow circuit.
+
+        A device reads all qubits in one shot, so there their errors can be correlated.
+        """
+        charge_request(3 * len(X), self.backend.shots)
+        exact = simulator(self.circuit.program, MEMORY_BUDGET).bloch_vectors(X)
+        return 2 * binomial_shares((1 + exact) / 2, self.backend.shots, self.rng(X)) - 1
+
+
+def binomial_shares(chances: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.binomial(shots, chances.clip(0, 1)) / shots
+
+
+def multinomial_shares(chances: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
+    chances = chances.clip(0)
+    return rng.multinomial(shots, chances / chances.sum(axis=1, keepdims=True)) / shots

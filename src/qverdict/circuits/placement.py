@@ -1,0 +1,106 @@
+"""Transpile a circuit and its inverse, apart, onto the same qubits of a device."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from qiskit import ClassicalRegister, QuantumCircuit
+from qiskit.circuit import Parameter, ParameterVector
+from qiskit.transpiler import Target, TranspilerError, generate_preset_pass_manager
+
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.errors import InputError
+
+Device = Target | tuple[str, ...]
+"""A device's target, or the basis gates of one whose qubits are all coupled."""
+
+
+@dataclass(frozen=True, eq=False)
+class Placement:
+    """Circuits as wide as the device, in its own gates."""
+
+    forward: QuantumCircuit
+    parameters: Sequence[Parameter]
+    device: Device
+    start: list[int]
+    """The device qubit that holds each of the circuit's qubits before `forward`."""
+    end: list[int]
+    """And after it."""
+
+    @cached_property
+    def backward(self) -> QuantumCircuit:
+        """The inverse of the routed circuit. It needs no routing, and ends where that began."""
+        inverse = QuantumCircuit(self.forward.num_qubits).compose(self.forward.inverse())
+        fixed = {"layout_method": "trivial", "routing_method": "none"}
+        return _transpiled(inverse, self.device, 1, **fixed)
+
+    @cached_property
+    def active(self) -> list[int]:
+        """The device qubits in use, those borrowed for routing included."""
+        touched = {self.forward.find_bit(q).index for gate in self.forward for q in gate.qubits}
+        return sorted(touched | {*self.start, *self.end})
+
+    def measured(self) -> QuantumCircuit:
+        return _measure(self.forward, self.end)
+
+    def pair(self) -> tuple[QuantumCircuit, list[Parameter]]:
+        """U(x) and then U(y)†, measured; with the parameters for x, then those for y."""
+        others = list(ParameterVector("u", len(self.parameters)))
+        renamed = dict(zip(self.parameters, others, strict=True))
+        circuit = self.forward.compose(self.backward.assign_parameters(renamed, strict=False))
+        return _measure(circuit, self.start), [*self.parameters, *others]
+
+    def calibration(self, qubits: Sequence[int]) -> list[QuantumCircuit]:
+        """Read `qubits` after setting all of them to 0, and to 1."""
+        zeros, ones = (QuantumCircuit(self.forward.num_qubits) for _ in range(2))
+        ones.x(qubits)
+        ones = _transpiled(ones, self.device, 0, layout_method="trivial", routing_method="none")
+        return [_measure(circuit, qubits) for circuit in (zeros, ones)]
+
+
+def place(source: ParametricCircuit, device: Device) -> Placement:
+    """The same circuit and device always give the same placement."""
+    n_qubits = source.circuit.num_qubits
+    if isinstance(device, Target) and n_qubits > (device.num_qubits or n_qubits):
+        raise InputError(
+            f"The circuit has {n_qubits} qubits and the device {device.num_qubits}. Use fewer "
+            "features, or set max_qubits."
+        )
+    # With measurements the layout weighs readout errors. Their barrier keeps the last phases,
+    # which the inverse needs.
+    placed = _transpiled(source.circuit.measure_all(inplace=False), device, 3)
+    forward = QuantumCircuit(placed.num_qubits)
+    for gate in placed.data:
+        if gate.name not in ("measure", "barrier"):
+            forward.append(gate.operation, [placed.find_bit(qubit).index for qubit in gate.qubits])
+    start = end = list(range(n_qubits))
+    if placed.layout is not None:
+        start = placed.layout.initial_index_layout(filter_ancillas=True)
+        end = placed.layout.final_index_layout()
+    return Placement(forward, source.inputs, device, start, end)
+
+
+def check_against(target: Target, circuit: QuantumCircuit) -> None:
+    """IBM's Sampler does not check locally, and a job that the device rejects has still queued."""
+    for gate in circuit.data:
+        qubits = tuple(circuit.find_bit(qubit).index for qubit in gate.qubits)
+        if not target.instruction_supported(gate.name, qubits):
+            raise InputError(f"The device has no '{gate.name}' on qubits {qubits}. Choose another.")
+
+
+def _transpiled(circuit: QuantumCircuit, device: Device, level: int, **how: str) -> QuantumCircuit:
+    where = {"target": device, **how} if isinstance(device, Target) else {"basis_gates": [*device]}
+    try:
+        # The inverse starts from a state other than zero.
+        return generate_preset_pass_manager(
+            level, seed_transpiler=0, qubits_initially_zero=False, **where
+        ).run(circuit)
+    except TranspilerError as error:
+        raise InputError(f"The circuit cannot be written in the device's gates: {error}") from error
+
+
+def _measure(circuit: QuantumCircuit, qubits: Sequence[int]) -> QuantumCircuit:
+    measured = circuit.copy()
+    measured.add_register(ClassicalRegister(len(qubits), "meas"))
+    measured.measure(qubits, measured.clbits)
+    return measured

@@ -1,0 +1,85 @@
+"""Give every parameterised gate a parameter of its own.
+
+A device then binds plain numbers in bulk, and the parameter-shift rule applies gate by gate, also
+where one weight enters several gates or sits inside an expression.
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from qiskit import QuantumCircuit, transpile
+from qiskit.circuit import CircuitInstruction, Operation, Parameter
+
+from qverdict.circuits.expressions import Translator
+from qverdict.circuits.lowering import has_parameters, standard_name
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.angles import AngleBuilder, Angles, AngleValues
+
+# Each is exp(-iθP/2) for a Pauli P, up to a phase, so df/dθ = (f(θ + π/2) - f(θ - π/2)) / 2.
+_ROTATIONS = ("rx", "ry", "rz", "p")
+
+
+@dataclass(frozen=True)
+class Untied:
+    circuit: ParametricCircuit
+    """Its inputs are the gates' angles."""
+    angles: Angles
+    angle_of_gate: np.ndarray
+
+    def bind(self, values: AngleValues) -> np.ndarray:
+        """Rows for `circuit`, of shape (n_rows, n_gates)."""
+        table = np.tile(values.shared, (values.per_row.shape[1], 1))
+        table[:, values.varying] = values.per_row.T
+        return table[:, self.angle_of_gate]
+
+    @property
+    def trainable(self) -> np.ndarray:
+        """The gates that a weight enters."""
+        flags = np.array(self.angles.depends_on("weight"))[list(self.angles.outputs)]
+        return np.flatnonzero(flags[self.angle_of_gate])
+
+
+@lru_cache(maxsize=64)
+def untie(source: ParametricCircuit) -> Untied:
+    builder = AngleBuilder()
+    translator = Translator(builder, source.inputs, source.weights)
+    builder.output(builder.leaf("constant", 0))  # so that even a fixed circuit has an angle
+    circuit = QuantumCircuit(source.circuit.num_qubits)
+    parameters: list[Parameter] = []
+    angle_of_gate = []
+
+    def add(part: QuantumCircuit, wires: list[int]) -> None:
+        for instruction in part.data:
+            operation, name = instruction.operation, standard_name(instruction.operation)
+            qubits = [wires[part.find_bit(qubit).index] for qubit in instruction.qubits]
+            if name in ("measure", "delay", "global_phase"):
+                continue
+            if name in _ROTATIONS and has_parameters(operation):
+                parameters.append(Parameter(f"t{len(parameters):05}"))
+                angle_of_gate.append(builder.output(translator.node(operation.params[0])))
+                circuit.append(operation.base_class(parameters[-1]), qubits)
+            elif _is_composite(instruction, name):
+                add(operation.definition, qubits)
+            elif has_parameters(operation):
+                add(_as_rotations(operation), qubits)
+            else:
+                circuit.append(operation, qubits)
+
+    add(source.circuit, list(range(circuit.num_qubits)))
+    untied = ParametricCircuit(circuit, parameters)
+    return Untied(untied, builder.build(), np.array(angle_of_gate, dtype=int))
+
+
+def _is_composite(instruction: CircuitInstruction, name: str | None) -> bool:
+    """A subcircuit with parameters or measurements in it."""
+    operation = instruction.operation
+    inside = instruction.clbits or has_parameters(operation)
+    return name is None and inside and getattr(operation, "definition", None) is not None
+
+
+def _as_rotations(operation: Operation) -> QuantumCircuit:
+    alone = QuantumCircuit(operation.num_qubits)
+    alone.append(operation, alone.qubits)
+    basis = [*_ROTATIONS, "cx", "h", "x", "sx"]
+    return transpile(alone, basis_gates=basis, optimization_level=0, qubits_initially_zero=False)

@@ -1,0 +1,222 @@
+"""Expectations of diagonal observables for fixed rows, and their exact gradient in the weights.
+
+Whatever comes before the first trainable gate is simulated once. Rows are worked on in *tiles*: a
+tile is one buffer, with a row in each lane. Where every row goes through the same gates, small
+states are also stacked in a tile, as if idle qubits numbered them, so that the loops stay long.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from qverdict.engine import gates, lanes
+from qverdict.engine.adjoint import run_backwards
+from qverdict.engine.angles import AngleValues
+from qverdict.engine.derivatives import AngleMap
+from qverdict.engine.lanes import get_lane, load, set_lane, store
+from qverdict.engine.parallel import compiled, in_threads, thread_count
+from qverdict.engine.program import Program
+from qverdict.engine.schedule import Schedule, schedule
+from qverdict.engine.statevector import Statevectors
+from qverdict.errors import TooLargeError
+
+Pullback = Callable[[np.ndarray], np.ndarray]
+"""From dL/d(values), of the values' shape, to dL/d(weights)."""
+
+_TILE_QUBITS = 6
+
+
+def check_fits(n_qubits: int, memory: int) -> None:
+    """Three buffers, and a table of up to an observable a qubit, must fit in half of `memory`."""
+    most = max(
+        (n for n in range(64) if (3 * 16 * lanes.WIDTH + 8 * n) << n <= memory // 2), default=0
+    )
+    if n_qubits > most:
+        raise TooLargeError(
+            f"A trainable circuit of {n_qubits} qubits does not fit the memory budget of "
+            f"{memory / 2**20:,.0f} MiB, which allows {most}. Use fewer qubits (max_qubits), or a "
+            "larger budget (backend=Exact(memory=...))."
+        )
+
+
+class Expectations:
+    """For `inputs` of shape (n_rows, n_inputs) and `observables` of shape (n_outputs, 2^n)."""
+
+    def __init__(
+        self, program: Program, memory: int, inputs: np.ndarray, observables: np.ndarray
+    ) -> None:
+        check_fits(program.n_qubits, memory)
+        self._n_rows, self._size = len(inputs), 1 << program.n_qubits
+        self._observables = np.ascontiguousarray(observables, dtype=float)
+        # The encoded and the final states are kept if there is room, and otherwise made again.
+        keep = 3 * 16 * self._size * len(inputs) <= memory // 2
+        encoder, rest = _split(program) if keep else (None, program)
+        if encoder is not None and not len(rest.angles.varying):
+            rest = _padded(rest)
+        self._tile = 1 << rest.n_qubits
+        self._n_tiles = -(-len(inputs) // (lanes.WIDTH * self._tile // self._size))
+        self._plan, self._angles = schedule(rest), AngleMap(rest.angles, inputs, rest.n_weights)
+        inverses = (matrix.conj().T.ravel() for matrix in rest.matrices)
+        self._inverses = np.concatenate([np.empty(0, complex), *inverses])
+        self._encoded, self._final = (lanes.buffer(keep * self._n_tiles * self._tile) for _ in "ab")
+        if encoder is not None:
+            _to_lanes(Statevectors(encoder, memory // 2).embed(inputs), self._encoded)
+        wanted = thread_count(self._n_tiles * self._tile * len(rest.gates) * lanes.WIDTH)
+        room = memory // 2 // (3 * 16 * lanes.WIDTH * self._tile)
+        sizes = (len(rest.angles.outputs),) * 2 + (self._tile,) * 3
+        self._buffers = [
+            tuple(map(lanes.buffer, sizes)) for _ in range(max(1, min(wanted, room, self._n_tiles)))
+        ]
+
+    def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
+        """The values, of shape (n_rows, n_outputs), and a pullback that holds until the next call."""
+        angles = self._angles.values(weights)
+        values = np.empty((len(self._observables), self._n_rows))
+        self._in_threads(_forward, angles, values)
+
+        def pullback(cotangent: np.ndarray) -> np.ndarray:
+            # A sum for each tile, so that the result does not depend on the number of threads.
+            by_tile, by_row = (
+                np.empty((self._n_tiles, len(angles.shared))),
+                np.empty_like(angles.per_row),
+            )
+            cotangent = np.ascontiguousarray(cotangent.T)
+            self._in_threads(_backward, angles, cotangent, self._inverses, by_tile, by_row)
+            slopes = AngleValues(by_tile.sum(axis=0), angles.varying, by_row)
+            return self._angles.gradient(weights, slopes)
+
+        return values.T, pullback
+
+    def _in_threads(self, loop: Callable[..., None], *arguments: object) -> None:
+        fixed = self._plan, self._observables, self._encoded, self._final, self._n_tiles
+        count = len(self._buffers)
+        in_threads(lambda k: loop(*fixed, *self._buffers[k], k, count, *arguments), count)
+
+
+@lru_cache(maxsize=64)
+def _split(program: Program) -> tuple[Program, Program]:
+    """The gates that no weight can reach, and the rest."""
+    reached: set[int] = set()
+    fixed, rest = [], []
+    for gate, trainable in zip(program.gates, program.trainable, strict=True):
+        if trainable or reached.intersection(gate.qubits):
+            reached.update(gate.qubits)
+            rest.append(gate)
+        else:
+            fixed.append(gate)
+    return program.part(fixed), program.part(rest)
+
+
+@lru_cache(maxsize=64)
+def _padded(program: Program) -> Program:
+    return replace(program, n_qubits=max(program.n_qubits, _TILE_QUBITS))
+
+
+@compiled
+def _to_lanes(states: np.ndarray, out: np.ndarray) -> None:
+    n_rows, size = states.shape
+    for i in range(len(out)):
+        for lane in range(lanes.WIDTH):
+            set_lane(
+                out, i, lane, states[min(i // size * lanes.WIDTH + lane, n_rows - 1), i % size]
+            )
+
+
+@compiled
+def _forward(
+    plan: Schedule,
+    observables: np.ndarray,
+    encoded: np.ndarray,
+    final: np.ndarray,
+    n_tiles: int,
+    phasors: np.ndarray,
+    sums: np.ndarray,
+    state: np.ndarray,
+    spare: np.ndarray,
+    unused: np.ndarray,
+    thread: int,
+    threads: int,
+    angles: AngleValues,
+    out: np.ndarray,
+) -> None:
+    size, n_rows = observables.shape[1], out.shape[1]
+    gates.set_shared_phasors(phasors, angles)
+    for tile in range(thread, n_tiles, threads):
+        offset = tile * len(state)
+        gates.set_row_phasors(phasors, angles, tile * lanes.WIDTH)
+        if len(encoded):
+            for i in range(len(state)):
+                store(state, i, load(encoded, offset + i))
+            state, spare = gates.run(plan, 0, phasors, state, spare)
+            for i in range(len(state)):
+                store(final, offset + i, load(state, i))
+        else:
+            state, spare = gates.run_from_zero(plan, phasors, state, spare)
+        for base in range(0, len(state), size):
+            first = (offset + base) // size * lanes.WIDTH
+            for k in range(len(observables)):
+                total = 0j
+                for i in range(size):
+                    amplitude = load(state, base + i)
+                    total += (amplitude.conjugate() * amplitude).real * observables[k, i]
+                store(sums, 0, total)
+                for lane in range(min(lanes.WIDTH, n_rows - first)):
+                    out[k, first + lane] = get_lane(sums, 0, lane).real
+
+
+@compiled
+def _backward(
+    plan: Schedule,
+    observables: np.ndarray,
+    encoded: np.ndarray,
+    final: np.ndarray,
+    n_tiles: int,
+    phasors: np.ndarray,
+    slopes: np.ndarray,
+    state: np.ndarray,
+    spare: np.ndarray,
+    costate: np.ndarray,
+    thread: int,
+    threads: int,
+    angles: AngleValues,
+    cotangent: np.ndarray,
+    inverses: np.ndarray,
+    by_tile: np.ndarray,
+    by_row: np.ndarray,
+) -> None:
+    size, n_rows = observables.shape[1], cotangent.shape[1]
+    for tile in range(thread, n_tiles, threads):
+        offset = tile * len(state)
+        gates.set_row_phasors(phasors, angles, tile * lanes.WIDTH)
+        if len(final):
+            for i in range(len(state)):
+                store(state, i, load(final, offset + i))
+        else:
+            state, spare = gates.run_from_zero(plan, phasors, state, spare)
+        for i in range(len(state)):
+            store(costate, i, 0.0)
+        for base in range(0, len(state), size):
+            first = (offset + base) // size * lanes.WIDTH
+            for k in range(len(observables)):
+                for lane in range(lanes.WIDTH):
+                    inside = first + lane < n_rows
+                    set_lane(spare, 0, lane, complex(cotangent[k, first + lane] if inside else 0.0))
+                factor = load(spare, 0).real
+                for i in range(size):
+                    term = factor * observables[k, i] * load(state, base + i)
+                    store(costate, base + i, load(costate, base + i) + term)
+        for angle in range(len(slopes)):
+            store(slopes, angle, 0.0)
+        run_backwards(plan, inverses, phasors, state, costate, spare, slopes)
+        for angle in range(len(slopes)):
+            total = 0.0
+            for lane in range(lanes.WIDTH):
+                total += get_lane(slopes, angle, lane).real
+            by_tile[tile, angle] = total
+        for k in range(len(angles.varying)):
+            for lane in range(min(lanes.WIDTH, n_rows - tile * lanes.WIDTH)):
+                by_row[k, tile * lanes.WIDTH + lane] = get_lane(
+                    slopes, angles.varying[k], lane
+                ).real
