@@ -1,7 +1,10 @@
 """The sizes past which input is refused. docs/limits.md gives the reasons."""
 
 MAX_ROWS = 10_000
-"""Rows in a comparison or a kernel model's training set; a Gram matrix grows with the square."""
+"""Rows in a table."""
+
+KERNEL_ROWS = 10_000
+"""Training rows past which a kernel model takes a sample; its matrix grows with their square."""
 
 MAX_COLUMNS = 2_000
 """Columns in a table."""

@@ -29,6 +29,7 @@ class Exact(Backend):
     name = "exact"
     shots = None
     max_qubits = None
+    has_adjoint = True
 
     def __post_init__(self) -> None:
         check_count("memory", self.memory)

@@ -42,6 +42,8 @@ class Backend(ABC):
     """None where values carry no sampling error."""
     max_qubits: int | None
     """The most qubits that a model should choose by itself."""
+    has_adjoint = False
+    """Whether a gradient costs about as much as a value, and not two circuits for each gate."""
 
     @property
     @abstractmethod

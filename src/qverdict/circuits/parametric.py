@@ -35,5 +35,9 @@ class ParametricCircuit:
         self.weights = tuple(weights)
         self.program = lower(circuit, self.inputs, self.weights)
 
+    def __deepcopy__(self, memo: dict) -> "ParametricCircuit":
+        """It never changes, so clones of a model share it, and whatever is cached about it."""
+        return self
+
     def __repr__(self) -> str:
         return f"<{self.program.n_qubits}-qubit circuit {self.program.digest[:16]}>"

@@ -30,21 +30,21 @@ def fit_calibration(
     This is Platt's method, for any number of classes: a logistic regression on margins that were
     computed without each row's fold. Class weights stay out, so the result gives frequencies.
     """
-    sizes = np.bincount(data.codes)
+    sizes = np.bincount(data.y)
     n_classes = len(sizes)
     margins = np.empty((len(gram), n_classes * (n_classes - 1) // 2))
     for train, test in folds:
         # A class's only row cannot be held out, and is scored by a machine that has seen it.
-        train = np.union1d(train, np.flatnonzero(sizes[data.codes] == 1))
-        machine = fit_machine(gram[np.ix_(train, train)], data.codes[train], data.weights[train], C)
+        train = np.union1d(train, np.flatnonzero(sizes[data.y] == 1))
+        machine = fit_machine(gram[np.ix_(train, train)], data.y[train], data.weights[train], C)
         margins[test] = machine.margins(gram[np.ix_(test, train[machine.support])])
     # At small C the margins are tiny, and the penalty would otherwise flatten the probabilities.
     spread = np.where(margins.std(axis=0) > 1e-9, margins.std(axis=0), 1.0)
     logistic = LogisticRegression(C=10.0, max_iter=1_000)
-    logistic.fit(margins / spread, data.codes, sample_weight=data.sample_weights)
+    logistic.fit(margins / spread, data.y, sample_weight=data.sample_weights)
     slopes, offsets = (logistic.coef_ / spread).T, logistic.intercept_
     if n_classes == 2:
         slopes, offsets = slopes * [0, 1], offsets * [0, 1]
     calibration = Calibration(slopes, offsets)
-    likelihoods = calibration.log_probabilities(margins)[np.arange(len(gram)), data.codes]
+    likelihoods = calibration.log_probabilities(margins)[np.arange(len(gram)), data.y]
     return calibration, float(np.average(likelihoods, weights=data.sample_weights))

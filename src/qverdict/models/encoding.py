@@ -1,19 +1,24 @@
 """Fit a table to a feature map: how many qubits it gets, and at what bandwidth."""
 
 import warnings
-from numbers import Integral
+from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
-from sklearn.base import clone
 
+from qverdict.backends import metered, resolve
 from qverdict.circuits.feature_maps import feature_map_circuit
 from qverdict.engine.chain import Chain
-from qverdict.errors import InputError, ReductionWarning
+from qverdict.engine.program import Program
+from qverdict.errors import ReductionWarning, check_count
 from qverdict.models.kernels import QuantumKernel
 from qverdict.models.scaling import Scaler
 
 SHARPNESS = (1.0, 0.2, 5.0, 0.04, 25.0)
 """The kernels worth trying, likeliest first, as -log of the value for a typical pair of rows."""
+
+SHARPNESS_AS_GIVEN = (1.0, 25.0)
+"""Fewer for unscaled inputs, which also get the literal default: bandwidth 1, or gamma 1/n."""
 
 CHAIN_QUBITS = 128
 """The qubit budget of a map that is cheap as a chain."""
@@ -25,10 +30,10 @@ _CHEAP_BOND = 8
 _PROBE_ROWS = 64
 
 
-def qubit_budget(kernel: QuantumKernel, max_qubits: int | str) -> int:
-    """The most features that `kernel` is to be given."""
-    if max_qubits != "auto" and not (isinstance(max_qubits, Integral) and int(max_qubits) >= 1):
-        raise InputError(f"max_qubits must be 'auto' or a whole number, not {max_qubits!r}.")
+def qubit_budget(kernel: QuantumKernel, max_qubits: int | str, usual: int | None = None) -> int:
+    """The most features that `kernel` is to be given; `usual` overrides what the map affords."""
+    if max_qubits != "auto":
+        check_count("max_qubits, unless 'auto',", max_qubits)
     sample = feature_map_circuit(
         kernel.feature_map, STATEVECTOR_QUBITS, kernel.reps, kernel.entanglement, kernel.paulis
     )
@@ -36,7 +41,13 @@ def qubit_budget(kernel: QuantumKernel, max_qubits: int | str) -> int:
         return len(sample.inputs)
     if max_qubits != "auto":
         return int(max_qubits)
-    return CHAIN_QUBITS if Chain(sample.program).bond <= _CHEAP_BOND else STATEVECTOR_QUBITS
+    usual = usual or _affordable_qubits(sample.program)
+    return min(usual, resolve(kernel.backend).max_qubits or usual)
+
+
+@lru_cache(maxsize=64)
+def _affordable_qubits(sample: Program) -> int:
+    return CHAIN_QUBITS if Chain(sample).bond <= _CHEAP_BOND else STATEVECTOR_QUBITS
 
 
 def fit_scaler(X: np.ndarray, weights: np.ndarray, scaling: str | None, budget: int) -> Scaler:
@@ -47,9 +58,18 @@ def fit_scaler(X: np.ndarray, weights: np.ndarray, scaling: str | None, budget: 
             f"{X.shape[1]} features were reduced to {budget} principal components to fit the "
             "qubit budget (max_qubits).",
             ReductionWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
     return scaler
+
+
+def bandwidth_grid(
+    kernel: QuantumKernel, X: np.ndarray, sharpness: Sequence[float], as_given: bool
+) -> list[float]:
+    unit = unit_bandwidth(kernel, X)
+    if as_given:
+        return [1.0, *(unit * s**0.5 for s in SHARPNESS_AS_GIVEN[: len(sharpness) - 1])]
+    return [unit * s**0.5 for s in sharpness]
 
 
 def unit_bandwidth(kernel: QuantumKernel, X: np.ndarray) -> float:
@@ -64,8 +84,9 @@ def unit_bandwidth(kernel: QuantumKernel, X: np.ndarray) -> float:
     if spread == 0:
         return 1.0
     probe = 1e-3 / spread
-    exact = clone(kernel).set_params(bandwidth=probe, backend=None)
-    infidelity = 1 - exact(sample).mean()
+    exact = QuantumKernel(kernel.circuit(X.shape[1]), bandwidth=probe)
+    with metered(alone=True):
+        infidelity = 1 - exact(sample).mean()
     # A map that is flat at first order gets the bandwidth that gives each input unit spread.
     if infidelity < 1e-9:
         return float(np.sqrt(X.shape[1]) / spread)

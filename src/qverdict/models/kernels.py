@@ -14,6 +14,7 @@ from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_GRAM_ENTRIES
+from qverdict.models.training_set import draw_seed
 
 
 class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -78,8 +79,8 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
                 f"A {len(left):,} x {len(right):,} kernel matrix is past the limit of "
                 f"{MAX_GRAM_ENTRIES:,} entries. Ask for it in blocks of rows, or take a sample."
             )
-        scale = self._bandwidth(left.shape[1])
-        prepared = resolve(self.backend).prepare(self.circuit(left.shape[1]), self.random_state)
+        scale = checked_bandwidth(self.bandwidth, left.shape[1])
+        prepared = self._prepare(left.shape[1])
         same = right is left or np.array_equal(left, right)
         return self._gram(prepared, left * scale, None if same else right * scale)
 
@@ -99,7 +100,7 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """Keep the rows that `transform` compares with."""
         self.X_fit_ = validate_data(self, X, dtype=float, copy=True)
         self._n_features_out = len(self.X_fit_)
-        self._bandwidth(self.n_features_in_)
+        checked_bandwidth(self.bandwidth, self.n_features_in_)
         self.circuit(self.n_features_in_)
         return self
 
@@ -108,15 +109,24 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         check_is_fitted(self)
         return self(validate_data(self, X, dtype=float, reset=False), self.X_fit_)
 
+    def shot_variance(self, values: np.ndarray) -> np.ndarray:
+        """The variance of entries with these `values`, times the number of shots."""
+        return values * (1 - values)
+
+    def _prepare(self, n_features: int) -> Prepared:
+        seed = None if self.random_state is None else draw_seed(self.random_state)
+        return resolve(self.backend).prepare(self.circuit(n_features), seed)
+
     def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         return prepared.overlaps(X, Y)
 
-    def _bandwidth(self, n_features: int) -> np.ndarray:
-        value = np.asarray(self.bandwidth)
-        usable = value.dtype.kind in "iuf" and value.shape in ((), (n_features,))
-        if not (usable and np.isfinite(value).all() and (value >= 0).all() and value.any()):
-            raise InputError(
-                f"bandwidth must be a positive number, or {n_features} of them, one for each "
-                f"feature; it is {self.bandwidth!r}."
-            )
-        return value
+
+def checked_bandwidth(bandwidth: float | ArrayLike, n_features: int) -> np.ndarray:
+    value = np.asarray(bandwidth)
+    usable = value.dtype.kind in "iuf" and value.shape in ((), (n_features,))
+    if not (usable and np.isfinite(value).all() and (value >= 0).all() and value.any()):
+        raise InputError(
+            f"bandwidth must be a positive number, or {n_features} of them, one for each "
+            f"feature; it is {bandwidth!r}."
+        )
+    return value

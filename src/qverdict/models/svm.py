@@ -1,18 +1,21 @@
 """A support vector machine on a Gram matrix, and its cross-validation over C."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-from sklearn import config_context
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.svm import SVC
+
+# The binding under SVC and SVR. Tuning solves thousands of small problems, and on those the
+# estimators' checks take longer than libsvm does. Tests hold the results equal to theirs.
+from sklearn.svm import _libsvm
 
 from qverdict.stats.sampling import Fold
 
 PENALTIES = (1.0, 10.0, 100.0, 0.1)
 """The values of C worth trying, likeliest first."""
+
+_C_SVC, _EPSILON_SVR = 0, 3
 
 
 def iteration_limit(n_rows: int) -> int:
@@ -22,7 +25,7 @@ def iteration_limit(n_rows: int) -> int:
 
 @dataclass(frozen=True)
 class Machine:
-    """One hyperplane for each pair of classes (i, j), i < j; a positive margin favours j."""
+    """One hyperplane for each pair of classes, as in `votes`; or a single one, for a regression."""
 
     support: np.ndarray
     """The training rows that the hyperplanes rest on."""
@@ -30,6 +33,7 @@ class Machine:
     """Shape (n_support, n_pairs)."""
     intercepts: np.ndarray
     classes: np.ndarray
+    """Empty for a regression."""
     n_iter: int
     converged: bool
 
@@ -37,57 +41,78 @@ class Machine:
         """From the kernel between some rows and the support rows; shape (n_rows, n_pairs)."""
         return gram @ self.coefficients + self.intercepts
 
-    def votes(self, margins: np.ndarray) -> np.ndarray:
-        """Pairs won by each class, plus under a third of a vote that breaks ties by margin."""
-        first, second = np.triu_indices(len(self.classes), 1)
-        is_class = np.eye(len(self.classes))
-        won = (margins <= 0) @ is_class[first] + (margins > 0) @ is_class[second]
-        lead = margins @ (is_class[second] - is_class[first])
-        return won + lead / (3 * (abs(lead) + 1))
-
     def predict(self, gram: np.ndarray) -> np.ndarray:
-        return self.classes[self.votes(self.margins(gram)).argmax(axis=1)]
+        margins = self.margins(gram)
+        if not len(self.classes):
+            return margins[:, 0]
+        return self.classes[votes(margins, len(self.classes)).argmax(axis=1)]
+
+
+@cache
+def class_pairs(n_classes: int) -> tuple[np.ndarray, ...]:
+    """Every (i, j) with i < j, as two arrays."""
+    return np.triu_indices(n_classes, 1)
+
+
+def votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
+    """Pairs won by each class, plus under a third of a vote that breaks ties by margin.
+
+    `margins` has a column for each of `class_pairs`; a positive one favours the second class.
+    """
+    first, second = (np.eye(n_classes)[side] for side in class_pairs(n_classes))
+    lead = margins @ (second - first)
+    return (margins <= 0) @ first + (margins > 0) @ second + lead / (3 * (abs(lead) + 1))
 
 
 def fit_machine(
-    gram: np.ndarray, codes: np.ndarray, weights: np.ndarray, C: float, max_iter: int | None = None
+    gram: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    C: float,
+    max_iter: int | None = None,
+    epsilon: float | None = None,
 ) -> Machine:
-    """Solve with libsvm, for at most `max_iter` steps."""
-    svc = SVC(C=C, kernel="precomputed", max_iter=max_iter or iteration_limit(len(gram)))
-    with (
-        config_context(assume_finite=True, skip_parameter_validation=True),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
-    ):
-        svc.fit(gram, codes, sample_weight=weights)
-    # libsvm keeps, for a support row of class i, its coefficient against each other class in turn.
-    first, second = np.triu_indices(len(svc.classes_), 1)
-    own = np.repeat(np.arange(len(svc.classes_)), svc.n_support_)[:, None]
-    dual = svc.dual_coef_.T
-    coefficients = (own == first) * dual[:, second - 1] + (own == second) * dual[:, first]
-    # scikit-learn's signs favour the second class of two, but the first of each pair among more.
-    sign = 1 if len(first) == 1 else -1
-    return Machine(
-        svc.support_,
-        sign * coefficients,
-        sign * svc.intercept_,
-        svc.classes_,
-        n_iter=int(svc.n_iter_.max()),
-        converged=svc.fit_status_ == 0,
+    """Solve with libsvm, for at most `max_iter` steps: a regression if `epsilon` is given."""
+    _libsvm.set_verbosity_wrap(0)
+    support, _, counts, dual, intercepts, *_, status, n_iter = _libsvm.fit(
+        np.ascontiguousarray(gram, dtype=float),
+        np.array(y, dtype=float),
+        svm_type=_C_SVC if epsilon is None else _EPSILON_SVR,
+        kernel="precomputed",
+        C=C,
+        epsilon=epsilon or 0.0,
+        sample_weight=np.array(weights, dtype=float),
+        max_iter=max_iter or iteration_limit(len(gram)),
     )
+    if not (np.isfinite(dual).all() and np.isfinite(intercepts).all()):
+        raise ValueError("The kernel's values are too large for the solver. Scale the inputs.")
+    ending = int(n_iter.max()), status == 0
+    if epsilon is not None:
+        return Machine(support, dual.T, intercepts, np.empty(0), *ending)
+    # libsvm keeps, for a support row of class i, its coefficient against each other class in
+    # turn, and its signs favour the first class of a pair.
+    first, second = class_pairs(len(counts))
+    own = np.repeat(np.arange(len(counts)), counts)[:, None]
+    coefficients = (own == first) * dual.T[:, second - 1] + (own == second) * dual.T[:, first]
+    return Machine(support, -coefficients, -intercepts, np.unique(y), *ending)
 
 
 def held_out_predictions(
     gram: np.ndarray,
-    codes: np.ndarray,
+    y: np.ndarray,
     weights: np.ndarray,
     folds: Sequence[Fold],
     penalties: Sequence[float],
+    epsilon: float | None = None,
 ) -> np.ndarray:
-    """Each row's class as predicted without its fold, of shape (len(penalties), n_rows)."""
-    predictions = np.empty((len(penalties), len(codes)), dtype=int)
+    """Each row as predicted without its fold, of shape (len(penalties), n_rows)."""
+    if not np.isfinite(gram).all():
+        raise ValueError("The kernel overflows on these inputs. Scale them.")
+    predictions = np.empty((len(penalties), len(y)), dtype=y.dtype)
     for train, test in folds:
-        fitted, held_out = gram[train][:, train], gram[test][:, train]
+        columns = gram.take(train, axis=1)
+        fitted, held_out = columns[train], columns[test]
         for k, C in enumerate(penalties):
-            machine = fit_machine(fitted, codes[train], weights[train], C)
+            machine = fit_machine(fitted, y[train], weights[train], C, epsilon=epsilon)
             predictions[k, test] = machine.predict(held_out[:, machine.support])
     return predictions

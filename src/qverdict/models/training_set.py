@@ -1,15 +1,18 @@
-"""Labels and weights in the one form that the classifiers train on."""
+"""Targets and weights in the one form that the estimators train on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_classifier
+from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array
+from sklearn.utils.validation import check_array, validate_data
 
 from qverdict.errors import InputError
+from qverdict.stats.sampling import quantile_strata
 
 ClassWeight = Mapping | str | None
 
@@ -23,45 +26,79 @@ class TrainingSet:
     """
 
     X: np.ndarray
-    codes: np.ndarray
-    """Each row's position in `classes`."""
+    y: np.ndarray
+    """Each row's position in `classes`; without classes, its target."""
     sample_weights: np.ndarray
     classes: np.ndarray
+    """Empty for a regression."""
     class_weights: np.ndarray
 
     @property
     def weights(self) -> np.ndarray:
-        return self.sample_weights * self.class_weights[self.codes]
+        return self.sample_weights * (self.class_weights[self.y] if len(self.classes) else 1)
+
+    @property
+    def strata(self) -> np.ndarray:
+        return self.y if len(self.classes) else quantile_strata(self.y)
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
         return replace(
-            self, X=self.X[rows], codes=self.codes[rows], sample_weights=self.sample_weights[rows]
+            self, X=self.X[rows], y=self.y[rows], sample_weights=self.sample_weights[rows]
         )
 
 
 def training_set(
-    X: np.ndarray, y: np.ndarray, sample_weight: ArrayLike | None, class_weight: ClassWeight
+    estimator: BaseEstimator,
+    X: ArrayLike,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    reset: bool = True,
 ) -> TrainingSet:
-    """Merge validated rows. Rows and classes of zero weight are left out."""
-    check_classification_targets(y)
-    weights = np.ones(len(y))
+    """Validate and merge the arguments of `fit`. Rows and classes of zero weight are left out."""
+    labelled = is_classifier(estimator)
+    rows, targets = validate_data(estimator, X, y, dtype=float, y_numeric=not labelled, reset=reset)
+    if labelled:
+        check_classification_targets(targets)
+    weights = np.ones(len(rows))
     if sample_weight is not None:
         weights = check_array(
             sample_weight, ensure_2d=False, dtype=float, input_name="sample_weight"
         )
-        if weights.shape != y.shape or (weights < 0).any():
-            raise InputError(f"sample_weight must be {len(y)} numbers, none of them negative.")
+        if weights.shape != targets.shape or (weights < 0).any():
+            raise InputError(f"sample_weight must be {len(rows)} numbers, none of them negative.")
         if not weights.any():
-            raise InputError("Every sample weight is zero. At least two classes need some weight.")
-        X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
-    classes, codes = np.unique(y, return_inverse=True)
-    if len(classes) < 2:
-        raise InputError(f"y has one class only, {classes.tolist()[0]!r}. A classifier needs two.")
-    class_weights = compute_class_weight(class_weight, classes=classes, y=y, sample_weight=weights)
-    if not (class_weights > 0).all():
-        raise InputError("Every class_weight must be positive. To ignore a class, drop its rows.")
-    distinct, copy_of = np.unique(np.column_stack([X, codes]), axis=0, return_inverse=True)
+            raise InputError("Every sample weight is zero. Some rows need weight.")
+        rows, targets, weights = rows[weights > 0], targets[weights > 0], weights[weights > 0]
+    classes = class_weights = np.empty(0)
+    if labelled:
+        classes, codes = np.unique(targets, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError(
+                f"y has one class only, {classes.tolist()[0]!r}. A classifier needs two."
+            )
+        class_weights = compute_class_weight(
+            estimator.class_weight, classes=classes, y=targets, sample_weight=weights
+        )
+        if not (class_weights > 0).all():
+            raise InputError(
+                "Every class_weight must be positive. To ignore a class, drop its rows."
+            )
+        targets = codes
+    distinct, copy_of = np.unique(np.column_stack([rows, targets]), axis=0, return_inverse=True)
     merged = np.bincount(copy_of.ravel(), weights)
-    return TrainingSet(
-        distinct[:, :-1], distinct[:, -1].astype(int), merged, classes, class_weights
-    )
+    targets = distinct[:, -1].astype(int if labelled else float)
+    return TrainingSet(distinct[:, :-1], targets, merged, classes, class_weights)
+
+
+def centre_and_spread(values: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The weighted mean and standard deviation; the latter is 1 for constant values."""
+    centre = float(np.average(values, weights=weights))
+    spread = float(np.sqrt(np.average((values - centre) ** 2, weights=weights)))
+    return centre, spread if np.ptp(values) else 1.0
+
+
+def draw_seed(random_state: int | None) -> int:
+    """One number from anything that scikit-learn takes as a `random_state`."""
+    if random_state is None:
+        return int(np.random.default_rng().integers(2**31))
+    return int(check_random_state(random_state).randint(2**31))

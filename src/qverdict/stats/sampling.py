@@ -36,3 +36,9 @@ def stratified_folds(codes: np.ndarray, n_folds: int, rng: np.random.Generator) 
         Fold(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k))
         for k in range(min(n_folds, len(codes)))
     ]
+
+
+def quantile_strata(values: np.ndarray) -> np.ndarray:
+    """Up to ten equal bands of a continuous target, to stand in for classes."""
+    ranks = np.argsort(np.argsort(values, kind="stable"))
+    return ranks * int(np.clip(len(values) // 10, 1, 10)) // len(values)
