@@ -6,6 +6,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from qverdict.errors import InputError
+
 
 def data_folder() -> Path:
     """For downloads: ``QVERDICT_DATA``, or the platform's usual place."""
@@ -23,3 +25,12 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_file(path: str | os.PathLike, content: bytes) -> None:
+    """`write_atomically`, for a path that a user gave."""
+    try:
+        write_atomically(Path(path).expanduser(), content)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", "it is not a file's name")
+        raise InputError(f"Cannot write {path}: {reason}. Choose another path.") from error

@@ -29,3 +29,15 @@ MAX_CROSS_SECTION = 2_500
 
 MAX_NOISY_QUBITS = 10
 """Device qubits in a noisy simulation; a density matrix takes 16 x 4^n bytes."""
+
+MAX_CUTOFF = 200
+"""Photon numbers in one light mode."""
+
+MAX_HHL_SIZE = 32
+"""Unknowns in a system for HHL."""
+
+MAX_CLOCK_QUBITS = 12
+"""In HHL; the ancilla's rotation takes two gates for each of the clock's readings."""
+
+MAX_MODEL_BYTES = 2**31
+"""What a model file may unpack to."""

@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from qverdict.errors import InputError, check_choice, check_count, check_positive
 from qverdict.models.optimisers import OPTIMISERS, Objective
+from qverdict.models.training_set import TrainingSet
 
 Callback = Callable[[int, float, np.ndarray], bool | None]
 """Called with the iteration (from 1), the loss and the weights. Returning True stops training."""
@@ -44,6 +45,28 @@ class Training:
         check_positive("tol", self.tol, or_zero=True)
         if self.learning_rate is not None:
             check_positive("learning_rate", self.learning_rate)
+
+    def over_rows(
+        self,
+        objective: Callable[[TrainingSet], Objective],
+        data: TrainingSet,
+        batch_size: int | None,
+        rng: np.random.Generator,
+    ) -> Objective:
+        """The loss on all of `data`, or on rows drawn by their weight for each call."""
+        if batch_size is not None:
+            check_count("batch_size", batch_size)
+            check_choice("With a batch_size, optimizer", self.optimizer, ("adam", "sgd"))
+        if batch_size is None or batch_size >= len(data.y):
+            return objective(data)
+        self.steady, chances = False, data.weights / data.weights.sum()
+
+        def on_a_batch(weights: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
+            batch = data.take(rng.choice(len(chances), batch_size, p=chances))
+            even = replace(batch, sample_weights=batch.sample_weights / batch.weights)
+            return objective(even)(weights)
+
+        return on_a_batch
 
     def run(self, loss: Objective, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """The weights that training ends with."""

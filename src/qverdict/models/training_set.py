@@ -1,5 +1,6 @@
 """Targets and weights in the one form that the estimators train on."""
 
+import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -40,6 +41,11 @@ class TrainingSet:
     @property
     def strata(self) -> np.ndarray:
         return self.y if len(self.classes) else quantile_strata(self.y)
+
+    @property
+    def digest(self) -> str:
+        table = np.column_stack([self.X, self.y, self.sample_weights])
+        return hashlib.sha256(table.astype("<f8").tobytes()).hexdigest()
 
     def take(self, rows: np.ndarray) -> "TrainingSet":
         return replace(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from qverdict.circuits.ansatzes import Ansatz, trainable_circuit
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.expectations import check_fits
-from qverdict.errors import InputError, check_choice, check_count, check_positive
+from qverdict.errors import InputError, check_choice, check_positive
 from qverdict.limits import MEMORY_BUDGET
 from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.models.encoding import fit_scaler, qubit_budget, unit_bandwidth
@@ -230,21 +231,11 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
         if optimizer == "auto":
             optimizer = "lbfgs" if backend.has_adjoint and batch_size is None else "adam"
             batch_size = batch_size or (None if backend.has_adjoint else _SHIFT_BATCH)
-        if batch_size is not None:
-            check_count("batch_size", batch_size)
-            check_choice("With a batch_size, optimizer", optimizer, ("adam", "sgd"))
         validate = None
         if self.early_stopping:
             kept, held_out = stratified_folds(data.y, 10, rng)[0]
             validation, data = self._objective(run, data.take(held_out)), data.take(kept)
             validate = lambda weights: validation(weights)[0]  # noqa: E731
-        whole = batch_size is None or batch_size >= len(data.y)
-
-        def on_a_batch(weights: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
-            rows = rng.choice(len(data.y), batch_size, p=data.weights / data.weights.sum())
-            batch = replace(data.take(rows), sample_weights=1 / data.class_weights[data.y[rows]])
-            return self._objective(run, batch)(weights)
-
         training = Training(
             optimizer,
             self.max_iter,
@@ -253,9 +244,9 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
             self.n_iter_no_change,
             self.callback,
             validate,
-            steady=whole and backend.shots is None,
+            steady=backend.shots is None,
         )
-        loss = self._objective(run, data) if whole else on_a_batch
+        loss = training.over_rows(partial(self._objective, run), data, batch_size, rng)
         self.weights_ = training.run(loss, self.weights_, rng)
         self.loss_history_, self.validation_history_ = training.losses, training.validation_losses
         self.n_iter_ = len(training.losses)

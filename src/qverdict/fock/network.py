@@ -1,0 +1,93 @@
+"""Layers of a continuous-variable network, which reads ⟨x⟩ of mode 0 from coherent inputs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qverdict.fock.circuit import (
+    Circuit,
+    Step,
+    coherent_kets,
+    raised,
+    real_overlaps,
+    times_position,
+)
+from qverdict.fock.gates import GATES
+
+LAYERS = ("standard", "light")
+
+RowLoss = Callable[[slice, np.ndarray, np.ndarray], tuple[float, np.ndarray, np.ndarray]]
+"""From some rows, their ⟨x⟩ and their traces: their loss, and its slopes by ⟨x⟩ and by trace."""
+
+_LOSS = 1e-6
+
+
+@dataclass(frozen=True)
+class Network:
+    """The standard layer is Killoran and others' (arXiv 1806.06871): an interferometer, squeezing,
+    an interferometer, displacement and Kerr gates.
+
+    The light layer is qverdict's own. It keeps one sweep of beamsplitters towards mode 0, then
+    displacement and Kerr gates, and it leaves out the gates that cannot reach the output.
+    """
+
+    n_modes: int
+    n_layers: int = 1
+    layer: str = "standard"
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        modes = range(self.n_modes)
+
+        def each(gate: str) -> list[Step]:
+            return [Step(gate, (mode,)) for mode in modes]
+
+        if self.layer == "standard":
+            pairs = [(k, k + 1) for column in modes for k in modes[column % 2 : -1 : 2]]
+            mesh = [Step("beamsplitter", pair) for pair in pairs] + each("rotation")
+            layer = mesh + each("squeezing") + mesh + each("displacement") + each("kerr")
+            return tuple(layer * self.n_layers)
+        sweep = [Step("beamsplitter", (k, k + 1)) for k in reversed(modes[:-1])]
+        ending = each("rotation") + each("displacement") + each("kerr")
+        last = sweep + [step for step in ending if step.modes == (0,)]
+        return tuple((sweep + ending) * (self.n_layers - 1) + last)
+
+    def initial_weights(self, rng: np.random.Generator) -> np.ndarray:
+        """Any phases, and gates that add or turn few photons."""
+        names = [name for step in self.steps for name in GATES[step.gate].parameters]
+        spreads = {"r": 0.05, "kappa": 0.3, "theta": 1.0, "phi": 1.0}
+        return rng.normal(0, [spreads[name] for name in names])
+
+    def run(self, amplitudes: np.ndarray, weights: np.ndarray, cutoff: int) -> np.ndarray:
+        """Shape (2, n_rows): ⟨x⟩, and the trace."""
+        circuit = Circuit.of(self.n_modes, cutoff, self.steps, weights)
+        out = np.empty((2, len(amplitudes)))
+        for rows in circuit.batches(len(amplitudes)):
+            kets = circuit.run(coherent_kets(amplitudes[rows], cutoff))
+            out[:, rows] = real_overlaps(kets, times_position(kets)), real_overlaps(kets, kets)
+        return out
+
+    def converged(self, amplitudes: np.ndarray, weights: np.ndarray, cutoff: int) -> np.ndarray:
+        """`run`, with the cutoff raised for each row until it loses under 1e-6 of its trace."""
+        out = self.run(amplitudes, weights, cutoff)
+        while len(leaking := np.flatnonzero(1 - out[1] > _LOSS)):
+            cutoff = raised(cutoff)
+            out[:, leaking] = self.run(amplitudes[leaking], weights, cutoff)
+        return out
+
+    def loss_and_gradient(
+        self, amplitudes: np.ndarray, weights: np.ndarray, cutoff: int, loss: RowLoss
+    ) -> tuple[float, np.ndarray]:
+        circuit = Circuit.of(self.n_modes, cutoff, self.steps, weights)
+        total, gradient = 0.0, np.zeros(len(weights))
+        for rows in circuit.batches(len(amplitudes)):
+            kets, pullback = circuit.linearise(coherent_kets(amplitudes[rows], cutoff))
+            moved = times_position(kets)
+            value, by_x, by_trace = loss(
+                rows, real_overlaps(kets, moved), real_overlaps(kets, kets)
+            )
+            total += value
+            gradient += pullback(moved * by_x + kets * by_trace)
+        return total, gradient

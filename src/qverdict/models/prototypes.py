@@ -1,0 +1,33 @@
+"""A least-squares SVM on a few prototypes of each class, small enough for HHL."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+
+@dataclass(frozen=True)
+class PrototypeRule:
+    """Σ α_i (p_i · v)², where v is the standardised row with a 1 appended, at unit length.
+
+    The square is the fidelity of two amplitude-encoded states. It is computed classically.
+    """
+
+    centre: np.ndarray
+    scale: np.ndarray
+    points: np.ndarray
+    alpha: np.ndarray
+
+    def scores(self, X: np.ndarray) -> np.ndarray:
+        return (encoded((X - self.centre) / self.scale) @ self.points.T) ** 2 @ self.alpha
+
+
+def encoded(rows: np.ndarray) -> np.ndarray:
+    padded = np.column_stack([rows, np.ones(len(rows))])
+    return padded / np.linalg.norm(padded, axis=1, keepdims=True)
+
+
+def prototypes(rows: np.ndarray, weights: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """The encoded k-means centres of one class's distinct rows."""
+    clusters = KMeans(min(count, len(rows)), n_init=1, random_state=seed)
+    return encoded(clusters.fit(rows, sample_weight=weights).cluster_centers_)

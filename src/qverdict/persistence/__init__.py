@@ -1,0 +1,1 @@
+"""Models in files. Opening one never runs code from it."""
