@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from qverdict.circuits.parametric import ParametricCircuit as ParametricCircuit
     from qverdict.comparison.contender import Contender as Contender
     from qverdict.comparison.diagnostics import diagnose as diagnose
-    from qverdict.comparison.result import Comparison as Comparison
+    from qverdict.comparison.search import Grid as Grid
     from qverdict.models.cvqnn import CVQNNRegressor as CVQNNRegressor
     from qverdict.models.kernels import QuantumKernel as QuantumKernel
     from qverdict.models.least_squares import LeastSquaresQSVM as LeastSquaresQSVM
     from qverdict.models.projected import ProjectedKernel as ProjectedKernel
     from qverdict.models.qbmlp import QBMLPRegressor as QBMLPRegressor
+    from qverdict.models.steps import ModularRandomiser as ModularRandomiser
+    from qverdict.models.steps import NearBoundary as NearBoundary
     from qverdict.models.svc import QuantumSVC as QuantumSVC
     from qverdict.models.svr import QuantumSVR as QuantumSVR
     from qverdict.models.variational import VariationalClassifier as VariationalClassifier
@@ -23,12 +25,20 @@ if TYPE_CHECKING:
     from qverdict.study.anderson import phase_diagram as phase_diagram
     from qverdict.study.compare import compare as compare
     from qverdict.study.forecast import forecast as forecast
+    from qverdict.study.results import Comparison as Comparison
+    from qverdict.study.results import Forecast as Forecast
+    from qverdict.study.results import Result as Result
     from qverdict.study.results import load_results as load_results
     from qverdict.study.run import run_study as run_study
 
 # Imported on first use, so that the command starts without loading Qiskit or scikit-learn.
 _HOMES = {
-    "Comparison": "comparison.result",
+    "Comparison": "study.results",
+    "Forecast": "study.results",
+    "Grid": "comparison.search",
+    "ModularRandomiser": "models.steps",
+    "NearBoundary": "models.steps",
+    "Result": "study.results",
     "Contender": "comparison.contender",
     "CVQNNRegressor": "models.cvqnn",
     "LeastSquaresQSVM": "models.least_squares",
@@ -48,7 +58,7 @@ _HOMES = {
     "run_study": "study.run",
     "save": "persistence.model_file",
 }
-_SUBPACKAGES = ("anderson", "backends", "datasets", "errors", "fock", "hhl")
+_SUBPACKAGES = ("anderson", "backends", "datasets", "errors", "export", "fock", "hhl", "reproduce")
 
 __all__ = ["__version__", *_HOMES]
 

@@ -19,6 +19,10 @@ class MissingExtraError(InputError, ImportError):
     """An optional dependency is not installed."""
 
 
+class MissingDataError(InputError):
+    """A data set is neither in the data folder nor within reach."""
+
+
 class BudgetError(InputError):
     """A device run would cost more than the user allowed. Nothing of it was sent."""
 

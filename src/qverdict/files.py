@@ -1,8 +1,10 @@
 """Where files go, and writing them safely."""
 
+import json
 import os
 import uuid
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
 
@@ -12,6 +14,16 @@ from qverdict.errors import InputError
 def data_folder() -> Path:
     """For downloads: ``QVERDICT_DATA``, or the platform's usual place."""
     return Path(os.environ.get("QVERDICT_DATA") or user_data_path("qverdict")).expanduser()
+
+
+def as_json(document: Any, one_line: bool = False) -> str:
+    """NumPy's arrays and numbers become lists and numbers, and any other object its text."""
+
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    layout: dict[str, Any] = {"separators": (",", ":")} if one_line else {"indent": 2}
+    return json.dumps(document, default=plain, allow_nan=one_line, **layout)
 
 
 def write_atomically(path: Path, content: bytes) -> None:

@@ -1,7 +1,13 @@
 """The sizes past which input is refused. docs/limits.md gives the reasons."""
 
-MAX_ROWS = 10_000
+MAX_ROWS = 100_000
 """Rows in a table."""
+
+MAX_CELLS = 20_000_000
+"""Rows times columns."""
+
+COMPARED_KERNEL_ROWS = 4_000
+"""In a comparison, the kernel models of both sides train on one sample of about this many rows."""
 
 KERNEL_ROWS = 10_000
 """Training rows past which a kernel model takes a sample; its matrix grows with their square."""

@@ -3,19 +3,27 @@
 Subcommands import the library inside their functions, so that ``--help`` answers at once.
 """
 
+import logging
 import sys
 from typing import Annotated
 
 import typer
 
 from qverdict._version import __version__
+from qverdict.cli.anderson import anderson
 from qverdict.cli.compare import compare
-from qverdict.cli.console import note
+from qverdict.cli.console import Notes, note
 from qverdict.cli.data import data
+from qverdict.cli.export import export
+from qverdict.cli.forecast import forecast
+from qverdict.cli.predict import predict
+from qverdict.cli.report import report
+from qverdict.cli.reproduce import reproduce
+from qverdict.cli.run import run
 from qverdict.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (compare, data):
+for command in (compare, forecast, predict, export, report, run, reproduce, data, anderson):
     app.command()(command)
 
 
@@ -38,6 +46,7 @@ def _root(
 def main() -> None:
     # A column's name may hold characters that the terminal lacks.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    logging.getLogger("qverdict").addHandler(Notes())
     try:
         app()
     except InputError as error:

@@ -1,17 +1,13 @@
 """`qverdict compare`."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from qverdict.cli import options
-from qverdict.cli.console import note, stdout, trial_progress
-from qverdict.errors import InputError
-from qverdict.report.terminal import render_comparison
-
-if TYPE_CHECKING:
-    from qverdict.datasets import Dataset
+from qverdict.cli.console import note, show, trial_progress
 
 
 def _protocol(help: str, metavar: str) -> Any:
@@ -19,20 +15,22 @@ def _protocol(help: str, metavar: str) -> Any:
 
 
 def compare(
-    data: Annotated[
-        str,
-        typer.Argument(
-            metavar="DATA",
-            help="A CSV, TSV, Excel or Parquet file, or a name that 'qverdict data' lists.",
-        ),
-    ],
+    data: options.Data,
     target: Annotated[
         str | None, typer.Option(help="The column to predict.", metavar="COL")
     ] = None,
-    models: Annotated[
-        str | None, typer.Option(help="Such as qsvm,rbf-svm.", show_default="all", metavar="A,B")
-    ] = None,
-    backend: Annotated[str, typer.Option(help="Where circuits run.", metavar="SPEC")] = "exact",
+    models: options.Models = None,
+    backend: Annotated[
+        str,
+        typer.Option(
+            help="exact, shots:1024, noisy:melbourne or ibm:DEVICE. Several, with commas between, "
+            "are shown side by side.",
+            metavar="SPEC",
+        ),
+    ] = "exact",
+    budget: Annotated[
+        int, typer.Option(help="The most shots to send to a device.", metavar="SHOTS")
+    ] = 0,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     out: options.Out = None,
@@ -40,13 +38,15 @@ def compare(
     group: Annotated[
         str | None, _protocol("Rows that share this column's value are never split.", "COL")
     ] = None,
+    task: Annotated[str | None, _protocol("classification or regression.", "KIND")] = None,
     metric: Annotated[
-        str, _protocol("balanced_accuracy, accuracy or f1_macro.", "NAME")
-    ] = "balanced_accuracy",
+        str | None, _protocol("balanced_accuracy (default), accuracy, f1_macro or r2.", "NAME")
+    ] = None,
     folds: Annotated[int, _protocol("Cross-validation folds.", "N")] = 5,
     repeats: Annotated[int, _protocol("Repeats of the cross-validation.", "N")] = 3,
     margin: Annotated[float, _protocol("The largest difference that is a tie.", "SCORE")] = 0.02,
     timeout: Annotated[float, _protocol("Time for one model on one fold.", "SECONDS")] = 600,
+    settings: options.Set = None,
     drop: options.Drop = None,
     keep: options.Keep = None,
     text: options.AsText = None,
@@ -57,65 +57,47 @@ def compare(
     encoding: options.Encoding = None,
 ) -> None:
     """Compare quantum and classical models on a table, and give a verdict."""
-    from qverdict.study.compare import compare
-    from qverdict.study.store import as_json
+    from qverdict.backends import IBM
+    from qverdict.datasets.sources import load_source
+    from qverdict.study.compare import compare, resolve_all
 
-    dataset = _load(
-        data,
-        target,
-        group=group,
-        drop=drop,
-        keep=keep,
-        text=text,
-        missing=missing,
-        sheet=sheet,
-        header_row=header_row,
-        decimal=decimal,
-        encoding=encoding,
-    )
+    backends = [
+        replace(b, budget=budget) if isinstance(b, IBM) else b for b in resolve_all(backend)
+    ]
+    reading = {
+        "group": group,
+        "drop": drop,
+        "keep": keep,
+        "text": text,
+        "missing": missing,
+        "sheet": sheet,
+        "header_row": header_row,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+    dataset = load_source(data, target, reading, options.builtin_options(settings))
     for sentence in dataset.notes:
         note(sentence)
-    folder = options.results_folder(out, dataset.name)
+    folder = options.results_folder(out, Path(dataset.name).stem)
     with trial_progress() as progress:
         result = compare(
             dataset,
             models=models,
+            task=task,
             metric=metric,
             folds=folds,
             repeats=repeats,
             margin=margin,
-            backend=backend,
+            backend=backends,
             random_state=seed,
             n_jobs=jobs,
             timeout=timeout,
             out=folder,
             progress=progress,
         )
-    if json:
-        typer.echo(as_json(result.to_dict()))
-    else:
-        stdout.print(render_comparison(result.to_dict()))
-    note(f"Results are in {folder}")
-    if all(entry.failure for entry in result.entries):
-        raise typer.Exit(1)
-
-
-def _load(data: str, target: str | None, **reading: Any) -> "Dataset":
-    from qverdict.datasets import BUILT_IN, load_builtin, read_table
-
-    given = {name: value for name, value in reading.items() if value is not None}
-    name = data.lower().replace("_", "-")
-    if Path(data).is_file() or name not in BUILT_IN:
-        if not (Path(data).suffix or Path(data).exists()):
-            raise InputError(
-                f"'{data}' is neither a file nor a built-in data set ({', '.join(BUILT_IN)})."
-            )
-        return read_table(data, target, **given)
-    dataset = load_builtin(name)
-    if given or target not in (None, dataset.y.name):
-        flag = next(iter(given), "target").replace("_", "-")
-        raise InputError(
-            f"--{flag} applies to files; the target of '{name}' is '{dataset.y.name}'. "
-            f"'qverdict data {name} --out {name}.csv' writes it to a file."
-        )
-    return dataset
+    summary = result.to_dict()
+    for sentence in summary["data_notes"][len(dataset.notes) :]:
+        note(sentence)
+    show(result, folder, json)
+    for side, name in summary["saved"].items():
+        note(f"The best {side} model is {folder / name}")

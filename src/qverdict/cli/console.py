@@ -1,14 +1,20 @@
 """Results go to standard output; progress and notes go to standard error."""
 
-from collections.abc import Callable, Iterator
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import typer
 from rich.console import Console
 
-from qverdict.report.terminal import plain
+from qverdict.errors import InputError
+from qverdict.files import as_json, write_file
+from qverdict.report.terminal import plain, render
 
 if TYPE_CHECKING:
+    from qverdict.study.results import Result
     from qverdict.study.runner import Progress
 
 stdout = Console(highlight=False)
@@ -35,7 +41,7 @@ def trial_progress() -> Iterator[Callable[["Progress"], None]]:
     task = bar.add_task("", visible=False)
     fifths_shown: int | None = None
 
-    def show(progress: "Progress") -> None:
+    def update(progress: "Progress") -> None:
         nonlocal fifths_shown
         fifths = 5 * progress.done // progress.total
         if fifths_shown is None and progress.resumed:
@@ -47,7 +53,36 @@ def trial_progress() -> Iterator[Callable[["Progress"], None]]:
 
     with bar:
         try:
-            yield show
+            yield update
         except KeyboardInterrupt:
             note("Interrupted. Finished trials are stored; run the same command to resume.")
             raise
+
+
+def show(result: "Result", folder: Path, as_document: bool) -> None:
+    """Exits with status 1 if no model finished."""
+    summary = result.to_dict()
+    if as_document:
+        typer.echo(as_json(summary))
+    else:
+        stdout.print(render(result.page))
+    note(f"The report is {folder / 'report.html'}")
+    if "models" in summary and all(model["failure"] for model in summary["models"]):
+        raise typer.Exit(1)
+
+
+def deliver(text: str, out: Path | None, protected: Iterable[str | Path] = ()) -> None:
+    """Write to `out`, or else to standard output. `out` may not be one of the command's inputs."""
+    if out is None:
+        typer.echo(text, nl=False)
+        return
+    if out.exists() and any(Path(path).exists() and out.samefile(path) for path in protected):
+        raise InputError(f"--out would overwrite the input {out}. Choose another name.")
+    write_file(out, text.encode(errors="replace"))
+
+
+class Notes(logging.Handler):
+    """Shows what the library logs: a download's terms, a device's cost."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())

@@ -6,8 +6,10 @@ from typing import Annotated
 import typer
 from rich.table import Table
 
-from qverdict.cli.console import note, stdout
+from qverdict.cli import options
+from qverdict.cli.console import deliver, note, stdout
 from qverdict.errors import InputError
+from qverdict.files import write_file
 
 
 def data(
@@ -18,27 +20,39 @@ def data(
         Path | None,
         typer.Option(help="A new CSV file.", show_default="standard output", metavar="FILE"),
     ] = None,
+    settings: options.Set = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(help="Draw it, to a PNG or SVG file: for counties, a map.", metavar="FILE"),
+    ] = None,
 ) -> None:
     """List the built-in data sets, or write one as CSV."""
     from qverdict.datasets import BUILT_IN, load_builtin
 
     if name is None:
-        if out is not None:
+        if out or plot:
             raise InputError(f"Name the data set to write: {', '.join(BUILT_IN)}.")
         listing = Table.grid(padding=(0, 2))
         for known, entry in BUILT_IN.items():
-            listing.add_row(known, entry.description)
+            defaults = " ".join(f"{key}={value}" for key, value in entry.options.items())
+            listing.add_row(known, entry.description + f". Options: {defaults}" * bool(defaults))
         stdout.print(listing)
         return
-    dataset = load_builtin(name)
+    chosen = options.builtin_options(settings)
+    dataset = load_builtin(name.lower(), **chosen)
+    if plot:
+        from qverdict.report.drawing import as_image
+        from qverdict.report.portraits import portrait
+
+        if plot.suffix not in (".png", ".svg"):
+            raise InputError(f"Give --plot a name that ends in .png or .svg, not {plot.name}.")
+        write_file(plot, as_image(portrait(dataset, chosen), plot.suffix[1:]))
+        note(f"Drew {plot}")
+        if out is None:
+            return
     text = dataset.X.join(dataset.y).to_csv(index=False, lineterminator="\n")
-    if out is None:
-        typer.echo(text, nl=False)
-        return
-    try:
-        if not (out.is_file() and out.read_bytes() == text.encode()):
-            with out.open("x", encoding="utf-8", newline="") as file:
-                file.write(text)
-    except OSError as error:
-        raise InputError(f"Cannot create {out}: {error.strerror}. Choose another name.") from error
-    note(f"Wrote {len(dataset.y):,} rows to {out}; the target is '{dataset.y.name}'.")
+    if out and out.exists() and not (out.is_file() and out.read_bytes() == text.encode()):
+        raise InputError(f"{out} exists already. Choose another name.")
+    deliver(text, out)
+    if out:
+        note(f"Wrote {len(dataset.y):,} rows to {out}; the target is '{dataset.y.name}'.")

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from qverdict.errors import InputError
+
 
 def _reading(help: str, metavar: str) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading the file")
@@ -19,9 +21,29 @@ HeaderRow = Annotated[int | None, _reading("The row with the column names; 0 for
 Decimal = Annotated[str | None, _reading("The decimal mark, '.' or ','.", "MARK")]
 Encoding = Annotated[str | None, _reading("The text encoding, such as cp1250.", "NAME")]
 
-Seed = Annotated[int, typer.Option(help="Seeds the folds and the models.", metavar="N")]
+Data = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA",
+        help="A CSV, TSV, Excel or Parquet file, or a name that 'qverdict data' lists.",
+    ),
+]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .qv file.")]
+Models = Annotated[
+    str | None, typer.Option(help="Names, with commas between.", show_default="all", metavar="A,B")
+]
+Set = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", help="An option of a built-in data set. Repeatable.", metavar="KEY=VALUE"
+    ),
+]
+Seed = Annotated[int, typer.Option(help="Seeds everything that is random.", metavar="N")]
 Jobs = Annotated[
     int | None, typer.Option(help="Worker processes.", show_default="one per core", metavar="N")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")
 ]
 Out = Annotated[
     Path | None,
@@ -31,4 +53,24 @@ Json = Annotated[bool, typer.Option("--json", help="Print the summary as one JSO
 
 
 def results_folder(out: Path | None, name: str) -> Path:
-    return out or Path("qverdict-results", Path(name).stem)
+    return out or Path("qverdict-results", name)
+
+
+def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
+    for item in items or ():
+        if "=" not in item:
+            raise InputError(f"Write {flag} as NAME=VALUE, not {item!r}.")
+    return {item.partition("=")[0].strip(): item.partition("=")[2].strip() for item in items or ()}
+
+
+def builtin_options(items: list[str] | None) -> dict[str, Any]:
+    """Numbers and true or false as such, and anything else as text."""
+    import json
+
+    def typed(text: str) -> Any:
+        try:
+            return json.loads(text.lower())
+        except ValueError:
+            return text
+
+    return {key.replace("-", "_"): typed(text) for key, text in pairs(items, "--set").items()}

@@ -26,6 +26,14 @@ class Contender:
     scalings : tuple of {"standard", "log", None}, or None
         The scalings to try on the filled and encoded table. None instead of a tuple passes the
         DataFrame itself, with its gaps and text, to an estimator that does its own preparation.
+    quadratic : bool, default False
+        Its cost grows with the square of the rows, so on a large table it trains on a sample.
+    centred : bool, default False
+        A regressor that is to see its target standardised.
+    caveat : str, optional
+        Said beside the verdict whenever this model speaks for its side.
+    aside : bool, default False
+        Shown in the table, with no part in the verdict.
     """
 
     name: str
@@ -33,6 +41,10 @@ class Contender:
     family: str = "classical"
     search: Search = field(default_factory=Grid)
     scalings: tuple[str | None, ...] | None = SCALINGS
+    quadratic: bool = False
+    centred: bool = False
+    caveat: str = ""
+    aside: bool = False
 
     def __post_init__(self) -> None:
         check_choice("family", self.family, FAMILIES)

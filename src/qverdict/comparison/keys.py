@@ -15,6 +15,7 @@ import cloudpickle
 import numpy as np
 from qiskit import QuantumCircuit
 
+from qverdict.backends import Backend
 from qverdict.circuits.parametric import ParametricCircuit
 
 
@@ -45,6 +46,8 @@ def _described(value: Any) -> Any:
         value = ParametricCircuit(value)
     if isinstance(value, ParametricCircuit):
         return value.program.digest
+    if isinstance(value, Backend) and value.stand_in is not value:
+        return value.name, value.max_qubits  # a connection or a budget changes no result
     if isinstance(value, type) or inspect.isfunction(value):
         return _code(value)
     if hasattr(value, "get_params"):

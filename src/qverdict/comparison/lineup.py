@@ -4,33 +4,58 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
+from sklearn.svm import SVC, SVR
 
 from qverdict.backends import Backend
 from qverdict.comparison.contender import Contender
-from qverdict.comparison.registry import CLASSIFIERS
+from qverdict.comparison.registry import BY_TASK
 from qverdict.errors import InputError
+from qverdict.models.kernel_machine import KernelMachine
+from qverdict.models.kernels import QuantumKernel
 from qverdict.models.scaling import SCALINGS
 
 Model: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Contender
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
 
 
-def lineup(models: Models, metric: str, backend: Backend) -> list[Contender]:
-    """Look up the names, and wrap the user's own estimators."""
-    built_in = {c.name: _configured(c, metric, backend) for c in CLASSIFIERS}
-    if models is None:
-        return list(built_in.values())
-    if isinstance(models, str):
-        models = [name for name in models.split(",") if name.strip()]
-    if isinstance(models, Mapping):
-        models = list(models.items())
-    if not isinstance(models, Sequence) or not models:
+def lineup(
+    models: Models,
+    offered: Sequence[Contender],
+    metric: str,
+    backends: Sequence[Backend],
+) -> list[Contender]:
+    """Look up the names, and wrap the user's own estimators.
+
+    A built-in model that runs qubit circuits appears once for each back end, on the qubits that
+    the narrowest allows. Only the first back end has a part in the verdict.
+    """
+    qubits = min((b.max_qubits for b in backends if b.max_qubits), default="auto")
+    # A metric that counts every class alike calls for training that does.
+    wanted = {"class_weight": None if metric == "accuracy" else "balanced", "max_qubits": qubits}
+    built_in = [configured(c, **wanted, backend=backends[0].stand_in) for c in offered]
+    contenders = []
+    for first in choose(models, built_in):
+        contenders.append(first)
+        ours = any(first.estimator is contender.estimator for contender in built_in)
+        if ours and runs_on_backend(first) and first.family != "control":
+            contenders += [
+                replace(configured(first, backend=b), name=f"{first.name}@{b.name}", aside=True)
+                for b in {backend.name: backend for backend in backends[1:]}.values()
+            ]
+    return contenders
+
+
+def choose(models: Models, offered: Sequence[Any]) -> list[Any]:
+    """Those of `offered` that `models` names, and the user's own; by default, all of `offered`."""
+    built_in = {model.name: model for model in offered}
+    chosen = list(built_in) if models is None else _as_list(models)
+    if not isinstance(chosen, Sequence) or not chosen:
         raise InputError(f"models must be a list of estimators or names: {', '.join(built_in)}.")
-    contenders = [_contender(model, built_in) for model in models]
+    contenders = [_contender(model, built_in) for model in chosen]
     name, count = Counter(contender.name for contender in contenders).most_common(1)[0]
     if count > 1:
         raise InputError(
@@ -40,11 +65,36 @@ def lineup(models: Models, metric: str, backend: Backend) -> list[Contender]:
     return contenders
 
 
-def _configured(contender: Contender, metric: str, backend: Backend) -> Contender:
-    """A metric that counts every class alike calls for training that does."""
-    wanted = {"class_weight": None if metric == "accuracy" else "balanced", "backend": backend}
-    accepted = wanted.keys() & contender.estimator.get_params().keys()
-    estimator = clone(contender.estimator).set_params(**{key: wanted[key] for key in accepted})
+def implied_task(models: Models, metric: str | None) -> str | None:
+    """The task that the metric or all the models call for, if there is one."""
+    if metric is not None:
+        return "regression" if metric == "r2" else "classification"
+    chosen, tasks = _as_list(models), set()
+    for model in chosen if isinstance(chosen, Sequence) else ():
+        model = model[1] if isinstance(model, tuple) else model
+        model = model.estimator if isinstance(model, Contender) else model
+        if isinstance(model, str):
+            found = [t for t, known in BY_TASK.items() if model.strip() in [c.name for c in known]]
+            tasks |= set(found if len(found) == 1 else ())
+        elif isinstance(model, BaseEstimator):
+            tasks.add("regression" if is_regressor(model) else "classification")
+    return "regression" if tasks == {"regression"} else None
+
+
+def runs_on_backend(contender: Contender) -> bool:
+    return "backend" in contender.estimator.get_params(deep=False)
+
+
+def _as_list(models: Models) -> object:
+    if isinstance(models, str):
+        return [name for name in models.split(",") if name.strip()]
+    return list(models.items()) if isinstance(models, Mapping) else models
+
+
+def configured(contender: Contender, **settings: object) -> Contender:
+    """With those of `settings` that its estimator has."""
+    accepted = settings.keys() & contender.estimator.get_params().keys()
+    estimator = clone(contender.estimator).set_params(**{key: settings[key] for key in accepted})
     return replace(contender, estimator=estimator)
 
 
@@ -56,8 +106,12 @@ def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
         key = estimator.strip().lower()
         if key not in built_in:
             hint = "".join(f" Did you mean '{m}'?" for m in get_close_matches(key, built_in, 1))
+            for task, known in BY_TASK.items():
+                if key in [contender.name for contender in known]:
+                    hint = f" It is a model for {task}."
             raise InputError(
-                f"There is no model '{estimator}'.{hint} Choose from: {', '.join(built_in)}."
+                f"There is no model '{estimator}' for this target.{hint} Choose from: "
+                f"{', '.join(built_in)}."
             )
         return replace(built_in[key], name=name or key)
     methods = ("fit", "predict", "get_params")
@@ -70,4 +124,5 @@ def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
         estimator,
         next((p.qverdict_family for p in parts if hasattr(p, "qverdict_family")), "classical"),
         scalings=None if any(isinstance(part, Pipeline) for part in parts) else SCALINGS,
+        quadratic=any(isinstance(p, KernelMachine | QuantumKernel | SVC | SVR) for p in parts),
     )

@@ -1,4 +1,4 @@
-"""A table and its labels, checked and in the one form that every model is given."""
+"""A table and its target, checked and in the one form that every model is given."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from qverdict.comparison.target import read_target
 from qverdict.datasets import Dataset
 from qverdict.datasets.tables import screen_features
 from qverdict.errors import InputError, TooLargeError
-from qverdict.limits import MAX_CLASSES, MAX_COLUMNS, MAX_ROWS
+from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 from qverdict.models.table_encoder import encoded_width
+from qverdict.stats.sampling import quantile_strata
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,22 @@ class Problem:
     X: pd.DataFrame
     """Columns are float64 or category; a missing cell is NaN."""
     y: np.ndarray
-    """Each row's position in `classes`."""
+    """Each row's position in `classes`; in a regression, its target."""
     classes: tuple[Any, ...]
+    """Empty for a regression."""
     target: str
     groups: np.ndarray | None = None
     """Each row's group, as a number."""
     name: str = "X"
     notes: tuple[str, ...] = ()
+
+    @property
+    def task(self) -> str:
+        return "classification" if self.classes else "regression"
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        return self.y if self.classes else quantile_strata(self.y)
 
     @cached_property
     def digest(self) -> str:
@@ -36,7 +47,7 @@ class Problem:
         content = hashlib.sha256(repr((list(self.X.columns), self.classes)).encode())
         content.update(pd.util.hash_pandas_object(self.X, index=False).to_numpy().tobytes())
         for codes in (self.y, self.groups):
-            content.update(b"none" if codes is None else codes.astype("<i8").tobytes())
+            content.update(b"none" if codes is None else codes.astype("<f8").tobytes())
         return content.hexdigest()
 
     def description(self) -> dict[str, Any]:
@@ -45,6 +56,7 @@ class Problem:
             "data": self.name,
             "n_rows": len(self.y),
             "n_features": self.X.shape[1],
+            "task": self.task,
             "target": self.target,
             "classes": list(self.classes),
             "grouped": self.groups is not None,
@@ -53,23 +65,26 @@ class Problem:
         }
 
 
-def make_problem(X: Any, y: Any = None, groups: Any = None, keep: Sequence[str] = ()) -> Problem:
+def make_problem(
+    X: Any, y: Any = None, groups: Any = None, keep: Sequence[str] = (), task: str | None = None
+) -> Problem:
     """Check a `Dataset`, or arrays and DataFrames whose rows match by position."""
     if isinstance(X, Dataset) != (y is None):
         raise InputError("Pass features X and labels y, or a Dataset and no y.")
     data = X if isinstance(X, Dataset) else _screened(X, y, keep)
     target = str(data.y.name)
-    codes, classes = _classes(data.y, target)
-    if (width := encoded_width(data.X)) > MAX_COLUMNS:
+    codes, classes, said = read_target(data.y, task)
+    width = encoded_width(data.X)
+    if width > (most := min(MAX_COLUMNS, MAX_CELLS // len(codes))):
         raise TooLargeError(
             f"With a column for each category the table would have {width:,} columns, and the "
-            f"limit is {MAX_COLUMNS:,}. Drop some of the text columns."
+            f"limit for its rows is {most:,}. Drop some of the text columns."
         )
     groups = data.groups if groups is None else groups
     if groups is not None:
         groups = pd.factorize(_column(groups, "groups", len(codes)))[0]
     features = data.X.reset_index(drop=True)
-    return Problem(features, codes, classes, target, groups, data.name, data.notes)
+    return Problem(features, codes, classes, target, groups, data.name, (*data.notes, *said))
 
 
 def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
@@ -78,10 +93,10 @@ def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
     if np.ndim(X) != 2:
         raise InputError("X must be a table, with a row for each sample and a column per feature.")
     n_rows, n_columns = np.shape(X)
-    if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS:
+    if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS or n_rows * n_columns > MAX_CELLS:
         raise TooLargeError(
             f"X has {n_rows:,} rows and {n_columns:,} columns; the limits are {MAX_ROWS:,} and "
-            f"{MAX_COLUMNS:,}. Compare on a sample of the rows, or on fewer columns."
+            f"{MAX_COLUMNS:,}, and {MAX_CELLS:,} cells. Compare on fewer rows or columns."
         )
     labels = _column(y, "y", n_rows)
     if not isinstance(X, pd.DataFrame):
@@ -110,20 +125,3 @@ def _column(values: Any, name: str, n_rows: int) -> pd.Series:
             f"{column.isna().idxmax()}. Drop those rows."
         )
     return column
-
-
-def _classes(labels: pd.Series, target: str) -> tuple[np.ndarray, tuple[Any, ...]]:
-    codes, uniques = pd.factorize(labels.astype(object), sort=True)
-    classes = tuple(uniques.tolist())
-    if len(classes) < 2:
-        found = f"only one class, '{classes[0]}'" if classes else "no rows"
-        raise InputError(
-            f"The target '{target}' has {found}. A comparison needs rows of at least two classes; "
-            "add them, or choose another target."
-        )
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"The target '{target}' has {len(classes):,} different values, and the limit is "
-            f"{MAX_CLASSES} classes. Merge them into fewer classes, or choose another target."
-        )
-    return codes, classes

@@ -14,6 +14,12 @@ class Settings:
     repeats: int = 3
     margin: float = 0.02
     seed: int = 0
+    components: int | None = None
+    """Every model gets at most this many principal components."""
+    train_rows: int | None = None
+    """Each training fold is cut to a stratified sample of this size."""
+    near_boundary: float | None = None
+    """Each training fold is cut to this share of its rows, those nearest a linear boundary."""
 
     def __post_init__(self) -> None:
         check_choice("metric", self.metric, METRICS)

@@ -2,30 +2,20 @@
 
 import time
 import warnings
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, clone
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.pipeline import Pipeline
+from sklearn.base import BaseEstimator
 
+from qverdict.backends import Cost, metered
 from qverdict.comparison.contender import Contender
 from qverdict.comparison.problem import Problem
-from qverdict.comparison.search import Params, TuningSet
+from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split
-from qverdict.errors import ReductionWarning
-from qverdict.models.scaling import Scaler
-from qverdict.models.table_encoder import TableEncoder
-from qverdict.stats.metrics import METRICS
-
-
-class Candidate(NamedTuple):
-    scaling: str | None
-    params: Params
-    score: float
+from qverdict.comparison.tuning import Candidate, Tuner, best, innermost
+from qverdict.models.kernels import QuantumKernel
 
 
 @dataclass(frozen=True)
@@ -37,26 +27,31 @@ class Outcome:
     fold: int
     rows: list[int]
     """The test rows, counted from 0."""
-    truth: list[int]
-    predictions: list[int]
+    truth: list
+    predictions: list
     search: list[Candidate]
     """Every setting tried, with its score on the inner folds."""
     seconds: float
     notes: list[str]
+    backend: str | None
+    cost: Cost
+    """Of the chosen setting's fit and predictions."""
+    losses: list[float]
+    """Its training curve, on the first fold."""
 
     @property
     def chosen(self) -> Candidate:
-        """The first of the best: searches put the likeliest settings first."""
-        return _best(self.search)
+        return best(self.search)
 
     def to_record(self) -> dict[str, Any]:
-        return {**vars(self), "search": [candidate._asdict() for candidate in self.search]}
+        search = [candidate._asdict() for candidate in self.search]
+        return {**vars(self), "search": search, "cost": asdict(self.cost)}
 
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Outcome":
         values = {field.name: record[field.name] for field in fields(cls)}
         values["search"] = [Candidate(**tried) for tried in record["search"]]
-        return cls(**values)
+        return cls(**values | {"cost": Cost(**record["cost"])})
 
 
 @dataclass(frozen=True)
@@ -64,87 +59,58 @@ class Trial:
     problem: Problem
     contender: Contender
     split: Split
-    metric: str
+    settings: Settings
     group: str
     """Shared by one model's trials in one comparison."""
+    searched: list[Candidate] | None = None
+    """A search that was made elsewhere: on a simulator, for a trial on a device."""
 
     def run(self) -> dict[str, Any]:
-        start = time.perf_counter()
-        X, y, split = self.problem.X, self.problem.y, self.split
-        with warnings.catch_warnings(action="ignore"):
-            search = list(self._search(X.iloc[split.train], y[split.train]))
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            model = self.model(_best(search)).fit(X.iloc[split.train], y[split.train])
-        with warnings.catch_warnings(action="ignore"):
-            predictions = np.ravel(model.predict(X.iloc[split.test]))
-        if predictions.shape != split.test.shape or not np.isin(predictions, y).all():
-            raise ValueError("its predictions are not class labels; is it a classifier?")
+        start, test = time.perf_counter(), self.split.test
+        search = self.searched or self.search()
+        with metered() as meter:
+            model, notes = self.fit(best(search))
+            with warnings.catch_warnings(action="ignore"):
+                predictions = np.ravel(model.predict(self.problem.X.iloc[test]))
+        usable = (
+            np.isin(predictions, self.problem.y)
+            if self.problem.classes
+            else np.isfinite(predictions)
+        )
+        if predictions.shape != test.shape or not usable.all():
+            raise ValueError(f"its predictions do not suit a {self.problem.task}")
+        inner, first = innermost(model), self.split.repeat == self.split.fold == 0
+        losses = getattr(inner, "loss_history_", []) if first else []
         return Outcome(
             model=self.contender.name,
-            repeat=split.repeat,
-            fold=split.fold,
-            rows=split.test.tolist(),
-            truth=y[split.test].tolist(),
-            predictions=predictions.astype(int).tolist(),
+            repeat=self.split.repeat,
+            fold=self.split.fold,
+            rows=test.tolist(),
+            truth=self.problem.y[test].tolist(),
+            predictions=predictions.astype(self.problem.y.dtype).tolist(),
             search=search,
             seconds=time.perf_counter() - start,
-            notes=sorted(set(_notes(caught))),
+            notes=notes,
+            backend=getattr(inner, "backend_", None),
+            cost=meter.total,
+            losses=list(losses[:: len(losses) // 1_000 + 1]),
         ).to_record()
 
-    def model(self, candidate: Candidate) -> BaseEstimator:
-        """The unfitted model for one setting, with its preparation of the table."""
-        estimator = self._seeded().set_params(**candidate.params)
-        if self.contender.scalings is None:
-            return estimator
-        steps = [("table", TableEncoder()), ("scale", Scaler(candidate.scaling))]
-        return Pipeline([*steps, ("model", estimator)])
+    def search(self) -> list[Candidate]:
+        X, y, split = self.problem.X, self.problem.y, self.split
+        return self._tuner.search(X.iloc[split.train], y[split.train], split.tuning, split.inner)
 
-    def _search(self, X: pd.DataFrame, y: np.ndarray) -> Iterator[Candidate]:
-        """A scaling on which the model fails is passed over, unless all are."""
-        tuning, score = self.split.tuning, METRICS[self.metric]
-        failure: Exception | None = None
-        found = False
-        for scaling, inputs in self._scalings(X):
-            data = TuningSet(inputs, y[tuning], self.split.inner, scaled=scaling is not None)
-            try:
-                for params, predicted in self.contender.search(self._seeded(), data):
-                    found = True
-                    yield Candidate(scaling, params, score(data.y, predicted.astype(int)))
-            except (ValueError, ArithmeticError) as error:
-                failure = failure or error
-        if not found:
-            raise failure or ValueError("its search has no settings to try")
+    def fit(self, candidate: Candidate) -> tuple[BaseEstimator, list[str]]:
+        rows = self.split.train[self.split.sample if self.contender.quadratic else slice(None)]
+        return self._tuner.fit(candidate, self.problem.X.iloc[rows], self.problem.y[rows])
 
-    def _scalings(self, X: pd.DataFrame) -> Iterator[tuple[str | None, Any]]:
-        """The tuning rows under each scaling that makes a difference."""
-        scalings, sample = self.contender.scalings, X.iloc[self.split.tuning]
-        if scalings is None:
-            yield None, sample
-            return
-        numbers = TableEncoder().fit_transform(X)
-        for scaling in scalings:
-            scaler = Scaler(scaling).fit(numbers)
-            if scaling != "log" or scaler.logged_.any() or "standard" not in scalings:
-                yield scaling, scaler.transform(numbers[self.split.tuning])
-
-    def _seeded(self) -> BaseEstimator:
-        """A copy in which every seed left open is the split's, so that a rerun repeats it."""
-        estimator = clone(self.contender.estimator)
-        open_seeds = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.split("__")[-1] == "random_state" and value is None
-        ]
-        return estimator.set_params(**dict.fromkeys(open_seeds, self.split.seed))
+    @property
+    def _tuner(self) -> Tuner:
+        settings = self.settings
+        return Tuner(self.contender, settings.metric, self.split.seed, settings.components)
 
 
-def _best(search: list[Candidate]) -> Candidate:
-    return max(search, key=lambda candidate: round(candidate.score, 12))
-
-
-def _notes(caught: list[warnings.WarningMessage]) -> Iterator[str]:
-    for warning in caught:
-        if issubclass(warning.category, ConvergenceWarning):
-            yield "Its solver stopped at the iteration limit."
-        elif issubclass(warning.category, ReductionWarning):
-            yield str(warning.message)
+def warm_up() -> None:
+    """Load or compile both routes of the engine, so that no trial is charged for it."""
+    for n_qubits in (2, 4, 30):
+        QuantumKernel()(np.eye(2, n_qubits))

@@ -1,6 +1,15 @@
 """From the two sides' scores to a verdict, and to the sentences that state it."""
 
+from collections import Counter
+from collections.abc import Sequence
+
 from qverdict.stats.intervals import Interval
+
+SIDES = {
+    "quantum": ("quantum", "quantum-inspired"),
+    "classical": ("classical",),
+    "control": ("control",),
+}
 
 
 def decide(difference: Interval | None, margin: float) -> str:
@@ -16,15 +25,25 @@ def decide(difference: Interval | None, margin: float) -> str:
     return "inconclusive"
 
 
-def state(difference: Interval, margin: float, metric: str) -> str:
-    """The verdict in a sentence."""
+def state(difference: Interval, margin: float, quantity: str) -> str:
+    """The verdict in a sentence. `quantity` says what `difference` is."""
     opening = {
         "quantum_better": "The quantum side predicts better on this data",
         "classical_better": "The classical side predicts better on this data",
-        "equivalent": f"The two sides predict equally well on this data, to within {margin:g}",
+        "equivalent": f"The two sides predict equally well on this data, to within {margin:.2g}",
         "inconclusive": "This data cannot tell the two sides apart",
     }[decide(difference, margin)]
-    return f"{opening}: quantum minus classical {metric.replace('_', ' ')} is {spelt(difference)}."
+    return f"{opening}: {quantity} is {spelt(difference)}."
+
+
+def no_verdict(has_quantum: bool) -> str:
+    side = "classical" if has_quantum else "quantum"
+    return f"There is no verdict, because no {side} model has a result."
+
+
+def tally(champions: Sequence[str]) -> str:
+    counts = Counter(champions).most_common()
+    return counts[0][0] if len(counts) == 1 else ", ".join(f"{m} ({n})" for m, n in counts)
 
 
 def credit_entanglement(over_control: Interval, quantum_won: bool) -> str:

@@ -1,26 +1,61 @@
 """The data sets that can be named in place of a file."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from importlib.resources import files
+from typing import Any
 
 import pandas as pd
 from sklearn import datasets
 
+from qverdict.datasets.bb84 import bb84
+from qverdict.datasets.covid import counties, country
 from qverdict.datasets.dataset import Dataset
+from qverdict.datasets.digits import digits
 from qverdict.datasets.engineered import engineered
-from qverdict.errors import check_choice
+from qverdict.datasets.grids import PATTERNS, grid
+from qverdict.errors import InputError, check_choice
 
 
 @dataclass(frozen=True)
 class BuiltIn:
     description: str
-    make: Callable[[], tuple[pd.DataFrame, pd.Series]]
+    make: Callable[..., tuple[pd.DataFrame, pd.Series]]
+    """Its keyword arguments are the data set's options."""
+    dated: bool = False
+    """A series to forecast, and not a table to compare on."""
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {name: p.default for name, p in inspect.signature(self.make).parameters.items()}
+
+
+def anderson_slopes() -> pd.DataFrame:
+    """McRae and Hilke's grid, as ``qverdict anderson --leads disordered`` computes it."""
+    with files(__package__).joinpath("anderson.csv").open("rb") as file:
+        return pd.read_csv(file)
+
+
+def _anderson() -> tuple[pd.DataFrame, pd.Series]:
+    labelled = anderson_slopes().dropna(subset="phase").reset_index(drop=True)
+    return labelled[["disorder", "energy"]].astype(float), labelled["phase"]
 
 
 def _bundled(loader: Callable, target: str) -> tuple[pd.DataFrame, pd.Series]:
     bunch = loader(as_frame=True)
     return bunch.data, pd.Series(bunch.target_names[bunch.target], name=target)
+
+
+def _diabetes() -> tuple[pd.DataFrame, pd.Series]:
+    X, y = datasets.load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    return X, y.rename("progression")
+
+
+def _country(name: str) -> tuple[pd.DataFrame, pd.Series]:
+    table = country(name)
+    return table.drop(columns="Confirmed"), table["Confirmed"]
 
 
 BUILT_IN = {
@@ -36,15 +71,47 @@ BUILT_IN = {
         "Flower measurements of three species of iris (Anderson and Fisher)",
         partial(_bundled, datasets.load_iris, "species"),
     ),
+    "diabetes": BuiltIn(
+        "A regression: progress of diabetes in a year (Efron and others)", _diabetes
+    ),
     "engineered": BuiltIn(
         "Synthetic: labelled by the ZZ feature map itself, so that the quantum side should win",
         engineered,
     ),
+    **{
+        f"grid-{pattern}": BuiltIn(
+            f"Synthetic: the {pattern} pattern on a 20 x 20 grid (McRae and Hilke)",
+            partial(grid, pattern) if pattern == "random" else partial(grid, pattern, 0),
+        )
+        for pattern in PATTERNS
+    },
+    "anderson": BuiltIn("Simulated: conductor or insulator, by disorder and energy", _anderson),
+    "bb84": BuiltIn("Simulated: key exchanges with and without an eavesdropper (Peterson)", bb84),
+    "mnist-6-9": BuiltIn(
+        "Downloaded: sixes and nines as two ratios of ink (MNIST; LeCun, Cortes and Burges)", digits
+    ),
+    "covid-counties": BuiltIn(
+        "Downloaded: US counties, safe or not, by population and cases (The New York Times, for "
+        "non-commercial use; JHU CSSE)",
+        counties,
+    ),
+    **{
+        f"covid-{name.lower()}": BuiltIn(
+            f"Downloaded: daily cumulative counts for {name}, to forecast (JHU CSSE)",
+            partial(_country, code),
+            dated=True,
+        )
+        for name, code in (("India", "India"), ("USA", "US"))
+    },
 }
 
 
-def load_builtin(name: str) -> Dataset:
-    """The built-in data set called `name`."""
+def load_builtin(name: str, **options: Any) -> Dataset:
+    """The built-in data set called `name`. ``qverdict data`` lists the names and their options."""
     check_choice("The data set", name, BUILT_IN)
-    X, y = BUILT_IN[name].make()
-    return Dataset(name, X, y, notes=(f"{BUILT_IN[name].description}.",))
+    entry = BUILT_IN[name]
+    for option in options.keys() - entry.options.keys():
+        known = ", ".join(entry.options) or "none"
+        raise InputError(f"'{name}' has no option '{option}'. Its options: {known}.")
+    X, y = entry.make(**options)
+    return Dataset(name, X, y, notes=(f"{entry.description}.",))

@@ -130,7 +130,9 @@ class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
         # Classes are taken in the order of their means, so that their names have no say.
         members = [data.take(data.y == code) for code in range(len(data.classes))]
         means = [np.average(m.X, 0, m.sample_weights).tolist() for m in members]
-        order = np.array(sorted(range(len(means)), key=lambda c: (means[c], members[c].X[0].tolist())))
+        order = np.array(
+            sorted(range(len(means)), key=lambda c: (means[c], members[c].X[0].tolist()))
+        )
         rank = np.argsort(order)
         pairs = [sorted(pair, key=rank.item) for pair in zip(*class_pairs(len(means)), strict=True)]
         self.sides_ = np.array(pairs)
@@ -183,7 +185,9 @@ class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
         system = kernel + np.eye(len(kernel)) / self.gamma
         if self.solver == "exact":
             return np.linalg.solve(system, labels)
-        found = hhl.solve(system, labels, backend, tolerance=self.tolerance, random_state=self.seed_)
+        found = hhl.solve(
+            system, labels, backend, tolerance=self.tolerance, random_state=self.seed_
+        )
         self.circuits_.append(found.circuit)
         self.residuals_.append(found.residual)
         return found.solution

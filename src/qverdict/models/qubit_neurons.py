@@ -14,7 +14,9 @@ import numba
 import numpy as np
 
 # Sums over rows may be taken in any order.
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"contract", "reassoc"}, error_model="numpy")
+_compiled = numba.njit(
+    cache=True, nogil=True, fastmath={"contract", "reassoc"}, error_model="numpy"
+)
 
 _TINY = 1e-24  # arg u is undefined at u = 0
 

@@ -51,9 +51,7 @@ def best_rule(
     return sign, solve_rule(*arguments)
 
 
-def _settings(
-    means: np.ndarray, c_d: tuple[float, float] | None
-) -> Iterator[tuple[float, float]]:
+def _settings(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tuple[float, float]]:
     gaps, sizes = means[0] - means[1], abs(means).max(axis=0)
     apart = abs(gaps) > 1e-12 * sizes
     if not apart[0]:

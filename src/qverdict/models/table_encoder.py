@@ -18,7 +18,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     gets a single one. A number column of one value and gaps is a tick box, and is filled apart.
     """
 
-    def fit(self, X: pd.DataFrame, y: None = None) -> Self:
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         self.fills_: dict[str, float] = {}
         self.categories_: dict[str, list[str]] = {}
         for name, column in X.items():

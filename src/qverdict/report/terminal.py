@@ -1,13 +1,15 @@
-"""A comparison's summary as terminal text."""
+"""A report as terminal text."""
 
+import io
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from rich import box
-from rich.console import Group, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
+
+from qverdict.report.parts import Page, Part, is_numeric, shown
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -15,34 +17,37 @@ def plain(text: str, style: str = "") -> Text:
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text), style)
 
 
-def render_comparison(summary: Mapping[str, Any]) -> RenderableType:
-    """The table, best model first, then the verdict and the notes."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    table.add_column("model", overflow="fold")
-    table.add_column("family")
-    for heading in ("score", "95% interval", "time"):
-        table.add_column(heading, justify="right", no_wrap=True)
-    table.add_column("")
-    for model in sorted(summary["models"], key=lambda m: (m["score"] is None, -(m["score"] or 0))):
-        cells = ["", "", "", "failed"]
-        if model["score"] is not None:
-            cells = [
-                f"{model['score']:.3f}",
-                f"{model['low']:.3f} to {model['high']:.3f}",
-                f"{model['seconds']:.1f} s",
-                "one class" if model["one_class"] else "",
-            ]
-        style = "cyan" if model["family"].startswith("quantum") else ""
-        table.add_row(plain(model["name"]), model["family"], *cells, style=style)
-    heading = (
-        f"{summary['metric'].replace('_', ' ').capitalize()} on {summary['n_rows']:,} rows and "
-        f"{summary['n_features']:,} features, {summary['repeats']} x {summary['folds']} folds:"
-    )
-    verdict = plain(summary["sentence"], "bold")
-    return Group(Text(), heading, table, Text(), verdict, bullets(summary["notes"]))
+def render(page: Page) -> RenderableType:
+    """The narrow table, then the finding and the notes."""
+    return Group(*_blocks(page))
 
 
-def bullets(notes: list[str]) -> Table:
+def as_text(page: Page) -> str:
+    text = io.StringIO()
+    Console(file=text, width=100, color_system=None, force_jupyter=False).print(render(page))
+    return "\n".join(line.rstrip() for line in text.getvalue().strip().splitlines())
+
+
+def _blocks(page: Page) -> Iterator[RenderableType]:
+    if page.glance and page.glance["rows"]:
+        yield from (Text(), plain(page.glance["title"]), _table(page.glance))
+    yield from (Text(), plain(page.sentence, "bold"), _bullets(page.notes))
+    for heading, sentences in page.asides.items():
+        yield from (Text(), plain(heading), _bullets(sentences))
+
+
+def _table(part: Part) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for column in part["rows"][0]:
+        numeric = is_numeric(part, column)
+        table.add_column(plain(column), justify="right" if numeric else "left", overflow="fold")
+    for row in part["rows"]:
+        style = "cyan" if str(row.get("family")).startswith("quantum") else ""
+        table.add_row(*(plain(shown(cell, part["digits"])) for cell in row.values()), style=style)
+    return table
+
+
+def _bullets(notes: Sequence[str]) -> Table:
     grid = Table.grid(padding=(0, 1))
     grid.add_column()
     grid.add_column(overflow="fold")

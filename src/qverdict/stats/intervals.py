@@ -18,7 +18,9 @@ class Interval:
         return Interval(self.estimate, max(self.low, low), min(self.high, high))
 
 
-def corrected_interval(values: np.ndarray, n_folds: int, n_rows: int) -> Interval:
+def corrected_interval(
+    values: np.ndarray, n_folds: int, n_rows: int, confidence: float = CONFIDENCE
+) -> Interval:
     """The mean of one value per split of repeated `n_folds`-fold cross-validation.
 
     Training sets overlap, so the values are correlated. Nadeau and Bengio (2003) take the variance
@@ -29,6 +31,6 @@ def corrected_interval(values: np.ndarray, n_folds: int, n_rows: int) -> Interva
     """
     mean = float(np.mean(values))
     variance = np.var(values, ddof=1) * (1 / len(values) + 1 / (n_folds - 1))
-    half_width = stdtrit(len(values) - 1, (1 + CONFIDENCE) / 2) * np.sqrt(variance)
-    half_width = max(float(half_width), 1 - (1 - CONFIDENCE) ** (1 / n_rows))
+    half_width = stdtrit(len(values) - 1, (1 + confidence) / 2) * np.sqrt(variance)
+    half_width = max(float(half_width), 1 - (1 - confidence) ** (1 / n_rows))
     return Interval(mean, mean - half_width, mean + half_width)

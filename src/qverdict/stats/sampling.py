@@ -7,20 +7,20 @@ import numpy as np
 TUNING_ROWS = 1_000
 """Settings are chosen on a stratified sample of about this many training rows."""
 
-_FEWEST_PER_CLASS = 20
-
 
 class Fold(NamedTuple):
     train: np.ndarray
     test: np.ndarray
 
 
-def stratified_sample(codes: np.ndarray, size: int, rng: np.random.Generator) -> np.ndarray:
-    """About `size` rows, ascending. A small class keeps more than its share."""
+def stratified_sample(
+    codes: np.ndarray, size: int, rng: np.random.Generator, fewest: int = 20
+) -> np.ndarray:
+    """About `size` rows, ascending. A small class keeps `fewest`, if it has them."""
     if len(codes) <= size:
         return np.arange(len(codes))
     order = rng.permutation(len(codes))
-    quotas = np.maximum(np.bincount(codes) * size // len(codes), _FEWEST_PER_CLASS)
+    quotas = np.maximum(np.rint(np.bincount(codes) * size / len(codes)).astype(int), fewest)
     return np.sort(np.concatenate([order[codes[order] == c][:n] for c, n in enumerate(quotas)]))
 
 

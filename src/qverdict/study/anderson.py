@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 from qverdict.anderson.ensemble import LEADS, sample_transmissions
 from qverdict.anderson.scaling import CLOSED_LEADS, phase_of, scaling_slope
 from qverdict.anderson.transport import check_cross_section
-from qverdict.comparison.keys import content_key
+from qverdict.comparison.keys import content_key, versions
 from qverdict.errors import InputError, TooLargeError, check_choice
+from qverdict.study.results import Result, publish
 from qverdict.study.runner import Execution, Progress
 from qverdict.study.tasks import Record
 
@@ -110,7 +111,32 @@ def phase_diagram(
     n_jobs: int | None = None,
     out: str | os.PathLike | None = None,
     progress: Callable[[Progress], None] | None = None,
-) -> pd.DataFrame:
+    scheduler: str | None = None,
+) -> Result:
+    """Label each (energy, disorder) a conductor or an insulator, by finite-size scaling.
+
+    Parameters
+    ----------
+    energies, disorders : array
+        In units of the hopping. On-site energies are uniform in ±disorder/2.
+    sizes : sequence of int
+        The cubes' sides.
+    realisations : int
+        Cubes of each size and disorder.
+    leads : {"clean", "disordered"}
+        The second are McRae and Hilke's: one random cross-section, repeated.
+    closed : {"skip", "zero"}
+        See `qverdict.anderson.scaling_slope`.
+    random_state, n_jobs, out, progress
+        As for `compare`.
+    scheduler : str, optional
+        The address of a Dask scheduler.
+
+    Returns
+    -------
+    Result
+        Its `table` has disorder, energy, slope, the slope's standard error, and phase.
+    """
     check_choice("closed", closed, CLOSED_LEADS)
     axes = _axis(energies, "energies"), _axis(disorders, "disorders"), _axis(sizes, "sizes", int)
     ensemble = Ensemble(*axes, realisations, leads, random_state)
@@ -120,9 +146,27 @@ def phase_diagram(
         for size in ensemble.sizes
         for task in ensemble.tasks(disorder, size)
     }
-    with Execution(out, n_jobs, None, progress).start() as runner:
-        runner.run(tasks)
-        return ensemble.slopes(runner.store.records, closed)
+    with Execution(out, n_jobs, None, progress, scheduler).start() as runner:
+        runner.complete(tasks)
+        slopes = ensemble.slopes(runner.store.records, closed)
+        summary = {**asdict(ensemble), "closed": closed, **_summary(slopes)}
+        return publish(runner.store, summary, Result)
+
+
+def _summary(slopes: pd.DataFrame) -> dict[str, Any]:
+    labelled = slopes[slopes["phase"] != ""]
+    conductors, doubtful = (
+        (labelled["phase"] == "conductor").sum(),
+        abs(labelled["slope"]) < 2 * labelled["error"],
+    )
+    return {
+        "kind": "phase diagram",
+        "sentence": f"Of {len(slopes):,} points, {conductors:,} conduct and "
+        f"{len(labelled) - conductors:,} insulate; the rest have a flat or unknown slope.",
+        "notes": [f"{doubtful.sum():,} labels rest on a slope within two standard errors of zero."],
+        "slopes": slopes.astype(object).where(slopes.notna(), None).to_dict("records"),
+        "versions": versions(),
+    }
 
 
 def _axis(values: ArrayLike, name: str, kind: type = float) -> tuple[Any, ...]:

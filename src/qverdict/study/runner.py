@@ -8,11 +8,10 @@ from numbers import Integral
 from typing import Protocol
 
 import loky
-import numpy as np
 
 from qverdict.errors import InputError
 from qverdict.limits import WORKERS_MEMORY
-from qverdict.models.kernels import QuantumKernel
+from qverdict.study.cluster import DaskWorkers
 from qverdict.study.store import Store, open_store
 from qverdict.study.tasks import Failure, Keyed, Record, Task
 from qverdict.study.workers import LocalWorkers, NoWorkers
@@ -44,7 +43,7 @@ class Runner:
 
     def run(self, tasks: Mapping[str, Task], announce: bool = True) -> dict[str, str]:
         """Returns why each group that failed did so. The other results are in the store."""
-        pending = {key: task for key, task in tasks.items() if key not in self.store.records}
+        pending = {key: task for key, task in tasks.items() if not self.store.has(key)}
         resumed = len(tasks) - len(pending)
         failures: dict[str, str] = {}
         unsettled = set(pending)
@@ -66,6 +65,11 @@ class Runner:
             report()
         return failures
 
+    def complete(self, tasks: Mapping[str, Task], announce: bool = True) -> None:
+        """`run`, for tasks of which none can be done without."""
+        for reason in self.run(tasks, announce).values():
+            raise InputError(f"A task did not finish: {reason} Those that did are stored.")
+
 
 @dataclass(frozen=True)
 class Execution:
@@ -75,6 +79,8 @@ class Execution:
     n_jobs: int | None = None
     timeout: float | None = 600
     progress: Callable[[Progress], None] | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler, in place of local processes."""
 
     def __post_init__(self) -> None:
         if self.timeout is not None and not self.timeout > 0:
@@ -84,21 +90,17 @@ class Execution:
             raise InputError(f"The number of jobs must be at least 1, or -1 for all; it is {jobs}.")
 
     @contextmanager
-    def start(self, task_bytes: int = 0) -> Iterator[Runner]:
+    def start(self, task_bytes: int = 0, warm_up: Callable[[], object] = tuple) -> Iterator[Runner]:
         """Lock the folder and provide workers, for tasks that each take up to `task_bytes`."""
-        with open_store(self.out) as store, closing(self._workers(task_bytes)) as workers:
+        with open_store(self.out) as store, closing(self._workers(task_bytes, warm_up)) as workers:
             yield Runner(store, workers, self.progress)
 
-    def _workers(self, task_bytes: int) -> Workers:
+    def _workers(self, task_bytes: int, warm_up: Callable[[], object]) -> Workers:
+        if self.scheduler is not None:
+            return DaskWorkers(self.scheduler)
         if self.n_jobs == 1 and self.timeout is None:
             return NoWorkers()
         count = self.n_jobs
         if count is None or count == -1:
             count = max(1, min(loky.cpu_count(), WORKERS_MEMORY // (_WORKER_BYTES + task_bytes)))
-        return LocalWorkers(count, self.timeout, _warm_up)
-
-
-def _warm_up() -> None:
-    """Load or compile both routes of the engine, so that no trial is charged for it."""
-    for n_qubits in (2, 4, 30):
-        QuantumKernel()(np.eye(2, n_qubits))
+        return LocalWorkers(count, self.timeout, warm_up)

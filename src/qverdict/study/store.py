@@ -1,5 +1,6 @@
-"""A results folder: trials.jsonl, which is only ever appended to, and summary.json."""
+"""A results folder: trials.jsonl, which is only ever appended to, and the files made from it."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping
@@ -7,16 +8,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from filelock import FileLock, Timeout
 
 from qverdict.errors import InputError
-from qverdict.files import write_atomically
+from qverdict.files import as_json, write_atomically
 from qverdict.study.tasks import Record
 
 FORMAT = 1
 
 _LINE_START = b'{"format":'
+_OUTPUTS = ("report.html", "forecast.csv", "forecast.png", "models/*.qv", "tables/*")
 
 
 class Store:
@@ -26,18 +27,31 @@ class Store:
         self.folder = folder
         self.records: dict[str, Record] = {}
         self.summary: Record | None = None
+        self._files: dict[str, bytes] = {}
         if folder is not None:
             self.records = dict(_read_trials(folder / "trials.jsonl"))
             self.summary = _read_summary(folder / "summary.json")
 
     def add(self, key: str, record: Record) -> None:
-        """Returns once the record is on disk."""
-        line = _dumps({"key": key, **record}, separators=(",", ":")).encode() + b"\n"
+        """Returns once the record is on disk. Its "files" go beside it, and it keeps their hashes."""
+        if files := record.get("files"):
+            record = {**record, "files": {name: _hashed(files[name]) for name in files}}
+        line = as_json({"format": FORMAT, "key": key, **record}, one_line=True).encode() + b"\n"
         # Read back, so that a fresh record is just what a resumed one would be.
         self.records[key] = json.loads(line)
-        if self.folder is None:
-            return
-        with _writing(self.folder), (self.folder / "trials.jsonl").open("a+b") as file:
+        if self.folder is not None:
+            self._append(self.folder, line)
+        for name, content in (files or {}).items():
+            self.write(name, content)
+
+    def has(self, key: str) -> bool:
+        """Whether a task is done, and no other run has since replaced its files."""
+        files = self.records.get(key, {}).get("files", {})
+        return key in self.records and all(_hashed(self.read(n)) == h for n, h in files.items())
+
+    @staticmethod
+    def _append(folder: Path, line: bytes) -> None:
+        with _writing(folder), (folder / "trials.jsonl").open("a+b") as file:
             if file.tell():
                 file.seek(-1, os.SEEK_END)
                 # After a crash the last line may be torn; it must not swallow this one.
@@ -48,17 +62,26 @@ class Store:
 
     def write(self, name: str, content: bytes) -> None:
         """Put a whole file into the folder."""
-        if self.folder is not None:
-            with _writing(self.folder):
-                (self.folder / name).parent.mkdir(exist_ok=True)
-                write_atomically(self.folder / name, content)
+        if self.folder is None:
+            self._files[name] = content
+            return
+        with _writing(self.folder):
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            write_atomically(self.folder / name, content)
+
+    def read(self, name: str) -> bytes | None:
+        if self.folder is None:
+            return self._files.get(name)
+        return path.read_bytes() if (path := self.folder / name).is_file() else None
 
     def write_summary(self, summary: Mapping[str, Any]) -> None:
-        self.write("summary.json", as_json(summary).encode() + b"\n")
+        text = as_json({"format": FORMAT, **summary})
+        self.summary = json.loads(text)
+        self.write("summary.json", text.encode() + b"\n")
 
 
-def as_json(summary: Mapping[str, Any]) -> str:
-    return _dumps(summary, indent=2, allow_nan=False)
+def _hashed(content: bytes | None) -> str | None:
+    return None if content is None else hashlib.sha256(content).hexdigest()
 
 
 @contextmanager
@@ -81,16 +104,17 @@ def open_store(folder: str | os.PathLike | None) -> Iterator[Store]:
     try:
         with _writing(folder):
             store = Store(folder)
+        _refuse_foreign_files(store, folder)
         yield store
     finally:
         lock.release()
 
 
-def _dumps(document: Mapping[str, Any], **layout: Any) -> str:
-    def plain(value: Any) -> Any:
-        return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
-
-    return json.dumps({"format": FORMAT, **document}, default=plain, **layout)
+def _refuse_foreign_files(store: Store, folder: Path) -> None:
+    """A file that this run could replace must be one that an earlier run wrote."""
+    if not (store.records or store.summary):
+        for path in (path for pattern in _OUTPUTS for path in folder.glob(pattern)):
+            raise InputError(f"{path} is not from qverdict. Choose another folder (--out).")
 
 
 @contextmanager

@@ -37,7 +37,7 @@ class LocalWorkers:
     more try, since the cause may have been another task's memory or a stray signal.
     """
 
-    def __init__(self, count: int, timeout: float | None, warm_up: Callable[[], None]) -> None:
+    def __init__(self, count: int, timeout: float | None, warm_up: Callable[[], object]) -> None:
         threads = max(1, loky.cpu_count() // count)
         self._workers = [_Worker(threads, timeout or math.inf, warm_up) for _ in range(count)]
 
@@ -62,7 +62,7 @@ class LocalWorkers:
 
 
 class _Worker:
-    def __init__(self, threads: int, timeout: float, warm_up: Callable[[], None]) -> None:
+    def __init__(self, threads: int, timeout: float, warm_up: Callable[[], object]) -> None:
         self._limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS}
         self._timeout, self._warm_up = timeout, warm_up
         self._pool: loky.ProcessPoolExecutor | None = None

@@ -98,7 +98,8 @@ def type_column(
         dates = {word: date for word in words if (date := read_date(word))}
         others = [*numbers, *(word for word in words if word not in dates)]
         if not others:
-            return _mapped(cells, _settle_dates(table, name, dates), "datetime64[us]", gaps, [])
+            settled = settle_dates(table, name, dates, f"give --drop {name!r}")
+            return _mapped(cells, settled, "datetime64[us]", gaps, [])
         _refuse_strays(table, name, "numbers", numbers, words, counts)
         _refuse_strays(table, name, "dates", dates, others, counts)
 
@@ -221,7 +222,9 @@ def _refuse_mixed_units(table: Table, name: str, numbers: dict[Cell, Number]) ->
         )
 
 
-def _settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell, datetime | None]:
+def settle_dates(
+    table: Table, name: str, dates: dict[Cell, Date], remedy: str
+) -> dict[Cell, datetime | None]:
     readings = dict.fromkeys(zip(*dates.values(), strict=True))
     possible = [reading for reading in readings if all(reading)]
     if len(possible) == 1:
@@ -233,6 +236,5 @@ def _settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell
         else "the column has the day first in some cells and the month first in others"
     )
     raise InputError(
-        f"{table.locate(name, cell)}, and {cause}. "
-        f"Write the dates as 2024-01-31, or give --drop {name!r}."
+        f"{table.locate(name, cell)}, and {cause}. Write the dates as 2024-01-31, or {remedy}."
     )

@@ -15,15 +15,16 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _NAME = rf"(?P<month>{'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
 _DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<year>\d{4}|\d\d)"
 _CLOCK = r"(?P<clock>\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[-+]\d\d:?\d\d))?)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
 _FORMS = [
-    re.compile(rf"{day}(?:(?:t|,? ){_CLOCK})?", re.IGNORECASE)
+    re.compile(rf"{_WEEKDAY}{day}(?:(?:t|,? ){_CLOCK})?", re.IGNORECASE)
     for day in (
         rf"(?P<year>\d{{4}})[-/.]{_MONTH}[-/.]{_DAY}",
         rf"{_DAY}(?P<either>[-/]){_MONTH}(?P=either){_YEAR}",
         # No country puts the month first with dots. 1.2.10 is a version, not a date.
         rf"(?=.{{8}}){_DAY}\.{_MONTH}\.{_YEAR}",
-        rf"{_DAY}\.?[- ]?{_NAME}[- ]?{_YEAR}",
-        rf"{_NAME} {_DAY},? {_YEAR}",
+        rf"{_DAY}(?:\.|st|nd|rd|th)?[- /]?{_NAME},?[- /]?{_YEAR}",
+        rf"{_NAME}[- ]{_DAY}(?:st|nd|rd|th)?,?[- ]{_YEAR}",
     )
 ]
 
@@ -49,6 +50,10 @@ def read_date(cell: Cell) -> Date | None:
     if "either" in parts.groupdict():
         second = _moment(year, day, month, parts["clock"])
     return Date(first, second) if first or second else None
+
+
+def as_days(dates: pd.Series) -> pd.Series:
+    return (dates - EPOCH) / pd.Timedelta(days=1)
 
 
 def _moment(year: int, month: int, day: int, clock: str | None) -> datetime | None:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from qverdict.datasets.tables.columns import type_columns
-from qverdict.datasets.tables.dates import EPOCH
+from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.table import Table, name_columns
@@ -70,7 +70,7 @@ def select_features(
 
     dates = list(frame.select_dtypes("datetime"))
     for name in dates:
-        frame[name] = (frame[name] - EPOCH) / pd.Timedelta(days=1)
+        frame[name] = as_days(frame[name])
     dropped = defaultdict(list, {"identifiers": named})
     for name in rest:
         if name not in keep and (reason := _fault(name, frame[name])):

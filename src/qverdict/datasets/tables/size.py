@@ -13,6 +13,10 @@ def check_size(source: str, *, rows: int = 0, columns: int = 0) -> None:
             f"{source} has more than {limits.MAX_ROWS:,} rows. "
             "Save a random sample of its rows, and use that."
         )
+    if rows * columns > limits.MAX_CELLS:
+        raise TooLargeError(
+            f"{source} has more than {limits.MAX_CELLS:,} cells. Save fewer rows or columns."
+        )
     if columns > limits.MAX_COLUMNS:
         raise TooLargeError(
             f"{source} has more than {limits.MAX_COLUMNS:,} columns. "

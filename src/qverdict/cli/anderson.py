@@ -1,0 +1,64 @@
+"""`qverdict anderson`."""
+
+import math
+from typing import Annotated
+
+import typer
+
+from qverdict.cli import options
+from qverdict.cli.console import show, trial_progress
+from qverdict.errors import InputError
+
+_Values = Annotated[str, typer.Option(help="A list, or FIRST:LAST:STEP.", metavar="VALUES")]
+_MOST_VALUES = 10_000
+
+
+def anderson(
+    energies: _Values = "-10:10:0.25",
+    disorders: _Values = "0:40:1",
+    sizes: _Values = "6,10,14",
+    realisations: Annotated[int, typer.Option(help="Cubes for each point.", metavar="N")] = 100,
+    leads: Annotated[str, typer.Option(help="clean or disordered.", metavar="KIND")] = "clean",
+    closed: Annotated[
+        str, typer.Option(help="Cubes with closed leads: skip, or count as zero.", metavar="HOW")
+    ] = "skip",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    out: options.Out = None,
+    json: options.Json = False,
+) -> None:
+    """Compute the metal-insulator phase diagram of a disordered cube."""
+    from qverdict.study.anderson import phase_diagram
+
+    folder = options.results_folder(out, "phase-diagram")
+    with trial_progress() as progress:
+        result = phase_diagram(
+            _numbers(energies),
+            _numbers(disorders),
+            _numbers(sizes),
+            realisations,
+            leads=leads,
+            closed=closed,
+            random_state=seed,
+            n_jobs=jobs,
+            scheduler=scheduler,
+            out=folder,
+            progress=progress,
+        )
+    show(result, folder, json)
+
+
+def _numbers(text: str) -> list:
+    try:
+        if ":" not in text:
+            return [float(part) for part in text.split(",")]
+        first, last, step = map(float, text.split(":"))
+        count = math.floor((last - first) / step + 1e-9) + 1
+    except (ValueError, ArithmeticError):
+        count = 0
+    if not 0 < count <= _MOST_VALUES:
+        raise InputError(
+            f"Write {text!r} as 1,2,3 or as 1:3:0.5, for up to {_MOST_VALUES:,} values."
+        )
+    return [round(first + k * step, 12) for k in range(count)]

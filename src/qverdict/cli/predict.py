@@ -1,0 +1,45 @@
+"""`qverdict predict`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qverdict.cli import options
+from qverdict.cli.console import deliver, note
+
+
+def predict(
+    model: options.Model,
+    data: options.Data,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A CSV file.", show_default="standard output", metavar="FILE"),
+    ] = None,
+    carry: Annotated[
+        list[str] | None,
+        typer.Option(help="Copy this column, such as an ID, to the output.", metavar="COL"),
+    ] = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Apply a saved model to a table: one output row for each of its rows."""
+    from qverdict.comparison.predictor import predict_table
+    from qverdict.datasets.sources import source_table
+    from qverdict.persistence.model_file import load
+    from qverdict.report.exports import to_csv
+
+    fitted = load(model)
+    names = list(getattr(fitted, "columns", ()))
+    table = source_table(
+        data, sheet=sheet, header_row=header_row, encoding=encoding, expect=names[:1]
+    )
+    predictions, notes = predict_table(fitted, table, carry or (), missing or (), decimal)
+    for sentence in (*table.notes, *notes):
+        note(sentence)
+    deliver(to_csv(predictions), out, protected=[model, data])
+    if out:
+        note(f"Wrote {len(predictions):,} predictions to {out}")

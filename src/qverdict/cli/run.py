@@ -1,0 +1,41 @@
+"""`qverdict run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qverdict.cli import options
+from qverdict.cli.console import show, trial_progress
+from qverdict.files import as_json
+
+
+def run(
+    study: Annotated[Path, typer.Argument(metavar="STUDY.toml", help="The study file.")],
+    out: options.Out = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the file and count the trials.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """Run a study: data sets, preprocessing, models, back ends and seeds, crossed."""
+    from qverdict.study.run import design_of, run_study
+    from qverdict.study.store import Store
+
+    folder = options.results_folder(out, study.stem)
+    if dry_run:
+        design, store = design_of(study), Store(folder)
+        keys = [*design.trials, *design.timed]
+        counts = {
+            "comparisons": len(design.cells),
+            "trials": len(keys),
+            "stored": sum(map(store.has, keys)),
+        }
+        words = "{trials:,} trials, for {comparisons:,} comparisons; {stored:,} are already stored."
+        typer.echo(as_json(counts) if json else words.format(**counts))
+        return
+    with trial_progress() as progress:
+        result = run_study(study, out=folder, n_jobs=jobs, scheduler=scheduler, progress=progress)
+    show(result, folder, json)

@@ -1,0 +1,242 @@
+"""Why a quantum kernel works on a data set, or why it does not."""
+
+import math
+import warnings
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import check_array
+
+from qverdict.backends import metered
+from qverdict.comparison.search import RBFSearch, TuningSet
+from qverdict.comparison.target import read_target
+from qverdict.comparison.verdict import credit_entanglement
+from qverdict.errors import InputError
+from qverdict.models.concentration import concentration, describe_concentration
+from qverdict.models.kernel_machine import FOLDS, KernelMachine
+from qverdict.models.kernels import QuantumKernel
+from qverdict.models.scaling import Scaler
+from qverdict.models.svc import QuantumSVC
+from qverdict.models.svm import PENALTIES, held_out_predictions
+from qverdict.models.svr import QuantumSVR
+from qverdict.stats import kernels
+from qverdict.stats.intervals import corrected_interval
+from qverdict.stats.metrics import balanced_accuracy, r2
+from qverdict.stats.sampling import quantile_strata, stratified_folds, stratified_sample
+
+ROWS = 400
+
+_WORSE = 0.03
+_SCRAMBLED = 0.5
+_RIDGE = 0.01
+
+
+@dataclass(frozen=True, repr=False)
+class Diagnosis:
+    """Measures of a kernel on a sample of rows. Print it for the sentences.
+
+    Attributes
+    ----------
+    sentences : list of str
+    concentration : {"identity", "constant", None}
+    locality : float
+        1 if each row's nearest neighbour looks identical to it, 0 if it looks like any other row.
+    alignment, rbf_alignment : float
+        Centred, with the targets.
+    effective_rank, geometric_difference, rbf_similarity : float
+    shots : int
+        For each entry, to bring its error down to a tenth of the entries' spread.
+    score, rbf_score, retuned_score, unentangled_score : float
+        Cross-validated balanced accuracy or R² on the sample, each at its best settings. They
+        explain, and are too hopeful for a verdict.
+    gram, rbf_gram : ndarray
+        With the rows in order of their targets.
+    """
+
+    sentences: list[str]
+    n_rows: int
+    concentration: str | None
+    locality: float
+    alignment: float
+    rbf_alignment: float
+    effective_rank: float
+    geometric_difference: float
+    rbf_similarity: float
+    shots: int
+    score: float
+    rbf_score: float
+    retuned_score: float
+    unentangled_score: float
+    gram: np.ndarray = field(compare=False)
+    rbf_gram: np.ndarray = field(compare=False)
+
+    def __repr__(self) -> str:
+        return "\n".join(self.sentences)
+
+
+class _Tuned(NamedTuple):
+    scores: np.ndarray
+    settings: dict[str, Any]
+    gram: np.ndarray
+
+    @property
+    def score(self) -> float:
+        return float(self.scores.mean())
+
+
+def diagnose(
+    X: ArrayLike,
+    y: ArrayLike,
+    model: QuantumKernel | KernelMachine | None = None,
+    *,
+    task: str | None = None,
+    random_state: int = 0,
+) -> Diagnosis:
+    """Explain a quantum kernel on up to 400 rows, with exact values.
+
+    Parameters
+    ----------
+    X : array of shape (n_rows, n_features)
+    y : array of shape (n_rows,)
+    model : QuantumKernel, QuantumSVC or QuantumSVR, optional
+        A kernel takes `X` as given. An estimator brings its own scaling, and is fitted to the
+        sample unless it already is. By default, a `QuantumSVC` or `QuantumSVR`.
+    task : {"classification", "regression"}, optional
+    """
+    rows = check_array(X, dtype=float, input_name="X")
+    if np.shape(y) != (len(rows),) or len(rows) < 2 * FOLDS:
+        raise InputError(f"Give at least {2 * FOLDS} rows, and a target for each.")
+    targets, classes, _ = read_target(pd.Series(np.asarray(y), name="y"), task)
+    rng = np.random.default_rng(random_state)
+    strata = targets if classes else quantile_strata(targets)
+    sample = stratified_sample(strata, ROWS, rng, fewest=FOLDS)
+    sample = sample[np.argsort(targets[sample], kind="stable")]
+    rows, targets = rows[sample], targets[sample]
+    if not classes:
+        targets = (targets - targets.mean()) / (targets.std() or 1.0)
+    with metered(alone=True):
+        kernel, inputs = _kernel_and_inputs(model, rows, targets, bool(classes))
+        folds = stratified_folds(strata[sample], FOLDS, rng)
+        return _measure(kernel, inputs, TuningSet(rows, targets, folds, True), bool(classes))
+
+
+def _kernel_and_inputs(
+    model: Any, X: np.ndarray, y: np.ndarray, classes: bool
+) -> tuple[QuantumKernel, np.ndarray]:
+    if model is None:
+        model = QuantumSVC() if classes else QuantumSVR()
+    if isinstance(model, KernelMachine):
+        if not hasattr(model, "kernel_"):
+            model = _quietly_fitted(clone(model).set_params(backend=None), X, y)
+        model, X = model.kernel_, model.scaler_.transform(X)
+    if not isinstance(model, QuantumKernel):
+        raise InputError(f"Give a QuantumKernel, QuantumSVC or QuantumSVR, not {model!r}.")
+    return copy(model).set_params(backend=None), X
+
+
+def _quietly_fitted(model: Any, X: np.ndarray, y: np.ndarray) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # the diagnosis says it better
+        return model.fit(X, y)
+
+
+def _measure(
+    kernel: QuantumKernel, inputs: np.ndarray, data: TuningSet, classes: bool
+) -> Diagnosis:
+    def tuned(grams: Iterable[tuple[dict[str, Any], np.ndarray]]) -> _Tuned:
+        return max(_cross_validated(grams, data, classes), key=lambda found: found.score)
+
+    gram, standard = kernel(inputs), Scaler().fit_transform(inputs)
+    own = tuned([({}, gram)])
+    rbf = tuned(RBFSearch().grams(None, TuningSet(standard, data.y, data.folds, True)))
+    retuned = tuned(QuantumSVC(kernel.circuit(inputs.shape[1])).grams(standard))
+    plain = tuned(QuantumSVC("z").grams(standard))
+    others, ideal = kernels.off_diagonal(gram), kernels.ideal_gram(data.y, classes)
+    variance = kernel.shot_variance(others).mean()
+    measures: dict[str, Any] = {
+        "n_rows": len(gram),
+        "concentration": concentration(gram),
+        "locality": _locality(others, inputs),
+        "alignment": kernels.centred_alignment(gram, ideal),
+        "rbf_alignment": kernels.centred_alignment(rbf.gram, ideal),
+        "effective_rank": kernels.effective_rank(gram),
+        "geometric_difference": kernels.geometric_difference(rbf.gram, gram, _RIDGE),
+        "rbf_similarity": kernels.centred_alignment(gram, rbf.gram),
+        "shots": max(1, math.ceil(100 * variance / max(others.var(), 1e-30))),
+        "score": own.score,
+        "rbf_score": rbf.score,
+        "retuned_score": retuned.score,
+        "unentangled_score": plain.score,
+    }
+    strongest = max(own, retuned, key=lambda found: found.score)
+    lead = corrected_interval(strongest.scores - plain.scores, FOLDS, len(gram))
+    sentences = [
+        *_faults(measures, kernel, retuned.settings["bandwidth"]),
+        *_descriptions(measures),
+        credit_entanglement(lead, quantum_won=False),
+    ]
+    return Diagnosis(sentences, **measures, gram=gram, rbf_gram=rbf.gram)
+
+
+def _cross_validated(
+    grams: Iterable[tuple[dict[str, Any], np.ndarray]], data: TuningSet, classes: bool
+) -> Iterator[_Tuned]:
+    weights = compute_sample_weight("balanced" if classes else None, data.y)
+    score, epsilon = (balanced_accuracy, None) if classes else (r2, 0.1)
+    for settings, gram in grams:
+        for found in held_out_predictions(gram, data.y, weights, data.folds, PENALTIES, epsilon):
+            scores = [score(data.y[test], found[test]) for _, test in data.folds]
+            yield _Tuned(np.array(scores), settings, gram)
+
+
+def _locality(others: np.ndarray, inputs: np.ndarray) -> float:
+    distances = kernels.off_diagonal(euclidean_distances(inputs - inputs.mean(axis=0)))
+    nearest = others[np.arange(len(others)), distances.argmin(axis=1)]
+    return float((nearest.mean() - others.mean()) / max(1 - others.mean(), 1e-12))
+
+
+def _faults(m: dict[str, Any], kernel: QuantumKernel, better: float) -> Iterator[str]:
+    behind = m["score"] < max(m["rbf_score"], m["retuned_score"]) - _WORSE
+    if m["concentration"]:
+        yield describe_concentration(m["concentration"], kernel.bandwidth)
+    elif behind and m["locality"] < _SCRAMBLED:
+        yield (
+            f"At bandwidth {np.asarray(kernel.bandwidth).mean():.3g} the encoding scrambles the "
+            "data: its angles wrap round between neighbouring rows, so a row looks little more "
+            f"like its nearest neighbour than like any other (locality {m['locality']:.2f})."
+        )
+    if m["score"] < m["retuned_score"] - _WORSE:
+        yield (
+            f"The encoding holds this kernel back. It scores {m['score']:.2f}; on standardised "
+            f"inputs at bandwidth {better:.2g} the same feature map scores "
+            f"{m['retuned_score']:.2f}, and a tuned RBF kernel {m['rbf_score']:.2f}."
+        )
+
+
+def _descriptions(m: dict[str, Any]) -> Iterator[str]:
+    yield (
+        f"Its alignment with the target is {m['alignment']:.2f} (tuned RBF: "
+        f"{m['rbf_alignment']:.2f}), and its effective rank {m['effective_rank']:.1f} of "
+        f"{m['n_rows']}."
+    )
+    similarity = m["rbf_similarity"]
+    likeness = "nearly" if similarity > 0.95 else "partly like" if similarity > 0.5 else "unlike"
+    room, root = m["geometric_difference"], math.sqrt(m["n_rows"])
+    yield (
+        f"It is {likeness} the tuned RBF kernel (similarity "
+        f"{similarity:.2f}). Their geometric difference is {room:.1f} against √N = {root:.0f}, "
+        + (
+            "so some labels could favour it."
+            if room > root / 2
+            else "which leaves little room for an advantage."
+        )
+    )
+    rounded = float(format(m["shots"], ".1g"))
+    yield f"A device would need about {rounded:,.0f} shots a circuit to resolve its spread."

@@ -1,0 +1,75 @@
+"""Tell classes from a quantity, and check either."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qverdict.datasets.tables.cells import to_cell
+from qverdict.datasets.tables.numbers import read_number
+from qverdict.errors import InputError, check_choice
+from qverdict.limits import MAX_CLASSES
+
+TASKS = ("classification", "regression")
+
+_MOST_NUMERIC_CLASSES = 20
+
+
+def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, ...], list[str]]:
+    """Codes and classes, or values and no classes; and a note if the task had to be guessed."""
+    if task is not None:
+        check_choice("task", task, TASKS)
+    y = y.infer_objects()
+    if task == "regression" or (task is None and _is_quantity(y)):
+        guess = (
+            f"The target '{y.name}' has {y.nunique():,} different numbers, so this is a regression "
+            "(--task overrides)."
+        )
+        return _quantity(y), (), [] if task else [guess]
+    return *_classes(y), []
+
+
+def _is_quantity(y: pd.Series) -> bool:
+    if y.dtype.kind not in "iuf" or not len(y):
+        return False
+    counts = y.value_counts()
+    if len(counts) <= _MOST_NUMERIC_CLASSES:
+        return 2 * len(counts) > len(y) and len(counts) > 2
+    # Class codes run without gaps and are about equally common. Ages and counts have thin tails.
+    coded = (y % 1 == 0).all() and y.min() in (0, 1) and np.ptp(y) + 1 == len(counts)
+    return not (coded and len(counts) <= MAX_CLASSES and counts.min() >= max(5, counts.max() / 2))
+
+
+def _quantity(y: pd.Series) -> np.ndarray:
+    values = pd.to_numeric(y.astype(object), errors="coerce").to_numpy(dtype=float)
+    if not np.isfinite(values).all():
+        raise InputError(
+            f"The target '{y.name}' holds '{y[~np.isfinite(values)].iloc[0]}', and a regression "
+            "needs finite numbers. Correct it, or give it to --missing."
+        )
+    if not (len(values) and np.ptp(values)):
+        raise InputError(f"The target '{y.name}' does not vary. Choose another.")
+    return values
+
+
+def _classes(y: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
+    codes, uniques = pd.factorize(y.astype(object), sort=True)
+    classes = tuple(uniques.tolist())
+    if len(classes) < 2:
+        found = f"only one class, '{classes[0]}'" if classes else "no rows"
+        raise InputError(
+            f"The target '{y.name}' has {found}. A comparison needs rows of at least two classes; "
+            "add them, or choose another target."
+        )
+    words = [label for label in classes if read_number(to_cell(label)) is None]
+    if len(classes) > _MOST_NUMERIC_CLASSES and 0 < len(words) <= 5:
+        raise InputError(
+            f"The target '{y.name}' holds '{words[0]}' among {len(classes) - len(words):,} "
+            f"different numbers. Correct it, or give --missing '{words[0]}' to drop those rows."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"The target '{y.name}' has {len(classes):,} different values, and the limit is "
+            f"{MAX_CLASSES} classes. Merge them into fewer classes, or choose another target."
+        )
+    return codes, classes

@@ -1,0 +1,119 @@
+"""Choose a contender's scaling and settings on training rows, and build the model that has them."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from qverdict.comparison.contender import Contender
+from qverdict.comparison.search import Params, TuningSet
+from qverdict.errors import ReductionWarning, TruncationWarning
+from qverdict.models.scaling import Scaler
+from qverdict.models.table_encoder import TableEncoder
+from qverdict.stats.metrics import METRICS
+from qverdict.stats.sampling import Fold
+
+
+class Candidate(NamedTuple):
+    scaling: str | None
+    params: Params
+    score: float
+
+
+def best(search: Sequence[Candidate]) -> Candidate:
+    """The first of the best: searches put the likeliest settings first."""
+    return max(search, key=lambda candidate: round(candidate.score, 12))
+
+
+@dataclass(frozen=True)
+class Tuner:
+    contender: Contender
+    metric: str
+    seed: int
+    components: int | None = None
+
+    def search(
+        self, X: pd.DataFrame, y: np.ndarray, rows: np.ndarray, folds: Sequence[Fold]
+    ) -> list[Candidate]:
+        """Every setting's score on `folds` of `rows`.
+
+        A scaling on which the model fails is passed over, unless all are.
+        """
+        targets = (y[rows] - y.mean()) / (y.std() or 1.0) if self._centred else y[rows]
+        held_out, score = np.concatenate([test for _, test in folds]), METRICS[self.metric]
+        tried, failure = [], None
+        with warnings.catch_warnings(action="ignore"):
+            for scaling, inputs in self._scalings(X, rows):
+                data = TuningSet(inputs, targets, folds, scaled=scaling is not None)
+                try:
+                    for params, guesses in self.contender.search(self._seeded(), data):
+                        value = score(targets[held_out], guesses[held_out].astype(y.dtype))
+                        if np.isfinite(value):
+                            tried.append(Candidate(scaling, params, value))
+                except (ValueError, ArithmeticError) as error:
+                    failure = failure or error
+        if not tried:
+            raise failure or ValueError("no setting gave finite predictions")
+        return tried
+
+    def fit(
+        self, candidate: Candidate, X: pd.DataFrame, y: np.ndarray
+    ) -> tuple[BaseEstimator, list[str]]:
+        """The fitted model, with its preparation of the table; and what it warned of."""
+        model = self._seeded().set_params(**candidate.params)
+        if self._centred:
+            model = TransformedTargetRegressor(model, transformer=StandardScaler())
+        if self.contender.scalings is not None:
+            scaler = Scaler(candidate.scaling, self.components)
+            model = Pipeline([("table", TableEncoder()), ("scale", scaler), ("model", model)])
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            model.fit(X, y)
+        return model, sorted(set(_notes(caught)))
+
+    @property
+    def _centred(self) -> bool:
+        return self.contender.centred and self.metric == "r2"
+
+    def _scalings(self, X: pd.DataFrame, rows: np.ndarray) -> Iterator[tuple[str | None, Any]]:
+        """The tuning rows under each scaling that makes a difference."""
+        scalings = self.contender.scalings
+        if scalings is None:
+            yield None, X.iloc[rows]
+            return
+        numbers = TableEncoder().fit_transform(X)
+        for scaling in scalings:
+            scaler = Scaler(scaling, self.components).fit(numbers)
+            if scaling != "log" or scaler.logged_.any() or len(scalings) == 1:
+                yield scaling, scaler.transform(numbers[rows])
+
+    def _seeded(self) -> BaseEstimator:
+        """A copy in which every seed left open is the split's, so that a rerun repeats it."""
+        estimator = clone(self.contender.estimator)
+        open_seeds = [
+            name
+            for name, value in estimator.get_params().items()
+            if name.split("__")[-1] == "random_state" and value is None
+        ]
+        return estimator.set_params(**dict.fromkeys(open_seeds, self.seed))
+
+
+def innermost(model: BaseEstimator) -> Any:
+    """The fitted estimator inside its preparation."""
+    model = model[-1] if isinstance(model, Pipeline) else model
+    return model.regressor_ if isinstance(model, TransformedTargetRegressor) else model
+
+
+def _notes(caught: list[warnings.WarningMessage]) -> Iterator[str]:
+    for warning in caught:
+        if issubclass(warning.category, ConvergenceWarning):
+            yield "Its solver stopped at the iteration limit."
+        elif issubclass(warning.category, ReductionWarning | TruncationWarning):
+            yield str(warning.message)

@@ -1,0 +1,111 @@
+"""A series' dates: reading them, and finding the regular steps that they lie on."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+
+from qverdict.datasets.tables.cells import Cell, spell
+from qverdict.datasets.tables.columns import settle_dates
+from qverdict.datasets.tables.dates import EPOCH, Date, read_date
+from qverdict.datasets.tables.table import Table
+from qverdict.errors import InputError, TooLargeError
+from qverdict.limits import MAX_ROWS
+
+# Ways to name a period, each rewritten as its first day.
+_PERIODS = [
+    (r"(1[5-9]\d\d|2[01]\d\d)", r"\1-01-01"),
+    (r"(\d{4})(\d\d)(\d\d)", r"\1-\2-\3"),
+    (r"(\d{4})(?:[-/m]|(?=\d\d$))(\d\d?)", r"\1-\2-01"),
+    (r"(\d\d?)[-/](\d{4})", r"\2-\1-01"),
+    (r"([a-z]{3,9})\.?[- ](\d{4})", r"1 \1 \2"),
+    (r"(\d{4})[- ]([a-z]{3,9})", r"1 \2 \1"),
+]
+_QUARTER = re.compile(r"(?P<year>\d{4})[- ]?q(?P<n>[1-4])|q(?P<m>[1-4])[- /]?(?P<y>\d{4})")
+_WEEK = re.compile(r"(\d{4})-?w(\d\d)")
+_SERIAL_DAYS = (20_000, 80_000)  # a spreadsheet's numbers for 1954 to 2119
+_SEASONS = {timedelta(days=1): 7, timedelta(hours=1): 24, timedelta(minutes=30): 48}
+
+
+@dataclass(frozen=True)
+class Calendar:
+    step: pd.DateOffset
+    words: str
+    season: int
+    """Steps in the usual cycle, such as 7 for days; 1 if there is none."""
+
+    def span(self, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+        if (last - first) / (first + 12 * self.step - first) * 12 > MAX_ROWS:
+            raise TooLargeError(
+                f"From {first} to {last} there are over {MAX_ROWS:,} steps of {self.words}. Check "
+                "for a mistyped date, or keep a shorter stretch."
+            )
+        return pd.date_range(first, last, freq=self.step)
+
+    def after(self, last: pd.Timestamp, count: int) -> pd.DatetimeIndex:
+        return pd.date_range(last, periods=count + 1, freq=self.step)[1:]
+
+
+def read_dates(table: Table, name: str, day_first: bool | None) -> pd.Series:
+    cells = table.cells[name].astype(object).fillna("")
+    readings = {}
+    for cell in dict.fromkeys(cells):
+        if not (date := read_date(cell) or _period(cell)):
+            where = table.locate(name, cell) if cell != "" else _blank(table, name, cells)
+            raise InputError(f"{where}, which is not a date. Write it as 2024-01-31.")
+        # Only a cell that can be read in two ways has None for one of them, or two moments.
+        chosen = date.day_first if day_first else date.month_first
+        if day_first is not None and chosen is None:
+            order = "day" if day_first else "month"
+            raise InputError(f"{table.locate(name, cell)}, where the {order} cannot come first.")
+        readings[cell] = date if day_first is None else Date(chosen, chosen)
+    settled = settle_dates(table, name, readings, "give --day-first or --month-first")
+    return pd.Series([settled[cell] for cell in cells], cells.index, "datetime64[us]")
+
+
+def find_calendar(dates: pd.DatetimeIndex) -> Calendar:
+    """From distinct dates in order, by their commonest gap."""
+    gap = pd.Series(np.diff(dates)).mode()[0]
+    if gap >= timedelta(days=28) and (dates.is_month_end.all() or dates.day.nunique() == 1):
+        months = round(gap / timedelta(days=30.44))
+        monthly = pd.offsets.MonthEnd(months)
+        step = monthly if dates.is_month_end.all() else pd.DateOffset(months=months)
+        words = {1: "a month", 3: "a quarter", 12: "a year"}.get(months, f"{months} months")
+        return Calendar(step, words, 12 // months if 12 % months == 0 else 1)
+    if gap == timedelta(days=1) and (dates.dayofweek < 5).all():
+        return Calendar(pd.offsets.BDay(), "a working day", 5)
+    units = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
+    unit = next((name for name, size in units.items() if not gap % size), "second")
+    count = gap / units.get(unit, timedelta(seconds=1))
+    words = f"one {unit}" if count == 1 else f"{count:g} {unit}s"
+    return Calendar(pd.tseries.frequencies.to_offset(gap), words, _SEASONS.get(gap, 1))
+
+
+def spelt(dates: pd.DatetimeIndex) -> list[str]:
+    """As ISO 8601, with the time only if some date has one."""
+    whole_days = (dates == dates.normalize()).all()
+    return dates.strftime("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S").tolist()
+
+
+def _period(cell: Cell) -> Date | None:
+    text = spell(cell).lower()
+    if quarter := _QUARTER.fullmatch(text):
+        year, number = quarter["year"] or quarter["y"], quarter["n"] or quarter["m"]
+        return read_date(f"{year}-{3 * int(number) - 2}-01")
+    if week := _WEEK.fullmatch(text):
+        monday = datetime.fromisocalendar(int(week[1]) or 1, 1, 1) + timedelta(
+            weeks=int(week[2]) - 1
+        )
+        return Date(monday, monday)
+    if text.isdecimal() and _SERIAL_DAYS[0] <= int(text) <= _SERIAL_DAYS[1]:
+        return Date(*[EPOCH + timedelta(days=int(text))] * 2)
+    for pattern, first_day in _PERIODS:
+        if found := re.fullmatch(pattern, text):
+            return read_date(found.expand(first_day))
+    return None
+
+
+def _blank(table: Table, name: str, cells: pd.Series) -> str:
+    return f"Column {name!r} is empty in {table.unit} {cells.index[cells == ''][0]}"

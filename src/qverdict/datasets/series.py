@@ -1,0 +1,210 @@
+"""From a table to one dated series on regular steps, with an account of what was found."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qverdict.datasets.builtin import BUILT_IN, load_builtin
+from qverdict.datasets.calendar import Calendar, find_calendar, read_dates, spelt
+from qverdict.datasets.sources import builtin_name
+from qverdict.datasets.tables import Table, load_table
+from qverdict.datasets.tables.cells import fold, spell, to_cell
+from qverdict.datasets.tables.columns import summarise, type_column
+from qverdict.datasets.tables.matching import as_numbers
+from qverdict.datasets.tables.phrases import counted, joined, listed
+from qverdict.errors import InputError
+from qverdict.stats.series import is_cumulative
+
+FEWEST_VALUES = 30
+
+_MOST_MISSING = 0.25
+_DATE_NAMES = (
+    "date",
+    "day",
+    "week",
+    "month",
+    "quarter",
+    "year",
+    "time",
+    "timestamp",
+    "datetime",
+    "ds",
+)
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    target: str
+    dates: pd.DatetimeIndex
+    values: np.ndarray
+    """Shape (n_dates, 1 + n_covariates), the target first. A gap is NaN."""
+    calendar: Calendar
+    notes: tuple[str, ...]
+
+    @property
+    def digest(self) -> str:
+        content = repr(spelt(self.dates)).encode() + self.values.astype("<f8").tobytes()
+        return hashlib.sha256(content).hexdigest()
+
+
+def read_series(
+    data: str | os.PathLike | pd.DataFrame | pd.Series,
+    target: str | None = None,
+    date: str | None = None,
+    *,
+    covariates: Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    day_first: bool | None = None,
+    missing: Sequence[str] = (),
+    decimal: str | None = None,
+    **reading: Any,
+) -> Series:
+    """See `qverdict.forecast`. `reading` is for `load_table`."""
+    name, table, target = _table(data, target, reading)
+    date = table.find(date or _obvious_date(table), "--date")
+    columns = [table.find(target, "--target"), *(table.find(c, "--covariate") for c in covariates)]
+    if len({date, *columns}) <= len(columns):
+        raise InputError("The date, the target and each covariate must be different columns.")
+    table = _filtered(table, where or {})
+    typed = [type_column(table, c, missing=missing, decimal=decimal) for c in columns]
+    frame = pd.DataFrame(
+        {c: as_numbers(table, c, t.values) for c, t in zip(columns, typed, strict=True)}
+    )
+    dates = read_dates(table, date, day_first)
+    wanted = dates.between(_bound(since, dates.min()), _bound(until, dates.max()))
+    wanted &= frame.iloc[:, 0].notna()
+    notes = [*table.notes, *summarise(typed)]
+    frame = _one_row_a_date(
+        replace(table, cells=table.cells[wanted]), frame[wanted], dates[wanted], notes
+    )
+    if len(frame) < FEWEST_VALUES:
+        raise InputError(
+            f"{columns[0]!r} has {counted(len(frame), 'dated value')}, and a backtest needs at "
+            f"least {FEWEST_VALUES}. Add more history."
+        )
+    calendar = find_calendar(frame.index)
+    frame = _on_steps(frame, calendar)
+    notes += _remarks(frame, calendar)
+    return Series(name, columns[0], frame.index, frame.to_numpy(float), calendar, tuple(notes))
+
+
+def _table(data: Any, target: str | None, reading: Mapping[str, Any]) -> tuple[str, Table, str]:
+    name, notes = "the data", tuple[str, ...]()
+    if isinstance(data, str) and (known := builtin_name(data)):
+        if not BUILT_IN[known].dated:
+            raise InputError(f"'{known}' has no dates. Use: qverdict compare {known}")
+        dataset = load_builtin(known)
+        name, notes, target = known, dataset.notes, target or str(dataset.y.name)
+        data = dataset.X.join(dataset.y)
+    if isinstance(data, pd.Series):
+        data = data.to_frame(target := target or str(data.name or "value"))
+    if isinstance(data, pd.DataFrame):
+        if isinstance(data.index, pd.PeriodIndex):
+            data = data.to_timestamp()
+        if isinstance(data.index, pd.DatetimeIndex):
+            label = data.index.name or "date"
+            data = data if label in data else data.reset_index(names=label)
+        table = replace(Table.from_frame(data.reset_index(drop=True)), notes=notes)
+    elif isinstance(data, str | os.PathLike):
+        name, table = Path(data).name, load_table(data, expect=[target or ""], **reading)
+    else:
+        raise InputError(
+            "Give a file, a DataFrame with a date column, or a Series indexed by date."
+        )
+    if target is None:
+        raise InputError(f"Name the column to forecast with --target. {table.describe_columns()}")
+    return name, table, target
+
+
+def _obvious_date(table: Table) -> str:
+    found = [name for name in table.cells if fold(name) in _DATE_NAMES]
+    if len(found) != 1:
+        raise InputError(f"Name the column of dates with --date. {table.describe_columns()}")
+    return found[0]
+
+
+def _filtered(table: Table, where: Mapping[str, Any]) -> Table:
+    for column, value in where.items():
+        cells = table.cells[table.find(column, "--where")]
+        kept = cells.map(fold) == fold(to_cell(value))
+        if not kept.any():
+            there = listed(sorted(set(map(spell, cells))), 12)
+            raise InputError(f"No row has {value!r} in {cells.name!r}. It holds {there}.")
+        table = replace(table, cells=table.cells[kept])
+    return table
+
+
+def _bound(date: str | None, default: pd.Timestamp) -> pd.Timestamp:
+    try:
+        return default if date is None else pd.to_datetime(date, format="ISO8601")
+    except ValueError as error:
+        raise InputError(f"Write --since and --until as 2024-01-31, not {date!r}.") from error
+
+
+def _one_row_a_date(
+    table: Table, frame: pd.DataFrame, dates: pd.Series, notes: list[str]
+) -> pd.DataFrame:
+    copies = frame.assign(**{"": dates}).duplicated()
+    if (clashing := dates[~copies].duplicated()).any():
+        rows = dates.index[dates == dates[clashing.idxmax()]]
+        words = [
+            n for n, cells in table.cells.loc[rows].items() if cells.is_unique and n not in frame
+        ]
+        words.sort(key=lambda name: table.cells[name].nunique())
+        example = (
+            f', such as --where "{words[0]}={spell(table.cells.loc[rows[0], words[0]])}"'
+            if words
+            else ""
+        )
+        raise InputError(
+            f"The date {spelt(pd.DatetimeIndex(dates[rows]))[0]} has different values in "
+            f"{table.unit} {listed(rows.tolist())}. Keep one row for each date, or choose one "
+            f"series with --where{example}."
+        )
+    if copies.any():
+        notes.append(
+            f"Dropped {counted(int(copies.sum()), 'row')} repeating a date and its values."
+        )
+    return frame[~copies].set_axis(pd.DatetimeIndex(dates[~copies])).sort_index()
+
+
+def _on_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    steps = calendar.span(frame.index[0], frame.index[-1])
+    if len(stray := frame.index.difference(steps)):
+        raise InputError(
+            f"Most dates are {calendar.words} apart, but {joined(spelt(stray), 3)} falls between "
+            "the steps. Correct it, or total the rows by day, week or month first."
+        )
+    if len(frame) < (1 - _MOST_MISSING) * len(steps):
+        widest = int(np.diff(frame.index).argmax())
+        ends = " to ".join(spelt(frame.index[widest : widest + 2]))
+        raise InputError(
+            f"Only {len(frame):,} of {len(steps):,} steps of {calendar.words} have a value; the "
+            f"widest gap is from {ends}. Use --since or --until, or total by a longer period."
+        )
+    return frame.reindex(steps)
+
+
+def _remarks(frame: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
+    target, (first, last) = frame.iloc[:, 0], spelt(frame.index[[0, -1]])
+    yield f"{target.name!r} has {target.count():,} values, {calendar.words} apart, from {first} to {last}."
+    if len(gaps := frame.index[target.isna()]):
+        yield (
+            f"{counted(len(gaps), 'date')} had no value: {joined(spelt(gaps), 3)}. Models see a "
+            "straight line there, and are not scored on it."
+        )
+    known = target.dropna()
+    if is_cumulative(known.to_numpy()) and len(falls := known.index[known.diff() < 0]):
+        yield (
+            f"{target.name!r} looks cumulative, but falls on {joined(spelt(falls), 3)}. The values "
+            "are used as they are; --until leaves out a broken end."
+        )

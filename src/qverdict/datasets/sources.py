@@ -1,0 +1,55 @@
+"""What a DATA argument stands for: a file, or a built-in name."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qverdict.datasets.builtin import BUILT_IN, load_builtin
+from qverdict.datasets.dataset import Dataset
+from qverdict.datasets.tables import Table, load_table, read_table
+from qverdict.errors import InputError
+
+
+def builtin_name(source: str, folder: Path = Path()) -> str | None:
+    """None if `source` is to be read as a file. A file that exists comes first."""
+    path, name = folder / Path(source).expanduser(), source.lower().replace("_", "-")
+    if name in BUILT_IN and not path.is_file():
+        return name
+    if not (path.suffix or path.exists()):
+        raise InputError(
+            f"'{source}' is neither a file nor a built-in data set ({', '.join(BUILT_IN)})."
+        )
+    return None
+
+
+def load_source(
+    source: str,
+    target: str | None,
+    reading: Mapping[str, Any],
+    options: Mapping[str, Any] | None = None,
+    folder: Path = Path(),
+) -> Dataset:
+    """`reading` is for `read_table`, and `options` for a built-in data set."""
+    given = {name: value for name, value in reading.items() if value is not None}
+    if (name := builtin_name(source, folder)) is None:
+        if options:
+            raise InputError(f"Options such as '{next(iter(options))}' are for built-in data sets.")
+        return read_table(folder / Path(source).expanduser(), target, **given)
+    if BUILT_IN[name].dated:
+        raise InputError(f"'{name}' is a dated series. Use: qverdict forecast {name}")
+    dataset = load_builtin(name, **options or {})
+    if given or (target or dataset.y.name).casefold() != dataset.y.name.casefold():
+        flag = next(iter(given), "target").replace("_", "-")
+        raise InputError(
+            f"--{flag} applies to files; the target of '{name}' is '{dataset.y.name}'. "
+            f"'qverdict data {name} --out {name}.csv' writes it to a file."
+        )
+    return dataset
+
+
+def source_table(source: str, **reading: Any) -> Table:
+    """Every column, not yet typed. `reading` is for `load_table`."""
+    if (name := builtin_name(source)) is None:
+        return load_table(source, **reading)
+    dataset = load_builtin(name)
+    return Table.from_frame(dataset.X.join(dataset.y).rename(index=lambda row: row + 1))

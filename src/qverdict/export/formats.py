@@ -1,0 +1,66 @@
+"""The three exported forms of a model."""
+
+import json
+from typing import Any
+
+from jinja2 import Environment, PackageLoader
+from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm3, transpile
+
+from qverdict.comparison.predictor import TablePredictor
+from qverdict.comparison.tuning import innermost
+from qverdict.datasets.digits import RATIOS
+from qverdict.errors import InputError, check_choice
+from qverdict.export.rule import rule_document
+from qverdict.files import as_json
+
+FORMATS = ("json", "html", "qasm")
+
+_GATES = ["x", "h", "rx", "ry", "rz", "p", "cx", "cz", "cry", "u3"]
+
+
+def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -> str:
+    """A `LeastSquaresQSVM` as "json" or as an "html" page; any qubit model's circuits as "qasm".
+
+    `held_out` is a pair (X, y) on which the rule is evaluated. Only the counts are written.
+    """
+    check_choice("format", format, FORMATS)
+    if format == "qasm":
+        return _qasm(innermost(model.model if isinstance(model, TablePredictor) else model))
+    text = as_json(rule_document(model, held_out))
+    if format == "json":
+        return text + "\n"
+    rule = json.loads(text)
+    digits = [entry["column"] for entry in rule["inputs"]] == RATIOS
+    templates = Environment(loader=PackageLoader("qverdict.export"), autoescape=True)
+    return templates.get_template("page.html").render(rule=rule, digits=digits)
+
+
+def _qasm(model: Any) -> str:
+    """One program. Several circuits stand side by side, each on registers of its own."""
+    circuits = _circuits(model)
+    program = QuantumCircuit()
+    for number, circuit in enumerate(circuits):
+        name = f"{circuit.name}_{number}" if len(circuits) > 1 else "q"
+        qubits = QuantumRegister(circuit.num_qubits, name)
+        bits = ClassicalRegister(circuit.num_qubits, f"{name}_bits")
+        program.add_register(qubits, bits)
+        plain = transpile(
+            circuit.remove_final_measurements(inplace=False),
+            basis_gates=_GATES,
+            optimization_level=0,
+        )
+        program.compose(plain, qubits, inplace=True)
+        program.measure(qubits, bits)
+    return qasm3.dumps(program)
+
+
+def _circuits(model: Any) -> list[QuantumCircuit]:
+    if circuits := getattr(model, "circuits_", None):
+        return circuits
+    if hasattr(model, "circuit_"):
+        weights = model.circuit_.weights
+        trained = dict(zip(weights, model.weights_[: len(weights)], strict=True))
+        return [model.circuit_.circuit.assign_parameters(trained, strict=False)]
+    if hasattr(model, "n_qubits_"):
+        return [model.kernel_.circuit(model.support_vectors_.shape[1]).circuit]
+    raise InputError(f"This {type(model).__name__} has no qubit circuit, or is not fitted.")

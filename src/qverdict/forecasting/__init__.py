@@ -1,0 +1,1 @@
+"""Backtests from rolling origins, and the verdict on them."""

@@ -1,0 +1,59 @@
+"""A series as a regression: the next change, from recent changes, all over their recent size.
+
+A model of levels cannot leave the range that it was trained on. Relative changes look alike at
+every level, so a growing series goes on growing.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+# In units of the recent size. One data correction must not outweigh every other row.
+_BOUND = 6.0
+_SHORTEST_WINDOW = 4
+
+
+@dataclass(frozen=True)
+class Features:
+    season: int
+    horizon: int
+
+    @property
+    def window(self) -> int:
+        return max(self.season, _SHORTEST_WINDOW)
+
+    @property
+    def lookback(self) -> int:
+        """The values that one row of features reads."""
+        return max(2 * self.window, self.horizon) + 1
+
+    def size(self, values: np.ndarray) -> np.ndarray:
+        """For each column, the recent mean absolute change."""
+        return abs(np.diff(values[-2 * self.window - 1 :], axis=0)).mean(axis=0)
+
+    def row(self, values: np.ndarray) -> np.ndarray:
+        """From `values` of shape (n_dates, 1 + n_covariates), which end at the present."""
+        recent, sizes, w = values[-self.lookback :], self.size(values), self.window
+        relative = (recent - recent[-1]) / np.where(sizes > 0, sizes, np.inf)
+        changes = np.diff(relative, axis=0)
+        own = changes[:, 0]
+        seasonal = own[-self.season] if self.season > 1 else own[-2]
+        above_usual = -relative[-w:, 0].mean() / np.sqrt(w)
+        features = [own[-1], seasonal, own[-w:].mean(), own[-2 * w : -w].mean(), above_usual]
+        # A covariate's future is unknown, but its change one horizon ago is known at every step.
+        lags = sorted({-1, -min(self.horizon, len(changes))})
+        return np.concatenate([features, changes[lags, 1:].ravel()]).clip(-_BOUND, _BOUND)
+
+    def training_table(self, values: np.ndarray, most: int) -> tuple[pd.DataFrame, np.ndarray]:
+        """The last `most` rows, without those after a standstill, which have no scale."""
+        ends = range(max(2 * self.window + 1, len(values) - most), len(values))
+        sizes = {end: size for end in ends if (size := self.size(values[:end])[0]) > 0}
+        targets = [(values[end, 0] - values[end - 1, 0]) / size for end, size in sizes.items()]
+        rows = pd.DataFrame([self.row(values[:end]) for end in sizes]).rename(columns=str)
+        return rows, np.clip(targets, -_BOUND, _BOUND)
+
+
+def filled(values: np.ndarray) -> np.ndarray:
+    """Gaps as straight lines, and as the nearest value at either end."""
+    return pd.DataFrame(values).interpolate(limit_direction="both").fillna(0).to_numpy()

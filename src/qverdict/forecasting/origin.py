@@ -1,0 +1,74 @@
+"""One model's forecast from one origin. It is handed no value from after that origin."""
+
+import time
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qverdict.comparison.contender import Contender
+from qverdict.comparison.search import Grid
+from qverdict.comparison.tuning import Candidate, Tuner, best
+from qverdict.forecasting.baselines import Baseline
+from qverdict.forecasting.features import Features, filled
+from qverdict.stats.sampling import Fold
+from qverdict.stats.series import is_cumulative
+
+TRAINING_ROWS = 240
+
+_FEWEST_ROWS = 8
+
+
+@dataclass(frozen=True)
+class Origin:
+    history: np.ndarray
+    model: Contender | Baseline
+    features: Features
+    seed: int
+    group: str
+
+    def run(self) -> dict[str, Any]:
+        start, values, features = time.perf_counter(), filled(self.history), self.features
+        own = values[:, 0]
+        if isinstance(self.model, Baseline):
+            path = self.model.extend(own, features.horizon, features.season)
+        else:
+            path = self._regress(self.model, values)
+        if not np.isfinite(path).all():
+            raise ValueError("its forecast is not finite")
+        return {
+            "model": self.model.name,
+            "origin": len(own) - 1,
+            "forecast": plausible(path, own),
+            "seconds": time.perf_counter() - start,
+        }
+
+    def _regress(self, contender: Contender, values: np.ndarray) -> np.ndarray:
+        features = self.features
+        X, y = features.training_table(values, TRAINING_ROWS)
+        if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
+            return np.full(features.horizon, values[-1, 0])
+        tuner, rows = Tuner(contender, "r2", self.seed), np.arange(len(y))
+        chosen = Candidate((contender.scalings or [None])[0], {}, 0.0)
+        if contender.search != Grid():
+            # Settings are judged on the later rows, by models of the earlier ones.
+            half, most = len(y) // 2, 3 * len(y) // 4
+            folds = [Fold(rows[:half], rows[half:most]), Fold(rows[:most], rows[most:])]
+            chosen = best(tuner.search(X, y, rows, folds))
+        model = tuner.fit(chosen, X, y)[0]
+        path = values[-features.lookback :]
+        with warnings.catch_warnings(action="ignore"):
+            for _ in range(features.horizon):
+                row = pd.DataFrame([features.row(path)], columns=X.columns)
+                change = np.ravel(model.predict(row))[0] * features.size(path)[0]
+                path = np.vstack([path, [path[-1, 0] + change, *path[-1, 1:]]])
+        return path[-features.horizon :, 0]
+
+
+def plausible(path: np.ndarray, past: np.ndarray) -> np.ndarray:
+    """A running total does not fall, and a series that was never negative does not become so."""
+    if is_cumulative(past):
+        return np.maximum.accumulate(path.clip(past[-1]))
+    return path.clip(0) if past.min() >= 0 else path

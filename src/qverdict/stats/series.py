@@ -1,0 +1,36 @@
+"""Judging forecasts."""
+
+import math
+
+import numpy as np
+from scipy.special import stdtrit
+
+from qverdict.stats.intervals import CONFIDENCE, Interval
+
+
+def diebold_mariano(differences: np.ndarray, overlap: int) -> Interval:
+    """The mean of loss differences from consecutive origins, of which `overlap` share a date.
+
+    The variance has Harvey, Leybourne and Newbold's (1997) small-sample correction, with Student's
+    t. Their sum of autocovariances can come out too small or negative, so the variance is at
+    least that of independent differences.
+    """
+    n, mean = len(differences), float(np.mean(differences))
+    centred = differences - mean
+    covariances = [centred[lag:] @ centred[: n - lag] / n for lag in range(overlap)]
+    variance = (covariances[0] + 2 * max(sum(covariances[1:]), 0)) / n
+    correction = (n + 1 - 2 * overlap + overlap * (overlap - 1) / n) / n
+    half_width = float(stdtrit(n - 1, (1 + CONFIDENCE) / 2) * np.sqrt(variance / correction))
+    return Interval(mean, mean - half_width, mean + half_width)
+
+
+def error_bound(errors: np.ndarray, level: float) -> float:
+    """The size that one more such error stays within at this `level`, as in conformal prediction."""
+    sizes = np.sort(abs(errors[~np.isnan(errors)]))
+    return float(sizes[min(math.ceil(level * (len(sizes) + 1)), len(sizes)) - 1])
+
+
+def is_cumulative(values: np.ndarray) -> bool:
+    """Whether a series rises and almost never falls."""
+    changes = np.diff(values)
+    return bool(np.sum(changes > 0) >= max(10, 30 * np.sum(changes < 0)))

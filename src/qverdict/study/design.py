@@ -1,0 +1,203 @@
+"""From a study file to the plans that it crosses. Nothing is fitted here."""
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from qverdict.backends import Backend, resolve
+from qverdict.comparison.contender import Contender
+from qverdict.comparison.lineup import choose, lineup
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.problem import Problem, make_problem
+from qverdict.comparison.registry import BY_TASK
+from qverdict.comparison.search import Grid
+from qverdict.comparison.settings import Settings
+from qverdict.comparison.splits import make_split
+from qverdict.comparison.trial import Trial
+from qverdict.datasets import Dataset
+from qverdict.datasets.sources import load_source
+from qverdict.errors import InputError
+from qverdict.models.steps import ModularRandomiser
+from qverdict.study.compare import metric_for
+from qverdict.study.spec import Data, Model, Study
+from qverdict.study.timing import Timed, timed_tasks
+
+_STEP = re.compile(r"(none|randomise)|(pca):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]\d*))?")
+
+
+@dataclass(frozen=True)
+class Design:
+    study: Study
+    folder: Path
+    """The study file's, from which its paths count."""
+
+    @cached_property
+    def problems(self) -> dict[str, Problem]:
+        found = {}
+        for k, data in enumerate(self.study.data, start=1):
+            with at_key(f"data[{k}]"):
+                found[data.label] = make_problem(self._load(data), task=data.task)
+        return found
+
+    @cached_property
+    def cells(self) -> list[tuple[dict[str, Any], Plan]]:
+        """Every combination, with its factors."""
+        study, backends = self.study, {backend.name: backend for backend in self._backends}
+        return [
+            (
+                {"data": data, "preprocessing": steps, "backend": backend, "seed": seed},
+                self._plan(self.problems[data], steps, backends[backend], seed),
+            )
+            for data, steps, backend, seed in product(
+                self.problems, study.preprocessing, backends, study.seeds
+            )
+        ]
+
+    @cached_property
+    def learning(self) -> list[tuple[str, Plan]]:
+        sizes = sorted(set(self.study.learning_curve.rows)) if self.study.learning_curve else []
+        plans = []
+        for (name, problem), size in product(self.problems.items(), sizes):
+            if size <= len(problem.y) * (1 - 1 / self.study.protocol.folds):
+                plans.append((name, self._variant(problem, train_rows=size)))
+        return plans
+
+    @cached_property
+    def volatility(self) -> list[tuple[str, Plan]]:
+        """Each fold of three is a 67/33 split."""
+        if not self.study.volatility:
+            return []
+        repeats = math.ceil(self.study.volatility.splits / 3)
+        return [(n, self._variant(p, folds=3, repeats=repeats)) for n, p in self.problems.items()]
+
+    @cached_property
+    def drift(self) -> tuple[dict[str, Trial], dict[str, int]]:
+        """A trial for each model, whose test rows are the later tables; and their lengths."""
+        if not (drift := self.study.drift):
+            return {}, {}
+        with at_key("drift"):
+            first, *later = (self._load(data) for data in (drift.train, *drift.test))
+            if any(set(table.X) != set(first.X) for table in later):
+                raise InputError(f"every table must have the features {list(first.X)}.")
+            X, y = (
+                pd.concat([getattr(t, a) for t in (first, *later)], ignore_index=True) for a in "Xy"
+            )
+            plan = self._variant(make_problem(Dataset(first.name, X, y), task=drift.train.task))
+        train, test = np.split(np.arange(len(y)), [len(first.y)])
+        split = make_split(plan.problem, plan.settings, train, test)
+        keys = [plan.key(contender, split) for contender in plan.contenders]
+        trials = {
+            key: Trial(plan.problem, contender, split, plan.settings, key)
+            for key, contender in zip(keys, plan.contenders, strict=True)
+        }
+        return trials, {d.label: len(t.y) for d, t in zip(drift.test, later, strict=True)}
+
+    @cached_property
+    def timed(self) -> dict[str, Timed]:
+        timing = self.study.timing
+        return timed_tasks(timing.models, timing.rows or [], timing.qubits or []) if timing else {}
+
+    @cached_property
+    def trials(self) -> dict[str, Trial]:
+        """All but the timed ones. A trial that several plans share is there once."""
+        plans = [plan for _, plan in (*self.cells, *self.learning, *self.volatility)]
+        trials = dict(self.drift[0])
+        for plan in plans:
+            with at_key(f"data '{plan.problem.name}'"):
+                trials |= plan.trials()
+        return trials
+
+    @cached_property
+    def _backends(self) -> list[Backend]:
+        with at_key("backends"):
+            backends = [resolve(spec) for spec in self.study.backends]
+            if any(backend.stand_in is not backend for backend in backends):
+                raise InputError("a study runs on simulators. Use 'qverdict compare' for a device.")
+        return backends
+
+    def _load(self, data: Data) -> Dataset:
+        found = load_source(data.source, data.target, data.reading, data.options, self.folder)
+        return replace(found, name=data.label)
+
+    def _variant(self, problem: Problem, **changes: Any) -> Plan:
+        """Under the first preprocessing, back end and seed."""
+        plan = self._plan(
+            problem, self.study.preprocessing[0], self._backends[0], self.study.seeds[0]
+        )
+        return replace(plan, settings=replace(plan.settings, **changes))
+
+    def _plan(self, problem: Problem, steps: str, backend: Backend, seed: int) -> Plan:
+        protocol = self.study.protocol
+        with at_key("protocol.metric"):
+            metric = metric_for(problem, protocol.metric)
+        settings = Settings(metric, protocol.folds, protocol.repeats, protocol.margin, seed)
+        with at_key("preprocessing"):
+            for step in steps.split("+"):
+                problem, settings = _prepared(problem, settings, step.strip().lower())
+        offered = lineup(None, BY_TASK[problem.task], metric, [backend])
+        contenders = []
+        for k, model in enumerate(self.study.models or (), start=1):
+            with at_key(f"models[{k}]"):
+                contenders.append(_contender(model, offered))
+        with at_key("models"):
+            return Plan(problem, choose(contenders or None, offered), settings)
+
+
+@contextmanager
+def at_key(key: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In the study file, at {key}: {error}") from error
+
+
+def randomised(problem: Problem, randomiser: ModularRandomiser) -> Problem:
+    """The map is fixed in advance, so applying it to all rows leaks nothing."""
+    X, numbers = problem.X.copy(), problem.X.select_dtypes(float)
+    if numbers.shape[1]:
+        X[numbers.columns] = randomiser.fit_transform(numbers)
+    return replace(problem, X=X)
+
+
+def _prepared(problem: Problem, settings: Settings, step: str) -> tuple[Problem, Settings]:
+    if not (found := _STEP.fullmatch(step)):
+        raise InputError(
+            f"there is no step '{step}'. Write none, randomise, pca:N or reduce[:SHARE], and join "
+            "steps with +."
+        )
+    if found[2]:
+        return problem, replace(settings, components=int(found[3]))
+    if found[4]:
+        if len(problem.classes) != 2:
+            raise InputError(f"reduce needs two classes, and '{problem.name}' has not.")
+        return problem, replace(settings, near_boundary=float(found[5] or 0.5))
+    return problem if step == "none" else randomised(problem, ModularRandomiser()), settings
+
+
+def _contender(model: Model, offered: list[Contender]) -> Contender:
+    contender = choose([model.model], offered)[0]
+    known = contender.estimator.get_params(deep=False).keys() - {"backend", "callback"}
+    for name in model.params.keys() - known:
+        raise InputError(
+            f"{model.model} has no parameter '{name}'. It has {', '.join(sorted(known))}."
+        )
+    if model.tune and (tuned := model.params.keys() & contender.search.varies):
+        raise InputError(f"tuning would override {', '.join(sorted(tuned))}. Add tune = false.")
+    scalings = model.scalings and tuple(None if s == "none" else s for s in model.scalings)
+    return replace(
+        contender,
+        name=model.name or contender.name,
+        estimator=clone(contender.estimator).set_params(**model.params),
+        search=contender.search if model.tune else Grid(),
+        scalings=scalings or contender.scalings,
+    )

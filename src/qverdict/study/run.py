@@ -1,0 +1,159 @@
+"""`run_study`: everything that a study file asks for."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from qverdict.comparison.keys import versions
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.scoreboard import Scoreboard
+from qverdict.comparison.trial import warm_up
+from qverdict.comparison.verdict import decide
+from qverdict.stats.intervals import CONFIDENCE
+from qverdict.stats.metrics import METRICS
+from qverdict.study.compare import task_bytes
+from qverdict.study.design import Design
+from qverdict.study.results import Result, publish
+from qverdict.study.runner import Execution, Progress
+from qverdict.study.spec import read_study
+from qverdict.study.timing import growth_laws, run_timed
+
+Row = dict[str, Any]
+Boards = Callable[[Plan], Scoreboard]
+
+_FINDINGS = {
+    "quantum_better": "the quantum side is better",
+    "classical_better": "the classical side is better",
+    "equivalent": "the sides are equivalent",
+    "inconclusive": "the data cannot tell",
+}
+
+
+def run_study(
+    path: str | os.PathLike,
+    *,
+    out: str | os.PathLike | None = None,
+    n_jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Run a study file. `scheduler` is a Dask scheduler's address; the rest is as for `compare`."""
+    design = design_of(path)
+    study, trials = design.study, design.trials
+    execution = Execution(out, n_jobs, study.protocol.timeout, progress, scheduler)
+    most_bytes = max((task_bytes(plan) for _, plan in design.cells), default=0)
+    with execution.start(most_bytes, warm_up) as runner:
+        failures, records = runner.run(trials), runner.store.records
+        timing, untimed = run_timed(design.timed, runner)
+
+        def board(plan: Plan) -> Scoreboard:
+            return plan.scoreboard(records, failures)
+
+        confidence = 1 - (1 - CONFIDENCE) / max(1, len(design.cells))
+        cells = [_cell(factors, board(plan), confidence) for factors, plan in design.cells]
+        lost = {
+            f"{trial.contender.name} is left out on {trial.problem.name}: {failures[trial.group]}"
+            for trial in trials.values()
+            if trial.group in failures
+        }
+        summary = {
+            "kind": "study",
+            "name": study.name or Path(path).stem,
+            "sentence": _sentence(cells, len(trials) + len(design.timed)),
+            **study.protocol.model_dump(),
+            "seeds": study.seeds,
+            "confidence": confidence,
+            "cells": cells,
+            "learning_curve": list(_learning(design, board)),
+            "volatility": list(_volatility(design, board)),
+            "drift": list(_drift(design, records)),
+            "timing": timing,
+            "growth": list(growth_laws(timing)),
+            "notes": [*_correction(cells, confidence), *sorted(lost), *untimed],
+            "data_hashes": {name: problem.digest for name, problem in design.problems.items()},
+            "versions": versions(),
+        }
+        return publish(runner.store, summary, Result)
+
+
+def design_of(path: str | os.PathLike) -> Design:
+    return Design(read_study(path), Path(path).parent)
+
+
+def _cell(factors: Row, board: Scoreboard, confidence: float) -> Row:
+    alone, lead = board.summary(), board.lead_over("classical", confidence)
+    kept = ("name", "family", "score", "low", "high", "one_class")
+    return {
+        **factors,
+        "metric": board.settings.metric,
+        "verdict": decide(lead, board.settings.margin),
+        "difference": lead and asdict(lead),
+        "uncorrected_verdict": alone["verdict"],
+        "models": [
+            {key: model[key] for key in kept}
+            | {key: model["cost"][key] for key in ("circuits", "shots")}
+            for model in alone["models"]
+        ],
+        "notes": alone["notes"],
+        "trials": alone["trials"],
+    }
+
+
+def _sentence(cells: list[Row], n_trials: int) -> str:
+    if not cells:
+        return f"The study ran {n_trials:,} trials, and asks for no verdict."
+    counts = Counter(cell["verdict"] for cell in cells)
+    found = ", ".join(
+        f"{words} in {counts[key]}" for key, words in _FINDINGS.items() if counts[key]
+    )
+    return f"Of {len(cells)} comparison{'s' * (len(cells) > 1)}, {found}."
+
+
+def _correction(cells: list[Row], confidence: float) -> Iterator[str]:
+    if len(cells) > 1:
+        changed = sum(cell["verdict"] != cell["uncorrected_verdict"] for cell in cells)
+        yield (
+            f"Each interval is at {confidence:.2%}, so that all {len(cells)} hold together at 95% "
+            f"(Bonferroni). That changed {changed} of the verdicts."
+        )
+
+
+def _learning(design: Design, board: Boards) -> Iterator[Row]:
+    for name, plan in design.learning:
+        for model in board(plan).summary()["models"]:
+            rows = {"rows": len(plan.splits[0].train), "model": model["name"]}
+            yield {"data": name, **rows, **{key: model[key] for key in ("score", "low", "high")}}
+
+
+def _volatility(design: Design, board: Boards) -> Iterator[Row]:
+    for name, plan in design.volatility:
+        assert design.study.volatility is not None
+        quantum, classical = map(board(plan).side_scores, ("quantum", "classical"))
+        if len(quantum) and len(classical):
+            leads = (quantum - classical)[: design.study.volatility.splits]
+            yield {
+                "data": name,
+                "splits": len(leads),
+                "lowest": float(leads.min()),
+                "highest": float(leads.max()),
+                "deviation": float(leads.std(ddof=1)),
+                "quantum_ahead": int(np.sum(leads > 1e-12)),
+                "classical_ahead": int(np.sum(leads < -1e-12)),
+                "leads": leads.tolist(),
+            }
+
+
+def _drift(design: Design, records: Mapping[str, Any]) -> Iterator[Row]:
+    trials, lengths = design.drift
+    for key, trial in trials.items():
+        if record := records.get(key):
+            pairs = np.array([record["truth"], record["predictions"]])
+            parts = np.split(pairs, np.cumsum(list(lengths.values()))[:-1], axis=1)
+            for label, part in zip(lengths, parts, strict=True):
+                score = METRICS[trial.settings.metric](*part)
+                yield {"test": label, "model": trial.contender.name, "score": score}

@@ -1,0 +1,100 @@
+"""Run time against rows and qubits, and the growth law that fits it."""
+
+import platform
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from qverdict.comparison.keys import content_key, versions
+from qverdict.models.svc import QuantumSVC
+from qverdict.models.variational import VariationalClassifier
+from qverdict.study.runner import Runner
+from qverdict.study.workers import NoWorkers
+
+_USUAL_ROWS, _USUAL_QUBITS = 400, 4
+_REPEATS = 3
+
+
+@dataclass(frozen=True)
+class Timed:
+    """One fit with fixed settings on random rows, and predictions for as many. The best of three."""
+
+    model: str
+    varied: str
+    rows: int
+    qubits: int
+
+    @property
+    def group(self) -> str:
+        return content_key(self, versions(), platform.node())
+
+    def run(self) -> dict[str, Any]:
+        X, new = np.random.default_rng(0).normal(size=(2, self.rows, self.qubits))
+        y, model, times = X[:, 0] > np.median(X[:, 0]), self._model(), []
+        with warnings.catch_warnings(action="ignore"):
+            for _ in range(_REPEATS):
+                start = time.perf_counter()
+                model.fit(X, y).predict(new)
+                times.append(time.perf_counter() - start)
+        return {**vars(self), "seconds": min(times)}
+
+    def _model(self) -> Any:
+        fixed: dict[str, Any] = {"bandwidth": 0.1, "max_qubits": self.qubits}
+        if self.model == "vqc":
+            return VariationalClassifier("zz", optimizer="adam", max_iter=20, tol=0, **fixed)
+        kernel = "fidelity" if self.model == "qsvm" else "projected"
+        return QuantumSVC(kernel=kernel, gamma=1.0, C=1.0, **fixed)
+
+
+def timed_tasks(
+    models: Sequence[str], rows: Sequence[int], qubits: Sequence[int]
+) -> dict[str, Timed]:
+    sizes = [("rows", n, _USUAL_QUBITS) for n in sorted(set(rows))]
+    sizes += [("qubits", _USUAL_ROWS, n) for n in sorted(set(qubits))]
+    tasks = [Timed(model, *size) for model in models for size in sizes]
+    return {task.group: task for task in tasks}
+
+
+def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[dict], list[str]]:
+    """The times, and notes on what failed. One at a time and here, so that nothing competes."""
+    failures = Runner(runner.store, NoWorkers()).run(tasks)
+    rows = [
+        {**vars(task), "seconds": runner.store.records[key]["seconds"]}
+        for key, task in tasks.items()
+        if key not in failures
+    ]
+    notes = [
+        f"{tasks[key].model} was not timed at {tasks[key].qubits} qubits: {reason}"
+        for key, reason in failures.items()
+    ]
+    return rows, notes
+
+
+def growth_laws(rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    """A power or an exponential, whichever fits the larger sizes better.
+
+    At the smallest sizes a fit's fixed cost hides its growth.
+    """
+    for model, varied in dict.fromkeys((row["model"], row["varied"]) for row in rows):
+        own = [
+            (r[varied], r["seconds"]) for r in rows if (r["model"], r["varied"]) == (model, varied)
+        ]
+        if len(own) < 3:
+            continue
+        sizes, seconds = np.transpose(own[-max(3, (len(own) + 1) // 2) :])
+        (power, _), power_misfit = np.polyfit(np.log(sizes), np.log(seconds), 1, full=True)[:2]
+        (rate, _), rate_misfit = np.polyfit(sizes, np.log(seconds), 1, full=True)[:2]
+        exponential = varied == "qubits" and rate_misfit[0] < power_misfit[0]
+        law = f"{np.exp(rate):.2f}^qubits" if exponential else f"{varied}^{power:.2f}"
+        yield {
+            "model": model,
+            "varied": varied,
+            "law": "exponential" if exponential else "power",
+            "value": float(np.exp(rate) if exponential else power),
+            "sentence": f"From {sizes[0]:,.0f} to {sizes[-1]:,.0f} {varied}, the time of {model} "
+            f"grows as {law}.",
+        }
