@@ -10,8 +10,6 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
 from sklearn.base import clone
 
 from qverdict.backends import Backend, resolve
@@ -22,13 +20,13 @@ from qverdict.comparison.problem import Problem, make_problem
 from qverdict.comparison.registry import BY_TASK
 from qverdict.comparison.search import Grid
 from qverdict.comparison.settings import Settings
-from qverdict.comparison.splits import make_split
 from qverdict.comparison.trial import Trial
 from qverdict.datasets import Dataset
 from qverdict.datasets.sources import load_source
 from qverdict.errors import InputError
 from qverdict.models.steps import ModularRandomiser
 from qverdict.study.compare import metric_for
+from qverdict.study.drift import Drift
 from qverdict.study.spec import Data, Model, Study
 from qverdict.study.timing import Timed, timed_tasks
 
@@ -81,26 +79,12 @@ class Design:
         return [(n, self._variant(p, folds=3, repeats=repeats)) for n, p in self.problems.items()]
 
     @cached_property
-    def drift(self) -> tuple[dict[str, Trial], dict[str, int]]:
-        """A trial for each model, whose test rows are the later tables; and their lengths."""
-        if not (drift := self.study.drift):
-            return {}, {}
+    def drift(self) -> Drift | None:
+        if not (spec := self.study.drift):
+            return None
         with at_key("drift"):
-            first, *later = (self._load(data) for data in (drift.train, *drift.test))
-            if any(set(table.X) != set(first.X) for table in later):
-                raise InputError(f"every table must have the features {list(first.X)}.")
-            X, y = (
-                pd.concat([getattr(t, a) for t in (first, *later)], ignore_index=True) for a in "Xy"
-            )
-            plan = self._variant(make_problem(Dataset(first.name, X, y), task=drift.train.task))
-        train, test = np.split(np.arange(len(y)), [len(first.y)])
-        split = make_split(plan.problem, plan.settings, train, test)
-        keys = [plan.key(contender, split) for contender in plan.contenders]
-        trials = {
-            key: Trial(plan.problem, contender, split, plan.settings, key)
-            for key, contender in zip(keys, plan.contenders, strict=True)
-        }
-        return trials, {d.label: len(t.y) for d, t in zip(drift.test, later, strict=True)}
+            first, *later = (self._load(data) for data in (spec.train, *spec.test))
+            return Drift.of(first, later, self._variant, spec.train.task)
 
     @cached_property
     def timed(self) -> dict[str, Timed]:
@@ -111,7 +95,7 @@ class Design:
     def trials(self) -> dict[str, Trial]:
         """All but the timed ones. A trial that several plans share is there once."""
         plans = [plan for _, plan in (*self.cells, *self.learning, *self.volatility)]
-        trials = dict(self.drift[0])
+        trials = dict(self.drift.trials) if self.drift else {}
         for plan in plans:
             with at_key(f"data '{plan.problem.name}'"):
                 trials |= plan.trials()

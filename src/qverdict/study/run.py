@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.trial import warm_up
 from qverdict.comparison.verdict import decide
 from qverdict.stats.intervals import CONFIDENCE
-from qverdict.stats.metrics import METRICS
 from qverdict.study.compare import task_bytes
 from qverdict.study.design import Design
 from qverdict.study.results import Result, publish
@@ -71,7 +70,7 @@ def run_study(
             "cells": cells,
             "learning_curve": list(_learning(design, board)),
             "volatility": list(_volatility(design, board)),
-            "drift": list(_drift(design, records)),
+            "drift": design.drift.scores(records) if design.drift else [],
             "timing": timing,
             "growth": list(growth_laws(timing)),
             "notes": [*_correction(cells, confidence), *sorted(lost), *untimed],
@@ -146,14 +145,3 @@ def _volatility(design: Design, board: Boards) -> Iterator[Row]:
                 "classical_ahead": int(np.sum(leads < -1e-12)),
                 "leads": leads.tolist(),
             }
-
-
-def _drift(design: Design, records: Mapping[str, Any]) -> Iterator[Row]:
-    trials, lengths = design.drift
-    for key, trial in trials.items():
-        if record := records.get(key):
-            pairs = np.array([record["truth"], record["predictions"]])
-            parts = np.split(pairs, np.cumsum(list(lengths.values()))[:-1], axis=1)
-            for label, part in zip(lengths, parts, strict=True):
-                score = METRICS[trial.settings.metric](*part)
-                yield {"test": label, "model": trial.contender.name, "score": score}

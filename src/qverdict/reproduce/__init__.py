@@ -1,0 +1,47 @@
+"""The three papers, recomputed, beside their published figures."""
+
+import os
+from collections.abc import Callable
+
+from qverdict.comparison.keys import content_key, versions
+from qverdict.errors import check_choice
+from qverdict.files import as_json
+from qverdict.reproduce import classifiers, ls_qsvm, networks
+from qverdict.study.results import Result, publish
+from qverdict.study.runner import Execution, Progress
+
+_PAPERS = {"classifiers": classifiers.run, "networks": networks.run, "ls-qsvm": ls_qsvm.run}
+
+
+def reproduce(
+    paper: str,
+    *,
+    fair: bool = True,
+    out: str | os.PathLike | None = None,
+    n_jobs: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Recompute "classifiers", "networks" or "ls-qsvm". The result's ``to_dict()`` has the cells.
+
+    Without `fair`, only the published settings are run. The rest is as for `compare`.
+    """
+    check_choice("paper", paper, _PAPERS)
+    with Execution(out, n_jobs, None, progress).start() as runner:
+        found = _PAPERS[paper](runner, fair)
+        exhibits = {"sections": found.sections, "glance": found.glance}
+        key = content_key(as_json(exhibits, one_line=True))
+        if not runner.store.has(key):
+            runner.store.add(key, exhibits)
+        summary = {
+            "kind": "reproduction",
+            "paper": found.paper,
+            "sentence": found.sentence,
+            "cells": found.cells,
+            "skipped": found.skipped,
+            "notes": [*found.notes, *(f"Skipped {why}" for why in found.skipped)],
+            **found.extra,
+            "methods": found.methods,
+            "versions": versions(),
+            "exhibits": key,
+        }
+        return publish(runner.store, summary, Result)

@@ -1,0 +1,141 @@
+"""Each published accuracy: what reproduces it, and why the two differ."""
+
+import csv
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Any
+
+from qverdict.reproduce.classifiers.recipe import Published, Rows, counties, rows_of
+
+DRIFT_DATES = ("2020-05-09", "2020-05-18", "2020-05-28", "2020-06-08")
+
+_TABLE_1 = {
+    (0.33, 42): {"shots": 75.0, "melbourne": 75.0},
+    (0.3, 42): {"shots": 72.22, "melbourne": 85.0},
+    (0.33, 12): {"shots": 75.0, "melbourne": 66.67},
+    (0.3, 12): {"shots": 66.67, "melbourne": 72.22},
+}
+_TABLE_2 = {"linear": (91.55, 91.07, 90.20, 88.34), "RBF": (81.01, 82.61, 81.84, 82.72)}
+
+# The paper's back end: its name here, and the same without sampling.
+_BACKENDS = {
+    "": ("exact", "exact"),
+    "exact": ("exact", "exact"),
+    "shots": ("shots:1024", "exact"),
+    "melbourne": ("noisy:melbourne:1024", "noisy:melbourne"),
+}
+_ON = {
+    "": "",
+    "exact": ", statevector",
+    "shots": ", simulator",
+    "melbourne": ", Melbourne noise model",
+}
+_SEEDS = {"QSVM": 2, "VQC": 5}
+
+
+@dataclass(frozen=True)
+class Cell:
+    table: int
+    data: str
+    algorithm: str
+    backend: str
+    published: float
+    parts: tuple[Rows, Rows]
+    published_one_class: bool | None = None
+
+    @property
+    def name(self) -> str:
+        kernel, _, scaled = self.algorithm.partition(", ")
+        words = f"SVM, {kernel[0].upper()}{kernel[1:]} Kernel" + ", scaled" * bool(scaled)
+        return self.algorithm + _ON[self.backend] if self.backend else words
+
+    @cached_property
+    def tasks(self) -> list[Published]:
+        """The first gives the reproduced figure, and the others show how far chance moves it.
+
+        A hard margin on a sampled kernel fits the shot noise, and what comes out depends on the
+        solver. So a QSVM's figure is that of the unsampled kernel.
+        """
+        sampled, unsampled = _BACKENDS[self.backend]
+        stuck = (self.table, self.algorithm) == (2, "linear")
+        algorithm = "hyperplane" if stuck else self.algorithm
+        seeds = range(_SEEDS.get(algorithm, 1))
+        tasks = [Published(algorithm, sampled, *self.parts, seed) for seed in seeds]
+        if algorithm == "QSVM":
+            return [Published(algorithm, unsampled, *self.parts), *tasks * (sampled != unsampled)]
+        return tasks
+
+    def result(self, records: Mapping[str, Any]) -> dict[str, Any]:
+        first, *others = (records[task.group] for task in self.tasks)
+        sampled = [record["accuracy"] for record in others + [first] * (self.algorithm == "VQC")]
+        return {
+            "table": f"Table {self.table}",
+            "row": f"{self.data}: {self.name}",
+            "published": self.published,
+            "reproduced": first["accuracy"],
+            "data": self.data,
+            "algorithm": self.name,
+            "backend": self.tasks[0].backend if self.backend else None,
+            "one_class": first["one_class"],
+            "published_one_class": self.published_one_class,
+            "over_seeds": [min(sampled), max(sampled)] if sampled else None,
+            "seconds": first["seconds"],
+            "cause": self._cause(first, sampled),
+        }
+
+    def _cause(self, first: Mapping[str, Any], sampled: list[float]) -> str | None:
+        """None if the two are equal to the printed digit."""
+        if abs(first["accuracy"] - self.published) < 0.0051:
+            return None
+        if self.table == 7:
+            return "The paper's random grid was not seeded."
+        if self.table == 9 and not self.backend:
+            return "Our labels come from other random cubes, so the rows and the split differ."
+        if self.tasks[0].algorithm == "hyperplane":
+            return "The unscaled linear SVM does not converge, and a linear program stands in."
+        if self.table >= 10 and "Reduced" in self.data and (not self.backend or first["one_class"]):
+            return (
+                "The reduction's hyperplane is from a linear program, so its rows differ a little."
+            )
+        if not first["converged"] and self.algorithm == "QSVM":
+            return (
+                "The classes overlap, so a hard margin has no solution; solvers stop differently."
+            )
+        if not first["converged"]:
+            return "The unscaled fit did not converge."
+        # One test row either way is within what another seed can do.
+        step = 100 / len(self.parts[1].y)
+        if sampled and min(sampled) - step <= self.published <= max(sampled) + step:
+            return f"Chance: other seeds give {min(sampled):.1f} to {max(sampled):.1f}."
+        if self.backend == "melbourne":
+            return "One run on the real device, against its noise model."
+        seeds = f" Other seeds give {min(sampled):.1f} to {max(sampled):.1f}." if sampled else ""
+        return f"Unknown.{seeds}"
+
+
+def cells_of(table: int) -> Iterator[Cell]:
+    if table == 1:
+        for (share, seed), figures in _TABLE_1.items():
+            parts, data = rows_of(3, "").split(share, seed), f"{share:.0%} held out, seed {seed}"
+            yield from (Cell(1, data, "QSVM", on, figure, parts) for on, figure in figures.items())
+    if table == 2:
+        for algorithm, accuracies in _TABLE_2.items():
+            for date, figure in zip(DRIFT_DATES, accuracies, strict=True):
+                yield Cell(2, date, algorithm, "", figure, (counties(5), counties(5, date)))
+    splits: dict[str, tuple[Rows, Rows]] = {}
+    for row in published_rows():
+        if int(row["table"]) == table:
+            data = row["data"]
+            splits[data] = splits.get(data) or rows_of(table, data).split()
+            figure, flag = float(row["accuracy"]), row["one_class"] == "True"
+            yield Cell(table, data, row["algorithm"], row["backend"], figure, splits[data], flag)
+
+
+@cache
+def published_rows() -> list[dict[str, str]]:
+    """Tables 3 to 12."""
+    return list(
+        csv.DictReader(files(__package__).joinpath("published.csv").read_text().splitlines())
+    )

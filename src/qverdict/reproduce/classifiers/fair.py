@@ -1,0 +1,64 @@
+"""The paper's data under qverdict's protocol, scored by accuracy as the paper is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from qverdict.backends import Exact
+from qverdict.comparison.lineup import lineup
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.problem import Problem, make_problem
+from qverdict.comparison.registry import CLASSIFIERS
+from qverdict.comparison.settings import Settings
+from qverdict.datasets import load_builtin
+from qverdict.reproduce.classifiers.cells import DRIFT_DATES, Cell
+from qverdict.reproduce.classifiers.recipe import rows_of
+from qverdict.study.drift import Drift
+from qverdict.study.runner import Runner
+
+_MODELS = {"linear": "linear-svm", "RBF": "rbf-svm", "QSVM": "qsvm", "VQC": "vqc"}
+
+
+def run_fairly(cells: Sequence[Cell], runner: Runner) -> tuple[list[float], list[dict[str, Any]]]:
+    """For each cell, its model's tuned accuracy on the exact simulator; and each data set's verdict."""
+    places = dict.fromkeys((cell.table, cell.data) for cell in cells if cell.table > 2)
+    plans = {place: _plan(make_problem(*rows_of(*place), keep=["x0", "x1"])) for place in places}
+    trials = {key: trial for plan in plans.values() for key, trial in plan.trials().items()}
+    drift = _drift() if any(cell.table == 2 for cell in cells) else Drift({}, [])
+    runner.complete({**trials, **drift.trials})
+
+    records = runner.store.records
+    scores = {(2, row["test"], row["model"]): row["score"] for row in drift.scores(records)}
+    verdicts = []
+    for (table, data), plan in plans.items():
+        board = plan.scoreboard(records, {})
+        scores |= {(table, data, name): np.mean(values) for name, values in board.scores.items()}
+        verdicts.append(_verdict(table, data, board.summary()))
+
+    def score(cell: Cell) -> float:
+        place = (3, "All Data") if cell.table == 1 else (cell.table, cell.data)
+        return 100 * float(scores[*place, _MODELS[cell.algorithm.partition(",")[0]]])
+
+    return [score(cell) for cell in cells], verdicts
+
+
+def _plan(problem: Problem) -> Plan:
+    contenders = lineup(list(_MODELS.values()), CLASSIFIERS, "accuracy", [Exact()])
+    return Plan(
+        problem, contenders, Settings("accuracy", repeats=3 if len(problem.y) < 1_000 else 1)
+    )
+
+
+def _drift() -> Drift:
+    first, *later = (
+        replace(load_builtin("covid-counties", date=date, whole_new_york=False), name=date)
+        for date in ("2020-05-08", *DRIFT_DATES)
+    )
+    return Drift.of(first, later, _plan)
+
+
+def _verdict(table: int, data: str, summary: Mapping[str, Any]) -> dict[str, Any]:
+    lead = {key: 100 * value for key, value in summary["difference"].items()}
+    return {"table": f"Table {table}", "data": data, **lead, "verdict": summary["verdict"]}

@@ -1,0 +1,37 @@
+"""What a paper's reproduction gathers as it goes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from qverdict.errors import MissingDataError, MissingExtraError
+from qverdict.report.parts import Part
+
+
+@dataclass
+class Findings:
+    paper: str
+    methods: str
+    sentence: str = ""
+    cells: list[dict[str, Any]] = field(default_factory=list)
+    sections: list[Part] = field(default_factory=list)
+    glance: Part | None = None
+    notes: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    extra: dict[str, Any] = field(default_factory=dict)
+    """Further entries for the summary."""
+
+    def add(
+        self, table: str, row: str, published: float | None, reproduced: float | None, **more: Any
+    ) -> None:
+        cell = {"table": table, "row": row, "published": published, "reproduced": reproduced}
+        self.cells.append(cell | more)
+
+    @contextmanager
+    def optional(self, part: str) -> Iterator[None]:
+        """Go on without `part` if its data or its extra is not at hand."""
+        try:
+            yield
+        except (MissingDataError, MissingExtraError) as error:
+            self.skipped.append(f"{part}: {error}")

@@ -1,0 +1,261 @@
+"""Peterson's least-squares QSVM: the circuit's counts, and the rule on three data sets."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import train_test_split
+from sklearn.pipeline import Pipeline
+
+from qverdict.backends import Exact, Noisy, Shots
+from qverdict.circuits.least_squares import four_qubit_solver
+from qverdict.comparison.predictor import TablePredictor
+from qverdict.datasets.bb84 import bb84
+from qverdict.datasets.digits import digits
+from qverdict.datasets.tables.matching import columns_of
+from qverdict.errors import InputError
+from qverdict.models import six_numbers
+from qverdict.models.least_squares import LeastSquaresQSVM
+from qverdict.models.scaling import Scaler
+from qverdict.models.table_encoder import TableEncoder
+from qverdict.persistence.model_file import to_bytes
+from qverdict.report.parts import Part, chart, image, line, points, section, table
+from qverdict.reproduce import recorded
+from qverdict.reproduce.findings import Findings
+from qverdict.stats.counts import jensen_shannon, wilson_interval
+from qverdict.stats.metrics import confusion
+from qverdict.study.runner import Runner
+
+_SHOTS = 8_192
+_DIGIT_SPLITS = 200
+_RESAMPLES = 2_000
+_COLUMNS = ("table", "row", "published", "reproduced", "low", "high", "cause")
+
+
+def run(runner: Runner, fair: bool) -> Findings:
+    found = Findings(
+        "Peterson's least-squares QSVM",
+        "Rules use the published orientation and (c, d), with α from the recorded counts. "
+        f"{recorded.CREDIT} Intervals are 95%: Wilson's for shares, {_RESAMPLES:,} multinomial "
+        f"resamples for the counts, and the central range of {_DIGIT_SPLITS} random splits for "
+        "MNIST (100 digits a class to fit, 500 to test). All seeds are 0, or as published.",
+    )
+    cases = [_iris(), _bb84()]
+    iris, keys = cases
+    _accuracies(found, iris, {"rule": 96.7, "logistic": 100.0, "changed": 0}, fair)
+    _accuracies(found, keys, {"changed": 4, "gain": -0.8}, fair)
+    with found.optional("MNIST"):
+        cases.append(_mnist(found, fair))
+    _device(found)
+    for case in cases:
+        runner.store.write(f"models/{case.name.lower()}.qv", to_bytes(case.predictor()))
+
+    found.sentence = (
+        f"With α from the recorded counts, the six-number rule gets {iris.count('rule')} of "
+        f"{len(iris.y_test)} Iris flowers right, and differs from the exact solution on "
+        f"{keys.count('changed')} of {len(keys.y_test)} BB84 exchanges."
+    )
+    found.notes = [
+        "The circuit's answer is fixed in advance: for two unit vectors with opposite labels, α is "
+        "along (1, -1). No data enters it, its signs are assumed, and a device only adds noise.",
+        recorded.CREDIT,
+        "The rules are saved in models/. 'qverdict export' turns one into a page.",
+    ]
+    rows = [{key: cell.get(key) for key in _COLUMNS} for cell in found.cells]
+    narrow = [{"row": row["row"], **{key: row[key] for key in _COLUMNS[2:4]}} for row in rows]
+    found.glance = table("glance", narrow, "Accuracies are in per cent.", 4)
+    found.sections = [
+        section("Published and reproduced", [], [table("cells", rows, digits=4)]),
+        section("The rules, on held-out rows", charts=[case.boundary() for case in cases]),
+        section("The circuit", charts=[_counts()], listing=str(four_qubit_solver().draw(fold=-1))),
+    ]
+    return found
+
+
+@dataclass(frozen=True)
+class _Case:
+    """Class 1 is the published positive class."""
+
+    name: str
+    target: str
+    classes: list[Any]
+    c_d: tuple[float, float]
+    X: pd.DataFrame
+    X_test: pd.DataFrame
+    y: np.ndarray
+    y_test: np.ndarray
+
+    def rule(self, **settings: Any) -> LeastSquaresQSVM:
+        return LeastSquaresQSVM(c_d=self.c_d, positive_class=1, **settings)
+
+    @cached_property
+    def guesses(self) -> dict[str, np.ndarray]:
+        models = {
+            "rule": self.rule(counts=recorded.RAW),
+            "exact": self.rule(solver="exact"),
+            "logistic": LogisticRegression(),
+            "chosen": LeastSquaresQSVM(counts=recorded.RAW),
+        }
+        return {name: m.fit(self.X, self.y).predict(self.X_test) for name, m in models.items()}
+
+    def count(self, what: str) -> int:
+        if what == "changed":
+            return int(np.sum(self.guesses["rule"] != self.guesses["exact"]))
+        if what == "gain":
+            return self.count("rule") - self.count("exact")
+        return int(np.sum(self.guesses[what] == self.y_test))
+
+    def figure(self, what: str) -> float:
+        return self.count(what) * (1 if what == "changed" else 100 / len(self.y_test))
+
+    def predictor(self) -> TablePredictor:
+        steps = [("table", TableEncoder()), ("scale", Scaler(None))]
+        model = Pipeline([*steps, ("model", self.rule(counts=recorded.RAW))]).fit(self.X, self.y)
+        tables = {
+            name: confusion(self.y_test, self.guesses[key]).tolist()
+            for name, key in (("ls-qsvm", "rule"), ("logistic", "logistic"))
+        }
+        card = {
+            "data": self.name,
+            "credit": recorded.CREDIT,
+            "held_out": tables,
+            "held_out_by": "Rows that were set aside, and had no part in fitting.",
+        }
+        return TablePredictor("ls-qsvm", model, columns_of(self.X), self.target, self.classes, card)
+
+    def boundary(self) -> Part:
+        axes = [np.linspace(column.min(), column.max(), 150) for _, column in self.X_test.items()]
+        model = self.rule(counts=recorded.RAW).fit(self.X.to_numpy(), self.y)
+        regions = model.predict(np.reshape(np.meshgrid(*axes), (2, -1)).T).reshape(150, -1)
+        layers = [image(regions, axes=axes, classes=2)]
+        for code, label in enumerate(self.classes):
+            x, y = self.X_test[self.y_test == code].to_numpy().T
+            layers.append(points(x, y, str(label), colour=code, size=6))
+        return chart(self.name.lower(), self.name, layers, *self.X.columns)
+
+
+def _rows(name: str, n: int) -> dict[str, str]:
+    return {
+        "rule": f"{name}: accuracy of the rule",
+        "exact": f"{name}: accuracy with the exact α",
+        "logistic": f"{name}: accuracy of logistic regression",
+        "chosen": f"{name}: accuracy with the map chosen on training rows",
+        "changed": f"{name}: predictions changed, of {n:,}",
+        "gain": f"{name}: accuracy gained by the recorded α",
+    }
+
+
+def _accuracies(found: Findings, case: _Case, published: dict[str, float], fair: bool) -> None:
+    n = len(case.y_test)
+    for what, row in _rows(case.name, n).items():
+        bounds = {}
+        if what != "gain":
+            interval, scale = wilson_interval(case.count(what), n), n if what == "changed" else 100
+            bounds = {"low": scale * interval.low, "high": scale * interval.high}
+        if fair or what != "chosen":
+            found.add(case.name, row, published.get(what), case.figure(what), **bounds)
+
+
+def _iris() -> _Case:
+    X = load_iris(as_frame=True).data.iloc[:100, 1:3]
+    X, X_test, y, y_test = train_test_split(
+        X, setosa := np.repeat([1, 0], 50), test_size=0.3, random_state=0, stratify=setosa
+    )
+    return _Case("Iris", "species", ["versicolor", "setosa"], (0.95, -0.42), X, X_test, y, y_test)
+
+
+def _bb84() -> _Case:
+    (X, y), (X_test, y_test) = bb84(), bb84(500, 43)
+    codes = [(labels == "eavesdropped").to_numpy(int) for labels in (y, y_test)]
+    return _Case("BB84", "channel", ["clean", "eavesdropped"], (2.0, 0.1), X, X_test, *codes)
+
+
+def _mnist(found: Findings, fair: bool) -> _Case:
+    """Adds the cells, and returns the first split on which the published map is valid."""
+    X, labels = digits()
+    y, rng, cases = (labels == 6).to_numpy(int), np.random.default_rng(0), []
+    for _ in range(_DIGIT_SPLITS):
+        drawn = np.array([rng.permutation(np.flatnonzero(y == code))[:600] for code in (0, 1)])
+        train, test = drawn[:, :100].ravel(), drawn[:, 100:].ravel()
+        parts = X.iloc[train], X.iloc[test], y[train], y[test]
+        case = _Case("MNIST", "digit", [9, 6], (0.5, -0.3), *parts)
+        with suppress(InputError):
+            cases += [case] if case.guesses else []
+    published = {"rule": 89.1, "logistic": 91.6, "changed": 15, "gain": 1.5}
+    cause = (
+        f"Peterson's digits are not known. This is the mean of {len(cases)} random splits; on "
+        f"{_DIGIT_SPLITS - len(cases)} more, the published (c, d) gives no valid map."
+    )
+    for what, row in _rows("MNIST", 1_000).items():
+        values = [case.figure(what) for case in cases]
+        low, high = np.percentile(values, [2.5, 97.5]).tolist()
+        spread = {"low": low, "high": high, "deviation": float(np.std(values, ddof=1))}
+        if fair or what != "chosen":
+            why = cause if what in published else None
+            found.add(
+                "MNIST", row, published.get(what), float(np.mean(values)), **spread, cause=why
+            )
+    return cases[0]
+
+
+def _device(found: Findings) -> None:
+    ideal = six_numbers.distribution(six_numbers.measure_counts(Exact(), None))
+
+    def divergence(counts: dict[str, Any], base: float = 2) -> float:
+        return jensen_shannon(ideal, six_numbers.distribution(counts), base)
+
+    def ratio(counts: dict[str, Any]) -> float:
+        return float(np.divide(*six_numbers.alpha_from_counts(counts)))
+
+    def tilt(counts: dict[str, Any]) -> float:
+        return six_numbers.tilt(six_numbers.alpha_from_counts(counts))
+
+    for row, published, measure, counts in (
+        ("Divergence of the raw counts, bits", 0.0127, divergence, recorded.RAW),
+        ("Divergence of the raw counts, nats", 0.0088, lambda c: divergence(c, np.e), recorded.RAW),
+        ("Divergence with error suppression, bits", 0.0211, divergence, recorded.SUPPRESSED),
+        ("Alpha ratio", -1.0327, ratio, recorded.RAW),
+        ("Boundary tilt, degrees", 1.58, tilt, recorded.RAW),
+    ):
+        shares = six_numbers.distribution(counts)
+        draws = np.random.default_rng(0).multinomial(_SHOTS, shares, _RESAMPLES)
+        again = [measure(dict(zip(six_numbers.OUTCOMES, draw, strict=True))) for draw in draws]
+        low, high = np.percentile(again, [2.5, 97.5]).tolist()
+        found.add("Recorded counts", row, published, measure(counts), low=low, high=high)
+
+    sampled = six_numbers.measure_counts(Shots(_SHOTS), 0)
+    for k, (published, value) in enumerate(
+        zip((0.51, -0.49), six_numbers.alpha_from_counts(sampled), strict=True)
+    ):
+        row = f"Alpha {k + 1} from {_SHOTS:,} noiseless shots"
+        found.add("Simulated", row, published, float(value), cause="Shot noise; exactly ±0.5.")
+    with found.optional("the noise models"):
+        stand_in = "A simulation from another day's calibration, without crosstalk or drift, of a run on {}."
+        kernel = six_numbers.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1] / 2
+        row = "Normalised kernel entry, yorktown noise model"
+        found.add("Simulated", row, 0.240, float(kernel), cause=stand_in.format("IBMQX2 in 2019"))
+        for device, published, real in (
+            ("yorktown", 0.130, "IBMQX2 in 2019"),
+            ("marrakesh", 0.0127, "ibm_marrakesh in 2026"),
+        ):
+            value = divergence(six_numbers.measure_counts(Noisy(device, _SHOTS), 0))
+            row = f"Divergence under the {device} noise model, bits"
+            found.add("Simulated", row, published, value, cause=stand_in.format(real))
+
+
+def _counts() -> Part:
+    runs = {
+        "ideal": six_numbers.measure_counts(Exact(), None),
+        "recorded, raw": recorded.RAW,
+        "recorded, suppressed": recorded.SUPPRESSED,
+    }
+    layers = [
+        line(list(range(16)), six_numbers.distribution(counts), name, marked=True)
+        for name, counts in runs.items()
+    ]
+    return chart("counts", "Outcomes of the circuit", layers, "outcome, as a number", "share")

@@ -1,0 +1,215 @@
+"""Kairon and Bhattacharyya's four regressions, and the forecasts that they are not."""
+
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.stats import ttest_ind
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import train_test_split
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from qverdict.comparison.keys import content_key, versions
+from qverdict.datasets.covid import country
+from qverdict.datasets.series import read_series
+from qverdict.models.cvqnn import CVQNNRegressor
+from qverdict.models.qbmlp import QBMLPRegressor
+from qverdict.report.pages.forecast import outlook
+from qverdict.report.parts import Part, chart, line, points, section, table
+from qverdict.reproduce.findings import Findings
+from qverdict.stats.metrics import r2
+from qverdict.study.forecast import USUAL_ORIGINS, make_backtest, run_backtest
+from qverdict.study.runner import Runner
+
+_FIRST, _LAST = "2020-01-30", "2020-07-01"
+_NETWORKS = ("QBMLP", "CVQNN")
+_PUBLISHED = {
+    ("India", "Deaths"): ((0.0572, 0.9545), (0.01998, 0.98411)),
+    ("India", "Confirmed"): ((-0.0189, 0.9849), (0.06372, 0.94939)),
+    ("USA", "Deaths"): ((-0.02261, 0.9820), (-0.01964, 0.98438)),
+    ("USA", "Confirmed"): ((0.0612, 0.95132), (0.08899, 0.92936)),
+}
+"""The t statistic and p value of each network."""
+
+_CAUSE = "The paper gives neither its split nor its starting weights."
+
+
+@dataclass(frozen=True)
+class _Fit:
+    model: str
+    X: np.ndarray
+    y: np.ndarray
+
+    @property
+    def group(self) -> str:
+        return content_key(self, versions())
+
+    def run(self) -> dict[str, Any]:
+        train, test = map(
+            np.sort, train_test_split(np.arange(len(self.y)), test_size=0.33, random_state=0)
+        )
+        with warnings.catch_warnings(action="ignore"):
+            model = self._model().fit(self.X[train], self.y[train])
+        losses = getattr(model, "loss_history_", [])
+        steps = np.unique(np.geomspace(1, len(losses), 150).astype(int)) if losses else []
+        return {
+            "days": test,
+            "truth": self.y[test],
+            "predictions": model.predict(self.X[test]),
+            "curve": [steps, [losses[step - 1] for step in steps]],
+            "trace": getattr(model, "trace_", None),
+        }
+
+    def _model(self) -> Any:
+        if self.model == "QBMLP":
+            return QBMLPRegressor(
+                (3,), optimizer="gd", learning_rate=0.001, max_iter=15_000, headroom=0
+            )
+        if self.model == "CVQNN":
+            steps: dict[str, Any] = {
+                "optimizer": "sgd",
+                "learning_rate": 0.1,
+                "max_iter": 200,
+                "tol": 0,
+            }
+            return CVQNNRegressor(cutoff=10, scaling="minmax", **steps)
+        if self.model == "linear":
+            return LinearRegression()
+        mlp = MLPRegressor(
+            hidden_layer_sizes=(3,), activation="tanh", solver="lbfgs", random_state=0
+        )
+        return TransformedTargetRegressor(
+            make_pipeline(StandardScaler(), mlp), transformer=StandardScaler()
+        )
+
+
+def run(runner: Runner, fair: bool) -> Findings:
+    found = Findings(
+        "Kairon and Bhattacharyya (arXiv 2008.07617)",
+        f"JHU CSSE's counts from {_FIRST} to {_LAST}. As in the paper, a day's count is predicted "
+        "from the same day's other two counts and the day's number, by a 3-3-1 QBMLP (rate 0.001, "
+        "15,000 steps) and a 3-mode CVQNN (cutoff 10, rate 0.1, 200 steps). The random 67/33 split "
+        "and the seeds, all 0, are ours. Forecasts are those of 'qverdict forecast', 7 days ahead.",
+        "Nothing was run, because the data is not at hand.",
+    )
+    with found.optional("the four tasks"):
+        _regressions(found, runner)
+        if fair:
+            _forecasts(found, runner)
+    return found
+
+
+def _regressions(found: Findings, runner: Runner) -> None:
+    fits = {}
+    for place, target in _PUBLISHED:
+        counts = country("US" if place == "USA" else place).set_index("Date")[_FIRST:_LAST]
+        X = np.column_stack([counts.drop(columns=target), np.arange(len(counts))]).astype(float)
+        for model in (*_NETWORKS, "MLP", "linear"):
+            fits[place, target, model] = _Fit(model, X, counts[target].to_numpy(float))
+    runner.complete({fit.group: fit for fit in fits.values()})
+    records = {key: runner.store.records[fit.group] for key, fit in fits.items()}
+
+    scores, charts = [], list[Part]()
+    for (place, target), published in _PUBLISHED.items():
+        name, own = (
+            f"{place}, {target.lower()}",
+            {m: r for (*t, m), r in records.items() if t == [place, target]},
+        )
+        truth = np.array(own["linear"]["truth"])
+        for model, figures in zip(_NETWORKS, published, strict=True):
+            test = ttest_ind(own[model]["predictions"], truth)
+            for what, theirs, ours in zip(("t statistic", "p value"), figures, test, strict=True):
+                found.add("Table 2", f"{name}: {model} {what}", theirs, float(ours), cause=_CAUSE)
+        guesses = {model: np.array(record["predictions"]) for model, record in own.items()}
+        for model, guess in (guesses | {"the truth, reversed": truth[::-1]}).items():
+            fit = {"r2": r2(truth, guess), "rmse": float(np.sqrt(np.mean((guess - truth) ** 2)))}
+            scores.append(
+                {"task": name, "model": model, **fit, "p": float(ttest_ind(guess, truth)[1])}
+            )
+        charts += _curves(name, own)
+
+    traces = [record["trace"] for record in records.values() if record["trace"]]
+    lowest = min(row["r2"] for row in scores if row["model"] in _NETWORKS)
+    found.sentence = (
+        f"Both networks fit the paper's four tasks (R² of {lowest:.3f} or more), but those are not "
+        "forecasts, and its t-test cannot rank models."
+    )
+    found.notes = [
+        "The paper predicts a day's count from that same day's other counts. Its t-test compares "
+        "means alone, and gives the true series in reverse a perfect p of 1.",
+        f"At the paper's cutoff of 10, the CVQNN's trace fell as low as {min(traces):.4f}.",
+    ]
+    found.extra["fits"] = scores
+    narrow = [
+        {key: cell[key] for key in ("row", "published", "reproduced")} for cell in found.cells
+    ]
+    found.glance = table("glance", narrow, "Table 2:", 4)
+    found.sections = [
+        section("Table 2", [_CAUSE], [table("cells", narrow, digits=4)]),
+        section("What the t-test leaves out", [], [table("fits", scores, digits=4)]),
+        section("Figures 3 and 4: fits and costs", charts=charts),
+    ]
+
+
+def _curves(name: str, records: dict[str, Any]) -> list[Part]:
+    slug, first = name.lower().replace(", ", "-"), records["QBMLP"]
+    fits = [line(first["days"], first["truth"], "observed", colour="ink")]
+    fits += [
+        points(first["days"], records[m]["predictions"], m, colour=k)
+        for k, m in enumerate(_NETWORKS)
+    ]
+    costs = [line(*records[model]["curve"], model) for model in _NETWORKS]
+    return [
+        chart(f"fit-{slug}", f"{name}: held-out days", fits, f"days since {_FIRST}"),
+        chart(f"cost-{slug}", f"{name}: cost", costs, "step", "cost", log_x=True, log_y=True),
+    ]
+
+
+def _forecasts(found: Findings, runner: Runner) -> None:
+    verdicts, errors, charts = [], [], list[Part]()
+    for place, target in _PUBLISHED:
+        name = f"{place}, {target.lower()}"
+        series = read_series(f"covid-{place.lower()}", target, since=_FIRST, until=_LAST)
+        plan = make_backtest(series, None, 7, USUAL_ORIGINS, 0)
+        summary = run_backtest(plan, runner)
+        networks = replace(
+            plan, models=[m for m in plan.models if m.name in ("cvqnn", "qbmlp", "mlp")]
+        )
+        contests = {
+            "networks": run_backtest(networks, replace(runner, progress=None)),
+            "all": summary,
+        }
+        verdicts += [
+            {
+                "task": name,
+                "models": which,
+                **(result["difference"] or {}),
+                "verdict": result["verdict"],
+            }
+            for which, result in contests.items()
+        ]
+        errors.append(
+            {"task": name} | {model["name"]: model["score"] for model in summary["models"]}
+        )
+        charts += outlook(
+            summary, runner.store.records[summary["series"]], f"forecast-{len(errors)}"
+        )
+
+    def tally(which: str) -> str:
+        results = [row["verdict"] for row in verdicts if row["models"] == which]
+        won, lost = results.count("quantum_better"), results.count("classical_better")
+        return f"on {won} of {len(results)} series, and worse on {lost}"
+
+    found.sentence = (
+        "In a real 7-day backtest, the quantum networks forecast better than a classical network of "
+        f"like size {tally('networks')}. Against all classical models, the quantum side is better "
+        f"{tally('all')}."
+    )
+    found.extra |= {"forecast_verdicts": verdicts, "forecast_errors": errors}
+    text = "Classical minus quantum MASE, with its 95% interval; then each model's MASE."
+    tables = [table("verdicts", verdicts), table("mase", errors, digits=2)]
+    found.sections.insert(1, section("The real forecast", [text], tables, charts))
