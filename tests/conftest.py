@@ -1,9 +1,15 @@
+import shutil
+
 import numpy as np
 import pytest
+from playwright.sync_api import sync_playwright
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
 from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.quantum_info import Statevector, random_unitary
+
+from qverdict.datasets import downloads
+from qverdict.files import data_folder
 
 GATES = [
     gate
@@ -69,3 +75,47 @@ def qiskit_states():
 @pytest.fixture
 def x():
     return ParameterVector("x", 3)
+
+
+def pytest_runtest_setup(item):
+    """Tests never download: those that need other people's data run only where it is at hand."""
+    sources = (
+        downloads.COUNTY_CASES,
+        downloads.COUNTY_PLACES,
+        downloads.COUNTRIES,
+        downloads.MNIST,
+    )
+    absent = [source.file for source in sources if not (data_folder() / source.file).exists()]
+    if absent and item.get_closest_marker("needs_data"):
+        pytest.skip(f"needs {', '.join(absent)} in the folder QVERDICT_DATA")
+
+
+@pytest.fixture
+def open_page():
+    """Opens a file in Chromium. The test fails if the page raises an error or makes a request."""
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    faults = []
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chromium, args=quiet) as browser,
+    ):
+
+        def open_page(path, width=1000, **settings):
+            page = browser.new_page(
+                viewport={"width": width, "height": 900}, offline=True, **settings
+            )
+            page.on("pageerror", faults.append)
+            page.on(
+                "console", lambda message: message.type == "error" and faults.append(message.text)
+            )
+            page.on(
+                "request",
+                lambda r: r.url == path.as_uri() or r.url[:5] == "data:" or faults.append(r.url),
+            )
+            page.goto(path.as_uri())
+            return page
+
+        yield open_page
+    assert not faults

@@ -1,4 +1,4 @@
-"""A stand-in for IBM's service. Jobs live in a folder, so they outlast the process that sent them."""
+"""A stand-in for IBM's service. Jobs live in a folder, and outlast the process that sent them."""
 
 import json
 import os

@@ -26,7 +26,7 @@ from qverdict.errors import InputError, TooLargeError
 from qverdict.models.boosting import BoostedTrees
 from qverdict.stats.sampling import stratified_folds
 
-compare = partial(qverdict.compare, n_jobs=1, timeout=None)
+compare = partial(qverdict.compare, n_jobs=1, timeout=None, refit=False)
 IRIS = load_iris(return_X_y=True)
 
 
@@ -70,9 +70,9 @@ def test_test_rows_have_no_say_in_tuning(rng):
     first, second = (
         compare(table, y, models=["qsvm", "rbf-svm"], folds=3, repeats=1) for table in (X, changed)
     )
-    for a, b in zip(first.entries, second.entries, strict=True):
-        assert a.outcomes[0].search == b.outcomes[0].search
-        assert a.outcomes[1].search != b.outcomes[1].search
+    for model in ("qsvm", "rbf-svm"):
+        assert first.outcomes(model)[0].search == second.outcomes(model)[0].search
+        assert first.outcomes(model)[1].search != second.outcomes(model)[1].search
 
 
 def test_groups_stay_together_in_outer_and_inner_folds(rng):
@@ -84,7 +84,7 @@ def test_groups_stay_together_in_outer_and_inner_folds(rng):
         assert all(not set(tuning[a]) & set(tuning[b]) for a, b in split.inner)
 
 
-@pytest.mark.parametrize("name", ["qsvm", "rbf-svm", "poly-svm", "boosting"])
+@pytest.mark.parametrize("name", ["qsvm", "projected-qsvm", "rbf-svm", "poly-svm", "boosting"])
 def test_a_shortcut_search_predicts_what_refitting_would(name, rng):
     X, y = make_classification(90, 4, n_informative=3, n_redundant=0, n_classes=3, random_state=1)
     contender = next(c for c in CLASSIFIERS if c.name == name)
@@ -140,6 +140,9 @@ def test_a_failing_model_is_named_and_the_others_go_on():
         ({"models": ["qsmv"]}, "Did you mean 'qsvm'"),
         ({"models": ["qsvm", "qsvm"]}, "2 models are called"),
         ({"metric": "auc"}, "metric cannot be 'auc'"),
+        ({"models": ["qsvm", "ridge"]}, "It is a model for regression"),
+        ({"y": [*map(str, np.arange(149) / 7), "unknown"]}, "holds 'unknown' among 149"),
+        ({"backend": "exact,ibm:fake_yorktown"}, "one device on its own"),
         ({"folds": 1}, "folds must be"),
         ({"n_jobs": 0}, "at least 1"),
     ],

@@ -15,7 +15,8 @@ X, y = load_iris(return_X_y=True)
 def run(out, X=X, **changes):
     """The result, and how many of its trials were already stored."""
     seen = []
-    settings = {"models": ["linear-svm", "majority"], "folds": 3, "repeats": 1} | changes
+    settings = {"models": ["linear-svm", "majority"], "folds": 3, "repeats": 1, "refit": False}
+    settings |= changes
     result = compare(X, y, out=out, n_jobs=1, timeout=None, progress=seen.append, **settings)
     return result, seen[0].resumed
 

@@ -1,4 +1,4 @@
-"""What every back end that measures has in common: it runs an untied circuit and counts outcomes."""
+"""What the back ends that measure have in common: each runs an untied circuit and counts."""
 
 import hashlib
 from abc import ABC, abstractmethod

@@ -54,7 +54,7 @@ class _ShotsRun(MeasuredRun):
         return multinomial_shares(exact, self.backend.shots, self.rng(angles))
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
-        """Each qubit is drawn on its own, which needs no table of outcomes and so no narrow circuit.
+        """Each qubit is drawn on its own, which needs no table of outcomes, however wide.
 
         A device reads all qubits in one shot, so there their errors can be correlated.
         """

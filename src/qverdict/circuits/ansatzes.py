@@ -29,7 +29,7 @@ def trainable_circuit(
         if not ansatz.parameters or ansatz.num_qubits < encoder.program.n_qubits:
             raise InputError(
                 f"The ansatz has {ansatz.num_qubits} qubits and {ansatz.num_parameters} "
-                f"parameters. It needs some, and the feature map's {encoder.program.n_qubits} qubits."
+                f"parameters. It needs some, and at least {encoder.program.n_qubits} qubits."
             )
         return _joined(encoder, [ansatz])
     check_choice("ansatz", ansatz, _GATES, besides="a Qiskit circuit")

@@ -57,7 +57,11 @@ class Finalist:
         """For two number columns: the prediction on a grid, and some of the rows."""
         problem = self.trial.problem
         X = problem.X
-        if X.shape[1] != 2 or (X.dtypes != float).any() or not (X.nunique() > 1).all():
+        if (
+            X.shape[1] != 2
+            or len(X.select_dtypes(float).columns) != 2
+            or not (X.nunique() > 1).all()
+        ):
             return None
         # A column that spans decades is drawn on a logarithmic axis.
         logs = [bool(c.min() > 0 and c.max() > 30 * c.median()) for _, c in X.items()]

@@ -69,7 +69,7 @@ class TablePredictor(BaseEstimator):
 def predict_table(
     model: Any, table: Table, carry: Sequence[str], missing: Sequence[str], decimal: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """For each row of `table`: its number from 1, the carried columns, the prediction; and notes."""
+    """For each row of `table`: its number, the carried columns and the prediction; and notes."""
     carried = {
         n: table.cells[n].map(spell).tolist() for n in (table.find(c, "--carry") for c in carry)
     }

@@ -196,7 +196,10 @@ def _on_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 
 def _remarks(frame: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
     target, (first, last) = frame.iloc[:, 0], spelt(frame.index[[0, -1]])
-    yield f"{target.name!r} has {target.count():,} values, {calendar.words} apart, from {first} to {last}."
+    yield (
+        f"{target.name!r} has {target.count():,} values, {calendar.words} apart, "
+        f"from {first} to {last}."
+    )
     if len(gaps := frame.index[target.isna()]):
         yield (
             f"{counted(len(gaps), 'date')} had no value: {joined(spelt(gaps), 3)}. Models see a "

@@ -1,4 +1,4 @@
-"""Ways to move weights downhill. Each reports after every iteration, and is stopped from outside."""
+"""Ways to move weights downhill. Each reports every iteration, and is stopped from outside."""
 
 from collections.abc import Callable
 from itertools import count

@@ -95,7 +95,7 @@ class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 def near_boundary(
     X: np.ndarray, y: np.ndarray, *, share: float = 0.5, distance: float | None = None
 ) -> np.ndarray:
-    """The rows within `distance` of the best hyperplane between two classes; or the nearest `share`.
+    """The rows within `distance` of the best hyperplane between two classes, or else a `share`.
 
     Each class keeps at least its three nearest rows.
     """

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, ListedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from qverdict.report.parts import Part
 
@@ -41,7 +41,7 @@ _MANY_POINTS = 600
 
 def draw(chart: Part) -> Figure:
     rows = sum(len(layer["rows"]) for layer in chart["layers"] if layer["mark"] == "ranges")
-    size = (6.4 if chart.get("wide") else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
+    size = (5.8 if chart.get("wide") else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
     with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
         figure = Figure(size, layout="constrained")
         axes = figure.add_subplot()
@@ -71,7 +71,7 @@ def as_image(chart: Part, format: str) -> bytes:
 
 
 def _finish(axes: Axes, chart: Part) -> None:
-    title = textwrap.fill(chart["title"], 75 if chart.get("wide") else 50)
+    title = textwrap.fill(chart["title"], 68 if chart.get("wide") else 50)
     axes.figure.suptitle(_text(title, 200), x=0.02, ha="left", size=10)
     axes.set(xlabel=_text(chart["x"], 60), ylabel=_text(chart["y"], 40))
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
@@ -79,7 +79,9 @@ def _finish(axes: Axes, chart: Part) -> None:
             axes.set(**{f"{name}scale": "log"})
             low, high = axis.get_view_interval()
             axis.set_major_formatter(FuncFormatter(_number))
-            axis.set_minor_formatter(FuncFormatter(_number) if high < 4 * low else NullFormatter())
+            axis.set_minor_formatter(NullFormatter())
+            if high < 200 * low:
+                axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     if chart.get("dates"):
         axes.xaxis.set_major_locator(locator := AutoDateLocator(maxticks=8))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))

@@ -33,9 +33,10 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
-def to_latex(table: pd.DataFrame) -> str:
+def to_latex(table: pd.DataFrame, digits: int) -> str:
     def row(cells: Any) -> str:
-        return " & ".join("".join(_LATEX.get(c, c) for c in shown(cell)) for cell in cells) + r" \\"
+        texts = (shown(cell, digits) for cell in cells)
+        return " & ".join("".join(_LATEX.get(c, c) for c in text) for text in texts) + r" \\"
 
     alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
     head = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", row(table.columns), r"\midrule"]

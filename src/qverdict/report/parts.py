@@ -86,9 +86,10 @@ def shown(value: Any, digits: int = 3) -> str:
         return f"{value:,}"
     if not isinstance(value, float):
         return str(value)
-    if value and not 10.0**-digits <= abs(value) < 1e15:
+    # A table of many digits is one whose small values matter.
+    if abs(value) >= 1e15 or (digits > 3 and 0 < abs(value) < 10.0**-digits):
         return f"{value:.2g}"
-    return f"{value:,.{digits if abs(value) < 1_000 else 0}f}"
+    return f"{value:z,.{digits if abs(value) < 1_000 else 0}f}"
 
 
 def is_numeric(part: Part, column: str) -> bool:

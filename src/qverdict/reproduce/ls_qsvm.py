@@ -34,7 +34,7 @@ from qverdict.study.runner import Runner
 _SHOTS = 8_192
 _DIGIT_SPLITS = 200
 _RESAMPLES = 2_000
-_COLUMNS = ("table", "row", "published", "reproduced", "low", "high", "cause")
+_COLUMNS = ("row", "published", "reproduced", "low", "high", "cause")
 
 
 def run(runner: Runner, fair: bool) -> Findings:
@@ -67,7 +67,7 @@ def run(runner: Runner, fair: bool) -> Findings:
         "The rules are saved in models/. 'qverdict export' turns one into a page.",
     ]
     rows = [{key: cell.get(key) for key in _COLUMNS} for cell in found.cells]
-    narrow = [{"row": row["row"], **{key: row[key] for key in _COLUMNS[2:4]}} for row in rows]
+    narrow = [{"row": row["row"], **{key: row[key] for key in _COLUMNS[1:3]}} for row in rows]
     found.glance = table("glance", narrow, "Accuracies are in per cent.", 4)
     found.sections = [
         section("Published and reproduced", [], [table("cells", rows, digits=4)]),
@@ -187,10 +187,9 @@ def _mnist(found: Findings, fair: bool) -> _Case:
         with suppress(InputError):
             cases += [case] if case.guesses else []
     published = {"rule": 89.1, "logistic": 91.6, "changed": 15, "gain": 1.5}
-    cause = (
-        f"Peterson's digits are not known. This is the mean of {len(cases)} random splits; on "
-        f"{_DIGIT_SPLITS - len(cases)} more, the published (c, d) gives no valid map."
-    )
+    cause = f"Peterson's digits are not known. This is the mean of {len(cases)} random splits."
+    if invalid := _DIGIT_SPLITS - len(cases):
+        cause += f" On {invalid} more, the published (c, d) gives no valid map."
     for what, row in _rows("MNIST", 1_000).items():
         values = [case.figure(what) for case in cases]
         low, high = np.percentile(values, [2.5, 97.5]).tolist()
@@ -235,7 +234,7 @@ def _device(found: Findings) -> None:
         row = f"Alpha {k + 1} from {_SHOTS:,} noiseless shots"
         found.add("Simulated", row, published, float(value), cause="Shot noise; exactly ±0.5.")
     with found.optional("the noise models"):
-        stand_in = "A simulation from another day's calibration, without crosstalk or drift, of a run on {}."
+        stand_in = "Published for {}. A noise model has one day's errors, and no crosstalk."
         kernel = six_numbers.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1] / 2
         row = "Normalised kernel entry, yorktown noise model"
         found.add("Simulated", row, 0.240, float(kernel), cause=stand_in.format("IBMQX2 in 2019"))

@@ -205,8 +205,8 @@ def _forecasts(found: Findings, runner: Runner) -> None:
         return f"on {won} of {len(results)} series, and worse on {lost}"
 
     found.sentence = (
-        "In a real 7-day backtest, the quantum networks forecast better than a classical network of "
-        f"like size {tally('networks')}. Against all classical models, the quantum side is better "
+        "In a real 7-day backtest, the quantum networks forecast better than a classical network "
+        f"of like size {tally('networks')}. Against all classical models, the quantum side is better "
         f"{tally('all')}."
     )
     found.extra |= {"forecast_verdicts": verdicts, "forecast_errors": errors}

@@ -15,7 +15,7 @@ class Interval:
     high: float
 
     def clipped(self, low: float, high: float) -> "Interval":
-        return Interval(self.estimate, max(self.low, low), min(self.high, high))
+        return Interval(self.estimate, float(max(self.low, low)), float(min(self.high, high)))
 
 
 def corrected_interval(

@@ -25,7 +25,7 @@ def diebold_mariano(differences: np.ndarray, overlap: int) -> Interval:
 
 
 def error_bound(errors: np.ndarray, level: float) -> float:
-    """The size that one more such error stays within at this `level`, as in conformal prediction."""
+    """What one more such error stays within at this `level`, as in conformal prediction."""
     sizes = np.sort(abs(errors[~np.isnan(errors)]))
     return float(sizes[min(math.ceil(level * (len(sizes) + 1)), len(sizes)) - 1])
 

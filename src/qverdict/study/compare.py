@@ -23,6 +23,8 @@ from qverdict.study.tasks import Task
 
 Backends = Backend | str | Sequence[Backend | str] | None
 
+_BULKY = ("format", "key", "gram", "rbf_gram")
+
 
 def compare(
     X: Any,
@@ -138,9 +140,9 @@ def _with_finals(
     failures = runner.run({task.group: task for task in tasks.values()}, announce=False)
     done = {role: task.group for role, task in tasks.items() if task.group not in failures}
     notes = [
-        f"There is no {role if role == 'diagnosis' else f'saved {role} model'}: {failures[task.group]}"
+        f"There is no {role if role == 'diagnosis' else f'saved {role} model'}: {reason}"
         for role, task in tasks.items()
-        if role not in done
+        if (reason := failures.get(task.group))
     ]
     records = {role: runner.store.records[key] for role, key in done.items()}
     diagnosis = records.pop("diagnosis", None)
@@ -151,6 +153,3 @@ def _with_finals(
     saved = {side: next(iter(record["files"])) for side, record in records.items()}
     extra = {"diagnostics": diagnosis, "saved": saved, "finals": done}
     return {**summary, "notes": [*summary["notes"], *notes], **extra}
-
-
-_BULKY = ("format", "key", "gram", "rbf_gram")

@@ -12,7 +12,7 @@ import pandas as pd
 from qverdict.errors import InputError, check_choice
 from qverdict.report import exports
 from qverdict.report.pages import build_page
-from qverdict.report.parts import Page
+from qverdict.report.parts import Page, Part
 from qverdict.stats.intervals import Interval
 from qverdict.study.store import Store, open_store
 
@@ -67,7 +67,7 @@ class Result:
 
     @property
     def table(self) -> pd.DataFrame:
-        return next(iter(self.tables.values()))
+        return pd.DataFrame(self._named(None)["rows"])
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
@@ -87,11 +87,12 @@ class Result:
 
     def to_csv(self, table: str | None = None) -> str:
         """One of `tables`, by name; by default the first."""
-        return exports.to_csv(self._named(table))
+        return exports.to_csv(pd.DataFrame(self._named(table)["rows"]))
 
     def to_latex(self, table: str | None = None) -> str:
         """One of `tables`, for the booktabs package."""
-        return exports.to_latex(self._named(table))
+        part = self._named(table)
+        return exports.to_latex(pd.DataFrame(part["rows"]), part["digits"])
 
     def __repr__(self) -> str:
         from qverdict.report.terminal import as_text
@@ -103,11 +104,10 @@ class Result:
 
         return render_fragment(self.page)
 
-    def _named(self, name: str | None) -> pd.DataFrame:
-        if name is None:
-            return self.table
-        check_choice("table", name, self.tables)
-        return self.tables[name]
+    def _named(self, name: str | None) -> Part:
+        tables = self.page.tables
+        check_choice("table", name := name or next(iter(tables), None), tables)
+        return tables[name]
 
     def _files(self) -> dict[str, bytes]:
         """What is written beside the summary."""
@@ -153,7 +153,7 @@ class Comparison(_Judged):
         return [Outcome.from_record(self._store.records[k]) for k in self._summary["trials"][model]]
 
     def best(self, side: str, trusted: Collection[str] = ()) -> "TablePredictor":
-        """The best "quantum" or "classical" model, refitted on all rows. See `load` on `trusted`."""
+        """The best "quantum" or "classical" model, refitted on all rows. See also `load`."""
         from qverdict.persistence.model_file import read_model
 
         check_choice("side", side, ("quantum", "classical"))

@@ -33,7 +33,7 @@ class Store:
             self.summary = _read_summary(folder / "summary.json")
 
     def add(self, key: str, record: Record) -> None:
-        """Returns once the record is on disk. Its "files" go beside it, and it keeps their hashes."""
+        """Returns once the record is on disk. Its "files" go beside it; it keeps their hashes."""
         if files := record.get("files"):
             record = {**record, "files": {name: _hashed(files[name]) for name in files}}
         line = as_json({"format": FORMAT, "key": key, **record}, one_line=True).encode() + b"\n"

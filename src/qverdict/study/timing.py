@@ -21,7 +21,7 @@ _REPEATS = 3
 
 @dataclass(frozen=True)
 class Timed:
-    """One fit with fixed settings on random rows, and predictions for as many. The best of three."""
+    """A fit with fixed settings on random rows, and as many predictions. The best of three."""
 
     model: str
     varied: str

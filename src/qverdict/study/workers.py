@@ -18,6 +18,14 @@ from loky.process_executor import TerminatedWorkerError
 from qverdict.study.tasks import Failure, Keyed, Record, attempt
 
 _THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
+_MEMORY_SETTINGS = {
+    # Loading the libraries would pass for a leak, and cause a restart.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",
+    # glibc hands freed arrays back to the system at once, and faulting them in again can take a
+    # third of a trial's time.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 class NoWorkers:
@@ -63,7 +71,8 @@ class LocalWorkers:
 
 class _Worker:
     def __init__(self, threads: int, timeout: float, warm_up: Callable[[], object]) -> None:
-        self._limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS}
+        limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS}
+        self._environment = limits | _MEMORY_SETTINGS
         self._timeout, self._warm_up = timeout, warm_up
         self._pool: loky.ProcessPoolExecutor | None = None
         self._warming = self._crashed = False
@@ -111,7 +120,7 @@ class _Worker:
         assert self.job is not None
         self._warming = self._pool is None
         if self._pool is None:
-            self._pool = loky.ProcessPoolExecutor(1, initializer=_serve, env=self._limits)
+            self._pool = loky.ProcessPoolExecutor(1, initializer=_serve, env=self._environment)
             self.future, self.deadline = self._pool.submit(self._warm_up), math.inf
             return
         self.deadline = time.monotonic() + self._timeout

@@ -48,7 +48,7 @@ class DeviceRun(MeasuredRun):
         n_own = len(angles) if corrected and Y is not None else 0
 
         def pairs(part: slice) -> tuple[np.ndarray, np.ndarray]:
-            """Positions in `angles`. After the pairs comes each row with itself, if that is needed."""
+            """Positions in `angles`. After the pairs comes each row with itself, if needed."""
             k = np.arange(part.start, part.stop)
             if Y is None:
                 second = (np.sqrt(8 * k + 1).astype(int) - 1) // 2

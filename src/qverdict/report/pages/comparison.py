@@ -79,7 +79,7 @@ def _scores(summary: Document, metric: str) -> Part:
         for m in drawn
     )
     text = f"Mean {metric} on held-out rows, with a 95% interval from low to high."
-    title = "Each model's mean and interval; a dot for each fold"
+    title = "Mean and 95% interval; a dot for each fold"
     charts = [chart("scores", title, [spans], metric)] if drawn else []
     return section("Scores", [text], [table("scores", rows)], charts)
 
@@ -208,12 +208,12 @@ def _methods(summary: Document, metric: str) -> str:
     return (
         f"We compared {', '.join(model['name'] for model in finished)} on {summary['data']} "
         f"({summary['n_rows']:,} rows, {summary['n_features']:,} features; SHA-256 of the table "
-        f"as read {summary['data_hash']}) by {summary['repeats']} repeats of {summary['folds']}-fold "
-        f"stratified{' grouped' * summary['grouped']} cross-validation with seed {summary['seed']}. "
-        "Imputation, encoding, scaling and tuning were fitted inside each training fold, with three "
-        "inner folds. On each fold, each side was represented by its model with the best inner "
-        f"score. The difference in held-out {metric} has a 95% interval with the correction of "
-        "Nadeau and Bengio (2003), and the sides count as equivalent if it lies within "
-        f"±{summary['margin']:g}. {where}The result concerns prediction, and claims no "
-        f"computational speed-up. {software(summary)}"
+        f"as read {summary['data_hash']}) by {summary['repeats']} x {summary['folds']}-fold "
+        f"stratified{' grouped' * summary['grouped']} cross-validation with seed "
+        f"{summary['seed']}. Imputation, encoding, scaling and tuning were fitted inside each "
+        "training fold, with three inner folds. On each fold, each side was represented by its "
+        f"model with the best inner score. The difference in held-out {metric} has a 95% interval "
+        "with the correction of Nadeau and Bengio (2003), and the sides count as equivalent if it "
+        f"lies within ±{summary['margin']:g}. {where}The result concerns prediction, and claims "
+        f"no computational speed-up. {software(summary)}"
     )

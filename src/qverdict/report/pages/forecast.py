@@ -17,7 +17,7 @@ def forecast_page(summary: Document, records: Document) -> Page:
         "MASE is the mean absolute error over the naive one-step error up to each origin. Lower is "
         "better, and several steps ahead it is usually above 1."
     )
-    title = f"MASE over {summary['origins']} origins, {summary['horizon']} steps ahead (lower is better):"
+    title = f"MASE over {summary['origins']} origins, {summary['horizon']} steps ahead:"
     sections = [section("Backtest", [text], [table("scores", rows)], _errors(summary, ranked))]
     asides = {}
     if summary["forecast"]:

@@ -33,7 +33,7 @@ def run(runner: Runner, fair: bool) -> Findings:
     found.sentence = (
         f"{sum(not result['cause'] for result in results)} of the {len(results)} published "
         f"accuracies come out to the printed digit, among them "
-        f"{sum(not result['cause'] for result in classical)} of the {len(classical)} classical ones."
+        f"{sum(not result['cause'] for result in classical)} of the {len(classical)} classical."
     )
     if fair:
         _add_fair(found, cells, results, runner)
@@ -74,7 +74,7 @@ def _add_fair(found: Findings, cells: list[Cell], results: list[dict], runner: R
     )
     found.extra["fair_verdicts"] = verdicts
     text = (
-        "Quantum minus classical accuracy in per cent, with its 95% interval. The reduced data sets "
+        "Quantum minus classical accuracy in per cent, with its 95% interval. The reduced sets "
         "keep the paper's rows, which were chosen with all labels in view."
     )
     found.sections.append(section("Fair verdicts", [text], [table("verdicts", verdicts, digits=1)]))

@@ -91,11 +91,12 @@ class Cell:
             return None
         if self.table == 7:
             return "The paper's random grid was not seeded."
-        if self.table == 9 and not self.backend:
+        if self.table == 9 and self.algorithm != "QSVM":
             return "Our labels come from other random cubes, so the rows and the split differ."
         if self.tasks[0].algorithm == "hyperplane":
             return "The unscaled linear SVM does not converge, and a linear program stands in."
-        if self.table >= 10 and "Reduced" in self.data and (not self.backend or first["one_class"]):
+        collapsed = first["one_class"] and self.published_one_class
+        if self.table >= 10 and "Reduced" in self.data and (not self.backend or collapsed):
             return (
                 "The reduction's hyperplane is from a linear program, so its rows differ a little."
             )

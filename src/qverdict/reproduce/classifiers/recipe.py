@@ -122,9 +122,9 @@ class Published:
 
     def run(self) -> dict[str, Any]:
         start, (X, y), X_test = time.perf_counter(), self.train, self.test.X
-        if self.algorithm.endswith("scaled"):
-            X, X_test = scale(X), scale(X_test)
         with warnings.catch_warnings(action="ignore"):
+            if self.algorithm.endswith("scaled"):
+                X, X_test = scale(X), scale(X_test)
             if self.algorithm == "hyperplane":
                 slopes, offset = hinge_hyperplane(X, y)
                 guesses, converged = (X_test @ slopes + offset > 0).astype(int), True

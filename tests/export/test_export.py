@@ -1,0 +1,138 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from qiskit import qasm3
+from qiskit.quantum_info import Statevector
+from sklearn.datasets import load_iris, load_wine
+from sklearn.model_selection import train_test_split
+
+import qverdict as q
+from qverdict.datasets.digits import digit_images, pixel_ratios
+from qverdict.errors import InputError
+from qverdict.export import exported
+from qverdict.reproduce.recorded import RAW
+
+IRIS = load_iris(as_frame=True)
+FLOWERS = IRIS.data.iloc[:100, 1:3], IRIS.target_names[IRIS.target[:100]]
+
+
+@pytest.fixture
+def page_of(open_page, tmp_path):
+    def page_of(model, held_out=None, **how):
+        (tmp_path / "page.html").write_text(exported(model, "html", held_out), "utf-8")
+        return open_page(tmp_path / "page.html", **how)
+
+    return page_of
+
+
+def classified(page, X):
+    rows = json.loads(X.to_json(orient="records", double_precision=15))
+    return page.evaluate("rows => rows.map(row => RULE.classes[classify(row)])", rows)
+
+
+def test_the_json_alone_gives_the_predictions():
+    model = q.LeastSquaresQSVM(counts=RAW).fit(*FLOWERS)
+    document = json.loads(exported(model, "json"))
+    (rule,), (f1, f2) = document["rules"], FLOWERS[0].to_numpy().T
+    scores = rule["w1"] * (rule["a"] * f1 + rule["b"]) + rule["w2"] * (rule["c"] * f2 + rule["d"])
+    codes = np.where(scores > 0, rule["positive"], rule["negative"])
+    assert (np.take(document["classes"], codes) == model.predict(FLOWERS[0])).all()
+    source = document["provenance"]
+    assert (source["counts"], source["backend"], len(source["data_hash"])) == (RAW, "recorded", 64)
+
+
+@pytest.mark.parametrize("n_prototypes", [1, 2])
+def test_the_page_agrees_with_python_on_three_classes(page_of, n_prototypes):
+    X, X_test, y, y_test = train_test_split(
+        *load_wine(return_X_y=True, as_frame=True), random_state=0
+    )
+    model = q.LeastSquaresQSVM(n_prototypes).fit(X, y)
+    page = page_of(model, (X_test, y_test))
+    assert classified(page, X_test) == model.predict(X_test).tolist()
+    assert f"{model.score(X_test, y_test):.1%}" in page.locator("#evaluation h3").first.inner_text()
+
+
+def test_sliders_and_the_map_classify_live(page_of):
+    page = page_of(q.LeastSquaresQSVM().fit(*FLOWERS), width=360)
+    answer, length = page.locator("#prediction"), page.locator("input[type=range]").nth(1)
+    length.press("Home")
+    assert answer.inner_text() == "setosa"
+    page.locator("#map").click(position={"x": 20, "y": 20})
+    assert answer.inner_text() == "versicolor"
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_a_comparisons_model_brings_its_preparation_and_keeps_words_as_text(page_of, rng):
+    script = "</script><script>window.hacked=1</script>"
+    X = pd.DataFrame({script: rng.lognormal(0, 2, 120), "kind": rng.choice(["<b>", "b", "c"], 120)})
+    y = np.where(np.log(X[script]) + 2 * (X["kind"] == "b") > 0.5, script, "=1+1")
+    X.iloc[::9, 0] = np.nan
+    model = q.compare(X, y, ["ls-qsvm", "logistic"], repeats=1, n_jobs=1, timeout=None).best(
+        "quantum"
+    )
+    page = page_of(model)
+    assert classified(page, X) == model.predict(X).tolist()
+    assert page.evaluate("window.hacked") is None
+    assert page.locator("#evaluation h3").count() == 2
+    assert script in page.locator("#controls").inner_text()
+
+
+@pytest.mark.needs_data
+@pytest.mark.parametrize("touch", [False, True])
+def test_digits_from_mnist_and_from_the_pad(page_of, touch):
+    images, labels = digit_images()
+    order = np.random.default_rng(0).permutation(len(labels))
+    train, test = order[:400], order[400:1400]
+    model = q.LeastSquaresQSVM(c_d=(0.5, -0.3), positive_class=6, counts=RAW)
+    page = page_of(model.fit(pixel_ratios(images[train]), labels[train]), has_touch=touch)
+    script = "text => JSON.parse(text).map(pixels => RULE.classes[classify(ratiosOf(pixels))])"
+    found = page.evaluate(script, json.dumps(images[test].reshape(-1, 784).tolist()))
+    assert found == model.predict(pixel_ratios(images[test])).tolist()
+
+    turns = np.linspace(np.pi, 3 * np.pi, 16)
+    loop = np.column_stack([0.5 + 0.18 * np.cos(turns), 0.66 - 0.17 * np.sin(turns)])
+    six = np.vstack([[[0.62, 0.15], [0.45, 0.27], [0.35, 0.45]], loop])
+    nine = np.vstack([loop - [0, 0.34], loop[1:9] - [0, 0.34], [[0.66, 0.6], [0.6, 0.87]]])
+    box, device = page.locator("#pad").bounding_box(), page.context.new_cdp_session(page)
+    for digit, path in ((6, six), (9, nine), (6, 0.5 * six + 0.05), (9, 0.6 * nine + 0.35)):
+        page.click("#clear")
+        for k, (x, y) in enumerate(path * box["width"] + [box["x"], box["y"]]):
+            if touch:
+                kind = "touchMove" if k else "touchStart"
+                device.send(
+                    "Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y}]}
+                )
+            else:
+                page.mouse.move(x, y)
+                k or page.mouse.down()
+        if touch:
+            device.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        page.mouse.up()
+        assert page.locator("#prediction").inner_text() == str(digit)
+
+
+def state_of(model, row=()):
+    circuit = qasm3.loads(exported(model, "qasm")).remove_final_measurements(inplace=False)
+    return Statevector(circuit.assign_parameters(row))
+
+
+def test_qasm_is_read_back_as_the_same_circuits():
+    model = q.LeastSquaresQSVM(2, tolerance=0.2).fit(*FLOWERS)
+    assert state_of(model).equiv(Statevector(model.circuits_[0]))
+    oracle, solver = (model := q.LeastSquaresQSVM().fit(*FLOWERS)).circuits_
+    assert state_of(model).equiv(Statevector(solver).tensor(Statevector(oracle)))
+    model = q.VariationalClassifier(readout="parity").fit(*FLOWERS)
+    row = model.scaler_.transform(FLOWERS[0].to_numpy()[:1])[0] * model.bandwidth_
+    odd = state_of(model, row).probabilities()[[1, 2]].sum()
+    assert odd == pytest.approx(model.predict_proba(FLOWERS[0][:1])[0, 1])
+
+
+def test_what_cannot_be_exported_is_refused():
+    with pytest.raises(InputError, match="--models ls-qsvm"):
+        exported(q.QuantumSVC().fit(*FLOWERS), "html")
+    with pytest.raises(InputError, match="not fitted"):
+        exported(q.LeastSquaresQSVM(), "json")
+    with pytest.raises(InputError, match="no qubit circuit"):
+        exported(q.QBMLPRegressor(), "qasm")

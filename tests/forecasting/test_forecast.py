@@ -1,0 +1,107 @@
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import t
+from statsmodels.tsa.stattools import acovf
+
+import qverdict
+from qverdict.errors import InputError
+from qverdict.stats.series import diebold_mariano, error_bound
+
+forecast = partial(qverdict.forecast, n_jobs=1, timeout=None, origins=12)
+
+
+def daily(values):
+    return pd.Series(values, pd.date_range("2023-01-01", periods=len(values)), name="y")
+
+
+def test_values_after_an_origin_do_not_change_its_forecast(rng):
+    table = pd.DataFrame({"y": daily(rng.normal(1, 1, 60).cumsum()), "c": rng.normal(size=60)})
+    table.iloc[[20, 44], 0] = np.nan
+    changed = table.copy()
+    changed.iloc[45:] = rng.normal(0, 100, (15, 2))
+    models = ["qsvr", "qbmlp", "ridge", "boosting", "ets", "drift"]
+    first, second = (
+        forecast(t, "y", None, 2, models, covariates=["c"]).backtest for t in (table, changed)
+    )
+    early = first["origin"] <= table.index[44]
+    assert 0 < early.mean() < 1
+    assert first["forecast"][early].equals(second["forecast"][early])
+    assert (first["forecast"][~early] != second["forecast"][~early]).mean() > 0.9
+
+
+def test_a_growing_series_goes_on_growing_under_every_learner(rng):
+    curve = 100 * 1.03 ** np.arange(87)
+    result = forecast(
+        daily(curve[:80] + rng.normal(0, 0.3, 80)), models=["qbmlp", "cvqnn", "qsvr", "mlp"]
+    )
+    last = result.forecast.iloc[-1]
+    assert last["date"] == pd.Timestamp("2023-03-28")
+    for model in ("qbmlp", "cvqnn", "qsvr", "mlp"):
+        assert last[model] - curve[79] == pytest.approx(curve[-1] - curve[79], rel=0.15)
+    assert last["low"] < last["forecast"] < last["high"]
+
+
+def test_mase_of_the_naive_forecast_on_a_line_is_the_mean_step():
+    result = forecast(daily(3.0 * np.arange(60)), horizon=4, models=["naive", "drift", "qbmlp"])
+    assert result.table.set_index("name")["mase"][["naive", "drift"]].tolist() == pytest.approx(
+        [2.5, 0]
+    )
+
+
+def test_a_leading_covariate_is_used_and_its_side_wins(rng):
+    lead = rng.normal(size=161).cumsum()
+    table = pd.DataFrame({"y": daily(lead[:-1]), "lead": lead[1:]})
+    result = forecast(
+        table, "y", horizon=1, models=["qsvr", "naive"], covariates=["lead"], origins=25
+    )
+    assert result.verdict == "quantum_better"
+    assert result.difference.low > 0
+
+
+def test_a_weekly_pattern_is_followed(rng):
+    week = np.tile([10, 12, 11, 13, 20, 35, 30], 16)
+    result = forecast(daily(week[:105] + rng.normal(0, 0.3, 105)), models=["ets", "ridge", "qsvr"])
+    for model in ("ets", "ridge", "qsvr"):
+        np.testing.assert_allclose(result.forecast[model], week[105:], atol=2.5)
+
+
+@pytest.mark.parametrize(
+    ("values", "settings", "message"),
+    [
+        (np.arange(20.0), {}, "at least 30"),
+        (np.arange(40.0), {"horizon": 20}, "Lower --horizon"),
+        (np.ones(50), {}, "constant"),
+        (np.arange(50.0), {"models": ["qsvm"]}, "model for classification"),
+    ],
+)
+def test_mistakes_are_named(values, settings, message):
+    with pytest.raises(InputError, match=message):
+        forecast(daily(values), **{"models": ["naive"]} | settings)
+
+
+def test_the_interval_inverts_the_corrected_diebold_mariano_statistic(rng):
+    n, h = 40, 3
+    losses = np.convolve(rng.normal(size=n + h - 1), np.ones(h), "valid")
+    covariances = acovf(losses, nlag=h - 1)
+    shifted = losses.mean() - diebold_mariano(losses, h).low
+    statistic = shifted / np.sqrt((covariances[0] + 2 * covariances[1:].sum()) / n)
+    assert statistic * np.sqrt((n + 1 - 2 * h + h * (h - 1) / n) / n) == pytest.approx(
+        t.ppf(0.975, n - 1)
+    )
+
+
+@pytest.mark.parametrize("overlap", [1, 4])
+def test_equally_good_forecasters_seldom_have_a_winner(overlap, rng):
+    shocks = rng.normal(size=(1_500, 2, 35 + overlap))
+    errors = np.lib.stride_tricks.sliding_window_view(shocks, overlap, axis=2).cumsum(axis=3)
+    intervals = [diebold_mariano(a - b, overlap) for a, b in abs(errors).mean(axis=3)]
+    assert 0.02 < np.mean([i.low > 0 or i.high < 0 for i in intervals]) < 0.065
+
+
+def test_the_error_bound_covers_its_level(rng):
+    draws = rng.standard_t(3, (4_000, 30))
+    covered = [abs(row[-1]) <= error_bound(row[:-1], 0.9) for row in draws]
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.015)

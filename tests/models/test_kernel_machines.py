@@ -1,0 +1,76 @@
+"""The projected kernel, alignment, and the direct use of libsvm."""
+
+import numpy as np
+import pytest
+from qiskit.circuit.library import zz_feature_map
+from qiskit.quantum_info import Statevector, partial_trace
+from sklearn.datasets import make_classification
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.svm import SVC, SVR
+
+from qverdict import ProjectedKernel, QuantumSVC
+from qverdict.errors import ReductionWarning
+from qverdict.models import kernel_machine
+from qverdict.models.svm import fit_machine
+from qverdict.stats.kernels import (
+    centred_alignment,
+    effective_rank,
+    geometric_difference,
+    ideal_gram,
+)
+
+
+@pytest.mark.parametrize("n_qubits", [3, 9])
+def test_the_projected_kernel_is_a_gaussian_on_qiskits_reduced_states(n_qubits, rng):
+    X, circuit = rng.random((4, n_qubits)), zz_feature_map(n_qubits, entanglement="linear")
+    states = [Statevector(circuit.assign_parameters(0.4 * row)) for row in X]
+    others = [sorted(set(range(n_qubits)) - {q}) for q in range(n_qubits)]
+    reduced = np.array([[partial_trace(state, rest).data for rest in others] for state in states])
+    distances = (abs(reduced[:, None] - reduced) ** 2).sum(axis=(2, 3, 4))
+    found = ProjectedKernel(bandwidth=0.4, gamma=0.7)(X)
+    np.testing.assert_allclose(found, np.exp(-0.7 * distances), atol=1e-10)
+
+
+@pytest.mark.parametrize("kernel", ["fidelity", "projected"])
+def test_a_hundred_features_get_a_hundred_qubits(kernel):
+    X, y = make_classification(80, 100, n_redundant=60, class_sep=3, random_state=0)
+    model = QuantumSVC(kernel=kernel).fit(X[:60], y[:60])
+    assert (model.n_qubits_, model.explained_variance_) == (100, 1)
+    assert model.score(X[60:], y[60:]) >= 0.9
+
+
+def test_alignment_turns_down_the_features_that_are_noise(rng):
+    X = rng.normal(size=(150, 4))
+    bandwidths = QuantumSVC(bandwidth="aligned").fit(X, X[:, 2] ** 2 > 0.5).bandwidth_
+    assert bandwidths[2] > 3 * np.delete(bandwidths, 2).max()
+
+
+def test_alignment_does_not_depend_on_how_labels_are_coded(rng):
+    gram, y = rbf_kernel(rng.normal(size=(30, 2))), rng.integers(3, size=30)
+    values = {round(centred_alignment(gram, ideal_gram(c, True)), 12) for c in (y, 7 - y, y**3)}
+    assert len(values) == 1
+
+
+def test_measures_of_known_matrices():
+    assert effective_rank(np.eye(9)) == pytest.approx(9)
+    assert effective_rank(np.ones((9, 9))) == pytest.approx(1)
+    classical, quantum = np.diag([1.5, 0.5]), np.diag([0.2, 1.8])
+    assert geometric_difference(classical, quantum, 0) == pytest.approx(np.sqrt(1.8 / 0.5))
+
+
+def test_the_solver_gives_what_scikit_learns_estimators_do(rng):
+    X, y, weights = rng.normal(size=(60, 3)), rng.integers(4, size=60), rng.random(60) + 0.5
+    gram = rbf_kernel(X)
+    theirs = SVC(kernel="precomputed", C=3, decision_function_shape="ovo").fit(gram, y, weights)
+    ours = fit_machine(gram, y, weights, 3)
+    np.testing.assert_allclose(-ours.margins(gram[:, ours.support]), theirs.decision_function(gram))
+    theirs = SVR(kernel="precomputed", C=3, epsilon=0.2).fit(gram, X[:, 0], weights)
+    ours = fit_machine(gram, X[:, 0], weights, 3, epsilon=0.2)
+    np.testing.assert_allclose(ours.predict(gram[:, ours.support]), theirs.predict(gram))
+
+
+def test_past_the_row_limit_a_sample_is_taken_and_named(monkeypatch, rng):
+    monkeypatch.setattr(kernel_machine, "KERNEL_ROWS", 100)
+    X = rng.normal(size=(400, 2))
+    with pytest.warns(ReductionWarning, match="sample of 100 of the 400"):
+        assert QuantumSVC().fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) > 0.9

@@ -1,0 +1,144 @@
+import io
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import numpy as np
+import pytest
+from qiskit.circuit.library import efficient_su2, zz_feature_map
+from qiskit_aer.noise import NoiseModel, depolarizing_error
+from sklearn.base import BaseEstimator, clone
+from sklearn.datasets import load_iris
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.svm import SVC
+
+import qverdict as q
+from qverdict.backends import IBM, Noisy
+from qverdict.comparison.registry import CLASSIFIERS, REGRESSORS
+from qverdict.errors import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+X, y = load_iris().data[::3, 1:3], load_iris().target[::3]
+
+
+def own_noise():
+    model = NoiseModel()
+    model.add_all_qubit_quantum_error(depolarizing_error(0.05, 2), "cx")
+    return Noisy(model)
+
+
+MODELS = [
+    *(contender.estimator for contender in (*CLASSIFIERS, *REGRESSORS)),
+    q.QuantumSVC(zz_feature_map(2), probability=True, backend="shots:100"),
+    q.QuantumSVC(backend=Noisy("yorktown", 500, mitigation="readout"), bandwidth=0.2, C=1),
+    q.QuantumSVC(backend=own_noise(), bandwidth=0.2, C=1),
+    q.VariationalClassifier("zz", efficient_su2(2), max_iter=3, callback=lambda *_: None),
+    q.LeastSquaresQSVM(3),
+    make_pipeline(q.ModularRandomiser(), q.QuantumKernel(), SVC(kernel="precomputed")),
+    SVC(kernel=q.ProjectedKernel()),
+    GridSearchCV(q.QuantumSVC(bandwidth=0.1), {"C": [1, 2]}, cv=2),
+]
+
+
+def values(model):
+    return getattr(model, "decision_function", model.predict)(X)
+
+
+def rewritten(path, name, change):
+    with zipfile.ZipFile(path) as archive:
+        members = {member: archive.read(member) for member in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for member, content in members.items():
+            archive.writestr(member, change(content) if member == name else content)
+
+
+@pytest.fixture
+def path(tmp_path):
+    q.save(q.QuantumSVC(zz_feature_map(2)).fit(X, y), tmp_path / "m.qv")
+    return tmp_path / "m.qv"
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+@pytest.mark.filterwarnings("ignore::qverdict.errors.ConcentrationWarning")
+def test_a_loaded_model_gives_identical_values(model, tmp_path):
+    model = clone(model).fit(X, y)
+    q.save(model, tmp_path / "m.qv")
+    trusted = ["sklearn.metrics._scorer._PassthroughScorer"] * isinstance(model, GridSearchCV)
+    assert (values(q.load(tmp_path / "m.qv", trusted)) == values(model)).all()
+
+
+def test_it_loads_in_a_new_process(path):
+    code = f"import qverdict; print(qverdict.load({str(path)!r}).decision_function({X.tolist()}).tolist())"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
+    assert json.loads(printed) == values(q.load(path)).tolist()
+
+
+def test_a_device_is_kept_without_its_service_or_budget(tmp_path):
+    class Service:
+        token = "very-secret"
+
+    q.save(
+        q.QuantumSVC(backend=IBM("ibm_x", 99, budget=10**6, service=Service())), tmp_path / "m.qv"
+    )
+    with zipfile.ZipFile(tmp_path / "m.qv") as archive:
+        assert b"very-secret" not in archive.read("model.skops")
+    backend = q.load(tmp_path / "m.qv").backend
+    assert (backend.name, backend.budget, backend.service) == ("ibm:ibm_x:99", 0, None)
+
+
+class Mine(BaseEstimator):
+    pass
+
+
+def test_foreign_code_is_refused_unless_trusted(tmp_path):
+    q.save(FunctionTransformer(os.getcwd), tmp_path / "m.qv")
+    with pytest.raises(InputError, match=r"could run code.*getcwd"):
+        q.load(tmp_path / "m.qv")
+    q.save(Mine(), tmp_path / "m.qv")
+    assert type(q.load(tmp_path / "m.qv", trusted=[f"{__name__}.Mine"])).__name__ == "Mine"
+
+
+def test_a_tree_that_points_outside_itself_is_refused(tmp_path):
+    model = HistGradientBoostingRegressor(max_iter=2, min_samples_leaf=2).fit(X, y)
+    model._predictors[0][0].nodes["left"][0] = 10**6
+    q.save(model, tmp_path / "m.qv")
+    with pytest.raises(InputError, match="damaged"):
+        q.load(tmp_path / "m.qv")
+
+
+def test_a_newer_file_is_refused(path):
+    rewritten(path, "manifest.json", lambda _: json.dumps({"format": 2}))
+    with pytest.raises(InputError, match="newer qverdict"):
+        q.load(path)
+
+
+def test_a_circuit_in_an_unsafe_version_is_refused(path):
+    rewritten(path, "circuits/0.qpy", lambda content: content[:6] + bytes([10]) + content[7:])
+    with pytest.raises(InputError, match="damaged"):
+        q.load(path)
+
+
+def test_damage_is_refused(path):
+    whole, array = path.read_bytes(), io.BytesIO()
+    np.savez(array, X)
+    flipped = whole[:900] + bytes([whole[900] ^ 1]) + whole[901:]
+    for content in (b"", whole[: len(whole) // 2], flipped, array.getvalue()):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="damaged, or is not a qverdict model"):
+            q.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    before = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(InputError, match="No space"):
+        q.save(q.QuantumSVC(), path)
+    assert [file.read_bytes() for file in path.parent.iterdir()] == [before]

@@ -1,0 +1,105 @@
+"""However trials are run, killed and resumed, they give the same predictions, once each."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from distributed import LocalCluster
+
+from qverdict import phase_diagram, run_study
+from qverdict.errors import InputError
+from qverdict.study.runner import Execution
+
+STUDY = """
+data = ["iris", "grid-circle"]
+models = ["qsvm", "vqc", "rbf-svm"]
+backends = ["exact"]
+protocol = {folds = 4, repeats = 1}
+"""
+
+
+def predictions(folder):
+    records = [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
+    assert len(records) == len({record["key"] for record in records}) == 24
+    return {record["key"]: record["predictions"] for record in records}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    path = tmp_path_factory.mktemp("study") / "study.toml"
+    path.write_text(STUDY)
+    return path
+
+
+@pytest.fixture(scope="module")
+def serial(study):
+    run_study(study, out=study.parent, n_jobs=1)
+    return predictions(study.parent)
+
+
+def test_a_killed_coordinator_resumes_in_parallel(study, serial, tmp_path):
+    journal = tmp_path / "trials.jsonl"
+    command = [sys.executable, "-m", "qverdict", "run", study, "--out", tmp_path, "--jobs", "2"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (
+            journal.exists() and journal.read_bytes().count(b"\n") >= 3
+        ):
+            time.sleep(0.01)
+        process.kill()
+    kept, seen = journal.read_bytes(), []
+    run_study(study, out=tmp_path, n_jobs=2, progress=seen.append)
+    assert 3 <= seen[0].resumed < 24
+    assert journal.read_bytes().startswith(kept)
+    assert predictions(tmp_path) == serial
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_dask_with_a_worker_killed_midway(study, serial, tmp_path):
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, scheduler_kwargs={"dashboard": False}, **settings) as cluster:
+        victims = [cluster.workers[0].pid]
+
+        def kill_one(progress):
+            if progress.done == 5 and victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        run_study(study, out=tmp_path, scheduler=cluster.scheduler_address, progress=kill_one)
+        grid = [0, 1], [5, 20], (3, 4), 20
+        remote = phase_diagram(*grid, scheduler=cluster.scheduler_address)
+    assert not victims
+    assert predictions(tmp_path) == serial
+    assert remote.table.round(9).equals(phase_diagram(*grid, n_jobs=1).table.round(9))
+
+
+def test_a_scheduler_address_that_makes_no_sense_is_named(study):
+    with pytest.raises(InputError, match="No Dask scheduler"):
+        run_study(study, scheduler="nonsense://127.0.0.1:1")
+
+
+def test_stalls_and_crashes_cost_only_their_own_group(tmp_path):
+    @dataclass
+    class Task:
+        group: str
+        flag: Path = tmp_path / "tried"
+
+        def run(self):
+            first_try = self.group == "unlucky" and not self.flag.exists()
+            if first_try:
+                self.flag.touch()
+            if first_try or self.group == "crash":
+                os.kill(os.getpid(), signal.SIGKILL)
+            time.sleep(1_000 * (self.group == "stall"))
+            return {"value": self.group}
+
+    tasks = {name: Task(name) for name in ("stall", "crash", "unlucky", "fine")}
+    with Execution(n_jobs=2, timeout=4).start() as runner:
+        failures = runner.run(tasks)
+    assert set(runner.store.records) == {"unlucky", "fine"}
+    assert "stalled" in failures["stall"]
+    assert "crashed" in failures["crash"]
