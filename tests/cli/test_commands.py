@@ -76,7 +76,7 @@ def test_a_forecast_writes_its_table_and_plot(run, tmp_path):
 
 def test_a_dry_run_counts_and_writes_nothing(run, tmp_path):
     (tmp_path / "s.toml").write_text(
-        'data = ["iris"]\nmodels = ["qsvm", "logistic"]\nbackends = ["exact", "shots"]'
+        'data=["iris"]\nmodels=["qsvm","logistic"]\nbackends=["exact","shots"]'
     )
     assert json.loads(run("run s.toml --dry-run --json")[1])["trials"] == 3 * 15
     assert [path.name for path in tmp_path.iterdir()] == ["s.toml"]

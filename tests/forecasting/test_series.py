@@ -55,7 +55,7 @@ def test_an_unclear_order_of_day_and_month_is_not_guessed(read):
 
 def test_repeated_dates_point_to_the_filter(read):
     both = {"dates": DAYS.append(DAYS), "extra": {"Land": np.repeat(["India", "Peru"], 40)}}
-    with pytest.raises(InputError, match='different values.*--where "Land='):
+    with pytest.raises(InputError, match=r'different values.*--where "Land='):
         read(**both)
     assert read(**both, where={"land": "PERU"}).values[0, 0] == 60
     with pytest.raises(InputError, match="'India', 'Peru'"):

@@ -73,7 +73,8 @@ def test_a_loaded_model_gives_identical_values(model, tmp_path):
 
 
 def test_it_loads_in_a_new_process(path):
-    code = f"import qverdict; print(qverdict.load({str(path)!r}).decision_function({X.tolist()}).tolist())"
+    model = f"qverdict.load({str(path)!r})"
+    code = f"import qverdict; print({model}.decision_function({X.tolist()}).tolist())"
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert json.loads(printed) == values(q.load(path)).tolist()
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 from qiskit import ClassicalRegister, QuantumCircuit
 from qiskit.circuit import Parameter, ParameterVector
@@ -11,7 +12,7 @@ from qiskit.transpiler import Target, TranspilerError, generate_preset_pass_mana
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
 
-Device = Target | tuple[str, ...]
+Device: TypeAlias = Target | tuple[str, ...]
 """A device's target, or the basis gates of one whose qubits are all coupled."""
 
 

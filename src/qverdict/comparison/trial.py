@@ -51,7 +51,8 @@ class Outcome:
     def from_record(cls, record: Mapping[str, Any]) -> "Outcome":
         values = {field.name: record[field.name] for field in fields(cls)}
         values["search"] = [Candidate(**tried) for tried in record["search"]]
-        return cls(**values | {"cost": Cost(**record["cost"])})
+        values["cost"] = Cost(**record["cost"])
+        return cls(**values)
 
 
 @dataclass(frozen=True)

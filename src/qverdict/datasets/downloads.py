@@ -75,7 +75,7 @@ def _sixes_and_nines(url: str, output: str, _: Any) -> None:
         "mnist_784", version=1, return_X_y=True, as_frame=False, data_home=cache, n_retries=1
     )
     images, digits = images.reshape(-1, 28, 28).astype(np.uint8), digits.astype(np.uint8)
-    arrays, content = {}, io.BytesIO()
+    arrays, content = dict[str, Any](), io.BytesIO()
     for part, rows in (("train", slice(60_000)), ("test", slice(60_000, None))):
         kept = np.isin(digits[rows], (6, 9))
         arrays |= {f"x_{part}": images[rows][kept], f"y_{part}": digits[rows][kept]}

@@ -71,7 +71,7 @@ class Expectations:
         ]
 
     def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
-        """The values, of shape (n_rows, n_outputs), and a pullback that holds until the next call."""
+        """Values of shape (n_rows, n_outputs), and a pullback that holds until the next call."""
         angles = self._angles.values(weights)
         values = np.empty((len(self._observables), self._n_rows))
         self._in_threads(_forward, angles, values)

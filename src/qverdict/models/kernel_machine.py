@@ -190,7 +190,7 @@ def _is(value: object, word: str = "auto") -> bool:
 
 def _can_hold_out(data: TrainingSet) -> bool:
     if len(data.classes):
-        return np.count_nonzero(np.bincount(data.y) >= 2) >= 2
+        return int(np.sum(np.bincount(data.y) >= 2)) >= 2
     return len(data.y) >= FOLDS
 
 

@@ -126,7 +126,9 @@ class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
     def _fit_rules(self, data: TrainingSet, backend: Backend) -> None:
         self.circuits_: list[Any] = []
         self.residuals_: list[float] = []
-        self.alpha_ = self.kernel_ = self.counts_ = None
+        self.alpha_: Any = None
+        self.kernel_: Any = None
+        self.counts_: Any = None
         # Classes are taken in the order of their means, so that their names have no say.
         members = [data.take(data.y == code) for code in range(len(data.classes))]
         means = [np.average(m.X, 0, m.sample_weights).tolist() for m in members]

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from qiskit import QuantumCircuit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -191,10 +190,12 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(ansatz, ParametricCircuit):
             budget = len(ansatz.inputs)
         else:
-            own = isinstance(ansatz, QuantumCircuit) and self.max_qubits == "auto"
-            budget = qubit_budget(
-                kernel, ansatz.num_qubits if own else self.max_qubits, USUAL_QUBITS
+            most = (
+                getattr(ansatz, "num_qubits", "auto")
+                if self.max_qubits == "auto"
+                else self.max_qubits
             )
+            budget = qubit_budget(kernel, most, USUAL_QUBITS)
         self.scaler_ = fit_scaler(data.X, data.sample_weights, self.scaling, budget)
         inputs = self.scaler_.transform(data.X)
         if isinstance(ansatz, ParametricCircuit):

@@ -64,7 +64,12 @@ def with_circuits(model: Any, circuits: list[bytes]) -> Any:
 
 def visit(model: Any, look: Callable[[Any], None]) -> None:
     """Show `look` every part of `model`."""
-    _rewritten(None, model, lambda _, value: (look(value), value)[1])
+
+    def unchanged(_: Any, value: Any) -> Any:
+        look(value)
+        return value
+
+    _rewritten(None, model, unchanged)
 
 
 def _rewritten(name: Any, value: Any, swap: Callable[[Any, Any], Any]) -> Any:

@@ -25,7 +25,7 @@ _NAMED = {
     "control": "#777777",
     "ink": "#222222",
 }
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
@@ -42,10 +42,10 @@ _MANY_POINTS = 600
 def draw(chart: Part) -> Figure:
     rows = sum(len(layer["rows"]) for layer in chart["layers"] if layer["mark"] == "ranges")
     size = (5.8 if chart.get("wide") else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
-    with mpl.rc_context(_STYLE):  # type: ignore[arg-type]
+    with mpl.rc_context(_STYLE):
         figure = Figure(size, layout="constrained")
         axes = figure.add_subplot()
-        legend = {}
+        legend: dict[str, Any] = {}
         for number, layer in enumerate(chart["layers"]):
             if chart.get("dates"):
                 layer = {**layer, "x": np.array(layer["x"], dtype="datetime64[s]")}
@@ -55,7 +55,11 @@ def draw(chart: Part) -> Figure:
         _finish(axes, chart)
         if 0 < len(legend) <= 12:
             columns = 2 if max(map(len, legend)) > 14 else 3
-            place = {"loc": "outside lower center", "ncols": columns, "frameon": False}
+            place: dict[str, Any] = {
+                "loc": "outside lower center",
+                "ncols": columns,
+                "frameon": False,
+            }
             figure.legend(list(legend.values()), list(legend), **place)
     return figure
 
@@ -64,7 +68,7 @@ def as_image(chart: Part, format: str) -> bytes:
     figure, content = draw(chart), io.BytesIO()
     blank = dict.fromkeys(["Date", "Creator", "Format", "Type"]) if format == "svg" else None
     # The salt keeps the ids of one page's charts apart, and the same from run to run.
-    with mpl.rc_context({**_STYLE, "svg.hashsalt": chart["name"]}), warnings.catch_warnings():  # type: ignore[arg-type]
+    with mpl.rc_context({**_STYLE, "svg.hashsalt": chart["name"]}), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # a browser has the glyphs that are missing
         figure.savefig(content, format=format, dpi=150, metadata=blank)
     return content.getvalue()

@@ -248,7 +248,7 @@ def _device(found: Findings) -> None:
 
 
 def _counts() -> Part:
-    runs = {
+    runs: dict[str, Any] = {
         "ideal": six_numbers.measure_counts(Exact(), None),
         "recorded, raw": recorded.RAW,
         "recorded, suppressed": recorded.SUPPRESSED,

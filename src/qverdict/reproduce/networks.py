@@ -55,12 +55,13 @@ class _Fit:
         with warnings.catch_warnings(action="ignore"):
             model = self._model().fit(self.X[train], self.y[train])
         losses = getattr(model, "loss_history_", [])
-        steps = np.unique(np.geomspace(1, len(losses), 150).astype(int)) if losses else []
+        steps = sorted({int(k) for k in np.geomspace(1, len(losses) or 1, 150 * bool(losses))})
         return {
             "days": test,
             "truth": self.y[test],
             "predictions": model.predict(self.X[test]),
-            "curve": [steps, [losses[step - 1] for step in steps]],
+            "steps": steps,
+            "losses": [losses[step - 1] for step in steps],
             "trace": getattr(model, "trace_", None),
         }
 
@@ -113,7 +114,7 @@ def _regressions(found: Findings, runner: Runner) -> None:
     runner.complete({fit.group: fit for fit in fits.values()})
     records = {key: runner.store.records[fit.group] for key, fit in fits.items()}
 
-    scores, charts = [], list[Part]()
+    scores, charts = list[dict[str, Any]](), list[Part]()
     for (place, target), published in _PUBLISHED.items():
         name, own = (
             f"{place}, {target.lower()}",
@@ -162,7 +163,7 @@ def _curves(name: str, records: dict[str, Any]) -> list[Part]:
         points(first["days"], records[m]["predictions"], m, colour=k)
         for k, m in enumerate(_NETWORKS)
     ]
-    costs = [line(*records[model]["curve"], model) for model in _NETWORKS]
+    costs = [line(records[model]["steps"], records[model]["losses"], model) for model in _NETWORKS]
     return [
         chart(f"fit-{slug}", f"{name}: held-out days", fits, f"days since {_FIRST}"),
         chart(f"cost-{slug}", f"{name}: cost", costs, "step", "cost", log_x=True, log_y=True),
@@ -206,8 +207,8 @@ def _forecasts(found: Findings, runner: Runner) -> None:
 
     found.sentence = (
         "In a real 7-day backtest, the quantum networks forecast better than a classical network "
-        f"of like size {tally('networks')}. Against all classical models, the quantum side is better "
-        f"{tally('all')}."
+        f"of like size {tally('networks')}. Against all classical models, the quantum side is "
+        f"better {tally('all')}."
     )
     found.extra |= {"forecast_verdicts": verdicts, "forecast_errors": errors}
     text = "Classical minus quantum MASE, with its 95% interval; then each model's MASE."

@@ -33,4 +33,4 @@ def error_bound(errors: np.ndarray, level: float) -> float:
 def is_cumulative(values: np.ndarray) -> bool:
     """Whether a series rises and almost never falls."""
     changes = np.diff(values)
-    return bool(np.sum(changes > 0) >= max(10, 30 * np.sum(changes < 0)))
+    return int(np.sum(changes > 0)) >= max(10, 30 * int(np.sum(changes < 0)))

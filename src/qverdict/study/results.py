@@ -106,7 +106,7 @@ class Result:
 
     def _named(self, name: str | None) -> Part:
         tables = self.page.tables
-        check_choice("table", name := name or next(iter(tables), None), tables)
+        check_choice("table", name := name or next(iter(tables), ""), tables)
         return tables[name]
 
     def _files(self) -> dict[str, bytes]:
