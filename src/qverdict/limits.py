@@ -1,4 +1,4 @@
-"""The sizes past which input is refused. docs/limits.md gives the reasons."""
+"""The sizes past which input is refused. docs/reference.md gives the reasons."""
 
 MAX_ROWS = 100_000
 """Rows in a table."""

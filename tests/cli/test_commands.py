@@ -87,12 +87,8 @@ def test_data_and_anderson(run, tmp_path):
     assert run("data bb84 --set rows=6 --plot b.svg --out b.csv")[0] == 0
     assert len(pd.read_csv("b.csv")) == 6
     assert run("data iris --out b.csv")[0] == 2
-    assert (
-        run(
-            "anderson --energies 0,7 --disorders 2:40:38 --sizes 3,6 --realisations 20 --jobs 1 --out a"
-        )[0]
-        == 0
-    )
+    grid = "--energies 0,7 --disorders 2:40:38 --sizes 3,6 --realisations 20"
+    assert run(f"anderson {grid} --jobs 1 --out a")[0] == 0
     assert pd.read_csv("a/tables/slopes.csv")["phase"].fillna("").tolist() == [
         "conductor",
         "",

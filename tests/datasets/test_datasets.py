@@ -1,5 +1,8 @@
+import gc
 import hashlib
+import re
 import threading
+import warnings
 from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -30,6 +33,8 @@ def source(tmp_path, monkeypatch):
             "t.csv", url, "Some terms.", ("a", "b"), hashlib.sha256(CONTENT).hexdigest()
         )
         server.shutdown()
+    with warnings.catch_warnings(action="ignore"):  # pooch leaves a refused response open
+        gc.collect()
 
 
 def test_a_download_states_its_terms_and_happens_once(source, tmp_path, caplog):
@@ -46,9 +51,9 @@ def test_a_failed_download_keeps_nothing_and_says_what_to_put_where(source, tmp_
         "columns": replace(source, sha256=None, columns=("c",)),
         "absent": replace(source, url=source.url + ".gone"),
     }[fault]
-    with pytest.raises(MissingDataError) as caught:
+    remedy = f"Fetch {broken.url}, and save it as {tmp_path / 'data/t.csv'}"
+    with pytest.raises(MissingDataError, match=re.escape(remedy)):
         broken.path()
-    assert f"Fetch {broken.url}, and save it as {tmp_path / 'data/t.csv'}" in str(caught.value)
     assert list((tmp_path / "data").iterdir()) == []
 
 

@@ -89,7 +89,7 @@ def test_the_interval_inverts_the_corrected_diebold_mariano_statistic(rng):
     shifted = losses.mean() - diebold_mariano(losses, h).low
     statistic = shifted / np.sqrt((covariances[0] + 2 * covariances[1:].sum()) / n)
     assert statistic * np.sqrt((n + 1 - 2 * h + h * (h - 1) / n) / n) == pytest.approx(
-        t.ppf(0.975, n - 1)
+        t.ppf(0.975, n / h - 1)
     )
 
 

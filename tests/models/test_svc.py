@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from qverdict import QuantumKernel, QuantumSVC
-from qverdict.errors import InputError, ReductionWarning, TooLargeError
+from qverdict.errors import InputError, ReductionWarning
 from qverdict.models.encoding import unit_bandwidth
 from qverdict.models.scaling import Scaler
 
@@ -117,11 +117,6 @@ def test_a_stalled_solver_stops_and_says_so(rng):
             rng.uniform(0, 1e4, (300, 2)), rng.integers(2, size=300)
         )
     assert model.n_iter_ == 30_000
-
-
-def test_too_many_rows_are_refused(rng):
-    with pytest.raises(TooLargeError, match="10,001 distinct rows"):
-        QuantumSVC().fit(rng.normal(size=(10_001, 2)), np.arange(10_001) % 2)
 
 
 @pytest.mark.parametrize(

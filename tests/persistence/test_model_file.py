@@ -68,8 +68,7 @@ def path(tmp_path):
 def test_a_loaded_model_gives_identical_values(model, tmp_path):
     model = clone(model).fit(X, y)
     q.save(model, tmp_path / "m.qv")
-    trusted = ["sklearn.metrics._scorer._PassthroughScorer"] * isinstance(model, GridSearchCV)
-    assert (values(q.load(tmp_path / "m.qv", trusted)) == values(model)).all()
+    assert (values(q.load(tmp_path / "m.qv")) == values(model)).all()
 
 
 def test_it_loads_in_a_new_process(path):

@@ -99,7 +99,7 @@ def test_mistakes_are_named_by_key(write, text, message):
 
 @pytest.mark.needs_data
 @pytest.mark.parametrize(
-    "path", (Path(__file__).parents[2] / "examples").glob("*.toml"), ids=lambda p: p.name
+    "path", sorted(Path(__file__).parents[2].glob("examples/*.toml")), ids=lambda p: p.name
 )
 def test_the_examples_are_sound(path):
     design = design_of(path)

@@ -57,7 +57,7 @@ class NoisyCircuit:
             ]
         )
         index = np.arange(diagonals.shape[1])
-        outcome = sum((index >> active.index(qubit) & 1) << bit for bit, qubit in enumerate(end))
+        outcome = (index[:, None] >> [*map(active.index, end)] & 1) @ (1 << np.arange(len(end)))
         return diagonals @ (outcome[:, None] == np.arange(1 << len(end)))
 
     def states(self, rows: np.ndarray) -> np.ndarray:

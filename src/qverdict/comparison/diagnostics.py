@@ -37,6 +37,8 @@ ROWS = 400
 _WORSE = 0.03
 _SCRAMBLED = 0.5
 _RIDGE = 0.01
+# For any labels, the classical kernel needs at most g² times as many rows: here, about ten.
+_ROOM = 3.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -233,8 +235,8 @@ def _descriptions(m: dict[str, Any]) -> Iterator[str]:
         f"It is {likeness} the tuned RBF kernel (similarity "
         f"{similarity:.2f}). Their geometric difference is {room:.1f} against √N = {root:.0f}, "
         + (
-            "so some labels could favour it."
-            if room > root / 2
+            "so some labels could favour it, though not necessarily these."
+            if room > _ROOM
             else "which leaves little room for an advantage."
         )
     )

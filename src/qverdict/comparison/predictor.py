@@ -82,8 +82,9 @@ def predict_table(
         raise InputError(
             f"The model cannot take this table: {str(error).splitlines()[0]}"
         ) from error
-    columns = pd.DataFrame({"row": np.arange(len(table.cells)) + 1, "prediction": np.ravel(found)})
-    return pd.concat([columns["row"], pd.DataFrame(carried), columns["prediction"]], axis=1), notes
+    columns = [np.arange(len(table.cells)) + 1, *carried.values(), np.ravel(found)]
+    rows = pd.DataFrame(dict(enumerate(columns)))
+    return rows.set_axis(["row", *carried, "prediction"], axis=1), notes
 
 
 def labelled_rows(model: Any, table: Table, target: str | None) -> tuple[Any, list[str]]:

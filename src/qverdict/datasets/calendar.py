@@ -74,7 +74,7 @@ def find_calendar(dates: pd.DatetimeIndex) -> Calendar:
         step = monthly if dates.is_month_end.all() else pd.DateOffset(months=months)
         words = {1: "a month", 3: "a quarter", 12: "a year"}.get(months, f"{months} months")
         return Calendar(step, words, 12 // months if 12 % months == 0 else 1)
-    if gap == timedelta(days=1) and (dates.dayofweek < 5).all():
+    if gap == timedelta(days=1) and (dates.day_of_week < 5).all():
         return Calendar(pd.offsets.BDay(), "a working day", 5)
     units = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
     unit = next((name for name, size in units.items() if not gap % size), "second")

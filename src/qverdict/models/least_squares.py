@@ -18,7 +18,7 @@ from qverdict.limits import MAX_HHL_SIZE
 from qverdict.models import six_numbers
 from qverdict.models.decisions import predicted_classes
 from qverdict.models.prototypes import PrototypeRule, prototypes
-from qverdict.models.rule_search import best_rule
+from qverdict.models.rule_search import best_rule, best_threshold
 from qverdict.models.scaling import Scaler
 from qverdict.models.six_numbers import SixNumbers
 from qverdict.models.svm import class_pairs, votes
@@ -51,7 +51,7 @@ class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
     tolerance : float, default 0.02
         For `hhl.solve`.
     class_weight, backend, random_state
-        As for `QuantumSVC`. Class weights act on the two-mean form's choice of map.
+        As for `QuantumSVC`. Unequal class weights also move each rule's threshold.
 
     Attributes
     ----------
@@ -143,6 +143,11 @@ class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
             self._fit_two_means(data, backend)
         else:
             self._fit_prototypes(data, members, backend)
+        for k, sides in enumerate(self.sides_):
+            if np.ptp(data.class_weights[sides]):
+                pair, rule = data.take(np.isin(data.y, sides)), self.rules_[k]
+                cut = best_threshold(rule.scores(pair.X), pair.y == sides[0], pair.weights)
+                self.rules_[k] = rule.shifted(cut)
 
     def _fit_two_means(self, data: TrainingSet, backend: Backend) -> None:
         self.kernel_ = six_numbers.TARGETS @ six_numbers.TARGETS.T

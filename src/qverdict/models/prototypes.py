@@ -1,6 +1,6 @@
 """A least-squares SVM on a few prototypes of each class, small enough for HHL."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -8,7 +8,7 @@ from sklearn.cluster import KMeans
 
 @dataclass(frozen=True)
 class PrototypeRule:
-    """Σ α_i (p_i · v)², where v is the standardised row with a 1 appended, at unit length.
+    """Σ α_i (p_i · v)² + offset, for the standardised row v, with a 1 appended, at unit length.
 
     The square is the fidelity of two amplitude-encoded states. It is computed classically.
     """
@@ -17,9 +17,14 @@ class PrototypeRule:
     scale: np.ndarray
     points: np.ndarray
     alpha: np.ndarray
+    offset: float = 0.0
 
     def scores(self, X: np.ndarray) -> np.ndarray:
-        return (encoded((X - self.centre) / self.scale) @ self.points.T) ** 2 @ self.alpha
+        overlaps = encoded((X - self.centre) / self.scale) @ self.points.T
+        return overlaps**2 @ self.alpha + self.offset
+
+    def shifted(self, threshold: float) -> "PrototypeRule":
+        return replace(self, offset=self.offset - threshold)
 
 
 def encoded(rows: np.ndarray) -> np.ndarray:

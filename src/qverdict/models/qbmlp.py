@@ -1,6 +1,8 @@
 """The quantum backpropagation multilayer perceptron."""
 
+import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,7 +17,7 @@ from qverdict.models.training import Callback, Training
 from qverdict.models.training_set import centre_and_spread, draw_seed, training_set
 
 _PREDICTION_BATCH = 4_096
-_STARTS = 32
+_STARTS, _STARTS_TRIED, _TRIAL_STEPS = 32, 4, 20
 
 
 class QBMLPRegressor(RegressorMixin, BaseEstimator):
@@ -87,11 +89,11 @@ class QBMLPRegressor(RegressorMixin, BaseEstimator):
         targets = (data.y - self.target_low_) / (self.target_span_ or 1.0)
         units = neurons.workspace(self.sizes_, self._fuzzy(data.X))
         rng = np.random.default_rng(draw_seed(self.random_state))
-        start = self._smooth_start(units, rng)
+        starts = self._smooth_starts(units, rng)
         if self.optimizer == "gd":
-            self._descend(start, units, targets, data.weights)
+            self._descend(starts[0], units, targets, data.weights)
         else:
-            self._optimise(start, units, targets, data.weights, rng)
+            self._optimise(starts, units, targets, data.weights, rng)
         self.n_iter_ = len(self.loss_history_)
         return self
 
@@ -111,8 +113,8 @@ class QBMLPRegressor(RegressorMixin, BaseEstimator):
         # Inputs are phases, so a far row would come round again as a near one.
         return ((X - self.low_) / self.span_).clip(-0.5, 1.5)
 
-    def _smooth_start(self, units: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Of some random starts, the one that keeps every u furthest from 0, where arg u jumps."""
+    def _smooth_starts(self, units: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+        """Of many random starts, those that keep every u furthest from 0, where arg u jumps."""
 
         def steepest(weights: np.ndarray) -> float:
             neurons.forward(weights, self.sizes_, units)
@@ -121,7 +123,7 @@ class QBMLPRegressor(RegressorMixin, BaseEstimator):
         starts = rng.uniform(-np.pi, np.pi, (_STARTS, neurons.n_weights(self.sizes_)))
         ends = np.repeat(self.sizes_[:-1] + 2, self.sizes_[1:]).cumsum()
         starts[:, ends - 1] = 0
-        return min(starts, key=steepest)
+        return sorted(starts, key=steepest)[:_STARTS_TRIED]
 
     def _descend(
         self, start: np.ndarray, units: np.ndarray, targets: np.ndarray, weights: np.ndarray
@@ -138,7 +140,7 @@ class QBMLPRegressor(RegressorMixin, BaseEstimator):
 
     def _optimise(
         self,
-        start: np.ndarray,
+        starts: list[np.ndarray],
         units: np.ndarray,
         targets: np.ndarray,
         weights: np.ndarray,
@@ -147,13 +149,21 @@ class QBMLPRegressor(RegressorMixin, BaseEstimator):
         shares = 2 * weights / weights.sum() / centre_and_spread(targets, weights)[1] ** 2
         penalty = self.alpha / weights.sum()
 
-        def loss(point: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
+        def loss(start: np.ndarray, point: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
             slope, moved = np.empty(len(point)), point - start
             value = neurons.loss_and_gradient(point, self.sizes_, units, targets, shares, slope)
             return value + penalty * moved @ moved, lambda: slope + 2 * penalty * moved
 
+        def promise(start: np.ndarray) -> float:
+            brief = Training("lbfgs", _TRIAL_STEPS, None, 0)
+            with warnings.catch_warnings(action="ignore"):
+                brief.run(partial(loss, start), start, rng)
+            return brief.losses[-1]
+
+        # Some starts lie across a fold of sin², and stay in a poor minimum.
+        start = min(starts, key=promise)
         training = Training(
             self.optimizer, self.max_iter, self.learning_rate, self.tol, callback=self.callback
         )
-        self.weights_ = training.run(loss, start, rng)
+        self.weights_ = training.run(partial(loss, start), start, rng)
         self.loss_history_ = training.losses

@@ -51,6 +51,16 @@ def best_rule(
     return sign, solve_rule(*arguments)
 
 
+def best_threshold(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> float:
+    """The cut with the best weighted accuracy. Of several, the one nearest zero."""
+    levels, level_of = np.unique(scores, return_inverse=True)
+    gained = np.cumsum([0, *np.bincount(level_of, np.where(positive, -weights, weights))])
+    reach = np.ptp(levels) or 1.0
+    cuts = np.r_[levels[0] - reach, (levels[1:] + levels[:-1]) / 2, levels[-1] + reach]
+    cuts[np.searchsorted(levels, 0, "right")] = 0
+    return float(min(cuts[gained >= gained.max() - 1e-12 * weights.sum()], key=abs))
+
+
 def _settings(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tuple[float, float]]:
     gaps, sizes = means[0] - means[1], abs(means).max(axis=0)
     apart = abs(gaps) > 1e-12 * sizes

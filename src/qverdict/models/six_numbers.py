@@ -7,7 +7,7 @@ answer is fixed in advance, and a device can only add noise to it.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 
 import numpy as np
@@ -42,6 +42,9 @@ class SixNumbers:
         f1, f2 = X.T if self.projection is None else [X @ self.projection] * 2
         return self.w1 * (self.a * f1 + self.b) + self.w2 * (self.c * f2 + self.d)
 
+    def shifted(self, threshold: float) -> "SixNumbers":
+        return replace(self, b=self.b - threshold / self.w1)
+
 
 def solve_rule(
     means: np.ndarray, c: float, d: float, alpha: np.ndarray, projection: np.ndarray | None = None
@@ -55,8 +58,8 @@ def solve_rule(
         )
     first = second * TARGETS[:, 0] / TARGETS[:, 1]
     a = (first[0] - first[1]) / (means[0, 0] - means[1, 0])
-    numbers = a, first[0] - a * means[0, 0], c, d, *alpha @ TARGETS
-    return SixNumbers(*map(float, numbers), projection)  # type: ignore[call-arg,arg-type]
+    b, (w1, w2) = first[0] - a * means[0, 0], (alpha @ TARGETS).tolist()
+    return SixNumbers(float(a), float(b), float(c), float(d), w1, w2, projection)
 
 
 def measure_kernel(backend: Backend, seed: int | None) -> np.ndarray:

@@ -31,6 +31,8 @@ _SCIKIT_LEARN = {
     "_loss.loss": "HalfBinomialLoss HalfMultinomialLoss HalfSquaredError",
     "ensemble._hist_gradient_boosting.binning": "_BinMapper",
     "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "metrics._scorer": "_PassthroughScorer",
+    "model_selection._split": "KFold StratifiedKFold",
 }
 _LISTED = {
     f"{package}.{module}.{name}"

@@ -31,7 +31,7 @@ def geometric_difference(classical: np.ndarray, quantum: np.ndarray, ridge: floa
     """g = √‖√Kq √Kc (Kc + ridge)⁻² √Kc √Kq‖, of Huang et al. (arXiv 2011.01938).
 
     Both matrices are scaled to trace n. For any labels, the classical model's complexity is at
-    most g² times the quantum one's, so only a g near √n leaves room for an advantage.
+    most g² times the quantum one's, so only a large g leaves room for an advantage.
     """
     classical, quantum = (gram * len(gram) / np.trace(gram) for gram in (classical, quantum))
     values, vectors = eigh(classical, driver="evd")

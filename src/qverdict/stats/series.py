@@ -11,16 +11,18 @@ from qverdict.stats.intervals import CONFIDENCE, Interval
 def diebold_mariano(differences: np.ndarray, overlap: int) -> Interval:
     """The mean of loss differences from consecutive origins, of which `overlap` share a date.
 
-    The variance has Harvey, Leybourne and Newbold's (1997) small-sample correction, with Student's
-    t. Their sum of autocovariances can come out too small or negative, so the variance is at
-    least that of independent differences.
+    The variance has Harvey, Leybourne and Newbold's (1997) small-sample correction. With overlap,
+    that alone names a winner too often. So the variance is at least that of independent
+    differences, and Student's t counts only the origins that do not overlap.
     """
     n, mean = len(differences), float(np.mean(differences))
     centred = differences - mean
     covariances = [centred[lag:] @ centred[: n - lag] / n for lag in range(overlap)]
     variance = (covariances[0] + 2 * max(sum(covariances[1:]), 0)) / n
     correction = (n + 1 - 2 * overlap + overlap * (overlap - 1) / n) / n
-    half_width = float(stdtrit(n - 1, (1 + CONFIDENCE) / 2) * np.sqrt(variance / correction))
+    half_width = float(
+        stdtrit(max(n / overlap - 1, 1), (1 + CONFIDENCE) / 2) * np.sqrt(variance / correction)
+    )
     return Interval(mean, mean - half_width, mean + half_width)
 
 

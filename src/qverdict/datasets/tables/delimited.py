@@ -58,7 +58,7 @@ def read_delimited(path: Path, encoding: str | None) -> Grid:
 
 def _refuse_oversized(path: Path) -> None:
     """Count rows and columns from below, a line at a time, so that refusal takes no memory."""
-    rows, size, quoted = 0, 0, False
+    rows, cells, size, quoted = 0, 0, 0, False
     # Latin-1 accepts any byte, and leaves separators, quotes and digits where they are.
     with path.open(encoding="latin-1") as file:
         for line in iter(partial(file.readline, 2**20), ""):
@@ -66,7 +66,9 @@ def _refuse_oversized(path: Path) -> None:
             bare = "" if quoted else re.sub(r'"[^"]+"', "x", line).rstrip('\0\n\t ,;|"')
             rows += bool(bare)
             columns = max(map(bare.count, ",;\t|"))
-            check_size(path.name, rows=rows - MARGIN, columns=columns - MARGIN)
+            # Halved, since decimal commas and other columns' text can pass for separators.
+            cells += columns
+            check_size(path.name, rows=rows - MARGIN, columns=columns - MARGIN, cells=cells // 2)
             check_bytes(path.name, size := size + len(line), MAX_BYTES)
 
 

@@ -47,7 +47,7 @@ def find_table(grid: Grid, header_row: int | None = None) -> Table:
         raise InputError(f"{grid.source} has no rows of data. Save the table again.")
 
     cells = _rectangle(grid, header, body)
-    check_size(grid.source, rows=len(cells), columns=cells.shape[1])
+    check_size(grid.source, rows=len(cells), columns=cells.shape[1], cells=cells.size)
     notes = [
         f"Read {counted(len(cells), 'row')} and {counted(cells.shape[1], 'column')} from "
         f"{grid.source}, with "

@@ -19,7 +19,8 @@ def read_parquet(path: Path) -> Table:
     try:
         with pq.ParquetFile(path) as file:
             meta = file.metadata
-            check_size(path.name, rows=meta.num_rows, columns=len(file.schema_arrow))
+            rows, columns = meta.num_rows, len(file.schema_arrow)
+            check_size(path.name, rows=rows, columns=columns, cells=rows * columns)
             size = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
             check_bytes(path.name, size, MAX_BYTES)
             columns = file.read()

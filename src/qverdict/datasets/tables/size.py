@@ -7,13 +7,13 @@ MARGIN = 1_000
 """Rows or columns allowed for titles, footers and gaps until the table itself has been found."""
 
 
-def check_size(source: str, *, rows: int = 0, columns: int = 0) -> None:
+def check_size(source: str, *, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
     if rows > limits.MAX_ROWS:
         raise TooLargeError(
             f"{source} has more than {limits.MAX_ROWS:,} rows. "
             "Save a random sample of its rows, and use that."
         )
-    if rows * columns > limits.MAX_CELLS:
+    if cells > limits.MAX_CELLS:
         raise TooLargeError(
             f"{source} has more than {limits.MAX_CELLS:,} cells. Save fewer rows or columns."
         )

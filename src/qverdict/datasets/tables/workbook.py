@@ -139,7 +139,8 @@ def _refuse_far_cells(path: Path, name: str, source: str) -> None:
                     letters = max({cell[0] for cell in cells}, key=lambda s: (len(s), s))
                     column = sum(26**i * (code - 64) for i, code in enumerate(letters[::-1]))
                     reach = f"{source}, which is filled to row {row} and column {letters.decode()},"
-                    check_size(reach, rows=row - MARGIN, columns=column - MARGIN)
+                    spanned = row * column // 2  # halved, for titles and gaps
+                    check_size(reach, rows=row - MARGIN, columns=column - MARGIN, cells=spanned)
                 tail = chunk[-256:]
 
 

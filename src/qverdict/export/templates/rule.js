@@ -17,7 +17,7 @@ function inputsOf(row) {
 function scoreOf(rule, x) {
   if ("points" in rule) {
     const v = [...x.map((value, k) => (value - rule.centre[k]) / rule.scale[k]), 1];
-    return dot(rule.points.map((point) => dot(point, v) ** 2), rule.alpha) / dot(v, v);
+    return dot(rule.points.map((point) => dot(point, v) ** 2), rule.alpha) / dot(v, v) + rule.offset;
   }
   const [f1, f2] = rule.projection ? Array(2).fill(dot(rule.projection, x)) : x;
   return rule.w1 * (rule.a * f1 + rule.b) + rule.w2 * (rule.c * f2 + rule.d);
