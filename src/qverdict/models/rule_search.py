@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from scipy.special import expit
 
 from qverdict.models.six_numbers import EXACT_ALPHA, TARGETS, SixNumbers, solve_rule
 
@@ -11,6 +12,7 @@ _RATIOS = np.geomspace(0.005, 50, 81)
 # The user's own two columns are kept unless a projection is better by more than this.
 _PROJECTION_GAIN = 0.005
 _RIDGE = 1e-2
+_BLUR = 0.1
 
 
 def best_rule(
@@ -52,13 +54,11 @@ def best_rule(
 
 
 def best_threshold(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> float:
-    """The cut with the best weighted accuracy. Of several, the one nearest zero."""
-    levels, level_of = np.unique(scores, return_inverse=True)
-    gained = np.cumsum([0, *np.bincount(level_of, np.where(positive, -weights, weights))])
-    reach = np.ptp(levels) or 1.0
-    cuts = np.r_[levels[0] - reach, (levels[1:] + levels[:-1]) / 2, levels[-1] + reach]
-    cuts[np.searchsorted(levels, 0, "right")] = 0
-    return float(min(cuts[gained >= gained.max() - 1e-12 * weights.sum()], key=abs))
+    """The cut with the best weighted accuracy, where a row near the cut counts in part."""
+    spread = scores.std() or 1.0
+    cuts = np.linspace(scores.min() - 2 * spread, scores.max() + 2 * spread, 401)
+    signs = np.where(positive, 1, -1) / (_BLUR * spread)
+    return float(min(cuts, key=lambda cut: weights @ expit(signs * (cut - scores))))
 
 
 def _settings(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tuple[float, float]]:
