@@ -70,8 +70,8 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> np.ndarray:
         """The Gram matrix, of shape (len(X), len(Y)); without `Y`, of `X` with itself."""
-        left = check_array(X, dtype=float, input_name="X")
-        right = left if Y is None else check_array(Y, dtype=float, input_name="Y")
+        left = checked_rows(X, "X")
+        right = left if Y is None else checked_rows(Y, "Y")
         if left.shape[1] != right.shape[1]:
             raise InputError(f"X has {left.shape[1]} features and Y has {right.shape[1]}.")
         if len(left) * len(right) > MAX_GRAM_ENTRIES:
@@ -119,6 +119,14 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
     def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         return prepared.overlaps(X, Y)
+
+
+def checked_rows(X: ArrayLike, name: str) -> np.ndarray:
+    # On a few qubits, scikit-learn's full check would be a fifth of a Gram matrix's time.
+    plain = type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size
+    if plain and np.isfinite(X).all():
+        return np.asarray(X)
+    return check_array(X, dtype=float, input_name=name)
 
 
 def checked_bandwidth(bandwidth: float | ArrayLike, n_features: int) -> np.ndarray:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.utils.validation import check_array
 
 from qverdict.backends import Backend
 from qverdict.backends.protocol import Prepared
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import check_positive
-from qverdict.models.kernels import QuantumKernel, checked_bandwidth
+from qverdict.models.kernels import QuantumKernel, checked_bandwidth, checked_rows
 
 
 class ProjectedKernel(QuantumKernel):
@@ -46,7 +45,7 @@ class ProjectedKernel(QuantumKernel):
 
     def bloch_vectors(self, X: ArrayLike) -> np.ndarray:
         """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
-        rows = check_array(X, dtype=float, input_name="X")
+        rows = checked_rows(X, "X")
         return self._prepare(rows.shape[1]).bloch_vectors(
             rows * checked_bandwidth(self.bandwidth, rows.shape[1])
         )
