@@ -117,7 +117,7 @@ def _ranges(axes: Axes, layer: Part, _: str) -> None:
     for k, row in enumerate(rows):
         colour, dots = _colour(row.get("colour", "ink")), row.get("dots", [])
         heights = k + np.linspace(-0.25, 0.25, len(dots))
-        axes.plot(dots, heights, ".", color=colour, alpha=0.35, ms=4, mew=0)
+        axes.plot(dots, heights, ".", color=colour, alpha=0.4, ms=6, mew=0)
         axes.plot([row["low"], row["high"]], [k, k], color=colour, lw=2)
         axes.plot(row["estimate"], k, "o", color=colour, ms=5)
     axes.set_yticks(range(len(rows)), [_text(row["label"], 34) for row in rows])

@@ -151,7 +151,7 @@ def _regressions(found: Findings, runner: Runner) -> None:
     found.glance = table("glance", narrow, "Table 2:", 4)
     found.sections = [
         section("Table 2", [_CAUSE], [table("cells", narrow, digits=4)]),
-        section("What the t-test leaves out", [], [table("fits", scores, digits=4)]),
+        section("What the t-test leaves out", [], [table("fits", scores, digits=3)]),
         section("Figures 3 and 4: fits and costs", charts=charts),
     ]
 
@@ -193,6 +193,7 @@ def _forecasts(found: Findings, runner: Runner) -> None:
             }
             for which, result in contests.items()
         ]
+        found.notes += [f"{name}: {note}" for note in summary["notes"] if "left out" in note]
         errors.append(
             {"task": name} | {model["name"]: model["score"] for model in summary["models"]}
         )

@@ -38,7 +38,7 @@ def comparison_page(summary: Document, records: Document) -> Page:
         [part for part in sections if part["text"] or part["charts"] or part["listing"]],
         summary["notes"],
         _glance(summary, metric),
-        difference_charts(summary, f"difference in {metric}"),
+        [*difference_charts(summary, f"difference in {metric}"), *_score_charts(summary, metric)],
         asides,
     )
 
@@ -70,18 +70,24 @@ def _glance(summary: Document, metric: str) -> Part:
 def _scores(summary: Document, metric: str) -> Part:
     extra = ["failure"] if any(model["failure"] for model in summary["models"]) else []
     rows = [{column: m[column] for column in [*_COLUMNS, *extra]} for m in summary["models"]]
-    finished = [model for model in _ranked(summary) if not model["failure"]]
+    scores = {m["name"]: m["fold_scores"] for m in summary["models"] if not m["failure"]}
+    folds = [dict(zip(scores, row, strict=True)) for row in zip(*scores.values(), strict=True)]
+    text = f"Mean {metric} on held-out rows, with a 95% interval from low to high."
+    tables = [table("scores", rows), table("folds", folds) | {"folded": True}]
+    return section("Scores", [text], tables)
+
+
+def _score_charts(summary: Document, metric: str) -> Iterator[Part]:
     # A baseline's score is in the table; in the chart it would squeeze the others together.
-    drawn = [m for m in finished if m["name"] not in ("majority", "mean")] or finished
-    spans = ranges(
+    rows = [
         {"label": m["name"], "estimate": m["score"], "low": m["low"], "high": m["high"]}
         | {"colour": m["family"], "dots": m["fold_scores"]}
-        for m in drawn
-    )
-    text = f"Mean {metric} on held-out rows, with a 95% interval from low to high."
-    title = "Mean and 95% interval; a dot for each fold"
-    charts = [chart("scores", title, [spans], metric)] if drawn else []
-    return section("Scores", [text], [table("scores", rows)], charts)
+        for m in _ranked(summary)
+        if not m["failure"] and m["name"] not in ("majority", "mean")
+    ]
+    if rows:
+        title = "Quantum in blue, classical in red; a dot a fold"
+        yield chart("scores", title, [ranges(rows)], f"{metric}, with its 95% interval")
 
 
 def _predictions(summary: Document, trials: Document) -> Iterator[Part]:

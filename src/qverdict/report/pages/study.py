@@ -119,7 +119,7 @@ def _drift(rows: Sequence[Document]) -> Part:
 def _methods(summary: Document) -> str:
     hashes = "; ".join(f"{name} {digest}" for name, digest in summary["data_hashes"].items())
     return (
-        f"Each comparison used {summary['repeats']} repeats of {summary['folds']}-fold stratified "
+        f"Each comparison used {summary['repeats']} x {summary['folds']}-fold stratified "
         "cross-validation, with preparation and tuning inside each training fold, and each side "
         "represented by its model with the best inner score. Intervals have the correction of "
         f"Nadeau and Bengio (2003), at Bonferroni's level of {summary['confidence']:.2%} for "
