@@ -86,4 +86,5 @@ def rows():
             ("`forecast covid-india`", ["forecast", "covid-india"]),
         ):
             seconds, peak = command(*arguments)
-            yield {"Command": label, "Time": spelt(seconds), "Peak memory": f"{peak:,.0f} MiB"}
+            memory = f"{peak:,.0f} MiB" * (seconds > 2)  # it is sampled five times a second
+            yield {"Command": label, "Time": spelt(seconds), "Peak memory": memory}

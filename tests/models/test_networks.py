@@ -65,7 +65,7 @@ def test_cvqnn_gradients_equal_finite_differences(layer, n_layers, rng):
     X, y = rng.normal(size=(7, 3)), rng.normal(size=7)
     model = CVQNNRegressor(n_layers=n_layers, layer=layer, max_iter=1).fit(X, y)
     loss = model._objective(TrainingSet(X / 3, y, rng.random(7), np.empty(0), np.empty(0)))
-    point = rng.normal(0, 0.4, len(model.weights_))
+    point = rng.normal(0, 0.2, len(model.weights_))
     expected = central_differences(lambda weights: loss(weights)[0], point)
     np.testing.assert_allclose(loss(point)[1](), expected, atol=1e-6)
 
@@ -83,6 +83,14 @@ def test_the_default_cvqnn_predicts_what_an_untruncated_state_gives(rng):
     ]
     assert model.predict(far)[0] == pytest.approx(model._output(simulate(gates, 2).x[0]), abs=1e-3)
     assert model.trace_ > 1 - 1e-6
+
+
+def test_an_outlier_does_not_drive_the_cutoff_up_without_end(rng):
+    X, y = rng.normal(0, 0.1, (60, 3)), rng.normal(0, 0.1, 60)
+    X[:3], y[:3] = [[9, 9, 9], [9, -9, 9], [-9, 9, 0]], [9, -9, 5]
+    model = CVQNNRegressor().fit(X, y)
+    assert model.cutoff_ <= 13
+    assert np.isfinite(model.predict(100 * X)).all()
 
 
 def test_a_cutoff_that_is_too_low_or_too_high_is_named(rng):

@@ -60,6 +60,20 @@ class Network:
         spreads = {"r": 0.05, "kappa": 0.3, "theta": 1.0, "phi": 1.0}
         return rng.normal(0, [spreads[name] for name in names])
 
+    def strain(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """A steep wall against gates that add many photons, and its gradient.
+
+        A penalty on lost trace is not enough: each higher cutoff would let the gates grow again.
+        """
+        relative = weights / self._comfortable
+        return 0.01 * float((relative**8).sum()), 0.08 * relative**7 / self._comfortable
+
+    @cached_property
+    def _comfortable(self) -> np.ndarray:
+        sizes = {("squeezing", "r"): 0.3 / self.n_layers, ("displacement", "r"): 1 / self.n_layers}
+        names = [(step.gate, name) for step in self.steps for name in GATES[step.gate].parameters]
+        return np.array([sizes.get(name, np.inf) for name in names])
+
     def run(self, amplitudes: np.ndarray, weights: np.ndarray, cutoff: int) -> np.ndarray:
         """Shape (2, n_rows): ⟨x⟩, and the trace."""
         circuit = Circuit.of(self.n_modes, cutoff, self.steps, weights)

@@ -11,7 +11,7 @@ from qverdict.models.training_set import TrainingSet
 
 # The amplitude of one standard deviation. A few photon numbers then hold nearly every row.
 _UNIT = 0.25
-_MOST_DEVIATIONS = 5
+_MOST_DEVIATIONS = 4
 
 
 @dataclass(frozen=True)

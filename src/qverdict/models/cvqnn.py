@@ -41,11 +41,12 @@ class CVQNNRegressor(RegressorMixin, BaseEstimator):
     layer : {"standard", "light"}, default "standard"
         The light layer, which is qverdict's own, has no squeezing and one short interferometer.
     cutoff : "auto" or int, default "auto"
-        "auto" penalises lost trace, trains on at a higher cutoff while truncation moves the fit by
-        over 2% of the target's spread, and predicts each row at a cutoff that keeps all but 1e-6
-        of its trace. A number is used as it is, with a `TruncationWarning` if it loses over 1e-3.
+        "auto" penalises lost trace and strong gates, trains on at a higher cutoff while truncation
+        moves the fit by over 2% of the target's spread, and predicts each row at a cutoff that
+        keeps all but 1e-6 of its trace. A number is used as it is, with a `TruncationWarning` if
+        it loses over 1e-3.
     scaling : {"standard", "minmax"}, default "standard"
-        "standard" gives inputs small amplitudes, bounded at five standard deviations, and trains
+        "standard" gives inputs small amplitudes, bounded at four standard deviations, and trains
         a gain and an offset on ⟨x⟩. "minmax" maps inputs and target to [0, 1], and takes ⟨x⟩ as is.
     optimizer : {"auto", "lbfgs", "adam", "sgd"}, default "auto"
         "auto" is L-BFGS up to 512 distinct rows, and beyond that Adam on batches of 64.
@@ -169,6 +170,9 @@ class CVQNNRegressor(RegressorMixin, BaseEstimator):
                 return share @ (errors**2 + penalty * (1 - trace)), gain * slopes, -penalty * share
 
             value, by_gate = self.network_.loss_and_gradient(data.X, point[:-2], self.cutoff_, loss)
+            if penalty:
+                strain, by_strain = self.network_.strain(point[:-2])
+                value, by_gate = value + strain, by_gate + by_strain
             return value, lambda: np.append(by_gate, by_output * (self.scaling == "standard"))
 
         return objective
