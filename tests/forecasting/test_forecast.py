@@ -7,8 +7,10 @@ from scipy.stats import t
 from statsmodels.tsa.stattools import acovf
 
 import qverdict
+from qverdict.datasets.series import read_series
 from qverdict.errors import InputError
 from qverdict.stats.series import diebold_mariano, error_bound
+from qverdict.study.forecast import make_backtest
 
 forecast = partial(qverdict.forecast, n_jobs=1, timeout=None, origins=12)
 
@@ -59,6 +61,22 @@ def test_a_leading_covariate_is_used_and_its_side_wins(rng):
     )
     assert result.verdict == "quantum_better"
     assert result.difference.low > 0
+
+
+def test_four_years_of_months_are_enough_to_follow_the_seasons(rng):
+    truth = 100 + np.arange(51) + 20 * np.sin(np.arange(51) * np.pi / 6)
+    months = pd.date_range("2020-01-01", periods=48, freq="MS")
+    result = forecast(pd.Series(truth[:48] + rng.normal(0, 1, 48), months), models="ets,ridge,qsvr")
+    np.testing.assert_allclose(result.forecast["forecast"], truth[48:], atol=5)
+
+
+@pytest.mark.parametrize("step", ["D", "MS", "h", "QS"])
+def test_the_default_horizon_suits_every_length(step):
+    for length in range(30, 130):
+        values = pd.Series(
+            np.arange(length), pd.date_range("2020-01-01", periods=length, freq=step)
+        )
+        assert len(make_backtest(read_series(values), ["naive"], None, 40, 0).origins) >= 10
 
 
 def test_a_weekly_pattern_is_followed(rng):

@@ -39,24 +39,27 @@ class Backtest:
     @cached_property
     def features(self) -> Features:
         season = self.series.calendar.season
-        return Features(season if 6 * season <= len(self.series.dates) else 1, self.horizon)
+        return Features(
+            season if max(3 * season, 40) <= len(self.series.dates) else 1, self.horizon
+        )
 
     @cached_property
     def origins(self) -> np.ndarray:
         """Evenly spaced, in the last three fifths of the series, and each with a whole horizon."""
         n, lookback = len(self.series.dates), self.features.lookback
         first, last = max(2 * n // 5, lookback + 8), n - 1 - self.horizon
-        spacing = max(1, math.ceil((last - first + 1) / self.most_origins))
-        spacing = min(spacing, 2 * self.horizon + 1)  # on a long series, keep to its recent part
-        if spacing > 1 and math.gcd(spacing, self.features.season) > 1:
-            spacing -= 1  # or every origin would fall on the same few days of the week
-        found = np.arange(last, first - 1, -spacing)[: self.most_origins][::-1]
-        if len(found) < max(_FEWEST_ORIGINS, 4 * math.ceil(self.horizon / spacing)):
-            raise InputError(
-                f"{n} dates are too few to backtest {self.horizon} steps ahead. Lower --horizon, "
-                "raise --origins, or add history."
-            )
-        return found
+        # On a long series, origins keep to the recent part.
+        widest = min(math.ceil((last - first + 1) / self.most_origins), 2 * self.horizon + 1)
+        for spacing in range(widest, 0, -1):
+            found = np.arange(last, first - 1, -spacing)[: self.most_origins][::-1]
+            enough = len(found) >= max(_FEWEST_ORIGINS, 4 * math.ceil(self.horizon / spacing))
+            # They must not all fall on the same day of the week, or month of the year.
+            if enough and (self.features.season == 1 or spacing % self.features.season):
+                return found
+        raise InputError(
+            f"{n} dates are too few to backtest {self.horizon} steps ahead. Lower --horizon, "
+            "raise --origins, or add history."
+        )
 
     @cached_property
     def tasks(self) -> dict[str, dict[str, Origin]]:

@@ -38,7 +38,7 @@ def ets(values: np.ndarray, horizon: int, season: int) -> np.ndarray:
     if not size:
         return naive(values, horizon, season)
     forms: list[dict[str, Any]] = [{}, {"trend": "add"}, {"trend": "add", "damped_trend": True}]
-    if season > 1 and len(recent) >= 3 * season:
+    if season > 1 and len(recent) >= max(2 * season, 10 + season):
         forms += [{**form, "seasonal": "add", "seasonal_periods": season} for form in forms[:2]]
     with warnings.catch_warnings(action="ignore"):
         fits = [

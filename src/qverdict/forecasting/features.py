@@ -21,7 +21,8 @@ class Features:
 
     @property
     def window(self) -> int:
-        return max(self.season, _SHORTEST_WINDOW)
+        """A short season, or half of a long one."""
+        return max(self.season if self.season <= 7 else self.season // 2, _SHORTEST_WINDOW)
 
     @property
     def lookback(self) -> int:

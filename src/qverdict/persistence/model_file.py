@@ -39,7 +39,7 @@ def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
     """
     try:
         with Path(path).expanduser().open("rb") as file:
-            return read_model(file, str(path), trusted)
+            return read_model(file, str(path), trusted or ())
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the name.") from error
 
@@ -65,7 +65,8 @@ def to_bytes(model: Any) -> bytes:
     return content.getvalue()
 
 
-def read_model(file: Any, name: str, trusted: Collection[str] = ()) -> Any:
+def read_model(file: Any, name: str, trusted: Collection[str] | None) -> Any:
+    """With None for `trusted`, any type is allowed."""
     try:
         with _opened(file, name) as archive:
             manifest = json.loads(archive.read("manifest.json"))
@@ -78,10 +79,11 @@ def read_model(file: Any, name: str, trusted: Collection[str] = ()) -> Any:
             circuits = [archive.read(f"circuits/{k}.qpy") for k in range(manifest["circuits"])]
         _opened(io.BytesIO(content), name).close()
         named = skops.io.get_untrusted_types(data=content)
-        if unknown := [kind for kind in named if kind not in trusted and not is_trusted(kind)]:
+        allowed = named if trusted is None else trusted
+        if unknown := [kind for kind in named if kind not in allowed and not is_trusted(kind)]:
             raise InputError(
                 f"{name} holds types that could run code: {unknown}. If you know them to be "
-                "yours, open it in Python with load(path, trusted=[...])."
+                "yours, pass them in Python as trusted=[...]."
             )
         model = with_circuits(skops.io.loads(content, trusted=named), circuits)
         visit(model, check_trees)

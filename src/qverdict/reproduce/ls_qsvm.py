@@ -129,9 +129,9 @@ class _Case:
         return TablePredictor("ls-qsvm", model, columns_of(self.X), self.target, self.classes, card)
 
     def boundary(self) -> Part:
-        axes = [np.linspace(column.min(), column.max(), 150) for _, column in self.X_test.items()]
+        axes = [np.linspace(column.min(), column.max(), 120) for _, column in self.X_test.items()]
         model = self.rule(counts=recorded.RAW).fit(self.X.to_numpy(), self.y)
-        regions = model.predict(np.reshape(np.meshgrid(*axes), (2, -1)).T).reshape(150, -1)
+        regions = model.predict(np.reshape(np.meshgrid(*axes), (2, -1)).T).reshape(120, -1)
         layers = [image(regions, axes=axes, classes=2)]
         for code, label in enumerate(self.classes):
             x, y = self.X_test[self.y_test == code].to_numpy().T

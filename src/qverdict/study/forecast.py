@@ -86,7 +86,7 @@ def make_backtest(
     series: Series, models: Models, horizon: int | None, origins: int, seed: int
 ) -> Backtest:
     if horizon is None:
-        horizon = int(np.clip((len(series.dates) - 24) // 6, 1, 7))
+        horizon = int(np.clip((len(series.dates) - 24) // 7, 1, 7))
     for name, value, least in (
         ("horizon", horizon, 1),
         ("origins", origins, 10),

@@ -63,11 +63,11 @@ class Result:
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: pd.DataFrame(table["rows"]) for name, table in self.page.tables.items()}
+        return {name: _frame(table) for name, table in self.page.tables.items()}
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame(self._named(None)["rows"])
+        return _frame(self._named(None))
 
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
@@ -87,12 +87,12 @@ class Result:
 
     def to_csv(self, table: str | None = None) -> str:
         """One of `tables`, by name; by default the first."""
-        return exports.to_csv(pd.DataFrame(self._named(table)["rows"]))
+        return exports.to_csv(_frame(self._named(table)))
 
     def to_latex(self, table: str | None = None) -> str:
         """One of `tables`, for the booktabs package."""
         part = self._named(table)
-        return exports.to_latex(pd.DataFrame(part["rows"]), part["digits"])
+        return exports.to_latex(_frame(part), part["digits"])
 
     def __repr__(self) -> str:
         from qverdict.report.terminal import as_text
@@ -160,7 +160,9 @@ class Comparison(_Judged):
         name = self._summary.get("saved", {}).get(side)
         if name is None or not self._store.has(self._summary["finals"][side]):
             raise InputError(f"This comparison has no saved {side} model. Run it with refit=True.")
-        return read_model(io.BytesIO(self._store.read(name) or b""), name, trusted)
+        # Without a folder, the bytes never left this process.
+        allowed = trusted if self._store.folder else None
+        return read_model(io.BytesIO(self._store.read(name) or b""), name, allowed)
 
 
 class Forecast(_Judged):
@@ -195,6 +197,11 @@ class Forecast(_Judged):
             "forecast.csv": self.to_csv("forecast").encode(errors="replace"),
             "forecast.png": as_image(self.page.charts["forecast"], "png"),
         }
+
+
+def _frame(table: Part) -> pd.DataFrame:
+    frame = pd.DataFrame(table["rows"])
+    return frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
 
 
 R = TypeVar("R", bound=Result)

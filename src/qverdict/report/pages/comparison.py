@@ -86,7 +86,7 @@ def _score_charts(summary: Document, metric: str) -> Iterator[Part]:
         if not m["failure"] and m["name"] not in ("majority", "mean")
     ]
     if rows:
-        title = "Quantum in blue, classical in red; a dot a fold"
+        title = "Quantum is blue, classical orange; dots are folds"
         yield chart("scores", title, [ranges(rows)], f"{metric}, with its 95% interval")
 
 

@@ -1,0 +1,55 @@
+"""Files as a release wrote them. They are never rewritten, and every later release opens them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import qverdict
+from qverdict.backends.ibm.ledger import Ledger
+from qverdict.study.results import rebuild_report
+
+HERE = Path(__file__).parent
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+
+
+def each(pattern):
+    paths = sorted(HERE.glob(f"format-*/{pattern}"))
+    assert paths
+    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(HERE)))
+
+
+@each("models/*.qv")
+def test_a_model_gives_the_values_that_it_gave(path):
+    expected, model = json.loads(path.with_name("expected.json").read_text()), qverdict.load(path)
+    found = getattr(model, "decision_function", model.predict)(expected["X"])
+    # A noisy model follows the transpiler's choice of gates, which Qiskit may change.
+    tolerance = 0.2 if "noisy" in path.name else 1e-6
+    np.testing.assert_allclose(found, expected["values"][path.stem], atol=tolerance)
+
+
+@each("comparison/models/*.qv")
+def test_a_comparisons_model_reads_a_table(path):
+    rows = pd.DataFrame({"bed": "a", "length": [1.4, 4.2, 6.0], "width": 3.0})
+    assert qverdict.load(path).predict(rows).tolist() == ["x", "y", "z"]
+
+
+@each("*/summary.json")
+def test_a_results_folder_gives_its_report(path, tmp_path):
+    folder = shutil.copytree(path.parent, tmp_path / "copy")
+    rebuild_report(folder)
+    result = qverdict.load_results(folder)
+    assert result.to_dict() == json.loads(path.read_text())
+    assert len(result.table)
+    assert (folder / "report.html").read_text("utf-8").count("<svg") == len(result.figures) > 0
+
+
+@each("jobs")
+def test_a_ledger_keeps_its_ids_and_bits(path):
+    ledger = Ledger(path, "account")
+    assert (ledger.spent, ledger.read("request/0")["id"]) == (4, "job-0")
+    assert (ledger.read_bits("request/0")[0] == np.eye(4, 2)).all()
