@@ -21,7 +21,7 @@ from qverdict.backends.mitigation import chosen_mitigations
 from qverdict.backends.protocol import Backend, Prepared
 from qverdict.backends.shots import Shots
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.errors import InputError, check_count
+from qverdict.errors import InputError, check_count, require
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,6 +70,8 @@ class IBM(Backend):
     def __post_init__(self) -> None:
         if self.device is None and self.sampler is None:
             raise InputError("Name a device, as in IBM('ibm_marrakesh'), or pass a sampler.")
+        if self._is_named and self.service is None:
+            require("qiskit_ibm_runtime", "ibm")
         check_count("shots", self.shots)
         check_count("budget", self.budget, least=0)
         check_count("max_executions", self.max_executions, least=3 * self.shots)
