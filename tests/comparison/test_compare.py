@@ -37,6 +37,14 @@ def test_labels_made_by_the_zz_map_give_the_quantum_side_a_win():
     assert any("Entanglement helped" in note for note in result.notes)
 
 
+def test_a_lead_that_no_entangled_kernel_shares_is_not_credited_to_entanglement():
+    crippled = qverdict.QuantumSVC("z", bandwidth=500.0, C=1.0)
+    models = ["ls-qsvm", "logistic", qverdict.Contender("control", crippled, "control")]
+    notes = " ".join(compare(*IRIS, models=models, repeats=1).notes)
+    assert "cannot be put down to entanglement" in notes
+    assert "Entanglement helped" not in notes
+
+
 def test_shuffled_labels_score_at_chance_for_every_model(rng):
     result = compare(rng.normal(size=(240, 5)), rng.permutation(240) % 2, folds=3, repeats=1)
     assert list(result.table["name"]) == [contender.name for contender in CLASSIFIERS]

@@ -84,3 +84,9 @@ def test_foreign_and_newer_files_are_left_alone(tmp_path, name, content, message
     with pytest.raises(InputError, match=message):
         run(tmp_path)
     assert json.loads((tmp_path / name).read_text()) == content
+
+
+def test_nothing_is_written_outside_the_folder(tmp_path):
+    with open_store(tmp_path / "results") as store, pytest.raises(InputError, match="damaged"):
+        store.write("tables/../../mine.csv", b"")
+    assert not (tmp_path / "mine.csv").exists()

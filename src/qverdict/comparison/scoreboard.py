@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,9 +18,11 @@ from qverdict.comparison.verdict import (
     credit_entanglement,
     decide,
     no_verdict,
+    spelt,
     state,
     tally,
 )
+from qverdict.models.kernel_machine import KernelMachine
 from qverdict.stats.intervals import CONFIDENCE, Interval, corrected_interval
 from qverdict.stats.metrics import METRIC_NAMES, METRICS, confusion
 
@@ -167,9 +169,20 @@ class Scoreboard:
             if self.settings.metric in ("balanced_accuracy", "r2") and max(lows) <= chance:
                 yield f"Neither side is surely better than guessing, which scores {chance:.2f}."
         if over_control:
-            won = decide(difference, self.settings.margin) == "quantum_better"
-            yield credit_entanglement(over_control, won)
+            yield self._entanglement(over_control, decide(difference, self.settings.margin))
         yield from self.remarks
+
+    def _entanglement(self, over_control: Interval, verdict: str) -> str:
+        """The control is a kernel machine, so only other such machines can test entanglement."""
+        machines = [e for e in self.entries if isinstance(e.contender.estimator, KernelMachine)]
+        alike = replace(self, entries=machines).lead_over("control")
+        gap = decide(over_control, 0)
+        if gap.endswith("better") and gap != decide(alike, 0):
+            return (
+                f"Quantum minus the unentangled control is {spelt(over_control)}. The entangled "
+                "kernels alone show no such gap, so it cannot be put down to entanglement."
+            )
+        return credit_entanglement(over_control, verdict == "quantum_better")
 
     def _model_notes(self) -> Iterator[str]:
         n_splits, champions = self.settings.folds * self.settings.repeats, self.champions("quantum")

@@ -49,6 +49,8 @@ def draw(chart: Part) -> Figure:
         for number, layer in enumerate(chart["layers"]):
             if chart.get("dates"):
                 layer = {**layer, "x": np.array(layer["x"], dtype="datetime64[s]")}
+            elif len(layer.get("x", ())) and isinstance(layer["x"][0], str):
+                layer = {**layer, "x": [_text(label, 200) for label in layer["x"]]}
             handle = _MARKS[layer["mark"]](axes, layer, _colour(layer.get("colour", number)))
             if layer.get("label"):
                 legend[_text(layer["label"], 30)] = handle
@@ -163,7 +165,9 @@ def _colour(which: int | str) -> str:
 
 
 def _number(value: float, _: Any = None) -> str:
-    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:.3g}"
+    if 1e6 <= abs(value) < 1e12:
+        return f"{value / 1e6:,.7g}M"
+    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e6 else f"{value:.4g}"
 
 
 def _text(words: str, most: int) -> str:

@@ -60,6 +60,9 @@ def run_study(
             for trial in trials.values()
             if trial.group in failures
         }
+        hashes = {name: problem.digest for name, problem in design.problems.items()}
+        for trial in design.drift.trials.values() if design.drift else ():
+            hashes["drift, all tables"] = trial.problem.digest
         summary = {
             "kind": "study",
             "name": study.name or Path(path).stem,
@@ -74,7 +77,7 @@ def run_study(
             "timing": timing,
             "growth": list(growth_laws(timing)),
             "notes": [*_correction(cells, confidence), *sorted(lost), *untimed],
-            "data_hashes": {name: problem.digest for name, problem in design.problems.items()},
+            "data_hashes": hashes,
             "versions": versions(),
         }
         return publish(runner.store, summary, Result)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -62,6 +63,11 @@ class Store:
 
     def write(self, name: str, content: bytes) -> None:
         """Put a whole file into the folder."""
+        # A table's name can come from a folder that someone else made.
+        if not re.fullmatch(r"(\w+/)?[\w@+-]+\.\w+", name):
+            raise InputError(
+                f"The results in {self.folder} are damaged: they name a file {name!r}."
+            )
         if self.folder is None:
             self._files[name] = content
             return

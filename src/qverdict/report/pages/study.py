@@ -40,15 +40,18 @@ def study_page(summary: Document, records: Document) -> Page:
         timing_section(summary["timing"], summary["growth"]),
         section("Methods", [_methods(summary)]),
     ]
-    narrow = [*varied, "estimate", "low", "high", "verdict"]
+    narrow = [
+        {k: row[k] for k in (*varied, "estimate", "low", "high", "verdict")} for row in verdicts
+    ]
+    glance = table("glance", narrow, "Quantum minus classical:")
+    if not cells:
+        glance = table("glance", summary["drift"], "Scores on later data:")
     return Page(
         f"qverdict: {summary['name']}",
         summary["sentence"],
         [part for part in sections if part["tables"] or part["title"] == "Methods"],
         summary["notes"],
-        table(
-            "glance", [{k: row[k] for k in narrow} for row in verdicts], "Quantum minus classical:"
-        ),
+        glance,
         [chart("differences", title, layers, "difference in score", wide=True)] * bool(spans),
         {"Run time:": [law["sentence"] for law in summary["growth"]]} if summary["growth"] else {},
     )
@@ -118,12 +121,17 @@ def _drift(rows: Sequence[Document]) -> Part:
 
 def _methods(summary: Document) -> str:
     hashes = "; ".join(f"{name} {digest}" for name, digest in summary["data_hashes"].items())
-    return (
+    comparisons = (
         f"Each comparison used {summary['repeats']} x {summary['folds']}-fold stratified "
-        "cross-validation, with preparation and tuning inside each training fold, and each side "
-        "represented by its model with the best inner score. Intervals have the correction of "
-        f"Nadeau and Bengio (2003), at Bonferroni's level of {summary['confidence']:.2%} for "
-        f"{len(summary['cells'])} comparisons. Seeds: {summary['seeds']}. SHA-256 of the tables as "
-        f"read: {hashes or 'none'}. Circuits were simulated, and none ran on a quantum device. "
-        + software(summary)
+        "cross-validation, with each side represented by its model with the best inner score. "
+        "Intervals have the correction of Nadeau and Bengio (2003), at Bonferroni's level of "
+        f"{summary['confidence']:.2%} for {len(summary['cells'])} comparisons. "
+    )
+    data = (
+        "Preparation and tuning saw training rows alone. Seeds: "
+        f"{', '.join(map(str, summary['seeds']))}. SHA-256 of the tables as read: {hashes}. "
+    )
+    return (
+        f"{comparisons * bool(summary['cells'])}{data * bool(hashes)}Circuits were simulated, and "
+        f"none ran on a quantum device. {software(summary)}"
     )
