@@ -109,6 +109,6 @@ def test_the_examples_are_sound(path):
 def test_growth_laws_are_recovered():
     sizes = np.array([4, 6, 8, 10, 12])
     rows = [{"model": "a", "varied": "rows", "rows": n, "seconds": 3 * n**2} for n in sizes]
-    rows += [{"model": "a", "varied": "qubits", "qubits": n, "seconds": 2.0**n} for n in sizes]
-    found = [(law["law"], round(law["value"], 6)) for law in growth_laws(rows)]
+    rows += [{"model": "a", "varied": "qubits", "qubits": n, "seconds": 16 + 2.0**n} for n in sizes]
+    found = [(law["law"], round(law["value"], 2)) for law in growth_laws(rows)]
     assert found == [("power", 2), ("exponential", 2)]

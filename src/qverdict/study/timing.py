@@ -75,20 +75,18 @@ def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[dict], l
 
 
 def growth_laws(rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
-    """A power or an exponential, whichever fits the larger sizes better.
-
-    At the smallest sizes a fit's fixed cost hides its growth.
-    """
+    """A fixed cost plus a power; or, in qubits, plus an exponential if that fits better."""
     for model, varied in dict.fromkeys((row["model"], row["varied"]) for row in rows):
         own = [
             (r[varied], r["seconds"]) for r in rows if (r["model"], r["varied"]) == (model, varied)
         ]
         if len(own) < 3:
             continue
-        sizes, seconds = np.transpose(own[-max(3, (len(own) + 1) // 2) :])
-        (power, _), power_misfit = np.polyfit(np.log(sizes), np.log(seconds), 1, full=True)[:2]
-        (rate, _), rate_misfit = np.polyfit(sizes, np.log(seconds), 1, full=True)[:2]
-        exponential = varied == "qubits" and rate_misfit[0] < power_misfit[0]
+        sizes, seconds = np.transpose(own)
+        (power, power_misfit), (rate, rate_misfit) = (
+            _fit(x, seconds) for x in (np.log(sizes), sizes)
+        )
+        exponential = varied == "qubits" and rate_misfit < power_misfit
         law = f"{np.exp(rate):.2f}^qubits" if exponential else f"{varied}^{power:.2f}"
         yield {
             "model": model,
@@ -96,5 +94,19 @@ def growth_laws(rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
             "law": "exponential" if exponential else "power",
             "value": float(np.exp(rate) if exponential else power),
             "sentence": f"From {sizes[0]:,.0f} to {sizes[-1]:,.0f} {varied}, the time of {model} "
-            f"grows as {law}.",
+            f"grows as {law}, beside a fixed cost.",
         }
+
+
+def _fit(x: np.ndarray, seconds: np.ndarray) -> tuple[float, float]:
+    """The rate in fixed + a exp(rate x), and its misfit in logarithms.
+
+    Three points would fit any such law exactly, so they get no fixed cost.
+    """
+    fits = []
+    for fixed in np.linspace(0, 0.98, 50 if len(x) > 3 else 1) * seconds.min():
+        # The weights turn an error in log(seconds - fixed) into one in log(seconds).
+        line = np.polyfit(x, np.log(seconds - fixed), 1, w=1 - fixed / seconds)
+        misses = np.log((fixed + np.exp(np.polyval(line, x))) / seconds)
+        fits.append((float(line[0]), float(misses @ misses)))
+    return min(fits, key=lambda fit: fit[1])
