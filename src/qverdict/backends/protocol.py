@@ -58,12 +58,16 @@ class Backend(ABC):
         """Where to tune: here, unless circuits cost money."""
         return self
 
+    @property
+    def is_device(self) -> bool:
+        return self.stand_in is not self
+
     def approve(self, cost: Cost) -> None:  # noqa: B027
         """State the cost of some work that is about to start, and refuse it if it is too high."""
 
     def rehearse(self, work: Callable[["Backend"], object]) -> None:
         """Find the cost of many-step `work` on the stand-in, so that it cannot stop half paid."""
-        if self.stand_in is not self:
+        if self.is_device:
             with metered(alone=True) as meter:
                 work(self.stand_in)
             self.approve(meter.total)

@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import note, show, trial_progress
 
-
-def _protocol(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Protocol")
+_protocol = options.panel("Protocol")
 
 
 def compare(

@@ -1,16 +1,14 @@
 """`qverdict forecast`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import note, show, trial_progress
 
-
-def _rows(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Choosing the series")
+_rows = options.panel("Choosing the series")
 
 
 def forecast(

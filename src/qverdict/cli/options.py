@@ -1,5 +1,6 @@
 """Options that several subcommands share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,9 +9,12 @@ import typer
 from qverdict.errors import InputError
 
 
-def _reading(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading the file")
+def panel(name: str) -> Callable[[str, str], Any]:
+    """Makes options, from their help and their value's name, that --help groups under `name`."""
+    return lambda help, metavar: typer.Option(help=help, metavar=metavar, rich_help_panel=name)
 
+
+_reading = panel("Reading the file")
 
 Drop = Annotated[list[str] | None, _reading("Leave this column out. Repeatable.", "COL")]
 Keep = Annotated[list[str] | None, _reading("Use this column although it looks like an ID.", "COL")]

@@ -46,7 +46,7 @@ def _described(value: Any) -> Any:
         value = ParametricCircuit(value)
     if isinstance(value, ParametricCircuit):
         return value.program.digest
-    if isinstance(value, Backend) and value.stand_in is not value:
+    if isinstance(value, Backend) and value.is_device:
         return value.name, value.max_qubits  # a connection or a budget changes no result
     if isinstance(value, type) or inspect.isfunction(value):
         return _code(value)

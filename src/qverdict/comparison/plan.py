@@ -52,7 +52,10 @@ class Plan:
         """A model's trial that holds nothing out."""
         contender = next(contender for contender in self.contenders if contender.name == name)
         rows = np.arange(len(self.problem.y))
-        split = make_split(self.problem, self.settings, rows, rows[:0])
+        return self.single(contender, make_split(self.problem, self.settings, rows, rows[:0]))
+
+    def single(self, contender: Contender, split: Split) -> Trial:
+        """A trial outside the cross-validation. Its group is its own, and serves as its key."""
         return Trial(self.problem, contender, split, self.settings, self.key(contender, split))
 
     def scoreboard(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> Scoreboard:

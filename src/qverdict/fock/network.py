@@ -56,9 +56,8 @@ class Network:
 
     def initial_weights(self, rng: np.random.Generator) -> np.ndarray:
         """Any phases, and gates that add or turn few photons."""
-        names = [name for step in self.steps for name in GATES[step.gate].parameters]
         spreads = {"r": 0.05, "kappa": 0.3, "theta": 1.0, "phi": 1.0}
-        return rng.normal(0, [spreads[name] for name in names])
+        return rng.normal(0, [spreads[name] for _, name in self._parameters])
 
     def strain(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
         """A steep wall against gates that add many photons, and its gradient.
@@ -71,8 +70,12 @@ class Network:
     @cached_property
     def _comfortable(self) -> np.ndarray:
         sizes = {("squeezing", "r"): 0.3 / self.n_layers, ("displacement", "r"): 1 / self.n_layers}
-        names = [(step.gate, name) for step in self.steps for name in GATES[step.gate].parameters]
-        return np.array([sizes.get(name, np.inf) for name in names])
+        return np.array([sizes.get(parameter, np.inf) for parameter in self._parameters])
+
+    @property
+    def _parameters(self) -> list[tuple[str, str]]:
+        """Each weight's gate and name."""
+        return [(step.gate, name) for step in self.steps for name in GATES[step.gate].parameters]
 
     def run(self, amplitudes: np.ndarray, weights: np.ndarray, cutoff: int) -> np.ndarray:
         """Shape (2, n_rows): ⟨x⟩, and the trace."""

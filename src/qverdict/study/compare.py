@@ -4,8 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from qverdict.backends import Backend, resolve
 from qverdict.comparison.finals import explanation, finalists
 from qverdict.comparison.lineup import Models, implied_task, lineup
@@ -16,6 +14,7 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.trial import warm_up
 from qverdict.errors import InputError
+from qverdict.models.training_set import draw_seed
 from qverdict.study.device import replay_on_device
 from qverdict.study.results import Comparison, publish
 from qverdict.study.runner import Execution, Progress, Runner
@@ -97,14 +96,14 @@ def compare(
     """
     execution, backends = Execution(out, n_jobs, timeout, progress), resolve_all(backend)
     problem = make_problem(X, y, groups, keep, task or implied_task(models, metric))
-    seed = int(np.random.default_rng().integers(2**31)) if random_state is None else random_state
+    seed = draw_seed(None) if random_state is None else random_state
     settings = Settings(metric_for(problem, metric), folds, repeats, margin, seed)
     plan = Plan(problem, lineup(models, BY_TASK[problem.task], settings.metric, backends), settings)
     trials = plan.trials()
     with execution.start(task_bytes(plan), warm_up) as runner:
         failures = runner.run(trials)
         simulated = board = plan.scoreboard(runner.store.records, failures)
-        if backends[0].stand_in is not backends[0]:
+        if backends[0].is_device:
             board = replay_on_device(plan, simulated, backends[0], runner.store)
         summary = board.summary()
         if refit:
@@ -115,7 +114,7 @@ def compare(
 def resolve_all(backend: Backends) -> list[Backend]:
     specs = backend.split(",") if isinstance(backend, str) else backend
     found = [resolve(spec) for spec in (specs if isinstance(specs, Sequence) else [specs])]
-    if not found or (len(found) > 1 and any(b.stand_in is not b for b in found)):
+    if not found or (len(found) > 1 and any(b.is_device for b in found)):
         raise InputError("Give one or more simulated back ends, or one device on its own.")
     return found
 

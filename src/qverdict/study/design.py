@@ -105,7 +105,7 @@ class Design:
     def _backends(self) -> list[Backend]:
         with at_key("backends"):
             backends = [resolve(spec) for spec in self.study.backends]
-            if any(backend.stand_in is not backend for backend in backends):
+            if any(backend.is_device for backend in backends):
                 raise InputError("a study runs on simulators. Use 'qverdict compare' for a device.")
         return backends
 
@@ -145,11 +145,11 @@ def at_key(key: str) -> Iterator[None]:
         raise InputError(f"In the study file, at {key}: {error}") from error
 
 
-def randomised(problem: Problem, randomiser: ModularRandomiser) -> Problem:
+def _randomised(problem: Problem) -> Problem:
     """The map is fixed in advance, so applying it to all rows leaks nothing."""
     X, numbers = problem.X.copy(), problem.X.select_dtypes(float)
     if numbers.shape[1]:
-        X[numbers.columns] = randomiser.fit_transform(numbers)
+        X[numbers.columns] = ModularRandomiser().fit_transform(numbers)
     return replace(problem, X=X)
 
 
@@ -165,7 +165,7 @@ def _prepared(problem: Problem, settings: Settings, step: str) -> tuple[Problem,
         if len(problem.classes) != 2:
             raise InputError(f"reduce needs two classes, and '{problem.name}' has not.")
         return problem, replace(settings, near_boundary=float(found[5] or 0.5))
-    return problem if step == "none" else randomised(problem, ModularRandomiser()), settings
+    return problem if step == "none" else _randomised(problem), settings
 
 
 def _contender(model: Model, offered: list[Contender]) -> Contender:

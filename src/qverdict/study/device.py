@@ -6,7 +6,7 @@ from qverdict.backends import Backend, Cost
 from qverdict.comparison.lineup import configured, runs_on_backend
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
-from qverdict.comparison.trial import Outcome, Trial
+from qverdict.comparison.trial import Outcome
 from qverdict.errors import InputError
 from qverdict.study.store import Store
 
@@ -28,9 +28,9 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
     for k, (name, split) in enumerate(zip(champions, plan.splits, strict=True)):
         rehearsal = by_name[name].outcomes[k]
         contender = configured(by_name[name].contender, backend=device)
-        key = plan.key(contender, split)
-        trials[key] = Trial(plan.problem, contender, split, plan.settings, key, rehearsal.search)
-        cost += Cost() if store.has(key) else rehearsal.cost
+        trial = replace(plan.single(contender, split), searched=rehearsal.search)
+        trials[trial.group] = trial
+        cost += Cost() if store.has(trial.group) else rehearsal.cost
     if cost.circuits:
         device.approve(cost)
     for key, trial in trials.items():

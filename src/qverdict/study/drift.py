@@ -41,12 +41,8 @@ class Drift:
         plan = plan_for(make_problem(Dataset(first.name, X, y), task=task))
         train, test = np.split(np.arange(len(y)), [len(first.y)])
         split = make_split(plan.problem, plan.settings, train, test)
-        trials = {
-            key: Trial(plan.problem, contender, split, plan.settings, key)
-            for contender in plan.contenders
-            for key in [plan.key(contender, split)]
-        }
-        return cls(trials, [(table.name, len(table.y)) for table in later])
+        trials = [plan.single(contender, split) for contender in plan.contenders]
+        return cls({t.group: t for t in trials}, [(table.name, len(table.y)) for table in later])
 
     def scores(self, records: Mapping[str, Any]) -> list[dict[str, Any]]:
         rows, ends = [], np.cumsum([length for _, length in self.lengths])[:-1]
