@@ -47,8 +47,9 @@ def test_a_regression_runs_every_regressor_in_the_targets_units(rng):
         assert r2_score(y, result.best(side).predict(X)) > 0.95
 
 
-def test_naming_only_regressors_makes_few_values_a_quantity():
-    result = compare(*load_iris(return_X_y=True), models=["qbmlp", "ridge"], refit=False)
+@pytest.mark.parametrize("models", [["qbmlp", "ridge"], "QBMLP, Ridge"])
+def test_naming_only_regressors_makes_few_values_a_quantity(models):
+    result = compare(*load_iris(return_X_y=True), models=models, refit=False)
     assert result.to_dict()["task"] == "regression"
     assert any("runs no circuit" in note for note in result.notes)
 

@@ -69,13 +69,12 @@ def implied_task(models: Models, metric: str | None) -> str | None:
     """The task that the metric or all the models call for, if there is one."""
     if metric is not None:
         return "regression" if metric == "r2" else "classification"
-    chosen, tasks = _as_list(models), set()
+    chosen, tasks = _as_list(models), set[str]()
     for model in chosen if isinstance(chosen, Sequence) else ():
         model = model[1] if isinstance(model, tuple) else model
         model = model.estimator if isinstance(model, Contender) else model
         if isinstance(model, str):
-            found = [t for t, known in BY_TASK.items() if model.strip() in [c.name for c in known]]
-            tasks |= set(found if len(found) == 1 else ())
+            tasks.update(found if len(found := _tasks_of(model)) == 1 else ())
         elif isinstance(model, BaseEstimator):
             tasks.add("regression" if is_regressor(model) else "classification")
     return "regression" if tasks == {"regression"} else None
@@ -83,6 +82,11 @@ def implied_task(models: Models, metric: str | None) -> str | None:
 
 def runs_on_backend(contender: Contender) -> bool:
     return "backend" in contender.estimator.get_params(deep=False)
+
+
+def _tasks_of(name: str) -> list[str]:
+    key = name.strip().lower()
+    return [task for task, known in BY_TASK.items() if any(c.name == key for c in known)]
 
 
 def _as_list(models: Models) -> object:
@@ -106,9 +110,8 @@ def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
         key = estimator.strip().lower()
         if key not in built_in:
             hint = "".join(f" Did you mean '{m}'?" for m in get_close_matches(key, built_in, 1))
-            for task, known in BY_TASK.items():
-                if key in [contender.name for contender in known]:
-                    hint = f" It is a model for {task}."
+            for task in _tasks_of(key):
+                hint = f" It is a model for {task}."
             raise InputError(
                 f"There is no model '{estimator}' for this target.{hint} Choose from: "
                 f"{', '.join(built_in)}."
