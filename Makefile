@@ -1,14 +1,23 @@
 # Each target sets up what it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+PYTEST := --numprocesses 2 --dist loadfile
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-oldest lint bench
 
 demo: .venv/installed
 	$(BIN)/qverdict compare breast-cancer
 
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(ONE_THREAD) $(BIN)/pytest $(PYTEST)
+
+# The tests on the lowest versions that pyproject.toml allows; then their files on the newest.
+test-oldest: .venv/installed-dev .venv-oldest/installed
+	$(ONE_THREAD) .venv-oldest/bin/pytest $(PYTEST) $(ONLY)
+	rm -rf .venv-oldest/samples
+	$(ONE_THREAD) .venv-oldest/bin/python tests/stored/write_samples.py .venv-oldest/samples/models
+	QVERDICT_MORE_SAMPLES=.venv-oldest/samples $(BIN)/pytest tests/stored -k samples/models
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -28,4 +37,10 @@ $(BIN)/python:
 
 .venv/installed-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@
+
+.venv-oldest/installed: pyproject.toml | .venv/installed-dev
+	rm -rf .venv-oldest
+	$(PYTHON) -m venv --without-pip .venv-oldest
+	$(BIN)/uv pip install --quiet --python .venv-oldest --resolution lowest-direct --editable '.[test]'
 	touch $@

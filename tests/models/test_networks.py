@@ -76,7 +76,7 @@ def test_the_default_cvqnn_predicts_what_an_untruncated_state_gives(rng):
     far, values = np.array([[4.0, -4.5]]), iter(model.weights_)
     gates = [
         {"name": "displacement", "modes": [mode], "params": {"r": r, "phi": 0}}
-        for mode, r in enumerate(model.amplitudes_(far)[0])
+        for mode, r in enumerate(model.encoding_(far)[0])
     ] + [
         {"name": name, "modes": modes, "params": {p: next(values) for p in GATES[name].parameters}}
         for name, modes in model.network_.steps

@@ -24,7 +24,7 @@ def test_the_gradient_of_the_loss_equals_finite_differences(ansatz, readout, rng
     rows, labels = load_iris(return_X_y=True)
     model = VariationalClassifier("zz", ansatz, readout=readout, max_iter=1).fit(rows, labels)
     run = Exact().prepare(model.circuit_)
-    loss = cross_entropy(run, model.head_, rows[::9], labels[::9], rng.random(17))
+    loss = cross_entropy(run, model.readout_, rows[::9], labels[::9], rng.random(17))
     point = rng.normal(size=len(model.weights_))
     expected = approx_fprime(point, lambda w: loss(w)[0], 1e-7)
     np.testing.assert_allclose(loss(point)[1](), expected, atol=1e-4)

@@ -1,11 +1,13 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from qiskit.circuit.library import efficient_su2, zz_feature_map
 from qiskit_aer.noise import NoiseModel, depolarizing_error
@@ -21,6 +23,7 @@ import qverdict as q
 from qverdict.backends import IBM, Noisy
 from qverdict.comparison.registry import CLASSIFIERS, REGRESSORS
 from qverdict.errors import InputError
+from qverdict.persistence.model_file import to_bytes
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 X, y = load_iris().data[::3, 1:3], load_iris().target[::3]
@@ -86,7 +89,7 @@ def test_a_device_is_kept_without_its_service_or_budget(tmp_path):
         q.QuantumSVC(backend=IBM("ibm_x", 99, budget=10**6, service=Service())), tmp_path / "m.qv"
     )
     with zipfile.ZipFile(tmp_path / "m.qv") as archive:
-        assert b"very-secret" not in archive.read("model.skops")
+        assert not any(b"very-secret" in archive.read(name) for name in archive.namelist())
     backend = q.load(tmp_path / "m.qv").backend
     assert (backend.name, backend.budget, backend.service) == ("ibm:ibm_x:99", 0, None)
 
@@ -95,24 +98,85 @@ class Mine(BaseEstimator):
     pass
 
 
-def test_foreign_code_is_refused_unless_trusted(tmp_path):
-    q.save(FunctionTransformer(os.getcwd), tmp_path / "m.qv")
-    with pytest.raises(InputError, match=r"could run code.*getcwd"):
+@pytest.mark.parametrize(
+    ("model", "name"),
+    [(FunctionTransformer(os.getcwd), f"{os.name}.getcwd"), (Mine(), f"{__name__}.Mine")],
+)
+def test_save_and_load_both_refuse_foreign_code_unless_it_is_trusted(model, name, tmp_path):
+    with pytest.raises(InputError, match=f"could run code.*{name}"):
+        q.save(model, tmp_path / "m.qv")
+    assert not list(tmp_path.iterdir())
+    q.save(model, tmp_path / "m.qv", trusted=[name])
+    with pytest.raises(InputError, match=f"could run code.*{name}"):
         q.load(tmp_path / "m.qv")
-    q.save(Mine(), tmp_path / "m.qv")
-    assert type(q.load(tmp_path / "m.qv", trusted=[f"{__name__}.Mine"])).__name__ == "Mine"
+    assert type(q.load(tmp_path / "m.qv", trusted=[name])) is type(model)
+
+
+def test_what_no_file_can_name_is_refused_when_saving(tmp_path):
+    with pytest.raises(InputError, match="lambda"):
+        q.save(FunctionTransformer(lambda rows: rows), tmp_path / "m.qv")
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        {"type": "object", "name": "pathlib.Path", "arguments": ["x"], "state": {}},
+        {"type": "object", "name": "sklearn.svm.SVC", "arguments": [], "state": {}},
+        {"type": "definition", "name": "sklearn.datasets.fetch_openml"},
+        {"type": "definition", "name": "sklearn.pipeline.deepcopy"},
+        {"type": "definition", "name": "numpy.load"},
+        {"type": "object", "name": "sklearn.tree._tree.Tree", "state": {}},
+    ],
+    ids=lambda node: node["name"],
+)
+def test_a_file_cannot_reach_beyond_models(path, node):
+    rewritten(path, "model.json", lambda _: json.dumps(node))
+    with pytest.raises(InputError, match="could run code"):
+        q.load(path)
 
 
 def test_a_tree_that_points_outside_itself_is_refused(tmp_path):
-    model = HistGradientBoostingRegressor(max_iter=2, min_samples_leaf=2).fit(X, y)
-    model._predictors[0][0].nodes["left"][0] = 10**6
-    q.save(model, tmp_path / "m.qv")
+    def spoil(content):
+        changed = io.BytesIO()
+        np.save(changed, np.load(io.BytesIO(content)) * 10**6)
+        return changed.getvalue()
+
+    q.save(HistGradientBoostingRegressor(max_iter=2).fit(X, y), path := tmp_path / "m.qv")
+    with zipfile.ZipFile(path) as archive:
+        trees = json.loads(archive.read("model.json"))["state"]["trees_"]["state"]
+    rewritten(path, trees["left"]["file"], spoil)
     with pytest.raises(InputError, match="damaged"):
-        q.load(tmp_path / "m.qv")
+        q.load(path)
+
+
+@pytest.mark.parametrize("column", ["callback", "type", "qverdict stored"])
+@pytest.mark.parametrize("text", [False, True])
+def test_a_columns_name_is_never_a_word_of_the_format(column, text):
+    table = pd.DataFrame({column: np.array(["a", "b", "c"])[y] if text else y + X[:, 0] / 9})
+    model = q.compare(table, y, ["logistic"], repeats=1, n_jobs=1, timeout=None).best("classical")
+    assert (model.predict(table) == y).all()
+    assert len(model.predict(table.assign(**{column: np.nan}))) == len(y)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+@pytest.mark.filterwarnings("ignore::qverdict.errors.ConcentrationWarning")
+def test_a_file_names_no_module_of_ours_and_no_private_type(model):
+    with zipfile.ZipFile(io.BytesIO(to_bytes(clone(model).fit(X, y)))) as archive:
+        names = re.findall(r'"name": "([^"]*)"', archive.read("model.json").decode())
+    assert names
+    assert not [name for name in names if name.startswith("qverdict") or "._" in name]
+
+
+@pytest.mark.parametrize("contender", [*CLASSIFIERS, *REGRESSORS], ids=lambda c: c.name)
+def test_every_fitted_attribute_is_declared(contender, tmp_path):
+    model = clone(contender.estimator).fit(X, y)
+    q.save(model, tmp_path / "m.qv")
+    if contender.family != "classical":
+        assert vars(q.load(tmp_path / "m.qv")).keys() == vars(model).keys()
 
 
 def test_a_newer_file_is_refused(path):
-    rewritten(path, "manifest.json", lambda _: json.dumps({"format": 2}))
+    rewritten(path, "manifest.json", lambda _: json.dumps({"format": 3}))
     with pytest.raises(InputError, match="newer qverdict"):
         q.load(path)
 

@@ -1,6 +1,7 @@
 """Files as a release wrote them. They are never rewritten, and every later release opens them."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -14,18 +15,23 @@ from qverdict.study.results import rebuild_report
 
 HERE = Path(__file__).parent
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+# `make test-oldest` adds the files that the oldest libraries wrote.
+FOLDERS = [*HERE.glob("format-*"), *map(Path, filter(None, [os.getenv("QVERDICT_MORE_SAMPLES")]))]
 
 
 def each(pattern):
-    paths = sorted(HERE.glob(f"format-*/{pattern}"))
+    paths = sorted(path for folder in FOLDERS for path in folder.glob(pattern))
     assert paths
-    return pytest.mark.parametrize("path", paths, ids=lambda path: str(path.relative_to(HERE)))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: "/".join(path.parts[-3:]))
 
 
 @each("models/*.qv")
-def test_a_model_gives_the_values_that_it_gave(path):
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_model_gives_the_values_that_it_gave(path, saved_again, tmp_path):
     expected, model = json.loads(path.with_name("expected.json").read_text()), qverdict.load(path)
+    if saved_again:
+        qverdict.save(model, tmp_path / "m.qv")
+        model = qverdict.load(tmp_path / "m.qv")
     found = getattr(model, "decision_function", model.predict)(expected["X"])
     # A noisy model follows the transpiler's choice of gates, which Qiskit may change.
     tolerance = 0.2 if "noisy" in path.name else 1e-6

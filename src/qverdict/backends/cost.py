@@ -5,7 +5,10 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from qverdict.storable import storable
 
+
+@storable("cost")
 @dataclass(frozen=True)
 class Cost:
     """The exact back end counts the circuits that a device would need, and no shots."""

@@ -11,8 +11,10 @@ from qverdict.engine.expectations import Expectations, Pullback
 from qverdict.engine.simulator import Simulator, simulator
 from qverdict.errors import check_count
 from qverdict.limits import MEMORY_BUDGET
+from qverdict.storable import storable
 
 
+@storable("exact")
 @dataclass(frozen=True)
 class Exact(Backend):
     """No sampling and no noise.

@@ -12,8 +12,10 @@ from qiskit.quantum_info import Kraus, Pauli, SuperOp
 from qiskit.transpiler import Target
 
 from qverdict.errors import InputError, require
+from qverdict.storable import storable
 
 
+@storable("noise")
 @dataclass(frozen=True, eq=False)
 class Noise:
     """An error follows its gate. One listed for no qubits applies where none is listed for them."""

@@ -23,8 +23,10 @@ from qverdict.circuits.placement import place
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import InputError, TooLargeError, check_count, require
 from qverdict.limits import MAX_NOISY_QUBITS
+from qverdict.storable import storable
 
 
+@storable("noisy")
 @dataclass(frozen=True)
 class Noisy(Backend):
     """Transpiles to a device and simulates its gate, relaxation and readout errors.

@@ -11,8 +11,10 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.simulator import simulator
 from qverdict.errors import check_count
 from qverdict.limits import MEMORY_BUDGET
+from qverdict.storable import storable
 
 
+@storable("shots")
 @dataclass(frozen=True)
 class Shots(Backend):
     """Draws from the exact probabilities. The model's `random_state` seeds them.

@@ -12,8 +12,10 @@ from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.matching import Columns, match_columns
 from qverdict.errors import InputError
+from qverdict.storable import storable
 
 
+@storable("table-predictor")
 class TablePredictor(BaseEstimator):
     """What a comparison saves. It is already fitted.
 

@@ -15,6 +15,7 @@ from qverdict.fock.circuit import (
     times_position,
 )
 from qverdict.fock.gates import GATES
+from qverdict.storable import storable
 
 LAYERS = ("standard", "light")
 
@@ -24,6 +25,7 @@ RowLoss = Callable[[slice, np.ndarray, np.ndarray], tuple[float, np.ndarray, np.
 _LOSS = 1e-6
 
 
+@storable("photonic-network")
 @dataclass(frozen=True)
 class Network:
     """The standard layer is Killoran and others' (arXiv 1806.06871): an interferometer, squeezing,

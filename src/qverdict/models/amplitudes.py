@@ -8,12 +8,14 @@ import numpy as np
 from qverdict.errors import ReductionWarning
 from qverdict.models.scaling import Scaler
 from qverdict.models.training_set import TrainingSet
+from qverdict.storable import storable
 
 # The amplitude of one standard deviation. A few photon numbers then hold nearly every row.
 _UNIT = 0.25
 _MOST_DEVIATIONS = 4
 
 
+@storable("displacement-encoding")
 @dataclass(frozen=True)
 class Amplitudes:
     matrix: np.ndarray

@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.ensemble import HistGradientBoostingClassifier
 
+from qverdict.storable import storable
 
+
+@storable("boosted-trees")
 class BoostedTrees(HistGradientBoostingClassifier):
     """scikit-learn's model, with each column first rounded to at most `max_bins` quantiles.
 

@@ -10,8 +10,10 @@ from sklearn.linear_model import LogisticRegression
 from qverdict.models.svm import fit_machine
 from qverdict.models.training_set import TrainingSet
 from qverdict.stats.sampling import Fold
+from qverdict.storable import storable
 
 
+@storable("pairwise-calibration")
 @dataclass(frozen=True)
 class Calibration:
     slopes: np.ndarray

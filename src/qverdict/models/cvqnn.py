@@ -16,6 +16,7 @@ from qverdict.models.amplitudes import fit_amplitudes
 from qverdict.models.optimisers import Objective
 from qverdict.models.training import Callback, Training
 from qverdict.models.training_set import TrainingSet, centre_and_spread, draw_seed, training_set
+from qverdict.storable import storable
 
 _USUAL_MODES = 3
 _FIRST_CUTOFF = 6
@@ -27,6 +28,18 @@ _TRACE_PENALTY = 10.0
 _GAIN = 3.0
 
 
+@storable(
+    "cvqnn-regressor",
+    "cutoff_",
+    "network_",
+    "encoding_",
+    "centre_",
+    "spread_",
+    "weights_",
+    "loss_history_",
+    "trace_",
+    "n_iter_",
+)
 class CVQNNRegressor(RegressorMixin, BaseEstimator):
     """Features displace light modes, layers of gates follow, and ⟨x⟩ of mode 0 is the prediction.
 
@@ -104,12 +117,12 @@ class CVQNNRegressor(RegressorMixin, BaseEstimator):
         self.cutoff_ = _FIRST_CUTOFF if self.cutoff == "auto" else int(self.cutoff)
         check_size(n_modes, self.cutoff_, ())
         self.network_ = Network(n_modes, int(self.n_layers), self.layer)
-        self.amplitudes_ = fit_amplitudes(data, n_modes, self.scaling)
+        self.encoding_ = fit_amplitudes(data, n_modes, self.scaling)
         self.centre_, self.spread_ = centre_and_spread(data.y, data.weights)
         deviation = self.spread_
         if self.scaling == "minmax":
             self.centre_, self.spread_ = float(data.y.min()), float(np.ptp(data.y)) or 1.0
-        inputs, targets = self.amplitudes_(data.X), (data.y - self.centre_) / self.spread_
+        inputs, targets = self.encoding_(data.X), (data.y - self.centre_) / self.spread_
         scaled = TrainingSet(inputs, targets, data.weights, data.classes, data.class_weights)
 
         gain = 1.0 if self.scaling == "standard" else 1 / _GAIN
@@ -129,7 +142,7 @@ class CVQNNRegressor(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         """In the target's units."""
         check_is_fitted(self, "trace_")
-        inputs = self.amplitudes_(validate_data(self, X, dtype=float, reset=False))
+        inputs = self.encoding_(validate_data(self, X, dtype=float, reset=False))
         return self._output(self._measure(inputs)[0])
 
     def _output(self, x: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from qverdict.circuits.readouts import parity_observables, z_observables
 from qverdict.errors import InputError
+from qverdict.storable import storable
 
 # <Z> lies within ±1. With this gain, a head's weights and a circuit's angles are of like size.
 _GAIN = 4.0
@@ -15,6 +16,7 @@ Slopes = tuple[np.ndarray, np.ndarray]
 """The loss's derivative by the measured values, and by the head's own weights."""
 
 
+@storable("linear-readout")
 @dataclass(frozen=True)
 class LinearHead:
     """A softmax of an affine function of each qubit's <Z>."""
@@ -51,6 +53,7 @@ class LinearHead:
         return float(value), ((_GAIN * slopes.T @ by_logit).T, by_weight)
 
 
+@storable("parity-readout")
 @dataclass(frozen=True)
 class ParityHead:
     """A class's probability is that of its outcomes. There is nothing to train."""

@@ -40,6 +40,19 @@ _PROJECTED_SHARPNESS = (1.0, 25.0)
 
 class KernelMachine(BaseEstimator):
     qverdict_family = "quantum"
+    FITTED = (
+        "scaler_",
+        "explained_variance_",
+        "n_qubits_",
+        "C_",
+        "kernel_",
+        "bandwidth_",
+        "backend_",
+        "cost_",
+        "solution_",
+        "support_vectors_",
+        "n_iter_",
+    )
 
     feature_map: FeatureMap
     kernel: str
@@ -109,11 +122,11 @@ class KernelMachine(BaseEstimator):
         with metered() as meter:
             gram = self.kernel_(data.X)
         self.backend_, self.cost_ = resolve(self.backend).name, meter.total
-        self.machine_ = fit_machine(gram, data.y, data.weights, self.C_, self.max_iter, epsilon)
-        self.support_vectors_, self.n_iter_ = data.X[self.machine_.support], self.machine_.n_iter
+        self.solution_ = fit_machine(gram, data.y, data.weights, self.C_, self.max_iter, epsilon)
+        self.support_vectors_, self.n_iter_ = data.X[self.solution_.support], self.solution_.n_iter
         if not isinstance(self.bandwidth, str) and (kind := concentration(gram)):
             warnings.warn(describe_concentration(kind, self.bandwidth), ConcentrationWarning, 3)
-        if not self.machine_.converged:
+        if not self.solution_.converged:
             warnings.warn(
                 "The SVM solver reached max_iter before it converged. Lower C, scale the inputs, "
                 "or raise max_iter.",
@@ -123,14 +136,14 @@ class KernelMachine(BaseEstimator):
         return data, gram
 
     def _margins(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self, "machine_")
+        check_is_fitted(self, "solution_")
         inputs = self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
         if not len(self.support_vectors_):  # a constant target needs none
-            return self.machine_.margins(np.empty((len(inputs), 0)))
+            return self.solution_.margins(np.empty((len(inputs), 0)))
         kernel = copy(self.kernel_).set_params(backend=self.backend)
         return np.concatenate(
             [
-                self.machine_.margins(kernel(inputs[batch], self.support_vectors_))
+                self.solution_.margins(kernel(inputs[batch], self.support_vectors_))
                 for batch in gen_batches(len(inputs), _PREDICTION_BATCH)
             ]
         )

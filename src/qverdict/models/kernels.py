@@ -15,8 +15,10 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_GRAM_ENTRIES
 from qverdict.models.training_set import draw_seed
+from qverdict.storable import storable
 
 
+@storable("fidelity-kernel", "X_fit_")
 class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """The fidelity kernel k(x, y) = |<φ(b x)|φ(b y)>|², for a feature map φ and a bandwidth b.
 
@@ -99,7 +101,6 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Keep the rows that `transform` compares with."""
         self.X_fit_ = validate_data(self, X, dtype=float, copy=True)
-        self._n_features_out = len(self.X_fit_)
         checked_bandwidth(self.bandwidth, self.n_features_in_)
         self.circuit(self.n_features_in_)
         return self
@@ -112,6 +113,10 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def shot_variance(self, values: np.ndarray) -> np.ndarray:
         """The variance of entries with these `values`, times the number of shots."""
         return values * (1 - values)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.X_fit_)
 
     def _prepare(self, n_features: int) -> Prepared:
         seed = None if self.random_state is None else draw_seed(self.random_state)

@@ -23,8 +23,26 @@ from qverdict.models.scaling import Scaler
 from qverdict.models.six_numbers import SixNumbers
 from qverdict.models.svm import class_pairs, votes
 from qverdict.models.training_set import ClassWeight, TrainingSet, draw_seed, training_set
+from qverdict.storable import storable
 
 
+@storable(
+    "least-squares-qsvm",
+    "classes_",
+    "seed_",
+    "circuits_",
+    "residuals_",
+    "alpha_",
+    "kernel_",
+    "counts_",
+    "sides_",
+    "rules_",
+    "cost_",
+    "backend_",
+    "data_hash_",
+    "baseline_",
+    "ranges_",
+)
 class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
     """A least-squares SVM whose system (K + I/γ) α = y is solved by a quantum circuit.
 

@@ -11,8 +11,10 @@ from qverdict.backends.protocol import Prepared
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import check_positive
 from qverdict.models.kernels import QuantumKernel, checked_bandwidth, checked_rows
+from qverdict.storable import storable
 
 
+@storable("projected-kernel", "X_fit_")
 class ProjectedKernel(QuantumKernel):
     """k(x, y) = exp(-γ Σ_q ‖ρ_q(x) - ρ_q(y)‖²), on each qubit's reduced state ρ_q.
 

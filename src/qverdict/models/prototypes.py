@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.cluster import KMeans
 
+from qverdict.storable import storable
 
+
+@storable("prototype-rule")
 @dataclass(frozen=True)
 class PrototypeRule:
     """Σ α_i (p_i · v)² + offset, for the standardised row v, with a 1 appended, at unit length.

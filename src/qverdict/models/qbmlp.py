@@ -15,11 +15,23 @@ from qverdict.errors import InputError, check_choice, check_count, check_positiv
 from qverdict.models import qubit_neurons as neurons
 from qverdict.models.training import Callback, Training
 from qverdict.models.training_set import centre_and_spread, draw_seed, training_set
+from qverdict.storable import storable
 
 _PREDICTION_BATCH = 4_096
 _STARTS, _STARTS_TRIED, _TRIAL_STEPS = 32, 4, 20
 
 
+@storable(
+    "qbmlp-regressor",
+    "sizes_",
+    "low_",
+    "span_",
+    "target_low_",
+    "target_span_",
+    "weights_",
+    "loss_history_",
+    "n_iter_",
+)
 class QBMLPRegressor(RegressorMixin, BaseEstimator):
     """A network of qubit neurons. It is quantum-inspired: complex numbers, and no circuit.
 

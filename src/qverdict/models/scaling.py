@@ -8,12 +8,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.errors import check_choice
+from qverdict.storable import storable
 
 SCALINGS = ("standard", "log", None)
 
 _SKEWED = 1.0
 
 
+@storable("scaler", "logged_", "knees_", "centre_", "scale_", "components_", "explained_variance_")
 class Scaler(TransformerMixin, BaseEstimator):
     """Scale the columns, then keep the leading principal components if there are too many.
 

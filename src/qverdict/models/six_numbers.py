@@ -16,6 +16,7 @@ from qverdict.backends import Backend
 from qverdict.circuits.least_squares import four_qubit_solver, kernel_oracle
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
+from qverdict.storable import storable
 
 _QUOTED = np.array([[0.987, 0.159], [0.345, 0.935]])
 TARGETS = _QUOTED / np.linalg.norm(_QUOTED, axis=1, keepdims=True)
@@ -27,6 +28,7 @@ OUTCOMES = tuple(f"{index:04b}" for index in range(16))
 """As the source writes them, first qubit first: the reverse of Qiskit's order."""
 
 
+@storable("two-mean-rule")
 @dataclass(frozen=True)
 class SixNumbers:
     a: float

@@ -20,11 +20,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from qverdict.errors import InputError, check_count
 from qverdict.models.scaling import Scaler
 from qverdict.stats.sampling import stratified_sample
+from qverdict.storable import storable
 
 _HYPERPLANE_ROWS = 5_000
 _FEWEST_PER_CLASS = 3
 
 
+@storable("modular-randomiser", "invertible_")
 class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """x → 1 + (a x + b) mod m. It destroys nearness and keeps all information.
 
@@ -70,6 +72,7 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
+@storable("near-boundary", "kept_", "estimator_", "classes_")
 class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Fit `estimator` to the training rows that `near_boundary` keeps. Test rows all stay."""
 

@@ -18,8 +18,10 @@ from qverdict.models.kernel_machine import FOLDS, KernelMachine
 from qverdict.models.svm import held_out_predictions, votes
 from qverdict.models.training_set import ClassWeight, TrainingSet, training_set
 from qverdict.stats.sampling import Fold, stratified_folds
+from qverdict.storable import storable
 
 
+@storable("quantum-svc", *KernelMachine.FITTED, "classes_", "class_weight_", "calibration_")
 class QuantumSVC(ClassifierMixin, KernelMachine):
     """A support vector classifier on a quantum kernel, ready for raw columns.
 

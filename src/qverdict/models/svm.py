@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.svm import _libsvm
 
 from qverdict.stats.sampling import Fold
+from qverdict.storable import storable
 
 PENALTIES = (1.0, 10.0, 100.0, 0.1)
 """The values of C worth trying, likeliest first."""
@@ -23,6 +24,7 @@ def iteration_limit(n_rows: int) -> int:
     return max(10_000, 100 * n_rows)
 
 
+@storable("svm-solution")
 @dataclass(frozen=True)
 class Machine:
     """One hyperplane for each pair of classes, as in `votes`; or a single one, for a regression."""

@@ -15,8 +15,10 @@ from qverdict.models.kernel_machine import KernelMachine
 from qverdict.models.svm import held_out_predictions
 from qverdict.models.training_set import TrainingSet, centre_and_spread, training_set
 from qverdict.stats.sampling import Fold
+from qverdict.storable import storable
 
 
+@storable("quantum-svr", *KernelMachine.FITTED, "centre_", "spread_")
 class QuantumSVR(RegressorMixin, KernelMachine):
     """Support vector regression on a quantum kernel, ready for raw columns and raw targets.
 

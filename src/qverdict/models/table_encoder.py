@@ -7,10 +7,13 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from qverdict.storable import storable
+
 MAX_CATEGORIES = 16
 """A text column gets an indicator for at most this many values, the commonest."""
 
 
+@storable("table-encoder", "fills_", "categories_")
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Fill number columns with their median, and give text columns 0/1 indicators.
 

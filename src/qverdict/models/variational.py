@@ -28,6 +28,7 @@ from qverdict.models.optimisers import Objective
 from qverdict.models.training import Callback, Training
 from qverdict.models.training_set import ClassWeight, TrainingSet, draw_seed, training_set
 from qverdict.stats.sampling import stratified_folds
+from qverdict.storable import storable
 
 USUAL_QUBITS = 5
 
@@ -35,6 +36,23 @@ _SHIFT_BATCH = 32
 _PREDICTION_BATCH = 8_192
 
 
+@storable(
+    "variational-classifier",
+    "seed_",
+    "scaler_",
+    "circuit_",
+    "n_qubits_",
+    "bandwidth_",
+    "classes_",
+    "explained_variance_",
+    "readout_",
+    "weights_",
+    "loss_history_",
+    "validation_history_",
+    "n_iter_",
+    "backend_",
+    "cost_",
+)
 class VariationalClassifier(ClassifierMixin, BaseEstimator):
     """A feature map, a trainable ansatz and a read-out, fitted by cross-entropy.
 
@@ -167,10 +185,12 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
         run = resolve(self.backend).prepare(self.circuit_, self.seed_)
         angles, own = np.split(self.weights_, [len(self.circuit_.weights)])
         values = [
-            run.readout(inputs[rows] * self.bandwidth_, self.head_.observables).linearise(angles)[0]
+            run.readout(inputs[rows] * self.bandwidth_, self.readout_.observables).linearise(
+                angles
+            )[0]
             for rows in gen_batches(len(inputs), _PREDICTION_BATCH)
         ]
-        return self.head_.log_probabilities(np.concatenate(values), own).T
+        return self.readout_.log_probabilities(np.concatenate(values), own).T
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Shape (n_rows, n_classes)."""
@@ -215,13 +235,13 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
         self.bandwidth_ = checked_bandwidth(self.bandwidth_, inputs.shape[1])[()]
         self.classes_, self.explained_variance_ = data.classes, self.scaler_.explained_variance_
         shape = self.n_qubits_, len(data.classes)
-        self.head_: LinearHead | ParityHead = (
+        self.readout_: LinearHead | ParityHead = (
             LinearHead(*shape, self.alpha / data.weights.sum())
             if self.readout == "linear"
             else ParityHead(*shape)
         )
         angles = np.random.default_rng(self.seed_).normal(size=len(self.circuit_.weights))
-        self.weights_ = np.concatenate([angles, np.zeros(self.head_.size)])
+        self.weights_ = np.concatenate([angles, np.zeros(self.readout_.size)])
 
     def _train(self, data: TrainingSet, backend: Backend) -> None:
         rng, run = (
@@ -253,7 +273,7 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
         self.n_iter_ = len(training.losses)
 
     def _objective(self, run: Prepared, data: TrainingSet) -> Objective:
-        return cross_entropy(run, self.head_, data.X, data.y, data.weights)
+        return cross_entropy(run, self.readout_, data.X, data.y, data.weights)
 
 
 def cross_entropy(

@@ -1,41 +1,78 @@
-"""The .qv file: a zip archive of manifest.json, model.skops and circuits/N.qpy."""
+"""The .qv file: a zip archive of manifest.json, model.json, arrays and circuits."""
 
 import io
 import json
 import os
 import zipfile
 from collections.abc import Collection
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
-
-import skops.io
+from typing import IO, Any
 
 from qverdict.errors import InputError, TooLargeError
 from qverdict.files import write_file
 from qverdict.limits import MAX_MODEL_BYTES
-from qverdict.persistence.swaps import visit, with_circuits, without_circuits
-from qverdict.persistence.trust import check_trees, is_trusted
+from qverdict.persistence.format_1 import Format1Reader
+from qverdict.persistence.reader import Reader
+from qverdict.persistence.trust import Trust
+from qverdict.persistence.writer import Writer
 
-FORMAT = 1
+FORMAT = 2
+
+# Importing these declares every class that a file can hold.
+_DECLARING = ("comparison.registry", "comparison.predictor", "models.steps", "models.table_encoder")
 
 
-def save(model: Any, path: str | os.PathLike) -> None:
+class UntrustedError(InputError):
+    """A model holds types that only the user can vouch for."""
+
+    def __init__(self, message: str, names: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.names = list(names)
+
+
+def save(model: Any, path: str | os.PathLike, trusted: Collection[str] = ()) -> None:
     """Write an estimator, or a pipeline with one, to a file. Nothing is pickled.
 
-    A reader sees the old file or the new, never a part. A callback is left out, and an `IBM` back
-    end is kept by name alone, with no budget.
-    """
-    write_file(path, to_bytes(model))
-
-
-def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
-    """Open a file that `save` or a comparison wrote.
+    The file is read back first, so what `load` would refuse is refused here, while you still have
+    the model. A reader sees the old file or the new, never a part. A callback is left out, and an
+    `IBM` back end is kept by name alone, with no budget.
 
     Parameters
     ----------
+    model : estimator
+    path : path-like
+    trusted : list of str
+        Your own types in the model, such as "my_package.MyModel". `load` needs the same list.
+
+    Examples
+    --------
+    >>> save(QuantumSVC().fit(X, y), "model.qv")  # doctest: +SKIP
+    """
+    content = to_bytes(model)
+    try:
+        read_model(io.BytesIO(content), f"This {type(model).__name__}", trusted or ())
+    except UntrustedError as error:
+        raise InputError(
+            f"Nothing was saved, because load would refuse types that could run code: "
+            f"{error.names}. If they are yours, pass trusted={error.names} to save and to load."
+        ) from None
+    write_file(path, content)
+
+
+def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
+    """Open a file that `save` or a comparison wrote, in this release or an earlier one.
+
+    Parameters
+    ----------
+    path : path-like
     trusted : list of str
         Types to allow beside qverdict's and scikit-learn's, such as "my_package.MyModel".
+
+    Examples
+    --------
+    >>> load("results/models/qsvm.qv").predict(X)  # doctest: +SKIP
     """
     try:
         with Path(path).expanduser().open("rb") as file:
@@ -47,57 +84,64 @@ def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
 def to_bytes(model: Any) -> bytes:
     if isinstance(model, type) or not hasattr(model, "get_params"):
         raise InputError(f"Give an estimator to save, and then the path; not {model!r}.")
-    plain, circuits = without_circuits(model)
-    libraries = {name: version(name) for name in ("qverdict", "scikit-learn", "qiskit", "skops")}
+    writer = Writer()
+    try:
+        document = writer.write(model)
+    except RecursionError:
+        raise InputError("A model that refers to itself cannot be kept in a model file.") from None
     manifest = {
         "format": FORMAT,
         "kind": "qverdict model",
         "model": type(model).__name__,
-        "circuits": len(circuits),
-        "versions": libraries,
+        "versions": {name: version(name) for name in ("qverdict", "scikit-learn", "qiskit")},
     }
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("manifest.json", json.dumps(manifest, indent=2))
-        archive.writestr("model.skops", skops.io.dumps(plain))
-        for number, circuit in enumerate(circuits):
-            archive.writestr(f"circuits/{number}.qpy", circuit)
+        archive.writestr("model.json", json.dumps(document))
+        for name, member in writer.members.items():
+            archive.writestr(name, member)
     return content.getvalue()
 
 
-def read_model(file: Any, name: str, trusted: Collection[str] | None) -> Any:
+def read_model(file: IO[bytes], name: str, trusted: Collection[str] | None) -> Any:
     """With None for `trusted`, any type is allowed."""
+    for module in _DECLARING:
+        import_module(f"qverdict.{module}")
+    trust, model = Trust(trusted), None
     try:
         with _opened(file, name) as archive:
-            manifest = json.loads(archive.read("manifest.json"))
-            if manifest["format"] > FORMAT:
-                raise InputError(
-                    f"{name} has format {manifest['format']}, from a newer qverdict; this one "
-                    f"reads up to {FORMAT}. Upgrade."
-                )
-            content = archive.read("model.skops")
-            circuits = [archive.read(f"circuits/{k}.qpy") for k in range(manifest["circuits"])]
-        _opened(io.BytesIO(content), name).close()
-        named = skops.io.get_untrusted_types(data=content)
-        allowed = named if trusted is None else trusted
-        if unknown := [kind for kind in named if kind not in allowed and not is_trusted(kind)]:
-            raise InputError(
-                f"{name} holds types that could run code: {unknown}. If you know them to be "
-                "yours, pass them in Python as trusted=[...]."
-            )
-        model = with_circuits(skops.io.loads(content, trusted=named), circuits)
-        visit(model, check_trees)
+            model = _reader(archive, name, trust).model()
     except InputError:
         raise
     except Exception as error:
-        raise InputError(
-            f"{name} is damaged, or is not a qverdict model ({type(error).__name__}). Save it "
-            "again, or copy it anew."
-        ) from error
+        if not trust.refused:
+            raise InputError(
+                f"{name} is damaged, or is not a qverdict model ({type(error).__name__}). Save it "
+                "again, or copy it anew."
+            ) from error
+    if names := list(trust.refused):
+        raise UntrustedError(
+            f"{name} holds types that could run code: {names}. If you know them to be yours, pass "
+            "them in Python as trusted=[...].",
+            names,
+        )
     return model
 
 
-def _opened(file: Any, name: str) -> zipfile.ZipFile:
+def _reader(archive: zipfile.ZipFile, name: str, trust: Trust) -> Reader | Format1Reader:
+    number = json.loads(archive.read("manifest.json"))["format"]
+    if number > FORMAT:
+        raise InputError(
+            f"{name} has format {number}, from a newer qverdict; this one reads up to {FORMAT}. "
+            "Upgrade."
+        )
+    if number == 1:
+        return Format1Reader(archive, _opened(io.BytesIO(archive.read("model.skops")), name), trust)
+    return Reader(archive, trust)
+
+
+def _opened(file: IO[bytes], name: str) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(file)
     if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
         raise TooLargeError(f"{name} unpacks to over {MAX_MODEL_BYTES >> 20:,} MiB, the limit.")

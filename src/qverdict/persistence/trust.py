@@ -1,71 +1,88 @@
-"""The types that a model file may name, beyond those that skops trusts."""
+"""What a model file may name beside qverdict's own classes, and how it names it."""
 
+import re
+from collections.abc import Collection
+from functools import reduce
 from importlib import import_module
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
-from sklearn.ensemble._hist_gradient_boosting.predictor import TreePredictor
+import scipy.special
+import sklearn
+from sklearn.base import BaseEstimator
 
-_OURS = {
-    "backends.cost": "Cost",
-    "backends.exact": "Exact",
-    "backends.noise": "Noise",
-    "backends.noisy": "Noisy",
-    "backends.shots": "Shots",
-    "comparison.predictor": "TablePredictor",
-    "fock.network": "Network",
-    "models.amplitudes": "Amplitudes",
-    "models.boosting": "BoostedTrees",
-    "models.calibration": "Calibration",
-    "models.heads": "LinearHead ParityHead",
-    "models.prototypes": "PrototypeRule",
-    "models.scaling": "Scaler",
-    "models.six_numbers": "SixNumbers",
-    "models.steps": "ModularRandomiser NearBoundary",
-    "models.svm": "Machine",
-    "models.table_encoder": "TableEncoder",
-}
-_SCIKIT_LEARN = {
-    "_loss._loss": "CyHalfBinomialLoss CyHalfMultinomialLoss CyHalfSquaredError",
-    "_loss.link": "IdentityLink Interval LogitLink MultinomialLogit",
-    "_loss.loss": "HalfBinomialLoss HalfMultinomialLoss HalfSquaredError",
-    "ensemble._hist_gradient_boosting.binning": "_BinMapper",
-    "ensemble._hist_gradient_boosting.predictor": "TreePredictor",
-    "metrics._scorer": "_PassthroughScorer",
-    "model_selection._split": "KFold StratifiedKFold",
-}
-_LISTED = {
-    f"{package}.{module}.{name}"
-    for package, modules in (("qverdict", _OURS), ("sklearn", _SCIKIT_LEARN))
-    for module, names in modules.items()
-    for name in names.split()
-} | {"numpy.dtype"}
+from qverdict.errors import InputError
+
+_NOT_MODELS = {"datasets", "experimental", "externals", "utils"}
+_FUNCTION_HOMES = ("sklearn.feature_selection", "sklearn.metrics")
+# Private, but plain containers that act on no index unchecked.
+_HELPERS = {"_CalibratedClassifier", "_MultimetricScorer", "_PassthroughScorer", "_Scorer"}
+_PLAIN_TYPES = {f"builtins.{kind.__name__}": kind for kind in (bool, int, float, str, object)}
 
 
-def is_trusted(name: str) -> bool:
-    """A listed type, or one of qverdict's estimators. None of them acts on what it holds."""
-    module, _, kind = name.rpartition(".")
-    if name in _LISTED:
-        return True
-    if module.rpartition(".")[0] != "qverdict.models":
-        return False
-    found = getattr(import_module(module), kind, None)
-    return isinstance(found, type) and hasattr(found, "qverdict_family")
-
-
-def check_trees(value: Any) -> None:
-    """scikit-learn follows a tree's indices unchecked, so a bad one would read stray memory."""
-    for tree in (t for stage in getattr(value, "_predictors", []) for t in stage):
-        assert isinstance(tree, TreePredictor)
-        nodes = tree.nodes
-        inner = np.flatnonzero(~nodes["is_leaf"].astype(bool))
-        children = np.array([nodes["left"][inner], nodes["right"][inner]])
-        features = nodes["feature_idx"][inner]
-        sound = (
-            len(nodes) > 0
-            and ((children > inner) & (children < len(nodes))).all()
-            and ((features >= 0) & (features < value.n_features_in_)).all()
-            and not nodes["is_categorical"].any()
+def public_name(definition: Any) -> str:
+    """Of a class or function. scikit-learn moves its private modules, so they are left out."""
+    for module in (np, scipy.special):
+        if vars(module).get(getattr(definition, "__name__", "")) is definition:
+            return f"{module.__name__}.{definition.__name__}"
+    name = f"{definition.__module__}.{definition.__qualname__}"
+    if "<" in name:
+        raise InputError(
+            f"{name} is a lambda or is defined inside a function, so no file can name it. Define "
+            "it at the top of a module."
         )
-        if not sound:
-            raise ValueError("a tree's nodes point outside it")
+    short = without_private_modules(name)
+    return short if _harmless(short) is definition else name
+
+
+def without_private_modules(name: str) -> str:
+    *modules, last = name.split(".")
+    return ".".join([*takewhile(lambda part: not part.startswith("_"), modules), last])
+
+
+class Trust:
+    """Looks up names, and keeps those that it refused, so that one message can list them all."""
+
+    def __init__(self, trusted: Collection[str] | None) -> None:
+        """With None, every name is allowed."""
+        self._trusted = [trusted] if isinstance(trusted, str) else trusted
+        self.refused: dict[str, None] = {}
+
+    def find(self, name: str) -> Any:
+        """None if it is refused. Nothing that is refused is imported."""
+        return _harmless(without_private_modules(name)) or _harmless(name) or self.vouched(name)
+
+    def vouched(self, name: str) -> Any:
+        """`find`, for what only the user can allow."""
+        if self._trusted is not None and name not in self._trusted:
+            self.refused[name] = None
+            return None
+        parts = name.split(".")
+        for cut in range(len(parts) - 1, 0, -1):
+            try:
+                return reduce(getattr, parts[cut:], import_module(".".join(parts[:cut])))
+            except (ImportError, AttributeError):
+                continue
+        raise InputError(f"The model needs {name}, which cannot be imported. Install or define it.")
+
+
+def _harmless(name: str) -> Any:
+    """The number type, ufunc or part of scikit-learn that has this name, or None."""
+    home, _, last = name.rpartition(".")
+    if home in ("numpy", "scipy.special"):
+        found = vars(import_module(home)).get(last)
+        scalar = isinstance(found, type) and issubclass(found, np.generic)
+        return found if scalar or isinstance(found, np.ufunc) else None
+    package = re.fullmatch(r"sklearn\.([a-z_]+)(\.(?!tests)\w+)?", home)
+    if not package or package[1] not in set(sklearn.__all__) - _NOT_MODELS:
+        return _PLAIN_TYPES.get(name)
+    try:
+        found = vars(import_module(home)).get(last)
+    except ImportError:
+        return None
+    if not isinstance(found, type):
+        ours = callable(found) and found.__module__.startswith(_FUNCTION_HOMES)
+        return found if ours and "._" not in name else None
+    plain = "._" not in name or issubclass(found, BaseEstimator) or last in _HELPERS
+    return found if plain and found.__module__.startswith("sklearn.") else None

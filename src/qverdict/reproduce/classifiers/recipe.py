@@ -132,7 +132,7 @@ class Published:
                 model = self._model().fit(X, y)
                 guesses = model.predict(X_test)
                 converged = (
-                    model.machine_.converged
+                    model.solution_.converged
                     if self.algorithm == "QSVM"
                     else not getattr(model, "fit_status_", 0)
                 )

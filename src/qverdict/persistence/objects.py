@@ -1,0 +1,64 @@
+"""From a class and its state to an object, for the readers of every format."""
+
+import dataclasses
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from qiskit import QuantumCircuit, qpy
+
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.persistence.scikit_learn import INPUT_ATTRIBUTES, parameter_defaults, restored
+from qverdict.storable import Storable
+
+# Older versions hold parameter expressions as text for a computer algebra system to evaluate.
+_SAFE_QPY = 13
+_BOOKKEEPING = (*INPUT_ATTRIBUTES, "_sklearn_output_config")
+
+
+def own_state(storable: Storable, value: Any) -> dict[str, Any]:
+    """What a file keeps of one of qverdict's objects."""
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    names = [*parameter_defaults(storable.kind), *storable.attributes, *_BOOKKEEPING]
+    return {name: vars(value)[name] for name in names if name in vars(value)}
+
+
+def own_object(storable: Storable, state: Mapping[str, Any]) -> Any:
+    arguments = state.keys() & parameter_defaults(storable.kind).keys()
+    if unknown := state.keys() - {*arguments, *storable.attributes, *_BOOKKEEPING}:
+        raise ValueError(f"{storable.name} has no {sorted(unknown)}")
+    built = storable.kind(**{name: state[name] for name in arguments})
+    vars(built).update({name: state[name] for name in state.keys() - arguments})
+    return built
+
+
+def foreign_object(kind: type, state: Any, arguments: Sequence[Any] | None = None) -> Any:
+    """`arguments` are for a constructor, which runs only if the user trusts `kind` by name."""
+    if arguments is None and kind.__module__.startswith("sklearn."):
+        return restored(kind, state or {})
+    built = kind.__new__(kind) if arguments is None else kind(*arguments)  # type: ignore[call-overload]
+    if state and hasattr(built, "__setstate__"):
+        built.__setstate__(state)
+    elif state:
+        vars(built).update(state)
+    return built
+
+
+def circuit_bytes(circuit: QuantumCircuit) -> bytes:
+    content = io.BytesIO()
+    qpy.dump(circuit, content, version=max(_SAFE_QPY, qpy.QPY_COMPATIBILITY_VERSION))
+    return content.getvalue()
+
+
+def read_circuit(
+    content: bytes, roles: Sequence[Sequence[str]] | None
+) -> QuantumCircuit | ParametricCircuit:
+    """`roles` are the names of the inputs and of the weights."""
+    if qpy.get_qpy_version(file := io.BytesIO(content)) < _SAFE_QPY:
+        raise ValueError("a circuit is in a format that can run code")
+    circuit = qpy.load(file)[0]
+    if roles is None:
+        return circuit
+    inputs, weights = ([circuit.get_parameter(name) for name in role] for role in roles)
+    return ParametricCircuit(circuit, inputs, weights)

@@ -1,0 +1,136 @@
+"""A model as a JSON document, with its arrays and circuits as members of the archive.
+
+Numbers, text and lists stand as they are. Anything else is an object with a "type", so no key of
+a user's dictionary, such as a column's name, is ever taken for a word of the format.
+"""
+
+import inspect
+import io
+from collections import Counter, OrderedDict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from qiskit import QuantumCircuit
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import Bunch
+
+from qverdict.backends import IBM
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.errors import InputError
+from qverdict.persistence.objects import circuit_bytes, own_state
+from qverdict.persistence.scikit_learn import is_kept
+from qverdict.persistence.trees import as_ensemble, holds_trees, needs_real_trees
+from qverdict.persistence.trust import public_name
+from qverdict.storable import STORABLE
+
+Node = dict[str, Any]
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.members: dict[str, bytes] = {}
+        self._counts: Counter[str] = Counter()
+        self._own = {storable.kind: storable for storable in STORABLE.values()}
+
+    def write(self, value: Any, real_trees: bool = False) -> Any:
+        kind = type(value)
+        if value is None or kind in (bool, int, float, str):
+            return value
+        if kind is list:
+            return [self.write(item, real_trees) for item in value]
+        if kind in (tuple, set, frozenset):
+            return {"type": kind.__name__, "items": self.write(list(value), real_trees)}
+        if kind in (dict, OrderedDict, Bunch):
+            pairs = [list(pair) for pair in value.items()]
+            return {"type": "bunch" if kind is Bunch else "dict", "items": self.write(pairs)}
+        if kind in (slice, range):
+            return {
+                "type": kind.__name__,
+                "items": self.write([value.start, value.stop, value.step]),
+            }
+        if kind is bytes:
+            return {"type": "bytes", "file": self._member("arrays", "bin", value)}
+        if (
+            isinstance(value, type | np.ufunc)
+            or inspect.isfunction(value)
+            or inspect.isbuiltin(value)
+        ):
+            return {"type": "definition", "name": public_name(value)}
+        return (
+            self._numerical(value, real_trees)
+            or self._quantum(value)
+            or self._object(value, real_trees)
+        )
+
+    def _numerical(self, value: Any, real_trees: bool) -> Node | None:
+        content = io.BytesIO()
+        if isinstance(value, np.ma.MaskedArray):
+            return {"type": "masked", "items": self.write([value.data, np.ma.getmaskarray(value)])}
+        if isinstance(value, pd.Index):
+            return self.write(value.to_numpy())
+        if isinstance(value, np.ndarray) and value.dtype == object:
+            items = self.write(list(value.flat), real_trees)
+            return {"type": "object-array", "shape": value.shape, "items": items}
+        if isinstance(value, np.ndarray | np.generic):
+            np.save(content, value, allow_pickle=False)
+            file = self._member("arrays", "npy", content.getvalue())
+            return {"type": "array" if isinstance(value, np.ndarray) else "scalar", "file": file}
+        if sparse.issparse(value):
+            sparse.save_npz(content, value, compressed=False)
+            return {"type": "sparse", "file": self._member("arrays", "npz", content.getvalue())}
+        if isinstance(value, np.dtype):
+            return {"type": "dtype", "items": self.write([np.empty(0, value)])}
+        if isinstance(value, np.random.RandomState):
+            return {"type": "random-state", "items": self.write([value.get_state(legacy=False)])}
+        if isinstance(value, np.random.Generator):
+            return {"type": "generator", "items": self.write([value.bit_generator.state])}
+        return None
+
+    def _quantum(self, value: Any) -> Node | None:
+        if isinstance(value, QuantumCircuit):
+            return {
+                "type": "circuit",
+                "file": self._member("circuits", "qpy", circuit_bytes(value)),
+            }
+        if isinstance(value, ParametricCircuit):
+            roles = [[p.name for p in role] for role in (value.inputs, value.weights)]
+            return {**self.write(value.circuit), "roles": roles}
+        if isinstance(value, IBM):
+            # No sampler, service or budget: they can hold a token, or spend money.
+            return {"type": "device", "name": value.name, "max_qubits": value.max_qubits}
+        return None
+
+    def _object(self, value: Any, real_trees: bool) -> Node:
+        kind = type(value)
+        if isinstance(value, BaseEstimator) and not real_trees and holds_trees(kind, vars(value)):
+            return self.write(as_ensemble(kind, vars(value)))
+        if storable := self._own.get(kind):
+            state = self._attributes(value, own_state(storable, value))
+            return {"type": "qverdict", "name": storable.name, "state": state}
+        node: Node = {"type": "object", "name": public_name(kind)}
+        real_trees = real_trees or needs_real_trees(kind)
+        try:
+            make, arguments, state, *rest = (*value.__reduce_ex__(2), None)
+        except TypeError as error:
+            raise InputError(f"A {node['name']} cannot be kept in a model file.") from error
+        if make is kind:
+            node["arguments"] = self.write(list(arguments), real_trees)
+        if any(rest) or not (make is kind or arguments == (kind,)):
+            raise InputError(f"A {node['name']} cannot be kept in a model file.")
+        if isinstance(state, dict):
+            kept = {name: part for name, part in state.items() if is_kept(kind, name)}
+            return node | {"state": self._attributes(value, kept, real_trees)}
+        return node | {"raw_state": self.write(state, real_trees)}
+
+    def _attributes(self, owner: Any, state: dict[str, Any], real_trees: bool = False) -> Node:
+        if isinstance(owner, BaseEstimator) and callable(state.get("callback")):
+            state = state | {"callback": None}
+        return {name: self.write(part, real_trees) for name, part in state.items()}
+
+    def _member(self, folder: str, suffix: str, content: bytes) -> str:
+        name = f"{folder}/{self._counts[folder]}.{suffix}"
+        self._counts[folder] += 1
+        self.members[name] = content
+        return name

@@ -1,0 +1,112 @@
+"""Other people's estimators come back from a file with the values that they gave."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
+from sklearn.base import clone, is_classifier
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.datasets import make_classification
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+
+import qverdict as q
+from qverdict.errors import InputError
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+X, Y = make_classification(120, 5, n_informative=3, n_classes=3, random_state=0)
+X = pd.DataFrame(X, columns=list("abcde"))
+
+MODELS = [
+    tree.DecisionTreeClassifier(),
+    tree.ExtraTreeRegressor(),
+    ensemble.RandomForestClassifier(5),
+    ensemble.RandomForestRegressor(5),
+    ensemble.ExtraTreesClassifier(5),
+    ensemble.GradientBoostingClassifier(n_estimators=4),
+    ensemble.GradientBoostingRegressor(n_estimators=4, loss="huber"),
+    ensemble.HistGradientBoostingClassifier(max_iter=4),
+    ensemble.HistGradientBoostingRegressor(max_iter=4, loss="poisson"),
+    ensemble.AdaBoostClassifier(n_estimators=4),
+    ensemble.BaggingClassifier(n_estimators=4),
+    ensemble.VotingClassifier(
+        [("a", GaussianNB()), ("b", tree.DecisionTreeClassifier())], voting="soft"
+    ),
+    ensemble.StackingClassifier([("a", svm.SVC()), ("b", ensemble.RandomForestClassifier(3))]),
+    neighbors.KNeighborsClassifier(weights="distance"),
+    neighbors.KNeighborsRegressor(algorithm="ball_tree"),
+    neural_network.MLPClassifier((4,), max_iter=5),
+    neural_network.MLPRegressor(hidden_layer_sizes=(4,), max_iter=5),
+    linear_model.SGDClassifier(),
+    linear_model.RidgeClassifierCV(),
+    svm.NuSVR(),
+    GaussianProcessClassifier(),
+    GaussianProcessRegressor(),
+    CalibratedClassifierCV(svm.SVC(), cv=2),
+    GridSearchCV(svm.SVC(), {"C": [1, 2]}, cv=KFold(2), scoring=["accuracy"], refit="accuracy"),
+    make_pipeline(
+        make_column_transformer(
+            (SimpleImputer(), make_column_selector(dtype_include=np.number)),
+            (OneHotEncoder(handle_unknown="ignore", sparse_output=False), ["a"]),
+        ),
+        FunctionTransformer(np.arcsinh),
+        SelectKBest(k=4),
+        StandardScaler().set_output(transform="pandas"),
+        PCA(3),
+        linear_model.LogisticRegression(),
+    ),
+]
+
+
+def reloaded(model, folder, **trust):
+    q.save(model, folder / "m.qv", **trust)
+    return q.load(folder / "m.qv", **trust)
+
+
+@pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.filterwarnings("ignore:.*divide:RuntimeWarning")
+def test_it_answers_as_before_and_can_be_fitted_again(model, n_classes, tmp_path):
+    y = np.array(["x", "y", "z"])[Y % n_classes] if is_classifier(model) else Y + 0.5
+    model = clone(model).fit(X[:80], y[:80])
+    loaded = reloaded(model, tmp_path)
+    assert (loaded.predict(X) == model.predict(X)).all()
+    assert loaded.score(X, y) == model.score(X, y)
+    for method in ("predict_proba", "decision_function"):
+        assert hasattr(loaded, method) == hasattr(model, method)
+        if hasattr(model, method):
+            expected = getattr(model, method)(X)
+            np.testing.assert_allclose(getattr(loaded, method)(X), expected, rtol=0, atol=1e-13)
+    assert type(clone(loaded)) is type(model)
+    assert len(loaded.fit(X.iloc[:, :4], y).predict(X.iloc[:, :4])) == len(y)
+
+
+@pytest.mark.parametrize(
+    "model", [ensemble.RandomForestRegressor(4), ensemble.HistGradientBoostingRegressor(max_iter=9)]
+)
+def test_trees_send_gaps_the_same_way(model, rng, tmp_path):
+    holed = X.mask(rng.random(X.shape) < 0.2)
+    model = clone(model).fit(holed, Y)
+    assert (reloaded(model, tmp_path).predict(holed) == model.predict(holed)).all()
+
+
+def test_a_model_that_needs_scikit_learns_own_trees_must_be_trusted(tmp_path):
+    model = ensemble.IsolationForest(n_estimators=3).fit(X)
+    with pytest.raises(InputError, match=r"sklearn\.tree\._tree\.Tree"):
+        q.save(model, tmp_path / "m.qv")
+    loaded = reloaded(model, tmp_path, trusted=["sklearn.tree._tree.Tree"])
+    assert (loaded.score_samples(X) == model.score_samples(X)).all()
+
+
+def test_an_svm_whose_arrays_disagree_is_refused(tmp_path):
+    model = svm.SVC().fit(X, Y)
+    model.support_vectors_ = model.support_vectors_[:3]
+    with pytest.raises(InputError, match="damaged"):
+        q.save(model, tmp_path / "m.qv")
