@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.measure import ONE_THREAD, agreement, apart, peer, ratio, spelt, warm
+from benchmarks.measure import ONE_THREAD, agreement, apart, format_seconds, peer, ratio, warm
 from qverdict.anderson import transmission
 
 POTENTIAL, ENERGY = np.random.default_rng(0).uniform(-8, 8, (14, 14, 14)), 0.3
@@ -18,7 +18,7 @@ def rows():
     answer = peer("kwant_cube.py", "QVERDICT_KWANT_PYTHON", question)
     yield {
         "Case": "14-cube, disorder 16, one thread",
-        "qverdict": spelt(seconds),
+        "qverdict": format_seconds(seconds),
         "Peer": f"Kwant: {ratio(answer['seconds'], seconds) if answer else 'not set up'}",
         "Relative difference": agreement(value / answer["transmission"], 1, 1e-6) if answer else "",
     }

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg.blas import zherk
 
-from benchmarks.measure import ONE_THREAD, agreement, apart, ratio, spelt, timed, warm
+from benchmarks.measure import ONE_THREAD, agreement, apart, format_seconds, ratio, timed, warm
 from qverdict import QuantumKernel
 
 
@@ -52,7 +52,7 @@ def rows():
         (slow, by_qiskit), (quick, by_pennylane) = qiskit(X), pennylane(X)
         yield {
             "Qubits x rows": "{} x {:,}".format(*size),
-            "qverdict": spelt(seconds),
+            "qverdict": format_seconds(seconds),
             "Qiskit": ratio(slow, seconds),
             "PennyLane": ratio(quick, seconds),
             "Time over BLAS's": ratio(seconds, bare_product(*size)),

@@ -28,7 +28,7 @@ def warm(work, seconds=3.0):
     return timed(work, seconds)
 
 
-def spelt(seconds):
+def format_seconds(seconds):
     return f"{1e3 * seconds:.3g} ms" if seconds < 0.9995 else f"{float(f'{seconds:.3g}'):,g} s"
 
 

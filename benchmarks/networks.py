@@ -3,7 +3,16 @@
 import numpy as np
 
 from benchmarks.gram import inputs
-from benchmarks.measure import ONE_THREAD, agreement, apart, peer, ratio, spelt, timed, warm
+from benchmarks.measure import (
+    ONE_THREAD,
+    agreement,
+    apart,
+    format_seconds,
+    peer,
+    ratio,
+    timed,
+    warm,
+)
 from qverdict import QBMLPRegressor
 from qverdict.fock.gates import GATES
 from qverdict.fock.network import Network
@@ -49,7 +58,7 @@ def rows():
     answer = peer("strawberry.py", "QVERDICT_STRAWBERRY_PYTHON", question)
     yield {
         "Case": f"3 modes, cutoff 10, {BATCH} rows, one thread",
-        "qverdict": spelt(ours),
+        "qverdict": format_seconds(ours),
         "Peer": f"Strawberry Fields: {ratio(answer['seconds'], ours) if answer else 'not set up'}",
         "Largest difference": agreement(x, answer["x"], 1e-9) if answer else "",
     }
@@ -61,7 +70,7 @@ def rows():
     theirs, weights = timed(lambda: numpy_descent(start, X, y))
     yield {
         "Case": f"3-3-1 QBMLP, 154 rows, {STEPS:,} steps",
-        "qverdict": spelt(ours),
+        "qverdict": format_seconds(ours),
         "Peer": f"NumPy: {ratio(theirs, ours)}",
         "Largest difference": agreement(model.weights_, weights, 1e-8),
     }

@@ -4,7 +4,7 @@ import numpy as np
 from qiskit_aer import AerSimulator
 
 from benchmarks.gram import inputs
-from benchmarks.measure import ratio, spelt, timed, warm
+from benchmarks.measure import format_seconds, ratio, timed, warm
 from qverdict import QuantumKernel
 from qverdict.backends import Noisy
 from qverdict.backends.noise import device_noise_model
@@ -34,7 +34,7 @@ def rows():
     misses = (shares - exact) / np.sqrt(exact * (1 - exact) / SHOTS)
     yield {
         "2 qubits x 300 rows": f"{SHOTS:,} shots",
-        "qverdict": spelt(ours),
+        "qverdict": format_seconds(ours),
         f"Aer, from {SAMPLE:,} pairs": ratio(theirs, ours),
         "Counting our first call's set-up": ratio(theirs, first),
         "Differences, in standard errors": f"{misses.std():.2f}",

@@ -18,15 +18,15 @@ import psutil
 from sklearn.datasets import make_classification
 
 from benchmarks.gram import inputs, qiskit
-from benchmarks.measure import ratio, spelt
+from benchmarks.measure import format_seconds, ratio
 from benchmarks.training import qiskit_fit
 from qverdict.backends import Exact, metered
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
-from qverdict.comparison.registry import CLASSIFIERS
 from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin
+from qverdict.models.registry import CLASSIFIERS
 
 
 def command(*arguments):
@@ -74,7 +74,7 @@ def rows():
             yield {
                 "compare": name,
                 "Models": label,
-                "qverdict": spelt(ours),
+                "qverdict": format_seconds(ours),
                 "On Qiskit, extrapolated": ratio(theirs, ours),
             }
     with tempfile.TemporaryDirectory() as folder:
@@ -87,4 +87,4 @@ def rows():
         ):
             seconds, peak = command(*arguments)
             memory = f"{peak:,.0f} MiB" * (seconds > 2)  # it is sampled five times a second
-            yield {"Command": label, "Time": spelt(seconds), "Peak memory": memory}
+            yield {"Command": label, "Time": format_seconds(seconds), "Peak memory": memory}

@@ -3,12 +3,12 @@
 import numpy as np
 
 from benchmarks.gram import inputs
-from benchmarks.measure import agreement, ratio, spelt, timed, warm
+from benchmarks.measure import agreement, format_seconds, ratio, timed, warm
 from qverdict import QuantumKernel, VariationalClassifier
 from qverdict.backends import Exact
 from qverdict.circuits.ansatzes import trainable_circuit
-from qverdict.models.heads import ParityHead
-from qverdict.models.variational import cross_entropy
+from qverdict.models.variational.classifier import cross_entropy
+from qverdict.models.variational.readouts import ParityReadout
 
 DEPTH = 3
 
@@ -16,7 +16,7 @@ DEPTH = 3
 def our_gradient(X, y, weights):
     n = X.shape[1]
     circuit = trainable_circuit(QuantumKernel().circuit(n), "real_amplitudes", DEPTH, "linear")
-    loss = cross_entropy(Exact().prepare(circuit), ParityHead(n, 2), X, y, np.ones(len(y)))
+    loss = cross_entropy(Exact().prepare(circuit), ParityReadout(n, 2), X, y, np.ones(len(y)))
     return warm(lambda: loss(weights)[1]())
 
 
@@ -68,7 +68,7 @@ def rows():
         (ours, found), (theirs, expected) = our_gradient(*problem), pennylane_gradient(*problem)
         yield {
             "Gradient, qubits x rows": "{} x {:,}".format(*size),
-            "qverdict": spelt(ours),
+            "qverdict": format_seconds(ours),
             "PennyLane": ratio(theirs, ours),
             "Largest difference": agreement(found, expected, 1e-8),
         }
@@ -79,6 +79,6 @@ def rows():
     ours = warm(lambda: model.fit(X, y))[0]
     yield {
         "Whole fit by SPSA": f"2 x 400, {losses} losses",
-        "qverdict": spelt(ours),
+        "qverdict": format_seconds(ours),
         "Qiskit's VQC": ratio(theirs, ours),
     }

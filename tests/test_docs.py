@@ -9,8 +9,8 @@ from typer.testing import CliRunner
 
 import qverdict
 from qverdict.cli import app
-from qverdict.comparison.registry import CLASSIFIERS, REGRESSORS
 from qverdict.forecasting.baselines import BASELINES
+from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -7,54 +7,56 @@ from qverdict._version import __version__
 
 if TYPE_CHECKING:
     from qverdict.circuits.parametric import ParametricCircuit as ParametricCircuit
-    from qverdict.comparison.contender import Contender as Contender
+    from qverdict.comparison.compare import compare as compare
     from qverdict.comparison.diagnostics import diagnose as diagnose
-    from qverdict.comparison.search import Grid as Grid
-    from qverdict.models.cvqnn import CVQNNRegressor as CVQNNRegressor
-    from qverdict.models.kernels import QuantumKernel as QuantumKernel
-    from qverdict.models.least_squares import LeastSquaresQSVM as LeastSquaresQSVM
-    from qverdict.models.projected import ProjectedKernel as ProjectedKernel
-    from qverdict.models.qbmlp import QBMLPRegressor as QBMLPRegressor
-    from qverdict.models.steps import ModularRandomiser as ModularRandomiser
-    from qverdict.models.steps import NearBoundary as NearBoundary
-    from qverdict.models.svc import QuantumSVC as QuantumSVC
-    from qverdict.models.svr import QuantumSVR as QuantumSVR
-    from qverdict.models.variational import VariationalClassifier as VariationalClassifier
+    from qverdict.forecasting.forecast import forecast as forecast
+    from qverdict.models.contender import Contender as Contender
+    from qverdict.models.inspired.qbmlp import QBMLPRegressor as QBMLPRegressor
+    from qverdict.models.kernel.fidelity import QuantumKernel as QuantumKernel
+    from qverdict.models.kernel.projected import ProjectedKernel as ProjectedKernel
+    from qverdict.models.kernel.svc import QuantumSVC as QuantumSVC
+    from qverdict.models.kernel.svr import QuantumSVR as QuantumSVR
+    from qverdict.models.least_squares.classifier import LeastSquaresQSVM as LeastSquaresQSVM
+    from qverdict.models.photonic.cvqnn import CVQNNRegressor as CVQNNRegressor
+    from qverdict.models.search import Grid as Grid
+    from qverdict.models.variational.classifier import (
+        VariationalClassifier as VariationalClassifier,
+    )
     from qverdict.persistence.model_file import load as load
     from qverdict.persistence.model_file import save as save
-    from qverdict.study.anderson import phase_diagram as phase_diagram
-    from qverdict.study.compare import compare as compare
-    from qverdict.study.forecast import forecast as forecast
-    from qverdict.study.results import Comparison as Comparison
-    from qverdict.study.results import Forecast as Forecast
-    from qverdict.study.results import Result as Result
-    from qverdict.study.results import load_results as load_results
+    from qverdict.preprocessing.steps import ModularRandomiser as ModularRandomiser
+    from qverdict.preprocessing.steps import NearBoundary as NearBoundary
+    from qverdict.results.result import Comparison as Comparison
+    from qverdict.results.result import Forecast as Forecast
+    from qverdict.results.result import Result as Result
+    from qverdict.results.result import load_results as load_results
+    from qverdict.study.phase_diagram import phase_diagram as phase_diagram
     from qverdict.study.run import run_study as run_study
 
 # Imported on first use, so that the command starts without loading Qiskit or scikit-learn.
 _HOMES = {
-    "Comparison": "study.results",
-    "Forecast": "study.results",
-    "Grid": "comparison.search",
-    "ModularRandomiser": "models.steps",
-    "NearBoundary": "models.steps",
-    "Result": "study.results",
-    "Contender": "comparison.contender",
-    "CVQNNRegressor": "models.cvqnn",
-    "LeastSquaresQSVM": "models.least_squares",
+    "Comparison": "results.result",
+    "Forecast": "results.result",
+    "Grid": "models.search",
+    "ModularRandomiser": "preprocessing.steps",
+    "NearBoundary": "preprocessing.steps",
+    "Result": "results.result",
+    "Contender": "models.contender",
+    "CVQNNRegressor": "models.photonic.cvqnn",
+    "LeastSquaresQSVM": "models.least_squares.classifier",
     "ParametricCircuit": "circuits.parametric",
-    "ProjectedKernel": "models.projected",
-    "QBMLPRegressor": "models.qbmlp",
-    "QuantumKernel": "models.kernels",
-    "QuantumSVC": "models.svc",
-    "QuantumSVR": "models.svr",
-    "VariationalClassifier": "models.variational",
-    "compare": "study.compare",
+    "ProjectedKernel": "models.kernel.projected",
+    "QBMLPRegressor": "models.inspired.qbmlp",
+    "QuantumKernel": "models.kernel.fidelity",
+    "QuantumSVC": "models.kernel.svc",
+    "QuantumSVR": "models.kernel.svr",
+    "VariationalClassifier": "models.variational.classifier",
+    "compare": "comparison.compare",
     "diagnose": "comparison.diagnostics",
-    "forecast": "study.forecast",
+    "forecast": "forecasting.forecast",
     "load": "persistence.model_file",
-    "load_results": "study.results",
-    "phase_diagram": "study.anderson",
+    "load_results": "results.result",
+    "phase_diagram": "study.phase_diagram",
     "run_study": "study.run",
     "save": "persistence.model_file",
 }

@@ -22,7 +22,7 @@ MAX_GRAM_ENTRIES = 2**29
 """Entries in one kernel matrix: 4 GiB."""
 
 MAX_QUBITS = 1_000
-"""Qubits in a named feature map, if it is shallow enough to simulate as a chain."""
+"""Qubits in a named feature map, if it is shallow enough to simulate as a matrix product state."""
 
 MEMORY_BUDGET = 2**30
 """Bytes of working memory that the simulator takes by default, beside its result."""

@@ -28,7 +28,7 @@ def test_seeds(seeds, same, rng):
     assert np.array_equal(first, second) == same
 
 
-def test_a_wide_circuit_is_sampled_from_the_chain(rng):
+def test_a_wide_circuit_is_sampled_from_the_mps(rng):
     X, Y = rng.random((2, 5, 40))
     sampled = QuantumKernel(bandwidth=0.02, backend=Shots(10**6), random_state=0)(X, Y)
     np.testing.assert_allclose(sampled, QuantumKernel(bandwidth=0.02)(X, Y), atol=0.003)

@@ -19,7 +19,7 @@ compare = partial(qverdict.compare, n_jobs=1, timeout=None, folds=3, repeats=1)
 
 
 @pytest.mark.parametrize(
-    ("values", "is_quantity"),
+    ("values", "is_continuous"),
     [
         (np.arange(100) / 7, True),
         (np.random.default_rng(0).poisson(30, 500), True),
@@ -28,8 +28,8 @@ compare = partial(qverdict.compare, n_jobs=1, timeout=None, folds=3, repeats=1)
         (np.arange(14) * 1.7, True),
     ],
 )
-def test_a_quantity_is_told_from_classes(values, is_quantity):
-    assert (read_target(pd.Series(values, name="y"), None)[1] == ()) == is_quantity
+def test_a_quantity_is_told_from_classes(values, is_continuous):
+    assert (read_target(pd.Series(values, name="y"), None)[1] == ()) == is_continuous
 
 
 def test_a_regression_runs_every_regressor_in_the_targets_units(rng):

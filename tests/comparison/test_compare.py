@@ -17,13 +17,13 @@ from sklearn.svm import SVC
 import qverdict
 from qverdict import QuantumKernel
 from qverdict.comparison.problem import make_problem
-from qverdict.comparison.registry import CLASSIFIERS
-from qverdict.comparison.search import TuningSet
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import make_splits
 from qverdict.datasets import load_builtin
 from qverdict.errors import InputError, TooLargeError
-from qverdict.models.boosting import BoostedTrees
+from qverdict.models.classical.boosting import BoostedTrees
+from qverdict.models.registry import CLASSIFIERS
+from qverdict.models.search import TuningSet
 from qverdict.stats.sampling import stratified_folds
 
 compare = partial(qverdict.compare, n_jobs=1, timeout=None, refit=False)

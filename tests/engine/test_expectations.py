@@ -6,8 +6,8 @@ from qiskit.quantum_info import Pauli, Statevector
 
 from qverdict.circuits.lowering import lower
 from qverdict.engine import parallel
-from qverdict.engine.chain import Chain
 from qverdict.engine.expectations import Expectations
+from qverdict.engine.mps import MPS
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import TooLargeError
 
@@ -87,5 +87,5 @@ def test_bloch_vectors_by_both_routes(seed, random_circuit, qiskit_states, rng, 
         for state in qiskit_states(circuit, X, x)
     ]
     program = lower(circuit, list(x))
-    for route in (Statevectors(program, 2**30), Chain(program)):
+    for route in (Statevectors(program, 2**30), MPS(program)):
         np.testing.assert_allclose(route.bloch_vectors(X), expected, atol=1e-10)

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from qiskit.circuit.library import pauli_feature_map, zz_feature_map
 
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.engine.chain import Chain
+from qverdict.engine.mps import MPS
 from qverdict.engine.simulator import Simulator
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import TooLargeError
@@ -37,17 +37,17 @@ def test_gram_matrix_equals_qiskit_whatever_the_blocks(
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_chain_equals_qiskit_on_random_circuits(seed, x, rng, random_circuit, qiskit_states):
+def test_mps_equals_qiskit_on_random_circuits(seed, x, rng, random_circuit, qiskit_states):
     n_gates = 30
-    while Chain(lower(circuit := random_circuit(seed, 1 + seed % 7, n_gates, x), x)).bond > 32:
+    while MPS(lower(circuit := random_circuit(seed, 1 + seed % 7, n_gates, x), x)).bond > 32:
         n_gates -= 1
     program = lower(circuit, x)
     X = rng.uniform(-2, 2, (11, 3))
     states = qiskit_states(circuit, X, x)
     expected = abs(states @ states.conj().T) ** 2
     engine = Simulator(program, GIB)
-    assert_allclose(engine.gram_by(Chain(program), X), expected, rtol=0, atol=1e-10)
-    assert_allclose(engine.gram_by(Chain(program), X[:2], X), expected[:2], rtol=0, atol=1e-10)
+    assert_allclose(engine.gram_by(MPS(program), X), expected, rtol=0, atol=1e-10)
+    assert_allclose(engine.gram_by(MPS(program), X[:2], X), expected[:2], rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("n_qubits", [3, 8, 16])
@@ -67,7 +67,7 @@ def test_the_two_routes_agree(make, n_qubits, rng):
     X = rng.uniform(0, 2 * np.pi, n_qubits) + rng.normal(0, 0.01, (10, n_qubits))
     by_states = engine.gram_by(Statevectors(program, GIB), X)
     assert 0.001 < by_states.mean() < 0.999
-    assert_allclose(engine.gram_by(Chain(program), X), by_states, rtol=0, atol=1e-10)
+    assert_allclose(engine.gram_by(MPS(program), X), by_states, rtol=0, atol=1e-10)
 
 
 def test_100_qubits_equal_a_closed_form(rng):
@@ -85,7 +85,7 @@ def test_100_qubits_equal_a_closed_form(rng):
 
 @pytest.mark.parametrize(
     ("n_qubits", "entanglement", "route"),
-    [(4, "linear", "statevector"), (16, "linear", "chain"), (16, "full", "statevector")],
+    [(4, "linear", "statevector"), (16, "linear", "mps"), (16, "full", "statevector")],
 )
 def test_the_cheaper_route_is_taken(n_qubits, entanglement, route):
     assert Simulator(zz(n_qubits, entanglement), GIB).route(1000, 500_000).name == route

@@ -9,8 +9,8 @@ from statsmodels.tsa.stattools import acovf
 import qverdict
 from qverdict.datasets.series import read_series
 from qverdict.errors import InputError
+from qverdict.forecasting.forecast import make_backtest
 from qverdict.stats.series import diebold_mariano, error_bound
-from qverdict.study.forecast import make_backtest
 
 forecast = partial(qverdict.forecast, n_jobs=1, timeout=None, origins=12)
 

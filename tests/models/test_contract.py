@@ -10,7 +10,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import qverdict as q
-from qverdict.comparison.registry import CLASSIFIERS, REGRESSORS
+from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 
 
 def ours(contenders):

@@ -11,7 +11,7 @@ from sklearn.svm import SVC, SVR
 from qverdict import ProjectedKernel, QuantumSVC
 from qverdict.errors import ReductionWarning
 from qverdict.models import kernel_machine
-from qverdict.models.svm import fit_machine
+from qverdict.models.kernel.svm import solve_svm
 from qverdict.stats.kernels import (
     centred_alignment,
     effective_rank,
@@ -62,10 +62,10 @@ def test_the_solver_gives_what_scikit_learns_estimators_do(rng):
     X, y, weights = rng.normal(size=(60, 3)), rng.integers(4, size=60), rng.random(60) + 0.5
     gram = rbf_kernel(X)
     theirs = SVC(kernel="precomputed", C=3, decision_function_shape="ovo").fit(gram, y, weights)
-    ours = fit_machine(gram, y, weights, 3)
+    ours = solve_svm(gram, y, weights, 3)
     np.testing.assert_allclose(-ours.margins(gram[:, ours.support]), theirs.decision_function(gram))
     theirs = SVR(kernel="precomputed", C=3, epsilon=0.2).fit(gram, X[:, 0], weights)
-    ours = fit_machine(gram, X[:, 0], weights, 3, epsilon=0.2)
+    ours = solve_svm(gram, X[:, 0], weights, 3, epsilon=0.2)
     np.testing.assert_allclose(ours.predict(gram[:, ours.support]), theirs.predict(gram))
 
 

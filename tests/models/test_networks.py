@@ -5,8 +5,8 @@ from qverdict import CVQNNRegressor, QBMLPRegressor
 from qverdict.errors import ReductionWarning, TooLargeError, TruncationWarning
 from qverdict.fock import simulate
 from qverdict.fock.gates import GATES
-from qverdict.models import qubit_neurons as neurons
-from qverdict.models.training_set import TrainingSet
+from qverdict.models.inspired import qubit_neurons as neurons
+from qverdict.training.training_set import TrainingSet
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 

@@ -13,8 +13,8 @@ from sklearn.svm import SVC
 
 from qverdict import QuantumKernel, QuantumSVC
 from qverdict.errors import InputError, ReductionWarning
-from qverdict.models.encoding import unit_bandwidth
-from qverdict.models.scaling import Scaler
+from qverdict.models.kernel.bandwidth import unit_bandwidth
+from qverdict.preprocessing.scaling import Scaler
 
 
 @pytest.mark.parametrize("load", [load_wine, load_breast_cancer])

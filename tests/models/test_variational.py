@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from qverdict import ParametricCircuit, VariationalClassifier
 from qverdict.backends import Exact
 from qverdict.errors import InputError, TooLargeError
-from qverdict.models.variational import cross_entropy
+from qverdict.models.variational.classifier import cross_entropy
 
 X, y = make_moons(80, noise=0.1, random_state=0)
 unconverged = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -21,8 +21,8 @@ from sklearn.svm import SVC
 
 import qverdict as q
 from qverdict.backends import IBM, Noisy
-from qverdict.comparison.registry import CLASSIFIERS, REGRESSORS
 from qverdict.errors import InputError
+from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 from qverdict.persistence.model_file import to_bytes
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 import qverdict
 from qverdict.errors import InputError
 from qverdict.report.exports import to_csv, to_latex
-from qverdict.study.results import rebuild_report
+from qverdict.results.result import rebuild_report
 
 SCRIPT, FORMULA, MATHS = "<script>window.hacked=1</script>", "=1+1", "$x_{1"
 

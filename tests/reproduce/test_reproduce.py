@@ -1,10 +1,10 @@
 import pytest
 
 from qverdict.datasets import downloads
+from qverdict.execution.runner import Execution
 from qverdict.reproduce import reproduce
 from qverdict.reproduce.classifiers.cells import cells_of, published_rows
 from qverdict.reproduce.classifiers.fair import run_fairly
-from qverdict.study.runner import Execution
 
 
 def figures(result):

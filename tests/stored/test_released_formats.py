@@ -11,7 +11,7 @@ import pytest
 
 import qverdict
 from qverdict.backends.ibm.ledger import Ledger
-from qverdict.study.results import rebuild_report
+from qverdict.results.result import rebuild_report
 
 HERE = Path(__file__).parent
 

@@ -7,7 +7,7 @@ from sklearn.datasets import load_iris
 
 from qverdict import compare
 from qverdict.errors import InputError
-from qverdict.study.store import open_store
+from qverdict.execution.store import open_store
 
 X, y = load_iris(return_X_y=True)
 

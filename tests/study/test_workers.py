@@ -14,7 +14,7 @@ from distributed import LocalCluster
 
 from qverdict import phase_diagram, run_study
 from qverdict.errors import InputError
-from qverdict.study.runner import Execution
+from qverdict.execution.runner import Execution
 
 STUDY = """
 data = ["iris", "grid-circle"]

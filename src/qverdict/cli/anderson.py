@@ -29,7 +29,7 @@ def anderson(
     json: options.Json = False,
 ) -> None:
     """Compute the metal-insulator phase diagram of a disordered cube."""
-    from qverdict.study.anderson import phase_diagram
+    from qverdict.study.phase_diagram import phase_diagram
 
     folder = options.results_folder(out, "phase-diagram")
     with trial_progress() as progress:

@@ -56,8 +56,8 @@ def compare(
 ) -> None:
     """Compare quantum and classical models on a table, and give a verdict."""
     from qverdict.backends import IBM
+    from qverdict.comparison.compare import compare, resolve_all
     from qverdict.datasets.sources import load_source
-    from qverdict.study.compare import compare, resolve_all
 
     backends = [
         replace(b, budget=budget) if isinstance(b, IBM) else b for b in resolve_all(backend)

@@ -14,8 +14,8 @@ from qverdict.files import as_json, write_file
 from qverdict.report.terminal import plain, render
 
 if TYPE_CHECKING:
-    from qverdict.study.results import Result
-    from qverdict.study.runner import Progress
+    from qverdict.execution.runner import Progress
+    from qverdict.results.result import Result
 
 stdout = Console(highlight=False)
 stderr = Console(highlight=False, stderr=True)

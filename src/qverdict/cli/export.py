@@ -28,9 +28,9 @@ def export(
     target: Annotated[str | None, typer.Option(help="Their labels.", metavar="COL")] = None,
 ) -> None:
     """Write a least-squares QSVM as JSON or as a page, or any model's circuits as OpenQASM 3."""
-    from qverdict.comparison.predictor import labelled_rows
     from qverdict.datasets.sources import source_table
     from qverdict.export import exported
+    from qverdict.models.predictor import labelled_rows
     from qverdict.persistence.model_file import load
 
     fitted = load(model)

@@ -46,7 +46,7 @@ def forecast(
 ) -> None:
     """Backtest quantum and classical forecasters on a dated series, and forecast it."""
     from qverdict.datasets.series import read_series
-    from qverdict.study.forecast import forecast
+    from qverdict.forecasting.forecast import forecast
 
     series = read_series(
         data,

@@ -27,8 +27,8 @@ def predict(
     encoding: options.Encoding = None,
 ) -> None:
     """Apply a saved model to a table: one output row for each of its rows."""
-    from qverdict.comparison.predictor import predict_table
     from qverdict.datasets.sources import source_table
+    from qverdict.models.predictor import predict_table
     from qverdict.persistence.model_file import load
     from qverdict.report.exports import to_csv
 

@@ -12,7 +12,7 @@ def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
 ) -> None:
     """Write a folder's report and tables again, from its stored results."""
-    from qverdict.study.results import rebuild_report
+    from qverdict.results.result import rebuild_report
 
     rebuild_report(folder)
     note(f"The report is {folder / 'report.html'}")

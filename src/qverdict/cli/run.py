@@ -21,8 +21,8 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Run a study: data sets, preprocessing, models, back ends and seeds, crossed."""
+    from qverdict.execution.store import Store
     from qverdict.study.run import design_of, run_study
-    from qverdict.study.store import Store
 
     folder = options.results_folder(out, study.stem)
     if dry_run:

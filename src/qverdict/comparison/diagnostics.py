@@ -16,17 +16,17 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_array
 
 from qverdict.backends import metered
-from qverdict.comparison.search import RBFSearch, TuningSet
 from qverdict.comparison.target import read_target
 from qverdict.comparison.verdict import credit_entanglement
 from qverdict.errors import InputError
-from qverdict.models.concentration import concentration, describe_concentration
-from qverdict.models.kernel_machine import FOLDS, KernelMachine
-from qverdict.models.kernels import QuantumKernel
-from qverdict.models.scaling import Scaler
-from qverdict.models.svc import QuantumSVC
-from qverdict.models.svm import PENALTIES, held_out_predictions
-from qverdict.models.svr import QuantumSVR
+from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
+from qverdict.models.kernel.concentration import concentration, describe_concentration
+from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.kernel.svc import QuantumSVC
+from qverdict.models.kernel.svm import PENALTIES, held_out_predictions
+from qverdict.models.kernel.svr import QuantumSVR
+from qverdict.models.search import RBFSearch, TuningSet
+from qverdict.preprocessing.scaling import Scaler
 from qverdict.stats import kernels
 from qverdict.stats.intervals import corrected_interval
 from qverdict.stats.metrics import balanced_accuracy, r2
@@ -97,7 +97,7 @@ class _Tuned(NamedTuple):
 def diagnose(
     X: ArrayLike,
     y: ArrayLike,
-    model: QuantumKernel | KernelMachine | None = None,
+    model: QuantumKernel | QuantumKernelSVM | None = None,
     *,
     task: str | None = None,
     random_state: int = 0,
@@ -135,7 +135,7 @@ def _kernel_and_inputs(
 ) -> tuple[QuantumKernel, np.ndarray]:
     if model is None:
         model = QuantumSVC() if classes else QuantumSVR()
-    if isinstance(model, KernelMachine):
+    if isinstance(model, QuantumKernelSVM):
         if not hasattr(model, "kernel_"):
             model = _quietly_fitted(clone(model).set_params(backend=None), X, y)
         model, X = model.kernel_, model.scaler_.transform(X)

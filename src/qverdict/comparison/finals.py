@@ -11,15 +11,15 @@ import pandas as pd
 from sklearn.pipeline import Pipeline
 
 from qverdict.comparison import diagnostics
-from qverdict.comparison.keys import content_key, versions
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.predictor import TablePredictor
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.trial import Trial
 from qverdict.comparison.tuning import Candidate, Tuner, best, innermost
 from qverdict.datasets.tables.matching import columns_of
+from qverdict.execution.keys import content_key, versions
 from qverdict.models.drawing import draw_circuit
-from qverdict.models.kernel_machine import KernelMachine
+from qverdict.models.kernel.base import QuantumKernelSVM
+from qverdict.models.predictor import TablePredictor
 from qverdict.persistence.model_file import to_bytes
 from qverdict.stats.sampling import stratified_sample
 
@@ -126,7 +126,7 @@ def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
 def explanation(plan: Plan, board: Scoreboard) -> Explanation | None:
     """For the quantum side's best kernel machine, if it has one."""
     members = board.members("quantum")
-    machines = [e for e in members if isinstance(e.contender.estimator, KernelMachine)]
+    machines = [e for e in members if isinstance(e.contender.estimator, QuantumKernelSVM)]
     if not machines or len(plan.problem.y) < 20:
         return None
     entry = max(machines, key=lambda machine: machine.inner_score)

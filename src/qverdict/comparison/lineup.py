@@ -11,12 +11,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR
 
 from qverdict.backends import Backend
-from qverdict.comparison.contender import Contender
-from qverdict.comparison.registry import BY_TASK
 from qverdict.errors import InputError
-from qverdict.models.kernel_machine import KernelMachine
-from qverdict.models.kernels import QuantumKernel
-from qverdict.models.scaling import SCALINGS
+from qverdict.models.contender import Contender
+from qverdict.models.kernel.base import QuantumKernelSVM
+from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.registry import BY_TASK
+from qverdict.preprocessing.scaling import SCALINGS
 
 Model: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Contender
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
@@ -127,5 +127,5 @@ def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
         estimator,
         next((p.qverdict_family for p in parts if hasattr(p, "qverdict_family")), "classical"),
         scalings=None if any(isinstance(part, Pipeline) for part in parts) else SCALINGS,
-        quadratic=any(isinstance(p, KernelMachine | QuantumKernel | SVC | SVR) for p in parts),
+        quadratic=any(isinstance(p, QuantumKernelSVM | QuantumKernel | SVC | SVR) for p in parts),
     )

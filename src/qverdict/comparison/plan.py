@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.contender import Contender
-from qverdict.comparison.keys import content_key, versions
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split, make_split, make_splits
 from qverdict.comparison.trial import Outcome, Trial
+from qverdict.execution.keys import content_key, versions
+from qverdict.models.contender import Contender
 
 
 @dataclass(frozen=True)

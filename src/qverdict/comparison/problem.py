@@ -15,7 +15,7 @@ from qverdict.datasets import Dataset
 from qverdict.datasets.tables import screen_features
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
-from qverdict.models.table_encoder import encoded_width
+from qverdict.preprocessing.table_encoder import encoded_width
 from qverdict.stats.sampling import quantile_strata
 
 

@@ -9,20 +9,20 @@ from typing import Any
 import numpy as np
 
 from qverdict.backends import Cost
-from qverdict.comparison.contender import Contender
-from qverdict.comparison.keys import versions
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.trial import Outcome
 from qverdict.comparison.verdict import (
     SIDES,
     credit_entanglement,
     decide,
+    format_interval,
     no_verdict,
-    spelt,
     state,
     tally,
 )
-from qverdict.models.kernel_machine import KernelMachine
+from qverdict.execution.keys import versions
+from qverdict.models.contender import Contender
+from qverdict.models.kernel.base import QuantumKernelSVM
 from qverdict.stats.intervals import CONFIDENCE, Interval, corrected_interval
 from qverdict.stats.metrics import METRIC_NAMES, METRICS, confusion
 
@@ -174,13 +174,14 @@ class Scoreboard:
 
     def _entanglement(self, over_control: Interval, verdict: str) -> str:
         """The control is a kernel machine, so only other such machines can test entanglement."""
-        machines = [e for e in self.entries if isinstance(e.contender.estimator, KernelMachine)]
+        machines = [e for e in self.entries if isinstance(e.contender.estimator, QuantumKernelSVM)]
         alike = replace(self, entries=machines).lead_over("control")
         gap = decide(over_control, 0)
         if gap.endswith("better") and gap != decide(alike, 0):
             return (
-                f"Quantum minus the unentangled control is {spelt(over_control)}. The entangled "
-                "kernels alone show no such gap, so it cannot be put down to entanglement."
+                f"Quantum minus the unentangled control is {format_interval(over_control)}. The "
+                "entangled kernels alone show no such gap, so it cannot be put down to "
+                "entanglement."
             )
         return credit_entanglement(over_control, verdict == "quantum_better")
 

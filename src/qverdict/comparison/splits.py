@@ -9,9 +9,9 @@ from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.errors import InputError
 from qverdict.limits import COMPARED_KERNEL_ROWS
-from qverdict.models.scaling import Scaler
-from qverdict.models.steps import near_boundary
-from qverdict.models.table_encoder import TableEncoder
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.steps import near_boundary
+from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
 
 INNER_FOLDS = 3

@@ -1,4 +1,4 @@
-"""Tell classes from a quantity, and check either."""
+"""Tell classes from a continuous target, and check either."""
 
 from typing import Any
 
@@ -20,16 +20,16 @@ def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, 
     if task is not None:
         check_choice("task", task, TASKS)
     y = y.infer_objects()
-    if task == "regression" or (task is None and _is_quantity(y)):
+    if task == "regression" or (task is None and _is_continuous(y)):
         guess = (
             f"The target '{y.name}' has {y.nunique():,} different numbers, so this is a regression "
             "(--task overrides)."
         )
-        return _quantity(y), (), [] if task else [guess]
+        return _continuous(y), (), [] if task else [guess]
     return *_classes(y), []
 
 
-def _is_quantity(y: pd.Series) -> bool:
+def _is_continuous(y: pd.Series) -> bool:
     if y.dtype.kind not in "iuf" or not len(y):
         return False
     counts = y.value_counts()
@@ -40,7 +40,7 @@ def _is_quantity(y: pd.Series) -> bool:
     return not (coded and len(counts) <= MAX_CLASSES and counts.min() >= max(5, counts.max() / 2))
 
 
-def _quantity(y: pd.Series) -> np.ndarray:
+def _continuous(y: pd.Series) -> np.ndarray:
     values = pd.to_numeric(y.astype(object), errors="coerce").to_numpy(dtype=float)
     if not np.isfinite(values).all():
         raise InputError(

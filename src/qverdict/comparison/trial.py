@@ -10,12 +10,12 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from qverdict.backends import Cost, metered
-from qverdict.comparison.contender import Contender
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split
 from qverdict.comparison.tuning import Candidate, Tuner, best, innermost
-from qverdict.models.kernels import QuantumKernel
+from qverdict.models.contender import Contender
+from qverdict.models.kernel.fidelity import QuantumKernel
 
 
 @dataclass(frozen=True)

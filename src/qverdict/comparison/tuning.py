@@ -13,11 +13,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from qverdict.comparison.contender import Contender
-from qverdict.comparison.search import Params, TuningSet
 from qverdict.errors import ReductionWarning, TruncationWarning
-from qverdict.models.scaling import Scaler
-from qverdict.models.table_encoder import TableEncoder
+from qverdict.models.contender import Contender
+from qverdict.models.search import Params, TuningSet
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.stats.metrics import METRICS
 from qverdict.stats.sampling import Fold
 

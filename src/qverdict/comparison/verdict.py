@@ -33,7 +33,7 @@ def state(difference: Interval, margin: float, quantity: str) -> str:
         "equivalent": f"The two sides predict equally well on this data, to within {margin:.2g}",
         "inconclusive": "This data cannot tell the two sides apart",
     }[decide(difference, margin)]
-    return f"{opening}: {quantity} is {spelt(difference)}."
+    return f"{opening}: {quantity} is {format_interval(difference)}."
 
 
 def no_verdict(has_quantum: bool) -> str:
@@ -49,17 +49,16 @@ def tally(champions: Sequence[str]) -> str:
 def credit_entanglement(over_control: Interval, quantum_won: bool) -> str:
     """What the quantum side's lead over the unentangled control says."""
     if over_control.low > 0:
-        return (
-            f"Entanglement helped: the lead over the unentangled control is {spelt(over_control)}."
-        )
+        lead = format_interval(over_control)
+        return f"Entanglement helped: the lead over the unentangled control is {lead}."
     if over_control.high < 0:
         finding = "Entanglement hurt"
     elif quantum_won:
         finding = "The win owes nothing to entanglement that this data can show"
     else:
         finding = "Entanglement made no measurable difference"
-    return f"{finding}: quantum minus the unentangled control is {spelt(over_control)}."
+    return f"{finding}: quantum minus the unentangled control is {format_interval(over_control)}."
 
 
-def spelt(interval: Interval) -> str:
+def format_interval(interval: Interval) -> str:
     return f"{interval.estimate:+.3f} (95% interval {interval.low:+.3f} to {interval.high:+.3f})"

@@ -83,7 +83,7 @@ def find_calendar(dates: pd.DatetimeIndex) -> Calendar:
     return Calendar(pd.tseries.frequencies.to_offset(gap), words, _SEASONS.get(gap, 1))
 
 
-def spelt(dates: pd.DatetimeIndex) -> list[str]:
+def format_dates(dates: pd.DatetimeIndex) -> list[str]:
     """As ISO 8601, with the time only if some date has one."""
     whole_days = (dates == dates.normalize()).all()
     return dates.strftime("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S").tolist()

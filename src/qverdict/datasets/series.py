@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from qverdict.datasets.builtin import BUILT_IN, load_builtin
-from qverdict.datasets.calendar import Calendar, find_calendar, read_dates, spelt
+from qverdict.datasets.calendar import Calendar, find_calendar, format_dates, read_dates
 from qverdict.datasets.sources import builtin_name
 from qverdict.datasets.tables import Table, load_table
 from qverdict.datasets.tables.cells import fold, spell, to_cell
@@ -50,7 +50,7 @@ class Series:
 
     @property
     def digest(self) -> str:
-        content = repr(spelt(self.dates)).encode() + self.values.astype("<f8").tobytes()
+        content = repr(format_dates(self.dates)).encode() + self.values.astype("<f8").tobytes()
         return hashlib.sha256(content).hexdigest()
 
 
@@ -166,7 +166,7 @@ def _one_row_a_date(
             else ""
         )
         raise InputError(
-            f"The date {spelt(pd.DatetimeIndex(dates[rows]))[0]} has different values in "
+            f"The date {format_dates(pd.DatetimeIndex(dates[rows]))[0]} has different values in "
             f"{table.unit} {listed(rows.tolist())}. Keep one row for each date, or choose one "
             f"series with --where{example}."
         )
@@ -181,12 +181,12 @@ def _on_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     steps = calendar.span(frame.index[0], frame.index[-1])
     if len(stray := frame.index.difference(steps)):
         raise InputError(
-            f"Most dates are {calendar.words} apart, but {joined(spelt(stray), 3)} falls between "
-            "the steps. Correct it, or total the rows by day, week or month first."
+            f"Most dates are {calendar.words} apart, but {joined(format_dates(stray), 3)} falls "
+            "between the steps. Correct it, or total the rows by day, week or month first."
         )
     if len(frame) < (1 - _MOST_MISSING) * len(steps):
         widest = int(np.diff(frame.index).argmax())
-        ends = " to ".join(spelt(frame.index[widest : widest + 2]))
+        ends = " to ".join(format_dates(frame.index[widest : widest + 2]))
         raise InputError(
             f"Only {len(frame):,} of {len(steps):,} steps of {calendar.words} have a value; the "
             f"widest gap is from {ends}. Use --since or --until, or total by a longer period."
@@ -195,19 +195,19 @@ def _on_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
 
 
 def _remarks(frame: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
-    target, (first, last) = frame.iloc[:, 0], spelt(frame.index[[0, -1]])
+    target, (first, last) = frame.iloc[:, 0], format_dates(frame.index[[0, -1]])
     yield (
         f"{target.name!r} has {target.count():,} values, {calendar.words} apart, "
         f"from {first} to {last}."
     )
     if len(gaps := frame.index[target.isna()]):
         yield (
-            f"{counted(len(gaps), 'date')} had no value: {joined(spelt(gaps), 3)}. Models see a "
-            "straight line there, and are not scored on it."
+            f"{counted(len(gaps), 'date')} had no value: {joined(format_dates(gaps), 3)}. Models "
+            "see a straight line there, and are not scored on it."
         )
     known = target.dropna()
     if is_cumulative(known.to_numpy()) and len(falls := known.index[known.diff() < 0]):
         yield (
-            f"{target.name!r} looks cumulative, but falls on {joined(spelt(falls), 3)}. The values "
-            "are used as they are; --until leaves out a broken end."
+            f"{target.name!r} looks cumulative, but falls on {joined(format_dates(falls), 3)}. "
+            "The values are used as they are; --until leaves out a broken end."
         )

@@ -24,7 +24,7 @@ def bloch_of_states(states: np.ndarray, n_qubits: int) -> np.ndarray:
     return out
 
 
-def bloch_of_chain(sites: list[np.ndarray], n_rows: int) -> np.ndarray:
+def bloch_of_mps(sites: list[np.ndarray], n_rows: int) -> np.ndarray:
     """The same from site tensors. One sweep from each end gives every qubit's surroundings."""
     tensors = [np.ascontiguousarray(site.transpose(3, 1, 0, 2)) for site in sites]
     adjoints = [tensor.conj().swapaxes(2, 3) for tensor in tensors]

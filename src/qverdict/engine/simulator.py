@@ -6,14 +6,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from qverdict.engine.chain import MAX_BOND, Chain
+from qverdict.engine.mps import MAX_BOND, MPS
 from qverdict.engine.program import Program
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import TooLargeError
 
-Route = Statevectors | Chain
+Route = Statevectors | MPS
 
-# Up to this, statevectors always win, and working out the chain's cost is not worth the time.
+# Up to this, statevectors always win, and working out the cost of an MPS is not worth the time.
 _ALWAYS_STATEVECTORS = 7
 # BLAS is at full speed on tiles of this side.
 _TILE = 2048
@@ -30,14 +30,14 @@ class Simulator:
     @cached_property
     def routes(self) -> list[Route]:
         """The routes that fit the budget. Raises `TooLargeError` if there is none."""
-        states, chain = Statevectors(self.program, self.memory), Chain(self.program)
+        states, mps = Statevectors(self.program, self.memory), MPS(self.program)
         routes: list[Route] = [states] if self._capacity(states) >= 2 else []
         if routes and self.program.n_qubits <= _ALWAYS_STATEVECTORS:
             return routes
-        if chain.bond <= MAX_BOND and self._capacity(chain) >= 2:
-            routes.append(chain)
+        if mps.bond <= MAX_BOND and self._capacity(mps) >= 2:
+            routes.append(mps)
         if not routes:
-            raise TooLargeError(self._refusal(chain))
+            raise TooLargeError(self._refusal(mps))
         return routes
 
     def route(self, n_rows: int, n_pairs: int = 0) -> Route:
@@ -103,21 +103,21 @@ class Simulator:
             self.memory - route.workspace - _BYTES_PER_OVERLAP * self._tile**2
         ) // route.bytes_per_row
 
-    def _refusal(self, chain: Chain) -> str:
+    def _refusal(self, mps: MPS) -> str:
         n_qubits = self.program.n_qubits
         spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
         most_qubits = max(0, (spare // 64).bit_length() - 1)
-        as_chain = (
-            f"it needs bond dimension 2^{math.log2(chain.bond):.0f}, and the limit is {MAX_BOND}"
-            if chain.bond > MAX_BOND
+        as_mps = (
+            f"it needs bond dimension 2^{math.log2(mps.bond):.0f}, and the limit is {MAX_BOND}"
+            if mps.bond > MAX_BOND
             else "it does not fit either"
         )
         return (
             f"This {n_qubits}-qubit circuit is too wide to simulate exactly. Statevectors reach "
             f"{most_qubits} qubits in the memory budget of {self.memory / 2**20:,.0f} MiB; as a "
-            f"chain {as_chain}. Each two-qubit gate doubles the bonds that it spans, so use "
-            "entanglement='linear' and at most 5 repetitions, or fewer qubits (max_qubits), or "
-            "a larger budget (backend=Exact(memory=...))."
+            f"matrix product state {as_mps}. Each two-qubit gate doubles the bonds that it spans, "
+            "so use entanglement='linear' and at most 5 repetitions, or fewer qubits "
+            "(max_qubits), or a larger budget (backend=Exact(memory=...))."
         )
 
 

@@ -6,12 +6,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm3, transpile
 
-from qverdict.comparison.predictor import TablePredictor
 from qverdict.comparison.tuning import innermost
 from qverdict.datasets.digits import RATIOS
 from qverdict.errors import InputError, check_choice
 from qverdict.export.rule import rule_document
 from qverdict.files import as_json
+from qverdict.models.predictor import TablePredictor
 
 FORMATS = ("json", "html", "qasm")
 

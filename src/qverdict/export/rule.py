@@ -7,11 +7,11 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from qverdict._version import __version__
-from qverdict.comparison.predictor import TablePredictor
 from qverdict.errors import InputError
-from qverdict.models.least_squares import LeastSquaresQSVM
-from qverdict.models.scaling import Scaler
-from qverdict.models.table_encoder import TableEncoder
+from qverdict.models.least_squares.classifier import LeastSquaresQSVM
+from qverdict.models.predictor import TablePredictor
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.stats.metrics import confusion
 
 FORMAT = 1

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.contender import Contender
-from qverdict.comparison.keys import content_key, versions
 from qverdict.comparison.verdict import SIDES, decide, no_verdict, state, tally
-from qverdict.datasets.calendar import spelt
+from qverdict.datasets.calendar import format_dates
 from qverdict.datasets.series import Series
 from qverdict.errors import InputError
+from qverdict.execution.keys import content_key, versions
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
 from qverdict.forecasting.origin import Origin, plausible
+from qverdict.models.contender import Contender
 from qverdict.stats.intervals import Interval
 from qverdict.stats.series import diebold_mariano, error_bound
 
@@ -158,7 +158,7 @@ class _Scores:
             "data_notes": list(series.notes),
             "horizon": plan.horizon,
             "origins": len(plan.origins),
-            "origin_dates": spelt(series.dates[plan.origins]),
+            "origin_dates": format_dates(series.dates[plan.origins]),
             "seed": plan.seed,
             "models": [self._row(model) for model in plan.models],
             "champions": {s: dict(Counter(self.champions(s))) for s in ("quantum", "classical")},
@@ -192,7 +192,7 @@ class _Scores:
         reach = np.maximum.accumulate([error_bound(step, LEVEL) for step in relative.T]) * sizes[-1]
         paths = {name: np.array(records[-1]["forecast"]) for name, records in self.records.items()}
         columns = {
-            "date": spelt(series.calendar.after(series.dates[-1], self.plan.horizon)),
+            "date": format_dates(series.calendar.after(series.dates[-1], self.plan.horizon)),
             "forecast": paths[best].tolist(),
             "low": plausible(paths[best] - reach, past).tolist(),
             "high": (paths[best] + reach).tolist(),

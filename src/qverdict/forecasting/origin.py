@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qverdict.comparison.contender import Contender
-from qverdict.comparison.search import Grid
 from qverdict.comparison.tuning import Candidate, Tuner, best
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
+from qverdict.models.contender import Contender
+from qverdict.models.search import Grid
 from qverdict.stats.sampling import Fold
 from qverdict.stats.series import is_cumulative
 

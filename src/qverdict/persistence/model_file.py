@@ -21,7 +21,12 @@ from qverdict.persistence.writer import Writer
 FORMAT = 2
 
 # Importing these declares every class that a file can hold.
-_DECLARING = ("comparison.registry", "comparison.predictor", "models.steps", "models.table_encoder")
+_DECLARING = (
+    "models.registry",
+    "models.predictor",
+    "preprocessing.steps",
+    "preprocessing.table_encoder",
+)
 
 
 class UntrustedError(InputError):

@@ -82,7 +82,7 @@ class TreeEnsemble(BaseEstimator):
         from qverdict.persistence.trees import as_ensemble
 
         fitted = clone(self.estimator).fit(X, y, **params)
-        self.__dict__ = vars(as_ensemble(type(fitted), vars(fitted)))
+        self.__dict__ = dict(vars(as_ensemble(type(fitted), vars(fitted))))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:

@@ -12,7 +12,7 @@ from sklearn import ensemble, tree
 from sklearn.base import is_classifier
 
 from qverdict.errors import InputError
-from qverdict.models.boosting import BoostedTrees
+from qverdict.models.classical.boosting import BoostedTrees
 from qverdict.persistence.scikit_learn import INPUT_ATTRIBUTES, parameter_defaults
 from qverdict.persistence.tree_ensemble import TreeEnsemble, Trees
 
@@ -65,7 +65,7 @@ def as_ensemble(kind: type, state: State) -> TreeEnsemble:
     else:
         trees = [_nodes(part) for part in (state["estimators_"] if kind in _FORESTS else [state])]
         model.trees_ = _joined(trees, np.zeros(trees[0]["values"].shape[1]), "mean", "float32")
-    vars(model).update({n: state[n] for n in ("classes_", *INPUT_ATTRIBUTES) if n in state})
+    model.__dict__.update({n: state[n] for n in ("classes_", *INPUT_ATTRIBUTES) if n in state})
     return model
 
 

@@ -24,8 +24,8 @@ _PLAIN_TYPES = {f"builtins.{kind.__name__}": kind for kind in (bool, int, float,
 def public_name(definition: Any) -> str:
     """Of a class or function. scikit-learn moves its private modules, so they are left out."""
     for module in (np, scipy.special):
-        if vars(module).get(getattr(definition, "__name__", "")) is definition:
-            return f"{module.__name__}.{definition.__name__}"
+        if vars(module).get(last := definition.__name__) is definition:
+            return f"{module.__name__}.{last}"
     name = f"{definition.__module__}.{definition.__qualname__}"
     if "<" in name:
         raise InputError(

@@ -112,9 +112,10 @@ class Writer:
         node: Node = {"type": "object", "name": public_name(kind)}
         real_trees = real_trees or needs_real_trees(kind)
         try:
-            make, arguments, state, *rest = (*value.__reduce_ex__(2), None)
+            reduced: Any = value.__reduce_ex__(2)
         except TypeError as error:
             raise InputError(f"A {node['name']} cannot be kept in a model file.") from error
+        make, arguments, state, *rest = (*reduced, None)
         if make is kind:
             node["arguments"] = self.write(list(arguments), real_trees)
         if any(rest) or not (make is kind or arguments == (kind,)):

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable
 
-from qverdict.comparison.keys import content_key, versions
 from qverdict.errors import check_choice
+from qverdict.execution.keys import content_key, versions
+from qverdict.execution.runner import Execution, Progress
 from qverdict.files import as_json
 from qverdict.reproduce import classifiers, ls_qsvm, networks
-from qverdict.study.results import Result, publish
-from qverdict.study.runner import Execution, Progress
+from qverdict.results.result import Result, publish
 
 _PAPERS = {"classifiers": classifiers.run, "networks": networks.run, "ls-qsvm": ls_qsvm.run}
 

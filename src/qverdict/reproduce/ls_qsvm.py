@@ -14,22 +14,22 @@ from sklearn.pipeline import Pipeline
 
 from qverdict.backends import Exact, Noisy, Shots
 from qverdict.circuits.least_squares import four_qubit_solver
-from qverdict.comparison.predictor import TablePredictor
 from qverdict.datasets.bb84 import bb84
 from qverdict.datasets.digits import digits
 from qverdict.datasets.tables.matching import columns_of
 from qverdict.errors import InputError
-from qverdict.models import six_numbers
-from qverdict.models.least_squares import LeastSquaresQSVM
-from qverdict.models.scaling import Scaler
-from qverdict.models.table_encoder import TableEncoder
+from qverdict.execution.runner import Runner
+from qverdict.models.least_squares import two_means
+from qverdict.models.least_squares.classifier import LeastSquaresQSVM
+from qverdict.models.predictor import TablePredictor
 from qverdict.persistence.model_file import to_bytes
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.report.parts import Part, chart, image, line, points, section, table
 from qverdict.reproduce import recorded
 from qverdict.reproduce.findings import Findings
 from qverdict.stats.counts import jensen_shannon, wilson_interval
 from qverdict.stats.metrics import confusion
-from qverdict.study.runner import Runner
 
 _SHOTS = 8_192
 _DIGIT_SPLITS = 200
@@ -203,16 +203,16 @@ def _mnist(found: Findings, fair: bool) -> _Case:
 
 
 def _device(found: Findings) -> None:
-    ideal = six_numbers.distribution(six_numbers.measure_counts(Exact(), None))
+    ideal = two_means.distribution(two_means.measure_counts(Exact(), None))
 
     def divergence(counts: dict[str, Any], base: float = 2) -> float:
-        return jensen_shannon(ideal, six_numbers.distribution(counts), base)
+        return jensen_shannon(ideal, two_means.distribution(counts), base)
 
     def ratio(counts: dict[str, Any]) -> float:
-        return float(np.divide(*six_numbers.alpha_from_counts(counts)))
+        return float(np.divide(*two_means.alpha_from_counts(counts)))
 
     def tilt(counts: dict[str, Any]) -> float:
-        return six_numbers.tilt(six_numbers.alpha_from_counts(counts))
+        return two_means.tilt(two_means.alpha_from_counts(counts))
 
     for row, published, measure, counts in (
         ("Divergence of the raw counts, bits", 0.0127, divergence, recorded.RAW),
@@ -221,40 +221,40 @@ def _device(found: Findings) -> None:
         ("Alpha ratio", -1.0327, ratio, recorded.RAW),
         ("Boundary tilt, degrees", 1.58, tilt, recorded.RAW),
     ):
-        shares = six_numbers.distribution(counts)
+        shares = two_means.distribution(counts)
         draws = np.random.default_rng(0).multinomial(_SHOTS, shares, _RESAMPLES)
-        again = [measure(dict(zip(six_numbers.OUTCOMES, draw, strict=True))) for draw in draws]
+        again = [measure(dict(zip(two_means.OUTCOMES, draw, strict=True))) for draw in draws]
         low, high = np.percentile(again, [2.5, 97.5]).tolist()
         found.add("Recorded counts", row, published, measure(counts), low=low, high=high)
 
-    sampled = six_numbers.measure_counts(Shots(_SHOTS), 0)
+    sampled = two_means.measure_counts(Shots(_SHOTS), 0)
     for k, (published, value) in enumerate(
-        zip((0.51, -0.49), six_numbers.alpha_from_counts(sampled), strict=True)
+        zip((0.51, -0.49), two_means.alpha_from_counts(sampled), strict=True)
     ):
         row = f"Alpha {k + 1} from {_SHOTS:,} noiseless shots"
         found.add("Simulated", row, published, float(value), cause="Shot noise; exactly ±0.5.")
     with found.optional("the noise models"):
         stand_in = "Published for {}. A noise model has one day's errors, and no crosstalk."
-        kernel = six_numbers.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1] / 2
+        kernel = two_means.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1] / 2
         row = "Normalised kernel entry, yorktown noise model"
         found.add("Simulated", row, 0.240, float(kernel), cause=stand_in.format("IBMQX2 in 2019"))
         for device, published, real in (
             ("yorktown", 0.130, "IBMQX2 in 2019"),
             ("marrakesh", 0.0127, "ibm_marrakesh in 2026"),
         ):
-            value = divergence(six_numbers.measure_counts(Noisy(device, _SHOTS), 0))
+            value = divergence(two_means.measure_counts(Noisy(device, _SHOTS), 0))
             row = f"Divergence under the {device} noise model, bits"
             found.add("Simulated", row, published, value, cause=stand_in.format(real))
 
 
 def _counts() -> Part:
     runs: dict[str, Any] = {
-        "ideal": six_numbers.measure_counts(Exact(), None),
+        "ideal": two_means.measure_counts(Exact(), None),
         "recorded, raw": recorded.RAW,
         "recorded, suppressed": recorded.SUPPRESSED,
     }
     layers = [
-        line(list(range(16)), six_numbers.distribution(counts), name, marked=True)
+        line(list(range(16)), two_means.distribution(counts), name, marked=True)
         for name, counts in runs.items()
     ]
     return chart("counts", "Outcomes of the circuit", layers, "outcome, as a number", "share")

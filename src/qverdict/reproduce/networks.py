@@ -13,17 +13,17 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from qverdict.comparison.keys import content_key, versions
 from qverdict.datasets.covid import country
 from qverdict.datasets.series import read_series
-from qverdict.models.cvqnn import CVQNNRegressor
-from qverdict.models.qbmlp import QBMLPRegressor
+from qverdict.execution.keys import content_key, versions
+from qverdict.execution.runner import Runner
+from qverdict.forecasting.forecast import USUAL_ORIGINS, make_backtest, run_backtest
+from qverdict.models.inspired.qbmlp import QBMLPRegressor
+from qverdict.models.photonic.cvqnn import CVQNNRegressor
 from qverdict.report.pages.forecast import outlook
 from qverdict.report.parts import Part, chart, line, points, section, table
 from qverdict.reproduce.findings import Findings
 from qverdict.stats.metrics import r2
-from qverdict.study.forecast import USUAL_ORIGINS, make_backtest, run_backtest
-from qverdict.study.runner import Runner
 
 _FIRST, _LAST = "2020-01-30", "2020-07-01"
 _NETWORKS = ("QBMLP", "CVQNN")

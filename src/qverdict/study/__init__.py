@@ -1,1 +1,1 @@
-"""Running trials: their keys, the workers, and the folder in which results are kept."""
+"""Many comparisons from one file, and the Anderson phase diagram."""

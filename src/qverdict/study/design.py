@@ -13,19 +13,19 @@ from typing import Any
 from sklearn.base import clone
 
 from qverdict.backends import Backend, resolve
-from qverdict.comparison.contender import Contender
+from qverdict.comparison.compare import metric_for
 from qverdict.comparison.lineup import choose, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
-from qverdict.comparison.registry import BY_TASK
-from qverdict.comparison.search import Grid
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.trial import Trial
 from qverdict.datasets import Dataset
 from qverdict.datasets.sources import load_source
 from qverdict.errors import InputError
-from qverdict.models.steps import ModularRandomiser
-from qverdict.study.compare import metric_for
+from qverdict.models.contender import Contender
+from qverdict.models.registry import BY_TASK
+from qverdict.models.search import Grid
+from qverdict.preprocessing.steps import ModularRandomiser
 from qverdict.study.drift import Drift
 from qverdict.study.spec import Data, Model, Study
 from qverdict.study.timing import Timed, timed_tasks

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.keys import versions
+from qverdict.comparison.compare import task_bytes
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.trial import warm_up
 from qverdict.comparison.verdict import decide
+from qverdict.execution.keys import versions
+from qverdict.execution.runner import Execution, Progress
+from qverdict.results.result import Result, publish
 from qverdict.stats.intervals import CONFIDENCE
-from qverdict.study.compare import task_bytes
 from qverdict.study.design import Design
-from qverdict.study.results import Result, publish
-from qverdict.study.runner import Execution, Progress
 from qverdict.study.spec import read_study
 from qverdict.study.timing import growth_laws, run_timed
 

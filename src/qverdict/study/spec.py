@@ -146,7 +146,7 @@ def read_study(path: str | os.PathLike) -> Study:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the name.") from error
     except ValidationError as error:
         faults = [
-            f"{_spelt(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}."
+            f"{_key_path(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}."
             for fault in error.errors()
         ]
         raise InputError("\n".join([f"{path} has mistakes.", *faults])) from error
@@ -154,7 +154,7 @@ def read_study(path: str | os.PathLike) -> Study:
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
 
 
-def _spelt(place: tuple) -> str:
+def _key_path(place: tuple) -> str:
     """As data[2].target, counting from 1."""
     parts = [f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place]
     return "".join(parts).removeprefix(".") or "At the top"

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.keys import content_key, versions
-from qverdict.models.svc import QuantumSVC
-from qverdict.models.variational import VariationalClassifier
-from qverdict.study.runner import Runner
-from qverdict.study.workers import NoWorkers
+from qverdict.execution.keys import content_key, versions
+from qverdict.execution.runner import Runner
+from qverdict.execution.workers import NoWorkers
+from qverdict.models.kernel.svc import QuantumSVC
+from qverdict.models.variational.classifier import VariationalClassifier
 
 _USUAL_ROWS, _USUAL_QUBITS = 400, 4
 _REPEATS = 3

@@ -4,13 +4,13 @@ from collections import Counter
 from typing import Any
 
 from qverdict.backends import Noisy
+from qverdict.execution.runner import Runner
 from qverdict.report.parts import Part, section, table
 from qverdict.reproduce.classifiers.cells import Cell, cells_of
 from qverdict.reproduce.classifiers.fair import run_fairly
 from qverdict.reproduce.classifiers.figures import add_figures
 from qverdict.reproduce.classifiers.recipe import SUBJECTS
 from qverdict.reproduce.findings import Findings
-from qverdict.study.runner import Runner
 
 _SUBJECTS = {1: "breast cancer, other splits", 2: "counties, later dates", **SUBJECTS}
 _SHOWN = ("data", "algorithm", "published", "reproduced", "one_class", "fair", "cause")

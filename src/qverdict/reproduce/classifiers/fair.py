@@ -10,13 +10,13 @@ from qverdict.backends import Exact
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
-from qverdict.comparison.registry import CLASSIFIERS
 from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin
+from qverdict.execution.runner import Runner
+from qverdict.models.registry import CLASSIFIERS
 from qverdict.reproduce.classifiers.cells import DRIFT_DATES, Cell
 from qverdict.reproduce.classifiers.recipe import rows_of
 from qverdict.study.drift import Drift
-from qverdict.study.runner import Runner
 
 _MODELS = {"linear": "linear-svm", "RBF": "rbf-svm", "QSVM": "qsvm", "VQC": "vqc"}
 

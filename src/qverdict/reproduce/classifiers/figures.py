@@ -3,13 +3,13 @@
 from qverdict.datasets import load_builtin
 from qverdict.datasets.builtin import anderson_slopes
 from qverdict.datasets.grids import PATTERNS
+from qverdict.execution.runner import Runner
 from qverdict.report.pages.phases import phase_charts
 from qverdict.report.pages.study import curves, timing_section
 from qverdict.report.parts import chart, section, table
 from qverdict.report.portraits import portrait
 from qverdict.reproduce.classifiers.recipe import Published, cancer
 from qverdict.reproduce.findings import Findings
-from qverdict.study.runner import Runner
 from qverdict.study.timing import growth_laws, run_timed, timed_tasks
 
 _PUBLISHED_COUNTS = {"insulator": 880, "conductor": 1_207}
@@ -46,7 +46,7 @@ def _run_times(found: Findings, runner: Runner) -> None:
     published = (
         "The paper found time to grow as rows² for the QSVM, as rows for the VQC, and as 2^qubits. "
         "The last is the size of a statevector. The QSVM escapes it here, because its circuit is "
-        "simulated as a chain."
+        "simulated as a matrix product state."
     )
     found.sections.append(
         part | {"title": "Figures 6 and 7: run time", "text": [published, *part["text"]]}

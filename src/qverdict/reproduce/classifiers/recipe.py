@@ -17,12 +17,12 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler, minmax_scale, scale
 from sklearn.svm import SVC
 
-from qverdict.comparison.keys import content_key, versions
 from qverdict.datasets import load_builtin
 from qverdict.datasets.grids import PATTERNS
-from qverdict.models.steps import ModularRandomiser, hinge_hyperplane, near_boundary
-from qverdict.models.svc import QuantumSVC
-from qverdict.models.variational import VariationalClassifier
+from qverdict.execution.keys import content_key, versions
+from qverdict.models.kernel.svc import QuantumSVC
+from qverdict.models.variational.classifier import VariationalClassifier
+from qverdict.preprocessing.steps import ModularRandomiser, hinge_hyperplane, near_boundary
 
 THRESHOLDS = {10: 5, 11: 3, 12: 1}
 SUBJECTS = {

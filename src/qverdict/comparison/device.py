@@ -1,0 +1,52 @@
+"""Send to a device only the model that each fold chose on the simulator."""
+
+from dataclasses import replace
+
+from qverdict.backends import Backend, Cost
+from qverdict.comparison.lineup import configured, runs_on_backend
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.scoreboard import Entry, Scoreboard
+from qverdict.comparison.trial import Outcome
+from qverdict.errors import InputError
+from qverdict.execution.store import Store
+
+
+def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Store) -> Scoreboard:
+    """`board`, with the device's results speaking for the quantum side.
+
+    The trials run in this process, which holds the connection, and a refusal stops them all.
+    """
+    able = [
+        entry
+        for entry in board.members("quantum")
+        if runs_on_backend(entry.contender) and entry.contender.estimator.backend == device.stand_in
+    ]
+    if not able:
+        raise InputError(f"No built-in model that runs on {device.name} has a result. Add qsvm.")
+    champions = replace(board, entries=able).champions("quantum")
+    by_name, trials, cost = {entry.name: entry for entry in able}, {}, Cost()
+    for k, (name, split) in enumerate(zip(champions, plan.splits, strict=True)):
+        rehearsal = by_name[name].outcomes[k]
+        contender = configured(by_name[name].contender, backend=device)
+        trial = replace(plan.single(contender, split), searched=rehearsal.search)
+        trials[trial.group] = trial
+        cost += Cost() if store.has(trial.group) else rehearsal.cost
+    if cost.circuits:
+        device.approve(cost)
+    for key, trial in trials.items():
+        if not store.has(key):
+            store.add(key, trial.run())
+
+    name = f"{champions[0] if len(set(champions)) == 1 else 'chosen'}@{device.name}"
+    outcomes = [Outcome.from_record(store.records[key]) for key in trials]
+    measured = Entry(replace(able[0].contender, name=name), list(trials), outcomes)
+    others = [
+        replace(e, contender=replace(e.contender, aside=e.contender.family != "classical"))
+        for e in board.entries
+    ]
+    remark = (
+        f"Models were tuned on a simulator ({device.stand_in.name}). Only each fold's choice was "
+        f"fitted and tested on {device.name}, and it alone gives the verdict. A saved model was "
+        "fitted on the simulator."
+    )
+    return replace(board, entries=[measured, *others], remarks=[remark, *board.remarks])

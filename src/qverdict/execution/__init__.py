@@ -1,0 +1,1 @@
+"""Keyed tasks: running them on workers or a cluster, and storing what they return."""

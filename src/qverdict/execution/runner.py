@@ -1,0 +1,106 @@
+"""Run the tasks that a results folder lacks, and store each as it finishes."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Protocol
+
+import loky
+
+from qverdict.errors import InputError
+from qverdict.execution.cluster import DaskWorkers
+from qverdict.execution.store import Store, open_store
+from qverdict.execution.tasks import Failure, Keyed, Record, Task
+from qverdict.execution.workers import LocalWorkers, NoWorkers
+from qverdict.limits import WORKERS_MEMORY
+
+# An interpreter with its libraries, and the simulator's tiles.
+_WORKER_BYTES = 450 * 2**20
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Counts of trials. `done` includes those `resumed` from an earlier run, and those given up."""
+
+    done: int
+    total: int
+    resumed: int
+
+
+class Workers(Protocol):
+    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Runner:
+    store: Store
+    workers: Workers
+    progress: Callable[[Progress], None] | None = None
+
+    def run(self, tasks: Mapping[str, Task], announce: bool = True) -> dict[str, str]:
+        """Returns why each group that failed did so. The other results are in the store."""
+        pending = {key: task for key, task in tasks.items() if not self.store.has(key)}
+        resumed = len(tasks) - len(pending)
+        failures: dict[str, str] = {}
+        unsettled = set(pending)
+
+        def report() -> None:
+            if self.progress and announce and tasks:
+                self.progress(Progress(len(tasks) - len(unsettled), len(tasks), resumed))
+
+        report()
+        wanted = ((key, task) for key, task in pending.items() if task.group not in failures)
+        for key, result in self.workers.run(wanted):
+            if isinstance(result, Failure):
+                group = pending[key].group
+                failures.setdefault(group, result.reason)
+                unsettled = {other for other in unsettled if pending[other].group != group}
+            else:
+                self.store.add(key, result)
+                unsettled.discard(key)
+            report()
+        return failures
+
+    def complete(self, tasks: Mapping[str, Task], announce: bool = True) -> None:
+        """`run`, for tasks of which none can be done without."""
+        for reason in self.run(tasks, announce).values():
+            raise InputError(f"A task did not finish: {reason} Those that did are stored.")
+
+
+@dataclass(frozen=True)
+class Execution:
+    """Where and how tasks run. Nothing here can change a result."""
+
+    out: str | os.PathLike | None = None
+    n_jobs: int | None = None
+    timeout: float | None = 600
+    progress: Callable[[Progress], None] | None = None
+    scheduler: str | None = None
+    """The address of a Dask scheduler, in place of local processes."""
+
+    def __post_init__(self) -> None:
+        if self.timeout is not None and not self.timeout > 0:
+            raise InputError(f"timeout must be a positive number of seconds; it is {self.timeout}.")
+        jobs = self.n_jobs
+        if not (jobs in (None, -1) or (isinstance(jobs, Integral) and int(jobs) >= 1)):
+            raise InputError(f"The number of jobs must be at least 1, or -1 for all; it is {jobs}.")
+
+    @contextmanager
+    def start(self, task_bytes: int = 0, warm_up: Callable[[], object] = tuple) -> Iterator[Runner]:
+        """Lock the folder and provide workers, for tasks that each take up to `task_bytes`."""
+        with open_store(self.out) as store, closing(self._workers(task_bytes, warm_up)) as workers:
+            yield Runner(store, workers, self.progress)
+
+    def _workers(self, task_bytes: int, warm_up: Callable[[], object]) -> Workers:
+        if self.scheduler is not None:
+            return DaskWorkers(self.scheduler)
+        if self.n_jobs == 1 and self.timeout is None:
+            return NoWorkers()
+        count = self.n_jobs
+        if count is None or count == -1:
+            count = max(1, min(loky.cpu_count(), WORKERS_MEMORY // (_WORKER_BYTES + task_bytes)))
+        return LocalWorkers(count, self.timeout, warm_up)

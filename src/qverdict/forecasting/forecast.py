@@ -1,0 +1,110 @@
+"""`forecast`: a study of one dated series."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qverdict.comparison.lineup import Models, choose
+from qverdict.datasets.calendar import format_dates
+from qverdict.datasets.series import Series, read_series
+from qverdict.errors import check_count
+from qverdict.execution.keys import content_key
+from qverdict.execution.runner import Execution, Progress, Runner
+from qverdict.forecasting.backtest import Backtest
+from qverdict.forecasting.baselines import BASELINES, Baseline
+from qverdict.models.contender import Contender
+from qverdict.models.registry import REGRESSORS
+from qverdict.results.result import Forecast, publish
+
+USUAL_ORIGINS = 40
+
+
+def forecast(
+    data: str | os.PathLike | pd.DataFrame | pd.Series | Series,
+    target: str | None = None,
+    date: str | None = None,
+    horizon: int | None = None,
+    models: Models = None,
+    *,
+    covariates: Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
+    since: str | None = None,
+    until: str | None = None,
+    day_first: bool | None = None,
+    origins: int = USUAL_ORIGINS,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+    timeout: float | None = 600,
+    out: str | os.PathLike | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Forecast:
+    """Backtest quantum and classical forecasters on a series, give a verdict, and forecast it.
+
+    Parameters
+    ----------
+    data : path, built-in name, DataFrame, or Series indexed by date
+        Rows may be in any order.
+    target, date : str
+        The columns. `date` is optional if there is a date index, or one column with such a name.
+    horizon : int, optional
+        Steps ahead; by default 7, or fewer if the series is too short for that.
+    models : list, optional
+        Built-in names and scikit-learn regressors, as in `compare`.
+    covariates : list of str
+        Further number columns, of which only past values are used.
+    where : dict, optional
+        Keeps the rows with these values, such as ``{"Country": "India"}``.
+    since, until : str, optional
+        The first and last date to use, as 2024-01-31.
+    day_first : bool, optional
+        Settles dates such as 01/02/2024, where the column itself does not.
+    origins : int, default 40
+        The most origins to forecast from.
+    random_state, n_jobs, timeout, out, progress
+        As for `compare`.
+
+    Returns
+    -------
+    Forecast
+    """
+    execution = Execution(out, n_jobs, timeout, progress)
+    if not isinstance(data, Series):
+        names = [covariates] if isinstance(covariates, str) else covariates
+        rows: dict[str, Any] = {"where": where, "since": since, "until": until}
+        data = read_series(data, target, date, covariates=names, day_first=day_first, **rows)
+    plan = make_backtest(data, models, horizon, origins, random_state)
+    with execution.start() as runner:
+        return publish(runner.store, run_backtest(plan, runner), Forecast)
+
+
+def make_backtest(
+    series: Series, models: Models, horizon: int | None, origins: int, seed: int
+) -> Backtest:
+    if horizon is None:
+        horizon = int(np.clip((len(series.dates) - 24) // 7, 1, 7))
+    for name, value, least in (
+        ("horizon", horizon, 1),
+        ("origins", origins, 10),
+        ("seed", seed, 0),
+    ):
+        check_count(name, value, least)
+    # The features share one unit already, so there are no scalings to choose between.
+    regressors = [replace(contender, scalings=("standard",)) for contender in REGRESSORS]
+    offered: list[Contender | Baseline] = [*regressors, *BASELINES]
+    return Backtest(series, choose(models, offered), int(horizon), int(origins), int(seed))
+
+
+def run_backtest(plan: Backtest, runner: Runner) -> dict[str, Any]:
+    """The summary. The series is stored with the trials, for the report to draw."""
+    by_origin = zip(*(tasks.items() for tasks in plan.tasks.values()), strict=True)
+    failures = runner.run(dict(chain.from_iterable(by_origin)))
+    series, key = plan.series, content_key("series", plan.series.digest)
+    if not runner.store.has(key):
+        values = [None if np.isnan(value) else value for value in series.values[:, 0]]
+        runner.store.add(key, {"dates": format_dates(series.dates), "values": values})
+    return {**plan.summary(runner.store.records, failures), "series": key}

@@ -1,0 +1,1 @@
+"""Quantum-inspired models, which run no circuit."""

@@ -1,0 +1,181 @@
+"""The quantum backpropagation multilayer perceptron."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qverdict.errors import InputError, check_choice, check_count, check_positive
+from qverdict.models.inspired import qubit_neurons as neurons
+from qverdict.storable import storable
+from qverdict.training.loop import Callback, Training
+from qverdict.training.training_set import centre_and_spread, draw_seed, training_set
+
+_PREDICTION_BATCH = 4_096
+_STARTS, _STARTS_TRIED, _TRIAL_STEPS = 32, 4, 20
+
+
+@storable(
+    "qbmlp-regressor",
+    "sizes_",
+    "low_",
+    "span_",
+    "target_low_",
+    "target_span_",
+    "weights_",
+    "loss_history_",
+    "n_iter_",
+)
+class QBMLPRegressor(RegressorMixin, BaseEstimator):
+    """A network of qubit neurons. It is quantum-inspired: complex numbers, and no circuit.
+
+    For Kairon and Bhattacharyya's network, use ``QBMLPRegressor((3,), optimizer="gd",
+    learning_rate=0.001, max_iter=15_000, headroom=0)``.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : sequence of int, default (8,)
+    headroom : float, default 0.25
+        Fuzzy scaling maps each column's range to [0, 1], and the output cannot leave [0, 1]. The
+        target's range is first widened by this share at each end, and predictions stay within that.
+    optimizer : {"lbfgs", "adam", "gd"}, default "lbfgs"
+        "gd" takes exactly `max_iter` plain steps on half the summed squared error, with no
+        penalty and no callback. The others lower the mean squared error over the target's variance.
+    alpha : float, default 1.0
+        The penalty on the weights' squared distance from their start, for each training row.
+    max_iter, learning_rate, tol, callback, random_state
+        As for `VariationalClassifier`.
+
+    Attributes
+    ----------
+    weights_ : ndarray
+        For each neuron in turn: its phases, threshold and reversal.
+    loss_history_ : list of float
+    n_iter_ : int
+    """
+
+    qverdict_family = "quantum-inspired"
+
+    def __init__(
+        self,
+        hidden_layer_sizes: Sequence[int] = (8,),
+        *,
+        headroom: float = 0.25,
+        optimizer: str = "lbfgs",
+        alpha: float = 1.0,
+        max_iter: int = 500,
+        learning_rate: float | None = None,
+        tol: float = 1e-4,
+        callback: Callback | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.hidden_layer_sizes = hidden_layer_sizes
+        self.headroom = headroom
+        self.optimizer = optimizer
+        self.alpha = alpha
+        self.max_iter = max_iter
+        self.learning_rate = learning_rate
+        self.tol = tol
+        self.callback = callback
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        check_choice("optimizer", self.optimizer, ("lbfgs", "adam", "gd"))
+        check_positive("headroom", self.headroom, or_zero=True)
+        check_positive("alpha", self.alpha, or_zero=True)
+        hidden = np.ravel(self.hidden_layer_sizes).tolist()
+        for size in hidden:
+            check_count("Each of hidden_layer_sizes", size)
+        data = training_set(self, X, y, sample_weight)
+        self.sizes_ = np.array([data.X.shape[1], *hidden, 1])
+        self.low_, spans = data.X.min(axis=0), np.ptp(data.X, axis=0)
+        self.span_ = np.where(spans > 0, spans, np.inf)
+        self.target_low_ = float(data.y.min() - self.headroom * np.ptp(data.y))
+        self.target_span_ = float((1 + 2 * self.headroom) * np.ptp(data.y))
+        targets = (data.y - self.target_low_) / (self.target_span_ or 1.0)
+        units = neurons.workspace(self.sizes_, self._fuzzy(data.X))
+        rng = np.random.default_rng(draw_seed(self.random_state))
+        starts = self._smooth_starts(units, rng)
+        if self.optimizer == "gd":
+            self._descend(starts[0], units, targets, data.weights)
+        else:
+            self._optimise(starts, units, targets, data.weights, rng)
+        self.n_iter_ = len(self.loss_history_)
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """In the target's units."""
+        check_is_fitted(self, "weights_")
+        inputs = self._fuzzy(validate_data(self, X, dtype=float, reset=False))
+        sines = [
+            neurons.forward(
+                np.array(self.weights_), np.array(self.sizes_), neurons.workspace(self.sizes_, part)
+            ).copy()
+            for part in (inputs[rows] for rows in gen_batches(len(inputs), _PREDICTION_BATCH))
+        ]
+        return np.concatenate(sines) ** 2 * self.target_span_ + self.target_low_
+
+    def _fuzzy(self, X: np.ndarray) -> np.ndarray:
+        # Inputs are phases, so a far row would come round again as a near one.
+        return ((X - self.low_) / self.span_).clip(-0.5, 1.5)
+
+    def _smooth_starts(self, units: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+        """Of many random starts, those that keep every u furthest from 0, where arg u jumps."""
+
+        def steepest(weights: np.ndarray) -> float:
+            neurons.forward(weights, self.sizes_, units)
+            return float((units[2] ** 2 + units[3] ** 2).max())
+
+        starts = rng.uniform(-np.pi, np.pi, (_STARTS, neurons.n_weights(self.sizes_)))
+        ends = np.repeat(self.sizes_[:-1] + 2, self.sizes_[1:]).cumsum()
+        starts[:, ends - 1] = 0
+        return sorted(starts, key=steepest)[:_STARTS_TRIED]
+
+    def _descend(
+        self, start: np.ndarray, units: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    ) -> None:
+        rate = 0.001 if self.learning_rate is None else self.learning_rate
+        check_positive("learning_rate", rate)
+        check_count("max_iter", self.max_iter)
+        if self.callback is not None:
+            raise InputError("optimizer='gd' runs in compiled code, and takes no callback.")
+        self.weights_ = start.copy()
+        self.loss_history_: list[float] = neurons.descend(
+            self.weights_, self.sizes_, units, targets, weights, float(rate), int(self.max_iter)
+        ).tolist()
+
+    def _optimise(
+        self,
+        starts: list[np.ndarray],
+        units: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        rng: np.random.Generator,
+    ) -> None:
+        shares = 2 * weights / weights.sum() / centre_and_spread(targets, weights)[1] ** 2
+        penalty = self.alpha / weights.sum()
+
+        def loss(start: np.ndarray, point: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
+            slope, moved = np.empty(len(point)), point - start
+            value = neurons.loss_and_gradient(point, self.sizes_, units, targets, shares, slope)
+            return value + penalty * moved @ moved, lambda: slope + 2 * penalty * moved
+
+        def promise(start: np.ndarray) -> float:
+            brief = Training("lbfgs", _TRIAL_STEPS, None, 0)
+            with warnings.catch_warnings(action="ignore"):
+                brief.run(partial(loss, start), start, rng)
+            return brief.losses[-1]
+
+        # Some starts lie across a fold of sin², and stay in a poor minimum.
+        start = min(starts, key=promise)
+        training = Training(
+            self.optimizer, self.max_iter, self.learning_rate, self.tol, callback=self.callback
+        )
+        self.weights_ = training.run(partial(loss, start), start, rng)
+        self.loss_history_ = training.losses

@@ -1,0 +1,1 @@
+"""Quantum kernels, and the support vector machines on them."""

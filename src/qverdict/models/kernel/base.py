@@ -1,0 +1,220 @@
+"""What the quantum-kernel classifier and regressor share: encoding, tuning and solving."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qverdict.backends import Backend, metered, resolve
+from qverdict.circuits.feature_maps import FeatureMap
+from qverdict.errors import (
+    ConcentrationWarning,
+    ReductionWarning,
+    check_choice,
+    check_count,
+    check_positive,
+)
+from qverdict.limits import KERNEL_ROWS
+from qverdict.models.kernel.alignment import aligned_weights
+from qverdict.models.kernel.bandwidth import SHARPNESS, bandwidth_grid, fit_scaler, qubit_budget
+from qverdict.models.kernel.concentration import concentration, describe_concentration
+from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.kernel.projected import ProjectedKernel, state_distances
+from qverdict.models.kernel.svm import PENALTIES, solve_svm
+from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
+from qverdict.training.training_set import TrainingSet, draw_seed
+
+FOLDS = 5
+
+_PREDICTION_BATCH = 2_048
+_PROJECTED_SHARPNESS = (1.0, 25.0)
+
+
+class QuantumKernelSVM(BaseEstimator):
+    qverdict_family = "quantum"
+    FITTED = (
+        "scaler_",
+        "explained_variance_",
+        "n_qubits_",
+        "C_",
+        "kernel_",
+        "bandwidth_",
+        "backend_",
+        "cost_",
+        "solution_",
+        "support_vectors_",
+        "n_iter_",
+    )
+
+    feature_map: FeatureMap
+    kernel: str
+    reps: int
+    entanglement: str
+    paulis: Sequence[str] | None
+    bandwidth: Any
+    gamma: Any
+    C: Any
+    scaling: str | None
+    max_qubits: int | str
+    max_iter: int | None
+    backend: Backend | str | None
+    random_state: int | None
+
+    def make_kernel(self) -> QuantumKernel:
+        """The kernel that the settings describe, before a bandwidth is chosen."""
+        check_choice("kernel", self.kernel, ("fidelity", "projected"))
+        kind = QuantumKernel if self.kernel == "fidelity" else ProjectedKernel
+        return kind(
+            self.feature_map,
+            self.reps,
+            self.entanglement,
+            backend=resolve(self.backend),
+            random_state=draw_seed(self.random_state),
+            paulis=self.paulis,
+        )
+
+    def grams(
+        self, inputs: np.ndarray, as_given: bool = False, factors: np.ndarray | float = 1.0
+    ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+        """Each kernel worth trying, likeliest first: its settings, and its matrix on `inputs`."""
+        kernel = self.make_kernel().set_params(backend=resolve(self.backend).stand_in)
+        for bandwidth in self._bandwidths(kernel, inputs, as_given, factors):
+            kernel.set_params(bandwidth=bandwidth)
+            if not isinstance(kernel, ProjectedKernel):
+                yield {"bandwidth": bandwidth}, kernel(inputs)
+                continue
+            distances = state_distances(kernel.bloch_vectors(inputs))
+            typical = max(float(distances.mean()), 1e-20)
+            gammas = [s / typical for s in SHARPNESS[:3]] if _is(self.gamma) else [self.gamma]
+            for gamma in gammas:
+                yield {"bandwidth": bandwidth, "gamma": gamma}, np.exp(-gamma * distances)
+
+    def _held_out_scores(
+        self, gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], penalties: Sequence[float]
+    ) -> Any:
+        """A score for each C; higher is better."""
+        raise NotImplementedError
+
+    def _solve(
+        self, data: TrainingSet, epsilon: float | None = None
+    ) -> tuple[TrainingSet, np.ndarray]:
+        """Set the fitted attributes. Returns the rows that were used, and their Gram matrix."""
+        self._check_settings()
+        kernel = self.make_kernel()
+        rng = np.random.default_rng(kernel.random_state)
+        budget = qubit_budget(kernel, self.max_qubits)
+        self.scaler_ = fit_scaler(data.X, data.sample_weights, self.scaling, budget)
+        self.explained_variance_ = self.scaler_.explained_variance_
+        data = _within_limit(data, rng)
+        data = replace(data, X=self.scaler_.transform(data.X))
+        self.n_qubits_ = kernel.circuit(data.X.shape[1]).program.n_qubits
+
+        settings, self.C_ = self._tune(data, rng)
+        self.kernel_, self.bandwidth_ = kernel.set_params(**settings), settings["bandwidth"]
+        with metered() as meter:
+            gram = self.kernel_(data.X)
+        self.backend_, self.cost_ = resolve(self.backend).name, meter.total
+        self.solution_ = solve_svm(gram, data.y, data.weights, self.C_, self.max_iter, epsilon)
+        self.support_vectors_, self.n_iter_ = data.X[self.solution_.support], self.solution_.n_iter
+        if not isinstance(self.bandwidth, str) and (kind := concentration(gram)):
+            warnings.warn(describe_concentration(kind, self.bandwidth), ConcentrationWarning, 3)
+        if not self.solution_.converged:
+            warnings.warn(
+                "The SVM solver reached max_iter before it converged. Lower C, scale the inputs, "
+                "or raise max_iter.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return data, gram
+
+    def _margins(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self, "solution_")
+        inputs = self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
+        if not len(self.support_vectors_):  # a constant target needs none
+            return self.solution_.margins(np.empty((len(inputs), 0)))
+        kernel = copy(self.kernel_).set_params(backend=self.backend)
+        return np.concatenate(
+            [
+                self.solution_.margins(kernel(inputs[batch], self.support_vectors_))
+                for batch in gen_batches(len(inputs), _PREDICTION_BATCH)
+            ]
+        )
+
+    def _bandwidths(
+        self, kernel: QuantumKernel, inputs: np.ndarray, as_given: bool, factors: np.ndarray | float
+    ) -> list[Any]:
+        if not isinstance(self.bandwidth, str):
+            return [self.bandwidth]
+        if isinstance(kernel, ProjectedKernel) and as_given:
+            return [1.0]
+        sharpness = _PROJECTED_SHARPNESS if isinstance(kernel, ProjectedKernel) else SHARPNESS
+        return [b * factors for b in bandwidth_grid(kernel, inputs * factors, sharpness, as_given)]
+
+    def _tune(self, data: TrainingSet, rng: np.random.Generator) -> tuple[dict[str, Any], float]:
+        """The kernel and C with the best held-out score; the first pair wins a tie."""
+        penalties = PENALTIES if _is(self.C) else (float(self.C),)
+        projected = self.kernel == "projected"
+        if not (isinstance(self.bandwidth, str) or _is(self.C) or (projected and _is(self.gamma))):
+            return {
+                "bandwidth": self.bandwidth,
+                **({"gamma": self.gamma} if projected else {}),
+            }, self.C
+        sample = data.take(stratified_sample(data.strata, TUNING_ROWS, rng))
+        # Tuning runs on the stand-in, and its cost is no part of the model's.
+        with metered(alone=True):
+            factors: np.ndarray | float = 1.0
+            likeliest = next(self.grams(sample.X))[0] if _is(self.bandwidth, "aligned") else None
+            if likeliest:
+                factors = aligned_weights(self.make_kernel().set_params(**likeliest), data, rng)
+            candidates = self.grams(sample.X, factors=factors)
+            if not _can_hold_out(sample):
+                return next(candidates)[0], penalties[0]
+            folds = stratified_folds(sample.strata, FOLDS, rng)
+            scored = [
+                (round(score, 12), settings, C)
+                for settings, gram in candidates
+                for score, C in zip(
+                    self._held_out_scores(gram, sample, folds, penalties), penalties, strict=True
+                )
+            ]
+        return max(scored, key=lambda entry: entry[0])[1:]
+
+    def _check_settings(self) -> None:
+        if isinstance(self.bandwidth, str):
+            check_choice("bandwidth", self.bandwidth, ("auto", "aligned"), besides="a number")
+        for name in ("C", "gamma"):
+            if not _is(getattr(self, name)):
+                check_positive(f"{name}, unless 'auto',", getattr(self, name))
+        if self.max_iter is not None:
+            check_count("max_iter", self.max_iter)
+
+
+def _is(value: object, word: str = "auto") -> bool:
+    return isinstance(value, str) and value == word
+
+
+def _can_hold_out(data: TrainingSet) -> bool:
+    if len(data.classes):
+        return int(np.sum(np.bincount(data.y) >= 2)) >= 2
+    return len(data.y) >= FOLDS
+
+
+def _within_limit(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
+    if len(data.X) <= KERNEL_ROWS:
+        return data
+    sample = data.take(stratified_sample(data.strata, KERNEL_ROWS, rng))
+    warnings.warn(
+        f"The model was fitted to a stratified sample of {len(sample.X):,} of the {len(data.X):,} "
+        "distinct rows, because a kernel matrix grows with their square.",
+        ReductionWarning,
+        stacklevel=4,
+    )
+    return sample

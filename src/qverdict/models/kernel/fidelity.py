@@ -1,0 +1,145 @@
+"""Quantum kernels: callable on arrays, and transformers in a pipeline."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from qverdict.backends import Backend, resolve
+from qverdict.backends.protocol import Prepared
+from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.errors import InputError, TooLargeError
+from qverdict.limits import MAX_GRAM_ENTRIES
+from qverdict.storable import storable
+from qverdict.training.training_set import draw_seed
+
+
+@storable("fidelity-kernel", "X_fit_")
+class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The fidelity kernel k(x, y) = |<φ(b x)|φ(b y)>|², for a feature map φ and a bandwidth b.
+
+    Nothing else is done to the inputs. Call it, as ``kernel(X)`` or ``kernel(X, Y)``; pass it to
+    ``SVC(kernel=...)``; or put it in a pipeline before ``SVC(kernel="precomputed")``.
+
+    Parameters
+    ----------
+    feature_map : {"zz", "z", "pauli", "angle"} or QuantumCircuit, default "zz"
+        A named map has one qubit per feature; the first three are Qiskit's. A circuit's
+        parameters take the columns in order of name, with x2 before x10.
+    reps : int, default 2
+        Repetitions of a named map.
+    entanglement : {"linear", "reverse_linear", "pairwise", "circular", "sca", "full"}
+        Which qubits a named map couples. The default is "linear".
+    bandwidth : float or array of shape (n_features,), default 1.0
+        Multiplies the inputs. Too large a value makes every pair of rows look unrelated.
+    backend : Backend or str, optional
+        Where the circuits run; by default, the exact simulator.
+    random_state : int, optional
+        Seeds a back end that samples.
+    paulis : sequence of str, optional
+        The terms of the "pauli" map; by default ``["Z", "YY"]``.
+
+    Attributes
+    ----------
+    X_fit_ : ndarray of shape (n_rows, n_features)
+        The rows that `transform` compares with.
+    """
+
+    qverdict_family = "quantum"
+
+    def __init__(
+        self,
+        feature_map: FeatureMap = "zz",
+        reps: int = 2,
+        entanglement: str = "linear",
+        bandwidth: float | ArrayLike = 1.0,
+        backend: Backend | str | None = None,
+        random_state: int | None = None,
+        *,
+        paulis: Sequence[str] | None = None,
+    ) -> None:
+        self.feature_map = feature_map
+        self.reps = reps
+        self.entanglement = entanglement
+        self.bandwidth = bandwidth
+        self.backend = backend
+        self.random_state = random_state
+        self.paulis = paulis
+
+    def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> np.ndarray:
+        """The Gram matrix, of shape (len(X), len(Y)); without `Y`, of `X` with itself."""
+        left = checked_rows(X, "X")
+        right = left if Y is None else checked_rows(Y, "Y")
+        if left.shape[1] != right.shape[1]:
+            raise InputError(f"X has {left.shape[1]} features and Y has {right.shape[1]}.")
+        if len(left) * len(right) > MAX_GRAM_ENTRIES:
+            raise TooLargeError(
+                f"A {len(left):,} x {len(right):,} kernel matrix is past the limit of "
+                f"{MAX_GRAM_ENTRIES:,} entries. Ask for it in blocks of rows, or take a sample."
+            )
+        scale = checked_bandwidth(self.bandwidth, left.shape[1])
+        prepared = self._prepare(left.shape[1])
+        same = right is left or np.array_equal(left, right)
+        return self._gram(prepared, left * scale, None if same else right * scale)
+
+    def circuit(self, n_features: int) -> ParametricCircuit:
+        """The feature map for rows of `n_features`; its `circuit` attribute is Qiskit's."""
+        circuit = feature_map_circuit(
+            self.feature_map, n_features, self.reps, self.entanglement, self.paulis
+        )
+        if len(circuit.inputs) != n_features or circuit.weights:
+            raise InputError(
+                f"The feature map has {len(circuit.circuit.parameters)} parameters, but the data "
+                f"has {n_features} features. Give it one for each feature, and bind any others."
+            )
+        return circuit
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Keep the rows that `transform` compares with."""
+        self.X_fit_ = validate_data(self, X, dtype=float, copy=True)
+        checked_bandwidth(self.bandwidth, self.n_features_in_)
+        self.circuit(self.n_features_in_)
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The kernel between `X` and the fitted rows, of shape (len(X), len(X_fit_))."""
+        check_is_fitted(self)
+        return self(validate_data(self, X, dtype=float, reset=False), self.X_fit_)
+
+    def shot_variance(self, values: np.ndarray) -> np.ndarray:
+        """The variance of entries with these `values`, times the number of shots."""
+        return values * (1 - values)
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.X_fit_)
+
+    def _prepare(self, n_features: int) -> Prepared:
+        seed = None if self.random_state is None else draw_seed(self.random_state)
+        return resolve(self.backend).prepare(self.circuit(n_features), seed)
+
+    def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
+        return prepared.overlaps(X, Y)
+
+
+def checked_rows(X: ArrayLike, name: str) -> np.ndarray:
+    # On a few qubits, scikit-learn's full check would be a fifth of a Gram matrix's time.
+    plain = type(X) is np.ndarray and X.dtype == float and X.ndim == 2 and X.size
+    if plain and np.isfinite(X).all():
+        return np.asarray(X)
+    return check_array(X, dtype=float, input_name=name)
+
+
+def checked_bandwidth(bandwidth: float | ArrayLike, n_features: int) -> np.ndarray:
+    value = np.asarray(bandwidth)
+    usable = value.dtype.kind in "iuf" and value.shape in ((), (n_features,))
+    if not (usable and np.isfinite(value).all() and (value >= 0).all() and value.any()):
+        raise InputError(
+            f"bandwidth must be a positive number, or {n_features} of them, one for each "
+            f"feature; it is {bandwidth!r}."
+        )
+    return value

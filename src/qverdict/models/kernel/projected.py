@@ -1,0 +1,74 @@
+"""The projected quantum kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics.pairwise import euclidean_distances
+
+from qverdict.backends import Backend
+from qverdict.backends.protocol import Prepared
+from qverdict.circuits.feature_maps import FeatureMap
+from qverdict.errors import check_positive
+from qverdict.models.kernel.fidelity import QuantumKernel, checked_bandwidth, checked_rows
+from qverdict.storable import storable
+
+
+@storable("projected-kernel", "X_fit_")
+class ProjectedKernel(QuantumKernel):
+    """k(x, y) = exp(-γ Σ_q ‖ρ_q(x) - ρ_q(y)‖²), on each qubit's reduced state ρ_q.
+
+    From Huang et al. (arXiv 2011.01938); the norm is Frobenius's. It takes three circuits a row,
+    where the fidelity kernel takes one a pair, and it does not fade as qubits are added.
+
+    Parameters
+    ----------
+    feature_map, reps, entanglement, bandwidth, backend, random_state, paulis
+        As for `QuantumKernel`.
+    gamma : float, default 1.0
+    """
+
+    def __init__(
+        self,
+        feature_map: FeatureMap = "zz",
+        reps: int = 2,
+        entanglement: str = "linear",
+        bandwidth: float | ArrayLike = 1.0,
+        backend: Backend | str | None = None,
+        random_state: int | None = None,
+        *,
+        gamma: float = 1.0,
+        paulis: Sequence[str] | None = None,
+    ) -> None:
+        super().__init__(
+            feature_map, reps, entanglement, bandwidth, backend, random_state, paulis=paulis
+        )
+        self.gamma = gamma
+
+    def bloch_vectors(self, X: ArrayLike) -> np.ndarray:
+        """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
+        rows = checked_rows(X, "X")
+        return self._prepare(rows.shape[1]).bloch_vectors(
+            rows * checked_bandwidth(self.bandwidth, rows.shape[1])
+        )
+
+    def shot_variance(self, values: np.ndarray) -> np.ndarray:
+        # To first order, with a variance of at most 1 for each measured Pauli.
+        return -4 * self.gamma * values**2 * np.log(values.clip(1e-300, 1))
+
+    def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
+        check_positive("gamma", self.gamma)
+        left = prepared.bloch_vectors(X)
+        exponents = state_distances(left, None if Y is None else prepared.bloch_vectors(Y))
+        exponents *= -self.gamma
+        return np.exp(exponents, out=exponents)
+
+
+def state_distances(left: np.ndarray, right: np.ndarray | None = None) -> np.ndarray:
+    """Σ_q ‖ρ_q - ρ'_q‖² between rows of Bloch vectors."""
+    # At a small bandwidth the states are close, and their common part would cost digits.
+    centre = left.mean(axis=0)
+    rows = [(side - centre).reshape(len(side), -1) for side in (left, right) if side is not None]
+    distances = euclidean_distances(*rows, squared=True)
+    distances /= 2
+    return distances

@@ -1,0 +1,120 @@
+"""A support vector solution on a Gram matrix, and its cross-validation over C."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+# The binding under SVC and SVR. Tuning solves thousands of small problems, and on those the
+# estimators' checks take longer than libsvm does. Tests hold the results equal to theirs.
+from sklearn.svm import _libsvm
+
+from qverdict.stats.sampling import Fold
+from qverdict.storable import storable
+
+PENALTIES = (1.0, 10.0, 100.0, 0.1)
+"""The values of C worth trying, likeliest first."""
+
+_C_SVC, _EPSILON_SVR = 0, 3
+
+
+def iteration_limit(n_rows: int) -> int:
+    """libsvm needs a few passes over the rows, or on a badly scaled kernel thousands."""
+    return max(10_000, 100 * n_rows)
+
+
+@storable("svm-solution")
+@dataclass(frozen=True)
+class SVMSolution:
+    """One hyperplane for each pair of classes, as in `votes`; or a single one, for a regression."""
+
+    support: np.ndarray
+    """The training rows that the hyperplanes rest on."""
+    coefficients: np.ndarray
+    """Shape (n_support, n_pairs)."""
+    intercepts: np.ndarray
+    classes: np.ndarray
+    """Empty for a regression."""
+    n_iter: int
+    converged: bool
+
+    def margins(self, gram: np.ndarray) -> np.ndarray:
+        """From the kernel between some rows and the support rows; shape (n_rows, n_pairs)."""
+        return gram @ self.coefficients + self.intercepts
+
+    def predict(self, gram: np.ndarray) -> np.ndarray:
+        margins = self.margins(gram)
+        if not len(self.classes):
+            return margins[:, 0]
+        return self.classes[votes(margins, len(self.classes)).argmax(axis=1)]
+
+
+@cache
+def class_pairs(n_classes: int) -> tuple[np.ndarray, ...]:
+    """Every (i, j) with i < j, as two arrays."""
+    return np.triu_indices(n_classes, 1)
+
+
+def votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
+    """Pairs won by each class, plus under a third of a vote that breaks ties by margin.
+
+    `margins` has a column for each of `class_pairs`; a positive one favours the second class.
+    """
+    first, second = (np.eye(n_classes)[side] for side in class_pairs(n_classes))
+    lead = margins @ (second - first)
+    return (margins <= 0) @ first + (margins > 0) @ second + lead / (3 * (abs(lead) + 1))
+
+
+def solve_svm(
+    gram: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    C: float,
+    max_iter: int | None = None,
+    epsilon: float | None = None,
+) -> SVMSolution:
+    """Solve with libsvm, for at most `max_iter` steps: a regression if `epsilon` is given."""
+    _libsvm.set_verbosity_wrap(0)
+    support, _, counts, dual, intercepts, *_, status, n_iter = _libsvm.fit(
+        np.ascontiguousarray(gram, dtype=float),
+        np.array(y, dtype=float),
+        svm_type=_C_SVC if epsilon is None else _EPSILON_SVR,
+        kernel="precomputed",
+        C=C,
+        epsilon=epsilon or 0.0,
+        sample_weight=np.array(weights, dtype=float),
+        max_iter=max_iter or iteration_limit(len(gram)),
+    )
+    if not (np.isfinite(dual).all() and np.isfinite(intercepts).all()):
+        raise ValueError("The kernel's values are too large for the solver. Scale the inputs.")
+    ending = int(n_iter.max()), status == 0
+    if epsilon is not None:
+        return SVMSolution(support, dual.T, intercepts, np.empty(0), *ending)
+    # libsvm keeps, for a support row of class i, its coefficient against each other class in
+    # turn, and its signs favour the first class of a pair.
+    first, second = class_pairs(len(counts))
+    own = np.repeat(np.arange(len(counts)), counts)[:, None]
+    coefficients = (own == first) * dual.T[:, second - 1] + (own == second) * dual.T[:, first]
+    return SVMSolution(support, -coefficients, -intercepts, np.unique(y), *ending)
+
+
+def held_out_predictions(
+    gram: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    folds: Sequence[Fold],
+    penalties: Sequence[float],
+    epsilon: float | None = None,
+) -> np.ndarray:
+    """Each row as predicted without its fold, of shape (len(penalties), n_rows)."""
+    if not np.isfinite(gram).all():
+        raise ValueError("The kernel overflows on these inputs. Scale them.")
+    predictions = np.empty((len(penalties), len(y)), dtype=y.dtype)
+    for train, test in folds:
+        columns = gram.take(train, axis=1)
+        fitted, held_out = columns[train], columns[test]
+        for k, C in enumerate(penalties):
+            solution = solve_svm(fitted, y[train], weights[train], C, epsilon=epsilon)
+            predictions[k, test] = solution.predict(held_out[:, solution.support])
+    return predictions

@@ -1,0 +1,1 @@
+"""The least-squares QSVM, in its published form and with prototypes."""

@@ -1,0 +1,247 @@
+"""The least-squares quantum SVM."""
+
+from collections.abc import Mapping
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qverdict import hhl
+from qverdict.backends import Backend, metered, resolve
+from qverdict.circuits.least_squares import four_qubit_solver, kernel_oracle
+from qverdict.errors import InputError, check_choice, check_count, check_positive
+from qverdict.limits import MAX_HHL_SIZE
+from qverdict.models.decisions import predicted_classes
+from qverdict.models.kernel.svm import class_pairs, votes
+from qverdict.models.least_squares import two_means
+from qverdict.models.least_squares.prototypes import PrototypeRule, prototypes
+from qverdict.models.least_squares.rule_search import best_rule, best_threshold
+from qverdict.models.least_squares.two_means import TwoMeanRule
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.storable import storable
+from qverdict.training.training_set import ClassWeight, TrainingSet, draw_seed, training_set
+
+
+@storable(
+    "least-squares-qsvm",
+    "classes_",
+    "seed_",
+    "circuits_",
+    "residuals_",
+    "alpha_",
+    "kernel_",
+    "counts_",
+    "sides_",
+    "rules_",
+    "cost_",
+    "backend_",
+    "data_hash_",
+    "baseline_",
+    "ranges_",
+)
+class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
+    """A least-squares SVM whose system (K + I/γ) α = y is solved by a quantum circuit.
+
+    By default it is the published two-mean form, a linear rule of six numbers. Its circuit's
+    answer is the same for all data, so what the rule learns, it learns classically. With more
+    than two features, or where two do worse, the rule acts on Fisher's discriminant. With more
+    than two classes, each pair gets a rule and a vote.
+
+    For Peterson's Iris rule, use ``LeastSquaresQSVM(c_d=(0.95, -0.42), positive_class=setosa)``.
+
+    Parameters
+    ----------
+    n_prototypes : int, default 1
+        Training points for each class, up to 16. More than one are found by k-means.
+    solver : {"auto", "circuit", "hhl", "exact"}, default "auto"
+        The published four-qubit circuit; `hhl.solve`; or NumPy, to check against. "auto" is the
+        first for one prototype, and otherwise the second.
+    c_d : pair of float, optional
+    positive_class : label, optional
+        The two-mean form's map and orientation; by default, the best on the training rows.
+    counts : dict, optional
+        Recorded counts of the four-qubit circuit, first qubit first, to use in place of a run.
+    gamma : float, default 8
+    tolerance : float, default 0.02
+        For `hhl.solve`.
+    class_weight, backend, random_state
+        As for `QuantumSVC`. Unequal class weights also move each rule's threshold.
+
+    Attributes
+    ----------
+    rules_ : list of TwoMeanRule or of PrototypeRule
+        One for each pair of classes.
+    sides_ : ndarray of shape (n_pairs, 2)
+        The positions in `classes_` that each rule names for a positive score, and otherwise.
+    alpha_, kernel_, counts_
+        Of the two-mean form: α, the kernel read from the oracle, and the circuit's counts.
+    residuals_ : list of float
+        Of each system that HHL solved.
+    circuits_ : list of QuantumCircuit
+    baseline_ : ndarray of shape (n_classes, n_features + 1)
+        Logistic regression on the same rows, intercepts last, to stand beside an exported rule.
+    classes_, backend_, cost_, data_hash_, ranges_
+    """
+
+    qverdict_family = "quantum"
+
+    def __init__(
+        self,
+        n_prototypes: int = 1,
+        *,
+        solver: str = "auto",
+        c_d: tuple[float, float] | None = None,
+        positive_class: Any = None,
+        counts: Mapping[str, float] | None = None,
+        gamma: float = 8.0,
+        tolerance: float = 0.02,
+        class_weight: ClassWeight = None,
+        backend: Backend | str | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.solver = solver
+        self.c_d = c_d
+        self.positive_class = positive_class
+        self.counts = counts
+        self.gamma = gamma
+        self.tolerance = tolerance
+        self.class_weight = class_weight
+        self.backend = backend
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
+        data = training_set(self, X, y, sample_weight)
+        self._check_settings(data.classes)
+        self.classes_, self.seed_ = data.classes, draw_seed(self.random_state)
+        backend = resolve(self.backend)
+        backend.rehearse(lambda cheap: copy(self)._fit_rules(data, cheap))
+        with metered() as meter:
+            self._fit_rules(data, backend)
+        self.cost_, self.backend_ = meter.total, "recorded" if self.counts else backend.name
+        self.data_hash_, self.baseline_ = data.digest, _logistic(data)
+        self.ranges_ = np.array([data.X.min(axis=0), data.X.max(axis=0)])
+        return self
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Shape (n_rows, n_classes); with two classes (n_rows,), positive for the second."""
+        check_is_fitted(self, "ranges_")
+        rows = validate_data(self, X, dtype=float, reset=False)
+        scores = np.column_stack([rule.scores(rows) for rule in self.rules_])
+        # A score of exactly 0 goes to the rule's other class, whichever way the labels sort.
+        scores[scores == 0] = -np.finfo(float).tiny
+        margins = scores * np.sign(self.sides_[:, 0] - self.sides_[:, 1])
+        return margins[:, 0] if len(self.classes_) == 2 else votes(margins, len(self.classes_))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return predicted_classes(self.decision_function(X), self.classes_)
+
+    def _fit_rules(self, data: TrainingSet, backend: Backend) -> None:
+        self.circuits_: list[Any] = []
+        self.residuals_: list[float] = []
+        self.alpha_: Any = None
+        self.kernel_: Any = None
+        self.counts_: Any = None
+        # Classes are taken in the order of their means, so that their names have no say.
+        members = [data.take(data.y == code) for code in range(len(data.classes))]
+        means = [np.average(m.X, 0, m.sample_weights).tolist() for m in members]
+        order = np.array(
+            sorted(range(len(means)), key=lambda c: (means[c], members[c].X[0].tolist()))
+        )
+        rank = np.argsort(order)
+        pairs = [sorted(pair, key=rank.item) for pair in zip(*class_pairs(len(means)), strict=True)]
+        self.sides_ = np.array(pairs)
+        self.rules_: list[TwoMeanRule | PrototypeRule] = []
+        if self.n_prototypes == 1:
+            self._fit_two_means(data, backend)
+        else:
+            self._fit_prototypes(data, members, backend)
+        for k, sides in enumerate(self.sides_):
+            if np.ptp(data.class_weights[sides]):
+                pair, rule = data.take(np.isin(data.y, sides)), self.rules_[k]
+                cut = best_threshold(rule.scores(pair.X), pair.y == sides[0], pair.weights)
+                self.rules_[k] = rule.shifted(cut)
+
+    def _fit_two_means(self, data: TrainingSet, backend: Backend) -> None:
+        self.kernel_ = two_means.TARGETS @ two_means.TARGETS.T
+        if self.solver != "exact":
+            self.circuits_.append(kernel_oracle(two_means.ANGLES))
+            if self.counts is None:
+                self.kernel_ = two_means.measure_kernel(backend, self.seed_)
+        if self.solver in ("auto", "circuit"):
+            self.circuits_.append(four_qubit_solver())
+            self.counts_ = dict(self.counts or two_means.measure_counts(backend, self.seed_))
+            self.alpha_ = two_means.alpha_from_counts(self.counts_)
+        else:
+            alpha = self._solve(self.kernel_, np.array([1.0, -1.0]), backend)
+            self.alpha_ = alpha / np.linalg.norm(alpha) / np.sqrt(2)
+        for sides in self.sides_:
+            pair = data.take(np.isin(data.y, sides))
+            orientations = [1, -1]
+            if self.positive_class is not None:
+                orientations = [1 if data.classes[sides[0]] == self.positive_class else -1]
+            signs = np.where(pair.y == sides[0], 1, -1)
+            c_d = None if self.c_d is None else (float(self.c_d[0]), float(self.c_d[1]))
+            sign, rule = best_rule(pair.X, signs, pair.weights, self.alpha_, orientations, c_d)
+            sides[:] = sides[::sign]
+            self.rules_.append(rule)
+
+    def _fit_prototypes(
+        self, data: TrainingSet, members: list[TrainingSet], backend: Backend
+    ) -> None:
+        scaler = Scaler().fit(data.X, sample_weight=data.sample_weights)
+        scale = scaler.scale_ * np.sqrt(data.X.shape[1])
+        centres = [
+            prototypes((m.X - scaler.centre_) / scale, m.weights, self.n_prototypes, self.seed_)
+            for m in members
+        ]
+        for first, second in self.sides_:
+            points = np.vstack([centres[first], centres[second]])
+            labels = np.repeat([1.0, -1.0], [len(centres[first]), len(centres[second])])
+            alpha = self._solve((points @ points.T) ** 2, labels, backend)
+            self.rules_.append(PrototypeRule(scaler.centre_, scale, points, alpha))
+
+    def _solve(self, kernel: np.ndarray, labels: np.ndarray, backend: Backend) -> np.ndarray:
+        system = kernel + np.eye(len(kernel)) / self.gamma
+        if self.solver == "exact":
+            return np.linalg.solve(system, labels)
+        found = hhl.solve(
+            system, labels, backend, tolerance=self.tolerance, random_state=self.seed_
+        )
+        self.circuits_.append(found.circuit)
+        self.residuals_.append(found.residual)
+        return found.solution
+
+    def _check_settings(self, classes: np.ndarray) -> None:
+        check_choice("solver", self.solver, ("auto", "circuit", "hhl", "exact"))
+        check_count("n_prototypes", self.n_prototypes)
+        check_positive("gamma", self.gamma)
+        if self.n_prototypes > MAX_HHL_SIZE // 2:
+            raise InputError(f"n_prototypes can be at most {MAX_HHL_SIZE // 2}.")
+        two_mean_settings = (self.c_d, self.positive_class, self.counts)
+        if self.n_prototypes > 1 and (
+            self.solver == "circuit" or any(value is not None for value in two_mean_settings)
+        ):
+            raise InputError("solver='circuit', c_d, positive_class and counts need one prototype.")
+        if self.counts is not None:
+            check_choice("With counts, solver", self.solver, ("auto", "circuit"))
+            two_means.distribution(self.counts)
+        if self.c_d is not None and np.shape(self.c_d) != (2,):
+            raise InputError(f"c_d must be two numbers, not {self.c_d!r}.")
+        if self.positive_class is not None and (
+            len(classes) != 2 or self.positive_class not in classes.tolist()
+        ):
+            raise InputError(f"positive_class must be one of two classes; they are {classes}.")
+
+
+def _logistic(data: TrainingSet) -> np.ndarray:
+    scaler = Scaler().fit(data.X, sample_weight=data.sample_weights)
+    model = LogisticRegression(max_iter=1_000).fit(scaler.transform(data.X), data.y, data.weights)
+    slopes = model.coef_ / scaler.scale_
+    table = np.column_stack([slopes, model.intercept_ - slopes @ scaler.centre_])
+    return np.vstack([np.zeros_like(table), table]) if len(table) == 1 else table

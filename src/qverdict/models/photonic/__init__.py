@@ -1,0 +1,1 @@
+"""Networks of light modes."""

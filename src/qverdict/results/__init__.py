@@ -1,0 +1,1 @@
+"""The objects that runs return, and that results folders open as."""

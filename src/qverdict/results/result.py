@@ -1,0 +1,243 @@
+"""What a run returns, and what a results folder opens as. Nothing here fits a model."""
+
+import io
+import os
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import pandas as pd
+
+from qverdict.errors import InputError, check_choice
+from qverdict.execution.store import Store, open_store
+from qverdict.report import exports
+from qverdict.report.pages import build_page
+from qverdict.report.parts import Page, Part
+from qverdict.stats.intervals import Interval
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from qverdict.comparison.trial import Outcome
+    from qverdict.models.predictor import TablePredictor
+
+
+class Result:
+    """Any run's result. It prints as text, and shows as a page in a notebook.
+
+    Attributes
+    ----------
+    sentence : str
+        The finding, in words.
+    notes : list of str
+        What else to know before quoting it.
+    table : DataFrame
+        The first of `tables`.
+    tables : dict of DataFrame
+    figures : dict of matplotlib Figure
+    """
+
+    def __init__(self, store: Store) -> None:
+        assert store.summary is not None
+        self._store, self._summary = store, store.summary
+
+    @property
+    def sentence(self) -> str:
+        return self._summary["sentence"]
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self._summary["notes"])
+
+    @cached_property
+    def page(self) -> Page:
+        """The report's content."""
+        try:
+            return build_page(self._summary, self._store.records)
+        except KeyError as error:
+            raise InputError(
+                f"The results in {self._store.folder} are incomplete: {error} is missing. Run the "
+                "command that made them again."
+            ) from error
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {name: _frame(table) for name, table in self.page.tables.items()}
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return _frame(self._named(None))
+
+    @cached_property
+    def figures(self) -> dict[str, "Figure"]:
+        from qverdict.report.drawing import draw
+
+        return {name: draw(chart) for name, chart in self.page.charts.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The document that ``--json`` prints and summary.json holds."""
+        return dict(self._summary)
+
+    def to_html(self) -> str:
+        """The report, as one self-contained page."""
+        from qverdict.report.html import render
+
+        return render(self.page)
+
+    def to_csv(self, table: str | None = None) -> str:
+        """One of `tables`, by name; by default the first."""
+        return exports.to_csv(_frame(self._named(table)))
+
+    def to_latex(self, table: str | None = None) -> str:
+        """One of `tables`, for the booktabs package."""
+        part = self._named(table)
+        return exports.to_latex(_frame(part), part["digits"])
+
+    def __repr__(self) -> str:
+        from qverdict.report.terminal import as_text
+
+        return as_text(self.page)
+
+    def _repr_html_(self) -> str:
+        from qverdict.report.html import render_fragment
+
+        return render_fragment(self.page)
+
+    def _named(self, name: str | None) -> Part:
+        tables = self.page.tables
+        check_choice("table", name := name or next(iter(tables), ""), tables)
+        return tables[name]
+
+    def _files(self) -> dict[str, bytes]:
+        """What is written beside the summary."""
+        files = {"report.html": self.to_html()}
+        for name in self.page.tables:
+            files |= {f"tables/{name}.csv": self.to_csv(name)}
+            files |= {f"tables/{name}.tex": self.to_latex(name)}
+        return {name: text.encode(errors="replace") for name, text in files.items()}
+
+
+class _Judged(Result):
+    @property
+    def verdict(self) -> str:
+        """One of quantum_better, classical_better, equivalent and inconclusive."""
+        return self._summary["verdict"]
+
+    @property
+    def difference(self) -> Interval | None:
+        """With its 95% interval; positive favours quantum. None if a side has no finished model."""
+        return self._summary["difference"] and Interval(**self._summary["difference"])
+
+
+class Comparison(_Judged):
+    """What `compare` found: a `Result` with a `verdict`, a `difference`, and the best models."""
+
+    @property
+    def fold_scores(self) -> pd.DataFrame:
+        """A row for each split, a column for each finished model."""
+        places = [range(self._summary["repeats"]), range(self._summary["folds"])]
+        scores = {m["name"]: m["fold_scores"] for m in self._summary["models"] if not m["failure"]}
+        return pd.DataFrame(scores, pd.MultiIndex.from_product(places, names=["repeat", "fold"]))
+
+    @property
+    def diagnostics(self) -> Mapping[str, Any] | None:
+        """The measures and sentences of `diagnose`, for the best quantum kernel."""
+        return self._summary.get("diagnostics")
+
+    def outcomes(self, model: str) -> list["Outcome"]:
+        """A model's trials: the test rows, the predictions, and every setting tried."""
+        from qverdict.comparison.trial import Outcome
+
+        check_choice("model", model, self._summary["trials"])
+        return [Outcome.from_record(self._store.records[k]) for k in self._summary["trials"][model]]
+
+    def best(self, side: str, trusted: Collection[str] = ()) -> "TablePredictor":
+        """The best "quantum" or "classical" model, refitted on all rows. See also `load`."""
+        from qverdict.persistence.model_file import read_model
+
+        check_choice("side", side, ("quantum", "classical"))
+        name = self._summary.get("saved", {}).get(side)
+        if name is None or not self._store.has(self._summary["finals"][side]):
+            raise InputError(f"This comparison has no saved {side} model. Run it with refit=True.")
+        # Without a folder, the bytes never left this process.
+        allowed = trusted if self._store.folder else None
+        return read_model(io.BytesIO(self._store.read(name) or b""), name, allowed)
+
+
+class Forecast(_Judged):
+    """What `forecast` found: a `Result` with a `verdict`, a `difference` and the `forecast`."""
+
+    @property
+    def forecast(self) -> pd.DataFrame:
+        """A row for each date: the best model's forecast and interval, then every model's."""
+        return self.tables["forecast"].assign(date=lambda table: pd.to_datetime(table["date"]))
+
+    @property
+    def backtest(self) -> pd.DataFrame:
+        """A row for each model, origin and step: what was forecast, and what came."""
+        dates, values = (
+            self._store.records[self._summary["series"]][k] for k in ("dates", "values")
+        )
+        rows = [
+            (name, dates[record["origin"]], step, guess, values[record["origin"] + step])
+            for name, keys in self._summary["trials"].items()
+            for record in map(self._store.records.__getitem__, keys[:-1])
+            for step, guess in enumerate(record["forecast"], start=1)
+        ]
+        table = pd.DataFrame(rows, columns=["model", "origin", "step", "forecast", "actual"])
+        return table.assign(origin=pd.to_datetime(table["origin"]))
+
+    def _files(self) -> dict[str, bytes]:
+        from qverdict.report.drawing import as_image
+
+        if "forecast" not in self.page.tables:
+            return super()._files()
+        return super()._files() | {
+            "forecast.csv": self.to_csv("forecast").encode(errors="replace"),
+            "forecast.png": as_image(self.page.charts["forecast"], "png"),
+        }
+
+
+def _frame(table: Part) -> pd.DataFrame:
+    frame = pd.DataFrame(table["rows"])
+    return frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
+
+
+R = TypeVar("R", bound=Result)
+
+
+def publish(store: Store, summary: Mapping[str, Any], kind: type[R]) -> R:
+    """Write the summary, and then the report and the tables."""
+    store.write_summary(summary)
+    result = kind(store)
+    if store.folder is not None:
+        _write(store, result)
+    return result
+
+
+def load_results(folder: str | os.PathLike) -> Result:
+    """Open a results folder, as the object that its run returned."""
+    try:
+        store = Store(Path(folder).expanduser())
+    except OSError as error:
+        raise InputError(f"Cannot read {folder}: {error.strerror}.") from error
+    if store.summary is None:
+        raise InputError(
+            f"{folder} holds no summary.json. Name a results folder; if a run was interrupted, "
+            "run it again to finish."
+        )
+    return {"comparison": Comparison, "forecast": Forecast}.get(store.summary["kind"], Result)(
+        store
+    )
+
+
+def rebuild_report(folder: str | os.PathLike) -> None:
+    result = load_results(folder)
+    with open_store(folder) as store:
+        _write(store, result)
+
+
+def _write(store: Store, result: Result) -> None:
+    for name, content in result._files().items():
+        store.write(name, content)

@@ -1,0 +1,1 @@
+"""Training rows, optimisers and when to stop."""
