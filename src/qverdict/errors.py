@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from contextvars import ContextVar
 from importlib import import_module
 from numbers import Integral, Real
 from types import ModuleType
@@ -41,6 +42,19 @@ class ConcentrationWarning(UserWarning):
 
 class TruncationWarning(UserWarning):
     """A state did not fit in the Fock cutoff that the user fixed."""
+
+
+COMMAND_LINE = ContextVar("command_line", default=False)
+"""Whether the caller is the command, so that advice can use that caller's names."""
+
+_FLAGS = {"groups": "group", "n_jobs": "jobs", "random_state": "seed", "cv": "split"}
+
+
+def option(name: str, value: object = None) -> str:
+    """A Python argument, and perhaps a value for it, as this caller would write them."""
+    if not COMMAND_LINE.get():
+        return f"{name}=" + ("" if value is None else repr(value))
+    return f"--{_FLAGS.get(name, name).replace('_', '-')}" + ("" if value is None else f" {value}")
 
 
 def check_choice(name: str, value: object, choices: Collection, besides: str = "") -> None:

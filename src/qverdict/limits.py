@@ -47,3 +47,9 @@ MAX_CLOCK_QUBITS = 12
 
 MAX_MODEL_BYTES = 2**31
 """What a model file may unpack to."""
+
+MAX_SPLITS = 10_000
+"""Splits in one comparison."""
+
+MAX_SPLIT_ROWS = 20_000_000
+"""Training and test rows of all the splits that a user's `cv` gives."""

@@ -5,7 +5,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.metrics import roc_auc_score
 
 import qverdict
 from qverdict.cli import main
@@ -122,3 +123,46 @@ def test_help_loads_no_heavy_library():
     imports = subprocess.run(command, capture_output=True, check=True, text=True).stderr
     assert "typer" in imports
     assert not [name for name in ("numpy", "pandas", "qiskit", "sklearn") if name in imports]
+
+
+@pytest.fixture
+def halves(run):
+    table = load_breast_cancer(as_frame=True).frame.iloc[:, [0, 1, 4, -1]]
+    table["target"] = np.array(["Sick", "well"])[table["target"]]
+    table[:400].to_csv("train.csv", index=False)
+    table[400:].iloc[:, ::-1].rename(columns=str.upper).replace("Sick", "SICK").to_csv(
+        "test.csv", sep=";", decimal=",", index=False
+    )
+    table.assign(Set=np.where(table.index < 400, "Train", "TEST")).to_csv("both.csv", index=False)
+    return table
+
+
+def test_from_a_test_file_to_probabilities(run, halves):
+    options = "--metric roc_auc --positive sick --models qsvm,logistic --jobs 1 --json"
+    apart = json.loads(run(f"compare train.csv --test test.csv {options} --out r")[1])
+    marked = json.loads(run(f"compare both.csv --split set {options}")[1])
+    assert (apart["positive"], apart["split"]["n_test"]) == ("Sick", 169)
+    assert apart["difference"] == marked["difference"]
+
+    assert run("predict r/models/qsvm.qv test.csv --proba --out p.csv")[0] == 0
+    found = pd.read_csv("p.csv")
+    assert list(found) == ["row", "prediction", "probability_Sick", "probability_well"]
+    # The saved model is the one that was tested, so it has seen no test row.
+    auc = roc_auc_score(halves["target"][400:] == "Sick", found["probability_Sick"])
+    assert auc == pytest.approx(apart["models"][0]["score"])
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("train.csv --test train.csv", "the training file itself"),
+        ("both.csv --split Set --time 1", "only one of --test, --split and --time"),
+        ("train.csv --split 1", "Write train or test"),
+        ("train.csv --positive ill", "--positive ill is not a class"),
+        ("train.csv --metric mae", "needs finite numbers"),
+        ("iris --folds 60", "--folds 50"),
+    ],
+)
+def test_a_mistaken_split_or_metric_is_named_by_its_flag(run, halves, line, message):
+    status, _, err = run(f"compare {line}")
+    assert (status, message in err) == (2, True), err

@@ -28,7 +28,7 @@ compare = partial(qverdict.compare, n_jobs=1, timeout=None, folds=3, repeats=1)
         (np.arange(14) * 1.7, True),
     ],
 )
-def test_a_quantity_is_told_from_classes(values, is_continuous):
+def test_a_continuous_target_is_told_from_classes(values, is_continuous):
     assert (read_target(pd.Series(values, name="y"), None)[1] == ()) == is_continuous
 
 
@@ -48,7 +48,7 @@ def test_a_regression_runs_every_regressor_in_the_targets_units(rng):
 
 
 @pytest.mark.parametrize("models", [["qbmlp", "ridge"], "QBMLP, Ridge"])
-def test_naming_only_regressors_makes_few_values_a_quantity(models):
+def test_naming_only_regressors_makes_few_values_continuous(models):
     result = compare(*load_iris(return_X_y=True), models=models, refit=False)
     assert result.to_dict()["task"] == "regression"
     assert any("runs no circuit" in note for note in result.notes)

@@ -4,7 +4,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.datasets import load_iris, make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -16,11 +16,12 @@ from sklearn.svm import SVC
 
 import qverdict
 from qverdict import QuantumKernel
+from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
-from qverdict.comparison.splits import make_splits
 from qverdict.datasets import load_builtin
 from qverdict.errors import InputError, TooLargeError
+from qverdict.metrics import Predictions
 from qverdict.models.classical.boosting import BoostedTrees
 from qverdict.models.registry import CLASSIFIERS
 from qverdict.models.search import TuningSet
@@ -71,8 +72,7 @@ def test_the_document_has_the_promised_shape():
 
 def test_test_rows_have_no_say_in_tuning(rng):
     X, y = IRIS
-    settings = Settings(folds=3, repeats=1)
-    test = make_splits(make_problem(X, y), settings)[0].test
+    test = Plan(make_problem(X, y), [], Settings(folds=3, repeats=1)).splits[0].test
     changed = X.copy()
     changed[test] = rng.normal(50, 100, (len(test), 4))
     first, second = (
@@ -86,7 +86,7 @@ def test_test_rows_have_no_say_in_tuning(rng):
 def test_groups_stay_together_in_outer_and_inner_folds(rng):
     groups = np.repeat(np.arange(40), 5)
     problem = make_problem(rng.normal(size=(200, 2)), groups % 2, groups)
-    for split in make_splits(problem, Settings()):
+    for split in Plan(problem, [], Settings()).splits:
         assert not set(groups[split.train]) & set(groups[split.test])
         tuning = groups[split.train][split.tuning]
         assert all(not set(tuning[a]) & set(tuning[b]) for a, b in split.inner)
@@ -97,10 +97,14 @@ def test_a_shortcut_search_predicts_what_refitting_would(name, rng):
     X, y = make_classification(90, 4, n_informative=3, n_redundant=0, n_classes=3, random_state=1)
     contender = next(c for c in CLASSIFIERS if c.name == name)
     folds = stratified_folds(y, 3, rng)
-    tried = list(contender.search(contender.estimator, TuningSet(X, y, folds, scaled=True)))
-    for params, predicted in tried[::5]:
-        model = type(contender.estimator)(**contender.estimator.get_params() | params)
-        assert np.mean(predicted == cross_val_predict(model, X, y, cv=folds)) > 0.98
+    data = TuningSet(X, y, folds, True, 3, "scores")
+    for params, found in list(contender.search(contender.estimator, data))[::5]:
+        model = clone(contender.estimator).set_params(**params)
+        ours = Predictions.joined(found)
+        refitted = Predictions.joined([data.held_out(data.fitted(model, f), f) for f in folds])
+        expected = cross_val_predict(model, X, y, cv=folds)[np.concatenate([f.test for f in folds])]
+        assert np.mean(ours.labels == expected) > 0.98
+        np.testing.assert_allclose(ours.scores, refitted.scores, atol=0.05)
 
 
 def test_users_estimators_join_the_side_they_belong_to():
@@ -142,7 +146,7 @@ def test_a_failing_model_is_named_and_the_others_go_on():
     ("arguments", "message"),
     [
         ({"y": np.zeros(150)}, "only one class"),
-        ({"y": np.r_[np.zeros(147), np.ones(3)]}, "has only 3 rows.*--folds 3"),
+        ({"y": np.r_[np.zeros(147), np.ones(3)]}, "has only 3 rows.*folds=3"),
         ({"y": np.zeros(7)}, "one value for each of the 150 rows"),
         ({"y": np.r_[np.nan, IRIS[1][1:]]}, "missing in 1 rows"),
         ({"models": ["qsmv"]}, "Did you mean 'qsvm'"),

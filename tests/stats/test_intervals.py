@@ -1,24 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
-from sklearn import metrics
 
 from qverdict.comparison.verdict import decide
 from qverdict.stats.intervals import Interval, corrected_interval
-from qverdict.stats.metrics import METRICS
 from qverdict.stats.sampling import stratified_folds
-
-REFERENCES = {
-    "accuracy": metrics.accuracy_score,
-    "balanced_accuracy": metrics.balanced_accuracy_score,
-    "f1_macro": lambda a, b: metrics.f1_score(a, b, average="macro"),
-}
-
-
-@pytest.mark.parametrize("name", REFERENCES)
-def test_metrics_equal_scikit_learns(name, rng):
-    truth, predicted = rng.choice(4, (2, 200), p=[0.6, 0.2, 0.15, 0.05])
-    assert METRICS[name](truth, predicted) == pytest.approx(REFERENCES[name](truth, predicted))
 
 
 def test_the_interval_is_the_plain_one_widened_by_nadeau_and_bengios_factor(rng):

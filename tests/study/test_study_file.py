@@ -7,6 +7,7 @@ from scipy.stats import t
 
 from qverdict import run_study
 from qverdict.errors import InputError
+from qverdict.records.study import Timing
 from qverdict.study.run import design_of
 from qverdict.study.timing import growth_laws
 
@@ -53,6 +54,7 @@ def test_a_study_with_every_part(write, tmp_path):
     assert tables["volatility"]["splits"].tolist() == [5]
     drift = tables["drift"].set_index(["model", "test"])["score"]
     assert drift["linear-svm", "same"] > 0.95 > 0.05 > drift["linear-svm", "turned"]
+    assert tables["drift-verdicts"]["test"].tolist() == ["same", "turned"]
     assert len(summary["growth"]) == 1
 
     # Six comparisons widen each interval by the ratio of two quantiles.
@@ -61,6 +63,27 @@ def test_a_study_with_every_part(write, tmp_path):
     ratio = t.ppf(1 - 0.025 / 6, 2) / t.ppf(0.975, 2)
     expected = min(1, plain.estimate + ratio * (plain.high - plain.estimate))
     assert corrected["high"] == pytest.approx(expected)
+
+
+def test_each_table_has_its_own_split_and_positive_class(write):
+    text = """
+    data = [
+        {source = "early.csv", test = "late.csv", name = "fixed", positive = false},
+        {source = "early.csv", time = "b", name = "timed"},
+        {source = "early.csv", name = "shuffled"},
+        {source = "early.csv", name = "pairs", cv = [PAIR]},
+    ]
+    models = ["qsvm", "logistic"]
+    protocol = {metric = "roc_auc", cv = {splitter = "ShuffleSplit", n_splits = 4, test_size = 0.3}}
+    """.replace("PAIR", str([list(range(60)), list(range(60, 90))]))
+    cells = run_study(write(text), n_jobs=1).summary.cells
+    assert [(cell.split.kind, cell.split.folds) for cell in cells] == [
+        ("holdout", 1),
+        ("time", 5),
+        ("custom", 4),
+        ("holdout", 1),
+    ]
+    assert [round(cell.models[1].score, 1) for cell in cells] == [0, 1, 1, 1]
 
 
 def test_the_reduction_never_drops_a_test_row(write):
@@ -88,6 +111,9 @@ def test_the_reduction_never_drops_a_test_row(write):
         ('data = ["iris"]\nbackends = ["shot"]', "at backends: backend cannot be"),
         ('data = ["iris"]\npreprocessing = ["reduce"]', "at preprocessing: reduce needs two"),
         ('data = ["iris"]\nseeds = [1, 1]', "seeds: 1 is there twice"),
+        ('data = ["iris"]\nprotocol.cv = {splitter = "GridSearchCV"}', "at cv: splitter cannot be"),
+        ('data = ["iris"]\nprotocol.cv = {splitter = "KFold", n = 2}', "at cv: .*argument 'n'"),
+        ('data = [{source = "early.csv", time = "b"}]\nvolatility = {}', "a split of its own"),
         ("data = [", "not TOML"),
         ("", "'data' is missing"),
     ],
@@ -108,7 +134,7 @@ def test_the_examples_are_sound(path):
 
 def test_growth_laws_are_recovered():
     sizes = np.array([4, 6, 8, 10, 12])
-    rows = [{"model": "a", "varied": "rows", "rows": n, "seconds": 3 * n**2} for n in sizes]
-    rows += [{"model": "a", "varied": "qubits", "qubits": n, "seconds": 16 + 2.0**n} for n in sizes]
-    found = [(law["law"], round(law["value"], 2)) for law in growth_laws(rows)]
+    rows = [Timing("a", "rows", n, 4, 3 * n**2) for n in sizes]
+    rows += [Timing("a", "qubits", 400, n, 16 + 2.0**n) for n in sizes]
+    found = [(law.law, round(law.value, 2)) for law in growth_laws(rows)]
     assert found == [("power", 2), ("exponential", 2)]

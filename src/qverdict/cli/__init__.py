@@ -20,7 +20,7 @@ from qverdict.cli.predict import predict
 from qverdict.cli.report import report
 from qverdict.cli.reproduce import reproduce
 from qverdict.cli.run import run
-from qverdict.errors import InputError
+from qverdict.errors import COMMAND_LINE, InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (compare, forecast, predict, export, report, run, reproduce, data, anderson):
@@ -35,12 +35,15 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Does a quantum model beat a classical one on my data?"""
+    token = COMMAND_LINE.set(True)
+    context.call_on_close(lambda: COMMAND_LINE.reset(token))
 
 
 def main() -> None:

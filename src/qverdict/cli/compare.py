@@ -38,11 +38,29 @@ def compare(
     ] = None,
     task: Annotated[str | None, _protocol("classification or regression.", "KIND")] = None,
     metric: Annotated[
-        str | None, _protocol("balanced_accuracy (default), accuracy, f1_macro or r2.", "NAME")
+        str | None,
+        _protocol(
+            "balanced_accuracy (default), accuracy, f1_macro, mcc, roc_auc, average_precision or "
+            "log_loss. For a continuous target: r2 (default), mae or rmse.",
+            "NAME",
+        ),
     ] = None,
-    folds: Annotated[int, _protocol("Cross-validation folds.", "N")] = 5,
+    positive: Annotated[
+        str | None, _protocol("Of two classes, the one that is looked for.", "LABEL")
+    ] = None,
+    test: Annotated[str | None, _protocol("Test on this file's rows.", "FILE")] = None,
+    split: Annotated[
+        str | None, _protocol("This column says train or test, or numbers the folds.", "COL")
+    ] = None,
+    time: Annotated[
+        str | None, _protocol("Test on rows that are later by this column.", "COL")
+    ] = None,
+    folds: Annotated[int, _protocol("Cross-validation folds, or stretches of time.", "N")] = 5,
     repeats: Annotated[int, _protocol("Repeats of the cross-validation.", "N")] = 3,
-    margin: Annotated[float, _protocol("The largest difference that is a tie.", "SCORE")] = 0.02,
+    margin: Annotated[
+        float | None,
+        _protocol("The largest difference that is a tie: 0.02, or 2% of an MAE or RMSE.", "SCORE"),
+    ] = None,
     timeout: Annotated[float, _protocol("Time for one model on one fold.", "SECONDS")] = 600,
     settings: options.Set = None,
     drop: options.Drop = None,
@@ -53,6 +71,7 @@ def compare(
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    day_first: options.DayFirst = None,
 ) -> None:
     """Compare quantum and classical models on a table, and give a verdict."""
     from qverdict.backends import IBM
@@ -64,6 +83,10 @@ def compare(
     ]
     reading = {
         "group": group,
+        "test": test,
+        "split": split,
+        "time": time,
+        "day_first": day_first,
         "drop": drop,
         "keep": keep,
         "text": text,
@@ -83,6 +106,7 @@ def compare(
             models=models,
             task=task,
             metric=metric,
+            positive=positive,
             folds=folds,
             repeats=repeats,
             margin=margin,
@@ -93,9 +117,8 @@ def compare(
             out=folder,
             progress=progress,
         )
-    summary = result.to_dict()
-    for sentence in summary["data_notes"][len(dataset.notes) :]:
+    for sentence in result.summary.data_notes[len(dataset.notes) :]:
         note(sentence)
     show(result, folder, json)
-    for side, name in summary["saved"].items():
+    for side, name in result.summary.saved.items():
         note(f"The best {side} model is {folder / name}")

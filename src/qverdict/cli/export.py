@@ -30,7 +30,7 @@ def export(
     """Write a least-squares QSVM as JSON or as a page, or any model's circuits as OpenQASM 3."""
     from qverdict.datasets.sources import source_table
     from qverdict.export import exported
-    from qverdict.models.predictor import labelled_rows
+    from qverdict.models.apply import labelled_rows
     from qverdict.persistence.model_file import load
 
     fitted = load(model)

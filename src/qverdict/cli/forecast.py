@@ -30,14 +30,7 @@ def forecast(
     covariate: Annotated[list[str] | None, _rows("Use its past too. Repeatable.", "COL")] = None,
     since: Annotated[str | None, _rows("The first date to use.", "YYYY-MM-DD")] = None,
     until: Annotated[str | None, _rows("The last date to use.", "YYYY-MM-DD")] = None,
-    day_first: Annotated[
-        bool | None,
-        typer.Option(
-            "--day-first/--month-first",
-            help="How to read 01/02/2024.",
-            rich_help_panel="Reading the file",
-        ),
-    ] = None,
+    day_first: options.DayFirst = None,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,

@@ -24,6 +24,14 @@ Sheet = Annotated[str | None, _reading("The workbook's sheet.", "NAME")]
 HeaderRow = Annotated[int | None, _reading("The row with the column names; 0 for none.", "N")]
 Decimal = Annotated[str | None, _reading("The decimal mark, '.' or ','.", "MARK")]
 Encoding = Annotated[str | None, _reading("The text encoding, such as cp1250.", "NAME")]
+DayFirst = Annotated[
+    bool | None,
+    typer.Option(
+        "--day-first/--month-first",
+        help="How to read 01/02/2024.",
+        rich_help_panel="Reading the file",
+    ),
+]
 
 Data = Annotated[
     str,

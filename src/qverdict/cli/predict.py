@@ -20,6 +20,9 @@ def predict(
         list[str] | None,
         typer.Option(help="Copy this column, such as an ID, to the output.", metavar="COL"),
     ] = None,
+    proba: Annotated[
+        bool, typer.Option("--proba", help="Also write each class's probability.")
+    ] = False,
     missing: options.Missing = None,
     sheet: options.Sheet = None,
     header_row: options.HeaderRow = None,
@@ -28,7 +31,7 @@ def predict(
 ) -> None:
     """Apply a saved model to a table: one output row for each of its rows."""
     from qverdict.datasets.sources import source_table
-    from qverdict.models.predictor import predict_table
+    from qverdict.models.apply import predict_table
     from qverdict.persistence.model_file import load
     from qverdict.report.exports import to_csv
 
@@ -37,7 +40,7 @@ def predict(
     table = source_table(
         data, sheet=sheet, header_row=header_row, encoding=encoding, expect=names[:1]
     )
-    predictions, notes = predict_table(fitted, table, carry or (), missing or (), decimal)
+    predictions, notes = predict_table(fitted, table, carry or (), missing or (), decimal, proba)
     for sentence in (*table.notes, *notes):
         note(sentence)
     deliver(to_csv(predictions), out, protected=[model, data])

@@ -6,13 +6,15 @@ from qverdict.backends import Backend, Cost
 from qverdict.comparison.lineup import configured, runs_on_backend
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
-from qverdict.comparison.trial import Outcome
+from qverdict.comparison.trial import Rehearsal
 from qverdict.errors import InputError
 from qverdict.execution.store import Store
+from qverdict.records.summary import parse
+from qverdict.records.trial import Outcome
 
 
 def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Store) -> Scoreboard:
-    """`board`, with the device's results speaking for the quantum side.
+    """`board`, with the device's results standing for the quantum side.
 
     The trials run in this process, which holds the connection, and a refusal stops them all.
     """
@@ -23,12 +25,15 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
     ]
     if not able:
         raise InputError(f"No built-in model that runs on {device.name} has a result. Add qsvm.")
-    champions = replace(board, entries=able).champions("quantum")
+    champions = [entry.name for entry in replace(board, entries=able).champions("quantum")]
     by_name, trials, cost = {entry.name: entry for entry in able}, {}, Cost()
     for k, (name, split) in enumerate(zip(champions, plan.splits, strict=True)):
         rehearsal = by_name[name].outcomes[k]
         contender = configured(by_name[name].contender, backend=device)
-        trial = replace(plan.single(contender, split), searched=rehearsal.search)
+        trial = replace(
+            plan.single(contender, split),
+            rehearsal=Rehearsal(by_name[name].contender, rehearsal.search),
+        )
         trials[trial.group] = trial
         cost += Cost() if store.has(trial.group) else rehearsal.cost
     if cost.circuits:
@@ -38,7 +43,7 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
             store.add(key, trial.run())
 
     name = f"{champions[0] if len(set(champions)) == 1 else 'chosen'}@{device.name}"
-    outcomes = [Outcome.from_record(store.records[key]) for key in trials]
+    outcomes = [parse(Outcome, store.records[key]) for key in trials]
     measured = Entry(replace(able[0].contender, name=name), list(trials), outcomes)
     others = [
         replace(e, contender=replace(e.contender, aside=e.contender.family != "classical"))

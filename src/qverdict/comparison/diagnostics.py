@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_array
@@ -19,17 +20,21 @@ from qverdict.backends import metered
 from qverdict.comparison.target import read_target
 from qverdict.comparison.verdict import credit_entanglement
 from qverdict.errors import InputError
+from qverdict.metrics.labels import balanced_accuracy
+from qverdict.metrics.regression import r2
+from qverdict.models.classical.svm import RBFSearch
+from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svm import PENALTIES, held_out_predictions
 from qverdict.models.kernel.svr import QuantumSVR
-from qverdict.models.search import RBFSearch, TuningSet
+from qverdict.models.search import TuningSet
 from qverdict.preprocessing.scaling import Scaler
+from qverdict.records.comparison import KernelMeasures
 from qverdict.stats import kernels
 from qverdict.stats.intervals import corrected_interval
-from qverdict.stats.metrics import balanced_accuracy, r2
 from qverdict.stats.sampling import quantile_strata, stratified_folds, stratified_sample
 
 ROWS = 400
@@ -41,13 +46,15 @@ _RIDGE = 0.01
 _ROOM = 3.0
 
 
-@dataclass(frozen=True, repr=False)
-class Diagnosis:
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Diagnosis(KernelMeasures):
     """Measures of a kernel on a sample of rows. Print it for the sentences.
 
     Attributes
     ----------
     sentences : list of str
+    entanglement : str
+        The one of `sentences` that is about entanglement.
     concentration : {"identity", "constant", None}
     locality : float
         1 if each row's nearest neighbour looks identical to it, 0 if it looks like any other row.
@@ -63,20 +70,7 @@ class Diagnosis:
         With the rows in order of their targets.
     """
 
-    sentences: list[str]
-    n_rows: int
-    concentration: str | None
-    locality: float
-    alignment: float
-    rbf_alignment: float
-    effective_rank: float
-    geometric_difference: float
-    rbf_similarity: float
-    shots: int
-    score: float
-    rbf_score: float
-    retuned_score: float
-    unentangled_score: float
+    entanglement: str
     gram: np.ndarray = field(compare=False)
     rbf_gram: np.ndarray = field(compare=False)
 
@@ -135,13 +129,15 @@ def _kernel_and_inputs(
 ) -> tuple[QuantumKernel, np.ndarray]:
     if model is None:
         model = QuantumSVC() if classes else QuantumSVR()
-    if isinstance(model, QuantumKernelSVM):
-        if not hasattr(model, "kernel_"):
-            model = _quietly_fitted(clone(model).set_params(backend=None), X, y)
-        model, X = model.kernel_, model.scaler_.transform(X)
-    if not isinstance(model, QuantumKernel):
-        raise InputError(f"Give a QuantumKernel, QuantumSVC or QuantumSVR, not {model!r}.")
-    return copy(model).set_params(backend=None), X
+    if not capabilities(model).has_quantum_kernel:
+        raise InputError(f"Give a QuantumKernel, or a model that has one, not {model!r}.")
+    try:
+        kernel, inputs = capabilities(model).quantum_kernel(X)
+    except NotFittedError:
+        exact = [name for name in model.get_params() if name.split("__")[-1] == "backend"]
+        model = _quietly_fitted(clone(model).set_params(**dict.fromkeys(exact)), X, y)
+        kernel, inputs = capabilities(model).quantum_kernel(X)
+    return copy(kernel).set_params(backend=None), inputs
 
 
 def _quietly_fitted(model: Any, X: np.ndarray, y: np.ndarray) -> Any:
@@ -179,12 +175,12 @@ def _measure(
     }
     strongest = max(own, retuned, key=lambda found: found.score)
     lead = corrected_interval(strongest.scores - plain.scores, FOLDS, len(gram))
-    sentences = [
-        *_faults(measures, kernel, retuned.settings["bandwidth"]),
-        *_descriptions(measures),
-        credit_entanglement(lead, quantum_won=False),
-    ]
-    return Diagnosis(sentences, **measures, gram=gram, rbf_gram=rbf.gram)
+    entanglement = credit_entanglement(lead, quantum_won=False)
+    faults = _faults(measures, kernel, retuned.settings["bandwidth"])
+    sentences = [*faults, *_descriptions(measures), entanglement]
+    return Diagnosis(
+        sentences=sentences, **measures, entanglement=entanglement, gram=gram, rbf_gram=rbf.gram
+    )
 
 
 def _cross_validated(

@@ -1,26 +1,36 @@
-"""After the verdict: refit a side's best model on all rows, and explain the quantum kernel."""
+"""After the verdict: fit each side's best model to be saved, and explain the quantum kernel."""
 
 import re
 import warnings
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from qverdict.comparison import diagnostics
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
+from qverdict.comparison.summary import confusion_of
 from qverdict.comparison.trial import Trial
-from qverdict.comparison.tuning import Candidate, Tuner, best, innermost
 from qverdict.datasets.tables.matching import columns_of
 from qverdict.execution.keys import content_key, versions
-from qverdict.models.drawing import draw_circuit
-from qverdict.models.kernel.base import QuantumKernelSVM
+from qverdict.execution.runner import Runner
+from qverdict.execution.tasks import Task
+from qverdict.models.foreign import capabilities
 from qverdict.models.predictor import TablePredictor
-from qverdict.persistence.model_file import to_bytes
+from qverdict.persistence.model_file import names_to_trust, to_bytes
+from qverdict.records.comparison import (
+    Boundary,
+    ComparisonSummary,
+    FinalModel,
+    GramMaps,
+    KernelMeasures,
+    ModelDiagnosis,
+)
+from qverdict.records.summary import as_document, parse
+from qverdict.records.trial import Candidate, best
 from qverdict.stats.sampling import stratified_sample
 
 _MAP_SIDE = 60
@@ -38,74 +48,107 @@ class Finalist:
         return content_key("finalist", self.trial.group, self.card)
 
     def run(self) -> dict[str, Any]:
-        problem, name = self.trial.problem, self.trial.contender.name
+        problem, name, rows = self.trial.problem, self.trial.contender.name, self.trial.split.train
         chosen = best(self.trial.search())
         model, notes = self.trial.fit(chosen)
         predictor = TablePredictor(
-            name, model, columns_of(problem.X), problem.target, list(problem.classes), self.card
+            name,
+            model,
+            columns_of(problem.X.iloc[rows]),
+            problem.target,
+            list(problem.classes),
+            self.card,
+            self.trial.calibration(chosen) if problem.classes else None,
+            np.unique(problem.y[rows]) if problem.classes else None,
         )
-        return {
-            "model": name,
-            "chosen": chosen._asdict(),
-            "notes": notes,
-            "circuit": draw_circuit(innermost(model)),
-            "boundary": self._boundary(model),
-            "files": {f"models/{_file_name(name)}.qv": to_bytes(predictor)},
-        }
+        content = to_bytes(predictor)
+        files = {f"models/{_file_name(name)}.qv": content}
+        drawing, boundary = capabilities(model).drawing(), self._boundary(model)
+        return as_document(
+            FinalModel(name, chosen, notes, drawing, boundary, files, names_to_trust(content))
+        )
 
-    def _boundary(self, model: Any) -> dict[str, Any] | None:
-        """For two number columns: the prediction on a grid, and some of the rows."""
-        problem = self.trial.problem
-        X = problem.X
-        if (
-            X.shape[1] != 2
-            or len(X.select_dtypes(float).columns) != 2
-            or not (X.nunique() > 1).all()
-        ):
+    def _boundary(self, model: Any) -> Boundary | None:
+        problem, rows = self.trial.problem, self.trial.split.train
+        X = problem.X.iloc[rows]
+        if X.shape[1] != 2 or X.select_dtypes(float).shape[1] != 2 or (X.nunique() < 2).any():
             return None
         # A column that spans decades is drawn on a logarithmic axis.
         logs = [bool(c.min() > 0 and c.max() > 30 * c.median()) for _, c in X.items()]
         axes = [
-            (np.geomspace if log else np.linspace)(column.min(), column.max(), _MAP_SIDE)
+            (np.geomspace if log else np.linspace)(column.min(), column.max(), _MAP_SIDE).tolist()
             for log, (_, column) in zip(logs, X.items(), strict=True)
         ]
         grid = pd.DataFrame(np.reshape(np.meshgrid(*axes), (2, -1)).T, columns=X.columns)
         with warnings.catch_warnings(action="ignore"):
-            values = np.reshape(model.predict(grid), (_MAP_SIDE, -1))
-        shown = stratified_sample(problem.strata, _MAP_POINTS, np.random.default_rng(0))
+            values = np.reshape(model.predict(grid), (_MAP_SIDE, -1)).tolist()
+        shown = stratified_sample(problem.strata[rows], _MAP_POINTS, np.random.default_rng(0))
         shown = shown[X.iloc[shown].notna().all(axis=1)]
-        rows = {"points": X.iloc[shown].to_numpy().T, "targets": problem.y[shown]}
-        return {"columns": list(X.columns), "logs": logs, "axes": axes, "values": values, **rows}
+        points, targets = X.iloc[shown].to_numpy().T.tolist(), problem.y[rows[shown]].tolist()
+        return Boundary(list(X.columns), logs, axes, values, points, targets)
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """The diagnosis of one kernel machine, at the settings that the folds chose."""
+    """The diagnosis of one model's quantum kernel, at the settings that the folds chose."""
 
     trial: Trial
     candidate: Candidate
+    of_entanglement: bool
+    """False if the comparison has a control, which says it with more folds."""
 
     @property
     def group(self) -> str:
-        return content_key("explanation", self.trial.group, self.candidate)
+        return content_key("explanation", self.trial.group, self.candidate, self.of_entanglement)
 
     def run(self) -> dict[str, Any]:
-        problem, settings = self.trial.problem, self.trial.settings
+        problem, train = self.trial.problem, self.trial.split.train
         rng = np.random.default_rng(self.trial.split.seed)
-        rows = stratified_sample(problem.strata, diagnostics.ROWS, rng)
+        rows = train[stratified_sample(problem.strata[train], diagnostics.ROWS, rng)]
         X, y = problem.X.iloc[rows], problem.y[rows]
-        tuner = Tuner(self.trial.contender, settings.metric, 0, settings.components)
-        model = tuner.fit(self.candidate, X, y)[0]
-        inputs = model[:-1].transform(X) if isinstance(model, Pipeline) else X
-        found = diagnostics.diagnose(inputs, y, innermost(model), task=problem.task)
+        model = self.trial.tuner.fit(self.candidate, X, y)[0]
+        kernel, inputs = capabilities(model).quantum_kernel(X)
+        found = diagnostics.diagnose(inputs, y, kernel, task=problem.task)
+        measures = {field.name: getattr(found, field.name) for field in fields(KernelMeasures)}
+        if not self.of_entanglement:
+            measures["sentences"] = [s for s in found.sentences if s != found.entanglement]
         step = -(-found.n_rows // _HEAT_MAP_SIDE)
-        maps = {key: getattr(found, key)[::step, ::step].round(4) for key in ("gram", "rbf_gram")}
-        return {"model": self.trial.contender.name, **asdict(found), **maps}
+        maps = GramMaps(
+            *(g[::step, ::step].round(4).tolist() for g in (found.gram, found.rbf_gram))
+        )
+        diagnosis = ModelDiagnosis(model=self.trial.contender.name, **measures)
+        return as_document(diagnosis) | as_document(maps)
 
 
-def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
+def with_finals(
+    summary: ComparisonSummary, plan: Plan, board: Scoreboard, runner: Runner
+) -> ComparisonSummary:
+    tasks: dict[str, Task] = dict(_finalists(plan, board))
+    if explaining := _explanation(plan, board, summary.over_control is None):
+        tasks["diagnosis"] = explaining
+    failures = runner.run({task.group: task for task in tasks.values()}, announce=False)
+    done = {role: task.group for role, task in tasks.items() if task.group not in failures}
+    records = {role: runner.store.records[key] for role, key in done.items()}
+    diagnosis = parse(ModelDiagnosis, records.pop("diagnosis")) if "diagnosis" in done else None
+    models = {side: parse(FinalModel, record) for side, record in records.items()}
+    notes = [
+        f"There is no {role if role == 'diagnosis' else f'saved {role} model'}: {reason}"
+        for role, task in tasks.items()
+        if (reason := failures.get(task.group))
+    ]
+    notes += [
+        f"The saved {final.model} holds your own code. Open it with trusted={final.trusted}."
+        for final in models.values()
+        if final.trusted and runner.store.folder
+    ]
+    saved = {side: next(iter(final.files)) for side, final in models.items()}
+    notes = [*summary.notes, *notes]
+    return replace(summary, notes=notes, diagnostics=diagnosis, saved=saved, finals=done)
+
+
+def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
     """By side."""
-    found = {}
+    found, n_classes = {}, len(plan.problem.classes)
     for side in ("quantum", "classical"):
         if entry := board.favourite(side):
             beside = [e for e in board.entries if e is entry or e.name == "logistic"]
@@ -113,28 +156,28 @@ def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
                 "data": plan.problem.name,
                 "data_hash": plan.problem.digest,
                 "versions": versions(),
-                "metric": plan.settings.metric,
-                "score": float(board.scores[entry.name].mean()),
-                "held_out": {e.name: table for e in beside if (table := board.confusion(e))},
-                "held_out_by": "Cross-validation: each row was predicted by a model that was tuned "
-                "and fitted without it.",
+                "metric": plan.settings.metric.name,
+                "score": board.resampling.estimate(board.statistic(entry.outcomes)),
+                "held_out": {e.name: t for e in beside if (t := confusion_of(e, n_classes))},
+                "held_out_by": f"Held out by {board.resampling.description.method}: each row was "
+                "predicted by a model that was tuned and fitted without it.",
             }
-            found[side] = Finalist(plan.on_all_rows(entry.name), card)
+            found[side] = Finalist(plan.final_trial(entry.contender), card)
     return found
 
 
-def explanation(plan: Plan, board: Scoreboard) -> Explanation | None:
-    """For the quantum side's best kernel machine, if it has one."""
+def _explanation(plan: Plan, board: Scoreboard, of_entanglement: bool) -> Explanation | None:
+    """For the quantum side's best model with a quantum kernel, if it has one."""
     members = board.members("quantum")
-    machines = [e for e in members if isinstance(e.contender.estimator, QuantumKernelSVM)]
-    if not machines or len(plan.problem.y) < 20:
+    kernels = [e for e in members if capabilities(e.contender.estimator).has_quantum_kernel]
+    if not kernels or len(plan.resampling.final_rows) < 20:
         return None
-    entry = max(machines, key=lambda machine: machine.inner_score)
+    entry = max(kernels, key=lambda entry: entry.inner_score)
     chosen = [outcome.chosen for outcome in entry.outcomes]
     usual = Counter(candidate.scaling for candidate in chosen).most_common(1)[0][0]
     alike = [candidate for candidate in chosen if candidate.scaling == usual]
     alike.sort(key=lambda candidate: np.mean(candidate.params.get("bandwidth", 0)))
-    return Explanation(plan.on_all_rows(entry.name), alike[len(alike) // 2])
+    return Explanation(plan.final_trial(entry.contender), alike[len(alike) // 2], of_entanglement)
 
 
 def _file_name(name: str) -> str:

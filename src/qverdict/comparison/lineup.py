@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
-from sklearn.svm import SVC, SVR
 
 from qverdict.backends import Backend
+from qverdict.comparison.settings import named_metric
 from qverdict.errors import InputError
+from qverdict.metrics import Metric
 from qverdict.models.contender import Contender
-from qverdict.models.kernel.base import QuantumKernelSVM
-from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.foreign import capabilities
 from qverdict.models.registry import BY_TASK
-from qverdict.preprocessing.scaling import SCALINGS
+from qverdict.models.search import Grid
 
 Model: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Contender
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
@@ -25,7 +25,7 @@ Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
 def lineup(
     models: Models,
     offered: Sequence[Contender],
-    metric: str,
+    metric: Metric,
     backends: Sequence[Backend],
 ) -> list[Contender]:
     """Look up the names, and wrap the user's own estimators.
@@ -35,7 +35,7 @@ def lineup(
     """
     qubits = min((b.max_qubits for b in backends if b.max_qubits), default="auto")
     # A metric that counts every class alike calls for training that does.
-    wanted = {"class_weight": None if metric == "accuracy" else "balanced", "max_qubits": qubits}
+    wanted = {"class_weight": "balanced" if metric.balanced else None, "max_qubits": qubits}
     built_in = [configured(c, **wanted, backend=backends[0].stand_in) for c in offered]
     contenders = []
     for first in choose(models, built_in):
@@ -68,7 +68,7 @@ def choose(models: Models, offered: Sequence[Any]) -> list[Any]:
 def implied_task(models: Models, metric: str | None) -> str | None:
     """The task that the metric or all the models call for, if there is one."""
     if metric is not None:
-        return "regression" if metric == "r2" else "classification"
+        return named_metric(metric).task
     chosen, tasks = _as_list(models), set[str]()
     for model in chosen if isinstance(chosen, Sequence) else ():
         model = model[1] if isinstance(model, tuple) else model
@@ -99,7 +99,9 @@ def configured(contender: Contender, **settings: object) -> Contender:
     """With those of `settings` that its estimator has."""
     accepted = settings.keys() & contender.estimator.get_params().keys()
     estimator = clone(contender.estimator).set_params(**{key: settings[key] for key in accepted})
-    return replace(contender, estimator=estimator)
+    own_search = contender.search == capabilities(contender.estimator).search()
+    search = capabilities(estimator).search() if own_search else contender.search
+    return replace(contender, estimator=estimator, search=search or Grid())
 
 
 def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
@@ -120,12 +122,5 @@ def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
     methods = ("fit", "predict", "get_params")
     if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in methods):
         raise InputError(f"{estimator!r} is neither a model's name nor an estimator instance.")
-    parts = [estimator, *estimator.get_params(deep=True).values()]
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    return Contender(
-        name or type(last).__name__,
-        estimator,
-        next((p.qverdict_family for p in parts if hasattr(p, "qverdict_family")), "classical"),
-        scalings=None if any(isinstance(part, Pipeline) for part in parts) else SCALINGS,
-        quadratic=any(isinstance(p, QuantumKernelSVM | QuantumKernel | SVC | SVR) for p in parts),
-    )
+    return Contender(name or type(last).__name__, estimator)

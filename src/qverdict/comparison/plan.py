@@ -1,19 +1,25 @@
 """Everything that decides a comparison's result, as keyed trials."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import PredefinedSplit
 
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split, make_split, make_splits
-from qverdict.comparison.trial import Outcome, Trial
+from qverdict.comparison.trial import Trial
+from qverdict.errors import InputError
 from qverdict.execution.keys import content_key, versions
 from qverdict.models.contender import Contender
+from qverdict.records.summary import parse
+from qverdict.records.trial import Outcome
+from qverdict.resampling import Request, Resampling, resampling_for
+from qverdict.stats.sampling import Fold
 
 
 @dataclass(frozen=True)
@@ -21,10 +27,31 @@ class Plan:
     problem: Problem
     contenders: Sequence[Contender]
     settings: Settings
+    cv: Any = None
+    """As `compare` takes it."""
+
+    @cached_property
+    def resampling(self) -> Resampling:
+        problem, settings = self.problem, self.settings
+        request = Request(problem.rows, settings.folds, settings.repeats, settings.seed, self.cv)
+        if problem.test_fold is not None:
+            if self.cv is not None:
+                raise InputError("The data set names its own test rows, so leave out cv.")
+            folds = PredefinedSplit(problem.test_fold).split()
+            request = replace(request, cv=folds, source=str(problem.test_fold.name))
+        resampling = resampling_for(request, problem.X, problem.y)
+        tested = problem.y[resampling.tested]
+        if not np.ptp(tested):
+            value = problem.classes[tested[0]] if problem.classes else tested[0]
+            raise InputError(
+                f"Every test row has '{value}' as its {problem.target}, so no score could tell "
+                "learning from a constant answer. Test on rows that differ."
+            )
+        return resampling
 
     @cached_property
     def splits(self) -> list[Split]:
-        return make_splits(self.problem, self.settings)
+        return make_splits(self.problem, self.settings, self.resampling)
 
     @cached_property
     def keys(self) -> dict[str, list[str]]:
@@ -35,7 +62,7 @@ class Plan:
 
     def key(self, *parts: Any) -> str:
         """For a task on this data under this protocol."""
-        protocol = self.settings.metric, self.settings.components
+        protocol = self.settings.metric.name, self.problem.positive, self.settings.components
         return content_key(versions(), self.problem.digest, protocol, *parts)
 
     def trials(self) -> dict[str, Trial]:
@@ -48,11 +75,11 @@ class Plan:
             for contender in self.contenders
         }
 
-    def on_all_rows(self, name: str) -> Trial:
-        """A model's trial that holds nothing out."""
-        contender = next(contender for contender in self.contenders if contender.name == name)
-        rows = np.arange(len(self.problem.y))
-        return self.single(contender, make_split(self.problem, self.settings, rows, rows[:0]))
+    def final_trial(self, contender: Contender) -> Trial:
+        """On the rows that a saved model is fitted to. It holds nothing out."""
+        rows = self.resampling.final_rows
+        split = make_split(self.problem, self.settings, self.resampling, Fold(rows, rows[:0]))
+        return self.single(contender, split)
 
     def single(self, contender: Contender, split: Split) -> Trial:
         """A trial outside the cross-validation. Its group is its own, and serves as its key."""
@@ -60,11 +87,11 @@ class Plan:
 
     def scoreboard(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> Scoreboard:
         """From the stored trials, and the reasons of the groups that failed."""
-        entries, split = [], self.splits[0]
+        entries, split = [], self.splits[-1]
         for contender in self.contenders:
             keys = self.keys[contender.name]
             failure = failures.get(keys[0])
-            outcomes = [] if failure else [Outcome.from_record(records[key]) for key in keys]
+            outcomes = [] if failure else [parse(Outcome, records[key]) for key in keys]
             entries.append(Entry(contender, keys, outcomes, failure))
         sampled = [c.name for c in self.contenders if c.quadratic]
         remarks = []
@@ -73,4 +100,4 @@ class Plan:
                 f"The kernel models ({', '.join(sampled)}) trained on one stratified sample of "
                 f"{len(split.sample):,} of each fold's {len(split.train):,} training rows."
             )
-        return Scoreboard(entries, self.settings, self.problem.description(), remarks)
+        return Scoreboard(entries, self.problem, self.settings, self.resampling, remarks)

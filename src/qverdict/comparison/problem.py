@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from qverdict.comparison.target import read_target
+from qverdict.comparison.target import positive_class, read_target
 from qverdict.datasets import Dataset
-from qverdict.datasets.tables import screen_features
+from qverdict.datasets.tables import Table, screen_features
+from qverdict.datasets.tables.holdout import read_times
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from qverdict.metrics import Metric, Scorer
 from qverdict.preprocessing.table_encoder import encoded_width
+from qverdict.resampling import Rows
 from qverdict.stats.sampling import quantile_strata
 
 
@@ -32,6 +35,12 @@ class Problem:
     """Each row's group, as a number."""
     name: str = "X"
     notes: tuple[str, ...] = ()
+    positive: int = 1
+    """Of two classes, the one that is looked for."""
+    time: np.ndarray | None = None
+    """Each row's moment, counted from 0."""
+    test_fold: pd.Series | None = None
+    """As `Dataset` has it."""
 
     @property
     def task(self) -> str:
@@ -50,30 +59,33 @@ class Problem:
             content.update(b"none" if codes is None else codes.astype("<f8").tobytes())
         return content.hexdigest()
 
-    def description(self) -> dict[str, Any]:
-        """What a summary says about the data."""
-        return {
-            "data": self.name,
-            "n_rows": len(self.y),
-            "n_features": self.X.shape[1],
-            "task": self.task,
-            "target": self.target,
-            "classes": list(self.classes),
-            "grouped": self.groups is not None,
-            "data_hash": self.digest,
-            "data_notes": list(self.notes),
-        }
+    @property
+    def rows(self) -> Rows:
+        return Rows(self.strata, self.classes, self.target, self.groups, self.time)
+
+    def scorer(self, metric: Metric) -> Scorer:
+        return Scorer(metric, len(self.classes), self.positive)
 
 
 def make_problem(
-    X: Any, y: Any = None, groups: Any = None, keep: Sequence[str] = (), task: str | None = None
+    X: Any,
+    y: Any = None,
+    groups: Any = None,
+    keep: Sequence[str] = (),
+    task: str | None = None,
+    *,
+    positive: Any = None,
+    time: Any = None,
 ) -> Problem:
     """Check a `Dataset`, or arrays and DataFrames whose rows match by position."""
     if isinstance(X, Dataset) != (y is None):
         raise InputError("Pass features X and labels y, or a Dataset and no y.")
+    if isinstance(time, str):
+        X, time = _without_column(X, time, "time", keep)
     data = X if isinstance(X, Dataset) else _screened(X, y, keep)
     target = str(data.y.name)
     codes, classes, said = read_target(data.y, task)
+    code, about_positive = positive_class(codes, classes, positive)
     width = encoded_width(data.X)
     if width > (most := min(MAX_COLUMNS, MAX_CELLS // len(codes))):
         raise TooLargeError(
@@ -83,8 +95,35 @@ def make_problem(
     groups = data.groups if groups is None else groups
     if groups is not None:
         groups = pd.factorize(_column(groups, "groups", len(codes)))[0]
+    time = data.time if time is None else time
+    if time is not None:
+        time = _moments(_column(time, "time", len(codes)))
+    notes = (*data.notes, *said, *about_positive)
     features = data.X.reset_index(drop=True)
-    return Problem(features, codes, classes, target, groups, data.name, (*data.notes, *said))
+    return Problem(
+        features, codes, classes, target, groups, data.name, notes, code, time, data.test_fold
+    )
+
+
+def _without_column(X: Any, name: str, role: str, keep: Sequence[str]) -> tuple[Any, pd.Series]:
+    """A column that serves another purpose is no feature, unless it is in `keep`."""
+    frame = X.X if isinstance(X, Dataset) else X
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{role}={name!r} names a column, so X must be a DataFrame.")
+    if name in frame.index.names and name not in frame:
+        return X, frame.index.get_level_values(name).to_series()
+    head = Table.from_frame(frame.head(0))
+    place = list(head.cells).index(head.find(name, role))
+    rest = frame if name in keep else frame.iloc[:, np.arange(frame.shape[1]) != place]
+    return replace(X, X=rest) if isinstance(X, Dataset) else rest, frame.iloc[:, place]
+
+
+def _moments(time: pd.Series) -> np.ndarray:
+    ordered = isinstance(time.dtype, pd.CategoricalDtype) and time.dtype.ordered
+    if not (ordered or time.dtype.kind in "iufMm" or isinstance(time.dtype, pd.PeriodDtype)):
+        # As text, 10/01/2024 would come before 9/01/2024.
+        time = read_times(Table.from_frame(time.to_frame("time").reset_index(drop=True)), "time")
+    return pd.factorize(time, sort=True)[0]
 
 
 def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:

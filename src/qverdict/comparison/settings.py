@@ -1,18 +1,21 @@
 """The choices that define a comparison's protocol."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 
-from qverdict.errors import InputError, check_choice
-from qverdict.stats.metrics import METRICS
+from qverdict.errors import InputError, check_choice, option
+from qverdict.metrics import METRICS, Metric
+
+USUAL_MARGIN = 0.02
+"""In the metric's units; for an error in the target's units, as a share of the classical one."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    metric: str = "balanced_accuracy"
+    metric: Metric = METRICS["balanced_accuracy"]
     folds: int = 5
     repeats: int = 3
-    margin: float = 0.02
+    margin: float | None = None
     seed: int = 0
     components: int | None = None
     """Every model gets at most this many principal components."""
@@ -22,12 +25,30 @@ class Settings:
     """Each training fold is cut to this share of its rows, those nearest a linear boundary."""
 
     def __post_init__(self) -> None:
-        check_choice("metric", self.metric, METRICS)
         for name, least, most in (("folds", 2, 100), ("repeats", 1, 100), ("seed", 0, 2**63)):
             value = getattr(self, name)
             if not (isinstance(value, Integral) and least <= int(value) <= most):
                 bounds = f"from {least} to {most}" if most == 100 else "and not negative"
                 raise InputError(f"{name} must be a whole number {bounds}; it is {value!r}.")
             object.__setattr__(self, name, int(value))
-        if not 0 <= self.margin < 1:
-            raise InputError(f"margin is a difference in score, from 0 to 1; it is {self.margin}.")
+        margin, top = self.margin, self.metric.bounds[1]
+        if margin is not None and not (isinstance(margin, Real) and 0 <= margin < top):
+            raise InputError(
+                f"margin is a difference in {self.metric.title}, from 0 to {top:g}; it is {margin}."
+            )
+
+
+def named_metric(name: str) -> Metric:
+    key = name.strip().lower().replace("-", "_") if isinstance(name, str) else name
+    check_choice("metric", key, METRICS)
+    return METRICS[key]
+
+
+def metric_for(task: str, name: str | None) -> Metric:
+    suited = [metric for metric in METRICS.values() if metric.task == task]
+    if name is not None and named_metric(name) not in suited:
+        raise InputError(
+            f"metric cannot be {name!r} in a {task}. Choose from "
+            f"{', '.join(metric.name for metric in suited)}, or change {option('task')}."
+        )
+    return suited[0] if name is None else named_metric(name)

@@ -5,14 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qverdict.datasets.tables.cells import to_cell
+from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.errors import InputError, check_choice
+from qverdict.errors import InputError, check_choice, option
 from qverdict.limits import MAX_CLASSES
 
 TASKS = ("classification", "regression")
 
 _MOST_NUMERIC_CLASSES = 20
+_NEGATIVE = {"0", "-1", "false", "no", "n", "negative", "neg", "absent"}
+_POSITIVE = {"1", "+1", "true", "yes", "y", "positive", "pos", "present"}
 
 
 def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, ...], list[str]]:
@@ -23,10 +25,42 @@ def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, 
     if task == "regression" or (task is None and _is_continuous(y)):
         guess = (
             f"The target '{y.name}' has {y.nunique():,} different numbers, so this is a regression "
-            "(--task overrides)."
+            f"({option('task')} overrides)."
         )
         return _continuous(y), (), [] if task else [guess]
     return *_classes(y), []
+
+
+def positive_class(
+    codes: np.ndarray, classes: tuple[Any, ...], positive: Any
+) -> tuple[int, list[str]]:
+    """Its code, and a note if that was a guess: 1, true or yes; otherwise the rarer class."""
+    if len(classes) != 2:
+        if positive is not None:
+            found = f"{len(classes)} classes" if classes else "a continuous target"
+            raise InputError(
+                f"{option('positive')} names one of two classes, and here there "
+                f"{'are' if classes else 'is'} {found}. Leave it out."
+            )
+        return 1, []
+    words = [fold(to_cell(label)) for label in classes]
+    if positive is not None:
+        if positive in classes:
+            return classes.index(positive), []
+        if (word := fold(to_cell(positive))) not in words:
+            raise InputError(
+                f"{option('positive', positive)} is not a class. Choose {classes[0]!r} or "
+                f"{classes[1]!r}."
+            )
+        return words.index(word), []
+    for code in (1, 0):
+        if words[code] in _POSITIVE and words[1 - code] in _NEGATIVE:
+            return code, []
+    code = int(codes.mean() <= 0.5)
+    why = "the second" if codes.mean() == 0.5 else "the rarer"
+    return code, [
+        f"Took {classes[code]!r}, {why} class, as positive ({option('positive')} overrides)."
+    ]
 
 
 def _is_continuous(y: pd.Series) -> bool:

@@ -2,57 +2,33 @@
 
 import time
 import warnings
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from qverdict.backends import Cost, metered
+from qverdict.backends import metered
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split
-from qverdict.comparison.tuning import Candidate, Tuner, best, innermost
+from qverdict.comparison.tuning import Tuner
+from qverdict.metrics import Predictions, Response, Scorer
+from qverdict.models.calibration import Calibration, fit_calibration
 from qverdict.models.contender import Contender
+from qverdict.models.decisions import for_all_classes
+from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.records.summary import as_document
+from qverdict.records.trial import Candidate, Outcome, best
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What a trial leaves behind. Predictions are kept, so that no report needs a refit."""
+class Rehearsal:
+    """For a trial on a device: the same model on a simulator, and its search there."""
 
-    model: str
-    repeat: int
-    fold: int
-    rows: list[int]
-    """The test rows, counted from 0."""
-    truth: list
-    predictions: list
+    contender: Contender
     search: list[Candidate]
-    """Every setting tried, with its score on the inner folds."""
-    seconds: float
-    notes: list[str]
-    backend: str | None
-    cost: Cost
-    """Of the chosen setting's fit and predictions."""
-    losses: list[float]
-    """Its training curve, on the first fold."""
-
-    @property
-    def chosen(self) -> Candidate:
-        return best(self.search)
-
-    def to_record(self) -> dict[str, Any]:
-        search = [candidate._asdict() for candidate in self.search]
-        return {**vars(self), "search": search, "cost": asdict(self.cost)}
-
-    @classmethod
-    def from_record(cls, record: Mapping[str, Any]) -> "Outcome":
-        values = {field.name: record[field.name] for field in fields(cls)}
-        values["search"] = [Candidate(**tried) for tried in record["search"]]
-        values["cost"] = Cost(**record["cost"])
-        return cls(**values)
 
 
 @dataclass(frozen=True)
@@ -63,52 +39,95 @@ class Trial:
     settings: Settings
     group: str
     """Shared by one model's trials in one comparison."""
-    searched: list[Candidate] | None = None
-    """A search that was made elsewhere: on a simulator, for a trial on a device."""
+    rehearsal: Rehearsal | None = None
 
     def run(self) -> dict[str, Any]:
-        start, test = time.perf_counter(), self.split.test
-        search = self.searched or self.search()
+        start, split, problem = time.perf_counter(), self.split, self.problem
+        search = self.rehearsal.search if self.rehearsal else self.search()
+        wanted, binary = self.scorer.response, len(problem.classes) == 2
         with metered() as meter:
             model, notes = self.fit(best(search))
-            with warnings.catch_warnings(action="ignore"):
-                predictions = np.ravel(model.predict(self.problem.X.iloc[test]))
-        usable = (
-            np.isin(predictions, self.problem.y)
-            if self.problem.classes
-            else np.isfinite(predictions)
-        )
-        if predictions.shape != test.shape or not usable.all():
-            raise ValueError(f"its predictions do not suit a {self.problem.task}")
-        inner, first = innermost(model), self.split.repeat == self.split.fold == 0
-        losses = getattr(inner, "loss_history_", []) if first else []
-        return Outcome(
+            response: Response = "scores" if binary and wanted == "labels" else wanted
+            found = self._answers(model, self._training_rows(), split.test, response)
+        if wanted == "probabilities" and found.probabilities is None:
+            found = replace(found, probabilities=self.calibration(best(search))(found))
+        elif wanted == "scores" and found.scores is found.probabilities is None:
+            notes.append("It has no decision_function or predict_proba, so its labels were ranked.")
+        able = capabilities(model)
+        losses = able.loss_curve() if split.repeat == split.fold == 0 else []
+        outcome = Outcome(
             model=self.contender.name,
-            repeat=self.split.repeat,
-            fold=self.split.fold,
-            rows=test.tolist(),
-            truth=self.problem.y[test].tolist(),
-            predictions=predictions.astype(self.problem.y.dtype).tolist(),
+            repeat=split.repeat,
+            fold=split.fold,
+            rows=split.test.tolist(),
+            truth=problem.y[split.test].tolist(),
+            predictions=found.labels.tolist(),
             search=search,
             seconds=time.perf_counter() - start,
             notes=notes,
-            backend=getattr(inner, "backend_", None),
+            backend=able.backend_name(),
             cost=meter.total,
             losses=list(losses[:: len(losses) // 1_000 + 1]),
-        ).to_record()
+            scores=found.ranking.tolist() if binary else None,
+            probabilities=np.asarray(found.probabilities).tolist()
+            if wanted == "probabilities"
+            else None,
+        )
+        return as_document(outcome)
+
+    @property
+    def scorer(self) -> Scorer:
+        return self.problem.scorer(self.settings.metric)
+
+    @property
+    def tuner(self) -> Tuner:
+        return Tuner(self.contender, self.scorer, self.split.seed, self.settings.components)
 
     def search(self) -> list[Candidate]:
         X, y, split = self.problem.X, self.problem.y, self.split
-        return self._tuner.search(X.iloc[split.train], y[split.train], split.tuning, split.inner)
+        return self.tuner.search(X.iloc[split.train], y[split.train], split.tuning, split.inner)
 
-    def fit(self, candidate: Candidate) -> tuple[BaseEstimator, list[str]]:
-        rows = self.split.train[self.split.sample if self.contender.quadratic else slice(None)]
-        return self._tuner.fit(candidate, self.problem.X.iloc[rows], self.problem.y[rows])
+    def fit(
+        self, candidate: Candidate, within: np.ndarray | None = None
+    ) -> tuple[BaseEstimator, list[str]]:
+        """`within` are positions in the training rows."""
+        rows = self._training_rows(within)
+        return self.tuner.fit(candidate, self.problem.X.iloc[rows], self.problem.y[rows])
 
-    @property
-    def _tuner(self) -> Tuner:
-        settings = self.settings
-        return Tuner(self.contender, settings.metric, self.split.seed, settings.components)
+    def calibration(self, candidate: Candidate) -> Calibration:
+        """From the training rows, each as scored by a model that was fitted without it."""
+        if self.rehearsal:
+            return replace(self, contender=self.rehearsal.contender, rehearsal=None).calibration(
+                candidate
+            )
+        train, found = self.split.train, []
+        for inner in self.split.full:
+            model, seen = self.fit(candidate, inner.train)[0], self._training_rows(inner.train)
+            found.append(self._answers(model, seen, train[inner.test], "scores"))
+        truth = self.problem.y[train[np.concatenate([test for _, test in self.split.full])]]
+        return fit_calibration(truth, Predictions.joined(found), len(self.problem.classes))
+
+    def _training_rows(self, within: np.ndarray | None = None) -> np.ndarray:
+        positions = np.arange(len(self.split.train)) if within is None else within
+        if self.contender.quadratic:
+            positions = np.intersect1d(positions, self.split.sample)
+        return self.split.train[positions]
+
+    def _answers(
+        self, model: BaseEstimator, trained_on: np.ndarray, rows: np.ndarray, response: Response
+    ) -> Predictions:
+        problem = self.problem
+        with warnings.catch_warnings(action="ignore"):
+            found = capabilities(model).respond(problem.X.iloc[rows], response)
+        usable = np.isin(found.labels, problem.y) if problem.classes else np.isfinite(found.labels)
+        if found.labels.shape != rows.shape or not usable.all():
+            raise ValueError(f"its predictions do not suit a {problem.task}")
+        if any(p is not None and np.isnan(p).any() for p in (found.scores, found.probabilities)):
+            raise ValueError("some of its scores are NaN")
+        found = replace(found, labels=found.labels.astype(problem.y.dtype))
+        if not problem.classes:
+            return found
+        return for_all_classes(found, np.unique(problem.y[trained_on]), len(problem.classes))
 
 
 def warm_up() -> None:

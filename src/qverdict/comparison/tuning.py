@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,29 +14,20 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from qverdict.errors import ReductionWarning, TruncationWarning
+from qverdict.metrics import Predictions, Scorer
+from qverdict.models.calibration import fit_calibration
 from qverdict.models.contender import Contender
-from qverdict.models.search import Params, TuningSet
+from qverdict.models.search import TuningSet
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
-from qverdict.stats.metrics import METRICS
+from qverdict.records.trial import Candidate
 from qverdict.stats.sampling import Fold
-
-
-class Candidate(NamedTuple):
-    scaling: str | None
-    params: Params
-    score: float
-
-
-def best(search: Sequence[Candidate]) -> Candidate:
-    """The first of the best: searches put the likeliest settings first."""
-    return max(search, key=lambda candidate: round(candidate.score, 12))
 
 
 @dataclass(frozen=True)
 class Tuner:
     contender: Contender
-    metric: str
+    scorer: Scorer
     seed: int
     components: int | None = None
 
@@ -47,16 +38,21 @@ class Tuner:
 
         A scaling on which the model fails is passed over, unless all are.
         """
-        targets = (y[rows] - y.mean()) / (y.std() or 1.0) if self._centred else y[rows]
-        held_out, score = np.concatenate([test for _, test in folds]), METRICS[self.metric]
+        scorer, truths = self.scorer, [y[rows[test]] for _, test in folds]
+        centre, spread = (y.mean(), y.std() or 1.0) if self._centred else (0, 1)
+        targets = (y[rows] - centre) / spread if self._centred else y[rows]
         tried, failure = [], None
         with warnings.catch_warnings(action="ignore"):
             for scaling, inputs in self._scalings(X, rows):
-                data = TuningSet(inputs, targets, folds, scaled=scaling is not None)
+                scaled = scaling is not None
+                data = TuningSet(inputs, targets, folds, scaled, scorer.n_classes, scorer.response)
                 try:
-                    for params, guesses in self.contender.search(self._seeded(), data):
-                        value = score(targets[held_out], guesses[held_out].astype(y.dtype))
-                        if np.isfinite(value):
+                    for params, found in self.contender.search(self._seeded(), data):
+                        found = [
+                            replace(p, labels=(p.labels * spread + centre).astype(y.dtype))
+                            for p in found
+                        ]
+                        if np.isfinite(value := inner_score(scorer, truths, found)):
                             tried.append(Candidate(scaling, params, value))
                 except (ValueError, ArithmeticError) as error:
                     failure = failure or error
@@ -80,7 +76,7 @@ class Tuner:
 
     @property
     def _centred(self) -> bool:
-        return self.contender.centred and self.metric == "r2"
+        return self.contender.centred and not self.scorer.n_classes
 
     def _scalings(self, X: pd.DataFrame, rows: np.ndarray) -> Iterator[tuple[str | None, Any]]:
         """The tuning rows under each scaling that makes a difference."""
@@ -105,10 +101,19 @@ class Tuner:
         return estimator.set_params(**dict.fromkeys(open_seeds, self.seed))
 
 
-def innermost(model: BaseEstimator) -> Any:
-    """The fitted estimator inside its preparation."""
-    model = model[-1] if isinstance(model, Pipeline) else model
-    return model.regressor_ if isinstance(model, TransformedTargetRegressor) else model
+def inner_score(
+    scorer: Scorer, truths: Sequence[np.ndarray], found: Sequence[Predictions]
+) -> float:
+    """Higher is better. Folds are pooled, but for scores, whose scale differs from fit to fit."""
+    truth, pooled = np.concatenate(truths), Predictions.joined(found)
+    if scorer.response == "scores":
+        values = np.array(list(map(scorer, truths, found)))
+        if np.isfinite(values).any():
+            return scorer.metric.sign * float(np.nanmean(values))
+    if scorer.response == "probabilities" and pooled.probabilities is None:
+        calibration = fit_calibration(truth, pooled, scorer.n_classes)
+        pooled = replace(pooled, probabilities=calibration(pooled))
+    return scorer.metric.sign * scorer(truth, pooled)
 
 
 def _notes(caught: list[warnings.WarningMessage]) -> Iterator[str]:

@@ -2,7 +2,10 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import astuple
 
+from qverdict.records.summary import Verdict
+from qverdict.report.parts import decimals
 from qverdict.stats.intervals import Interval
 
 SIDES = {
@@ -12,8 +15,8 @@ SIDES = {
 }
 
 
-def decide(difference: Interval | None, margin: float) -> str:
-    """`difference` is quantum minus classical. Inside the margin, even a sure lead is no win."""
+def decide(difference: Interval | None, margin: float) -> Verdict:
+    """Positive favours quantum. A difference within `margin` counts as equivalent."""
     if difference is None:
         return "inconclusive"
     if -margin <= difference.low and difference.high <= margin:
@@ -25,15 +28,16 @@ def decide(difference: Interval | None, margin: float) -> str:
     return "inconclusive"
 
 
-def state(difference: Interval, margin: float, quantity: str) -> str:
-    """The verdict in a sentence. `quantity` says what `difference` is."""
+def state(difference: Interval, margin: float, measured: str) -> str:
+    """The verdict in a sentence. `measured` says what `difference` is."""
+    rounded = float(f"{margin:.2g}")
     opening = {
         "quantum_better": "The quantum side predicts better on this data",
         "classical_better": "The classical side predicts better on this data",
-        "equivalent": f"The two sides predict equally well on this data, to within {margin:.2g}",
+        "equivalent": f"The two sides predict equally well on this data, to within {rounded:,g}",
         "inconclusive": "This data cannot tell the two sides apart",
     }[decide(difference, margin)]
-    return f"{opening}: {quantity} is {format_interval(difference)}."
+    return f"{opening}: {measured} is {format_interval(difference)}."
 
 
 def no_verdict(has_quantum: bool) -> str:
@@ -61,4 +65,6 @@ def credit_entanglement(over_control: Interval, quantum_won: bool) -> str:
 
 
 def format_interval(interval: Interval) -> str:
-    return f"{interval.estimate:+.3f} (95% interval {interval.low:+.3f} to {interval.high:+.3f})"
+    digits = decimals(100 * max(abs(interval.low), abs(interval.high)))
+    estimate, low, high = (f"{value:+z,.{digits}f}" for value in astuple(interval))
+    return f"{estimate} (95% interval {low} to {high})"

@@ -21,6 +21,11 @@ class Dataset:
         Rows of one group must stay on one side of every split.
     notes : tuple of str
         What was read, changed and dropped, a sentence each.
+    time : Series of shape (n_rows,), optional
+        Models are then tested on later rows than they were trained on.
+    test_fold : Series of shape (n_rows,), optional
+        The fold in which each row is tested, or -1 if it is only for training. Its name says
+        where that comes from.
     """
 
     name: str
@@ -28,3 +33,5 @@ class Dataset:
     y: pd.Series
     groups: pd.Series | None = None
     notes: tuple[str, ...] = ()
+    time: pd.Series | None = None
+    test_fold: pd.Series | None = None

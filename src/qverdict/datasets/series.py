@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from qverdict.datasets.builtin import BUILT_IN, load_builtin
-from qverdict.datasets.calendar import Calendar, find_calendar, format_dates, read_dates
 from qverdict.datasets.sources import builtin_name
 from qverdict.datasets.tables import Table, load_table
+from qverdict.datasets.tables.calendar import Calendar, find_calendar, format_dates, read_dates
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.matching import as_numbers

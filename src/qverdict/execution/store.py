@@ -11,11 +11,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 from qverdict.execution.tasks import Record
 from qverdict.files import as_json, write_atomically
 
-FORMAT = 1
+FORMAT = 2
 
 _LINE_START = b'{"format":'
 _OUTPUTS = ("report.html", "forecast.csv", "forecast.png", "models/*.qv", "tables/*")
@@ -105,7 +105,7 @@ def open_store(folder: str | os.PathLike | None) -> Iterator[Store]:
         except Timeout:
             raise InputError(
                 f"Another run is writing to {folder}. Wait for it, or choose another folder "
-                "(--out)."
+                f"({option('out')})."
             ) from None
     try:
         with _writing(folder):
@@ -120,7 +120,9 @@ def _refuse_foreign_files(store: Store, folder: Path) -> None:
     """A file that this run could replace must be one that an earlier run wrote."""
     if not (store.records or store.summary):
         for path in (path for pattern in _OUTPUTS for path in folder.glob(pattern)):
-            raise InputError(f"{path} is not from qverdict. Choose another folder (--out).")
+            raise InputError(
+                f"{path} is not from qverdict. Choose another folder ({option('out')})."
+            )
 
 
 @contextmanager
@@ -130,7 +132,7 @@ def _writing(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(
             f"Cannot keep results in {folder}: {error.strerror}. Trials already stored are safe. "
-            "Put that right and run again, or choose another folder (--out)."
+            f"Put that right and run again, or choose another folder ({option('out')})."
         ) from error
 
 
@@ -163,10 +165,11 @@ def _checked(record: Any, field: str, path: Path) -> Record:
     if isinstance(version, int) and version > FORMAT:
         raise InputError(
             f"{path} has format {version}, from a newer qverdict; this one reads up to "
-            f"{FORMAT}. Upgrade, or choose another folder (--out)."
+            f"{FORMAT}. Upgrade, or choose another folder ({option('out')})."
         )
     if not (isinstance(version, int) and isinstance(record.get(field), str)):
         raise InputError(
-            f"{path} is damaged, or not qverdict's. Move it, or choose another folder (--out)."
+            f"{path} is damaged, or not qverdict's. Move it, or choose another folder "
+            f"({option('out')})."
         )
     return record

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
+from qverdict.errors import option
+
 Record = dict[str, Any]
 """A task's result, as plain data that JSON can hold."""
 
@@ -28,7 +30,9 @@ class Failure:
 
     @classmethod
     def stalled(cls, timeout: float) -> "Failure":
-        return cls(f"it stalled, and was stopped after {timeout:g} s on one trial (--timeout).")
+        return cls(
+            f"it stalled, and was stopped after {timeout:g} s on one trial ({option('timeout')})."
+        )
 
     @classmethod
     def crashed(cls) -> "Failure":

@@ -1,16 +1,18 @@
 """The three exported forms of a model."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm3, transpile
+from sklearn.exceptions import NotFittedError
 
-from qverdict.comparison.tuning import innermost
 from qverdict.datasets.digits import RATIOS
 from qverdict.errors import InputError, check_choice
 from qverdict.export.rule import rule_document
 from qverdict.files import as_json
+from qverdict.models.foreign import capabilities
 from qverdict.models.predictor import TablePredictor
 
 FORMATS = ("json", "html", "qasm")
@@ -25,7 +27,7 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
     """
     check_choice("format", format, FORMATS)
     if format == "qasm":
-        return _qasm(innermost(model.model if isinstance(model, TablePredictor) else model))
+        return _qasm(model.model if isinstance(model, TablePredictor) else model)
     text = as_json(rule_document(model, held_out))
     if format == "json":
         return text + "\n"
@@ -55,12 +57,7 @@ def _qasm(model: Any) -> str:
 
 
 def _circuits(model: Any) -> list[QuantumCircuit]:
-    if circuits := getattr(model, "circuits_", None):
-        return circuits
-    if hasattr(model, "circuit_"):
-        weights = model.circuit_.weights
-        trained = dict(zip(weights, model.weights_[: len(weights)], strict=True))
-        return [model.circuit_.circuit.assign_parameters(trained, strict=False)]
-    if hasattr(model, "n_qubits_"):
-        return [model.kernel_.circuit(model.support_vectors_.shape[1]).circuit]
+    with suppress(NotFittedError):
+        if circuits := capabilities(model).circuits():
+            return circuits
     raise InputError(f"This {type(model).__name__} has no qubit circuit, or is not fitted.")

@@ -8,11 +8,11 @@ from sklearn.pipeline import Pipeline
 
 from qverdict._version import __version__
 from qverdict.errors import InputError
+from qverdict.metrics.labels import confusion
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.predictor import TablePredictor
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
-from qverdict.stats.metrics import confusion
 
 FORMAT = 1
 

@@ -3,21 +3,22 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from qverdict.comparison.verdict import SIDES, decide, no_verdict, state, tally
-from qverdict.datasets.calendar import format_dates
 from qverdict.datasets.series import Series
-from qverdict.errors import InputError
+from qverdict.datasets.tables.calendar import format_dates
+from qverdict.errors import InputError, option
 from qverdict.execution.keys import content_key, versions
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
 from qverdict.forecasting.origin import Origin, plausible
 from qverdict.models.contender import Contender
+from qverdict.records.forecast import ForecasterScore, ForecastSummary
 from qverdict.stats.intervals import Interval
 from qverdict.stats.series import diebold_mariano, error_bound
 
@@ -57,8 +58,8 @@ class Backtest:
             if enough and (self.features.season == 1 or spacing % self.features.season):
                 return found
         raise InputError(
-            f"{n} dates are too few to backtest {self.horizon} steps ahead. Lower --horizon, "
-            "raise --origins, or add history."
+            f"{n} dates are too few to backtest {self.horizon} steps ahead. Lower "
+            f"{option('horizon')}, raise {option('origins')}, or add history."
         )
 
     @cached_property
@@ -76,7 +77,11 @@ class Backtest:
             }
         return tasks
 
-    def summary(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> dict[str, Any]:
+    @property
+    def series_key(self) -> str:
+        return content_key("series", self.series.digest)
+
+    def summary(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> ForecastSummary:
         reasons = {n: failures.get(next(iter(t.values())).group) for n, t in self.tasks.items()}
         done = {n: [records[key] for key in t] for n, t in self.tasks.items() if not reasons[n]}
         return _Scores(self, done, reasons).summary()
@@ -111,7 +116,7 @@ class _Scores:
         if any(errors.count(axis=0).min() < _FEWEST_ORIGINS // 2 for errors in scaled.values()):
             raise InputError(
                 f"{self.plan.series.target!r} is constant or missing around too many origins to "
-                "score a forecast. Use --since to start where it moves."
+                f"score a forecast. Use {option('since')} to start where it moves."
             )
         return scaled
 
@@ -132,7 +137,7 @@ class _Scores:
         chosen = enumerate(self.champions(side), start=self.overlap)
         return np.array([self.scaled[n][k].mean() for k, n in chosen if self.scaled[n][k].count()])
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> ForecastSummary:
         plan, series = self.plan, self.plan.series
         quantum, classical = self.side_losses("quantum"), self.side_losses("classical")
         difference: Interval | None = None
@@ -143,45 +148,44 @@ class _Scores:
             margin = MARGIN * float(classical.mean())
             sentence = state(difference, margin, "classical minus quantum MASE")
         best = min(self.scaled, key=lambda name: self.scaled[name].mean(), default=None)
-        return {
-            "kind": "forecast",
-            "verdict": decide(difference, margin),
-            "sentence": sentence,
-            "difference": difference and asdict(difference),
-            "metric": "mase",
-            "margin": margin,
-            "data": series.name,
-            "target": series.target,
-            "n_rows": len(series.dates),
-            "n_features": len(plan.features.row(filled(series.values))),
-            "data_hash": series.digest,
-            "data_notes": list(series.notes),
-            "horizon": plan.horizon,
-            "origins": len(plan.origins),
-            "origin_dates": format_dates(series.dates[plan.origins]),
-            "seed": plan.seed,
-            "models": [self._row(model) for model in plan.models],
-            "champions": {s: dict(Counter(self.champions(s))) for s in ("quantum", "classical")},
-            "best": best,
-            "level": LEVEL,
-            "forecast": self._outlook(best) if best else [],
-            "notes": list(self._notes(difference)),
-            "versions": versions(),
-            "trials": {name: list(plan.tasks[name]) for name in self.records},
-        }
+        return ForecastSummary(
+            verdict=decide(difference, margin),
+            sentence=sentence,
+            difference=difference,
+            metric="mase",
+            margin=margin,
+            data=series.name,
+            target=series.target,
+            n_rows=len(series.dates),
+            n_features=len(plan.features.row(filled(series.values))),
+            data_hash=series.digest,
+            data_notes=list(series.notes),
+            horizon=plan.horizon,
+            origins=len(plan.origins),
+            origin_dates=format_dates(series.dates[plan.origins]),
+            seed=plan.seed,
+            models=[self._row(model) for model in plan.models],
+            champions={s: dict(Counter(self.champions(s))) for s in ("quantum", "classical")},
+            best=best,
+            level=LEVEL,
+            forecast=self._outlook(best) if best else [],
+            notes=list(self._notes(difference)),
+            series=plan.series_key,
+            versions=versions(),
+            trials={name: list(plan.tasks[name]) for name in self.records},
+        )
 
-    def _row(self, model: Contender | Baseline) -> dict[str, Any]:
+    def _row(self, model: Contender | Baseline) -> ForecasterScore:
         errors = self.scaled.get(model.name)
-        return {
-            "name": model.name,
-            "family": model.family,
-            "score": None if errors is None else float(errors.mean()),
-            "by_step": [] if errors is None else errors.mean(axis=0).tolist(),
-            "by_origin": [] if errors is None else errors.mean(axis=1).tolist(),
-            "seconds": sum(record["seconds"] for record in self.records.get(model.name, [])),
-            "one_class": False,
-            "failure": self.failures[model.name],
-        }
+        return ForecasterScore(
+            name=model.name,
+            family=model.family,
+            score=None if errors is None else float(errors.mean()),
+            by_step=[] if errors is None else errors.mean(axis=0).tolist(),
+            by_origin=[] if errors is None else errors.mean(axis=1).tolist(),
+            seconds=sum(record["seconds"] for record in self.records.get(model.name, [])),
+            failure=self.failures[model.name],
+        )
 
     def _outlook(self, best: str) -> list[dict[str, Any]]:
         """Backtest errors are taken relative to how fast the series was moving at their origin."""
@@ -208,4 +212,4 @@ class _Scores:
             if self.failures[model.name]:
                 yield f"{model.name} is left out of the verdict: {self.failures[model.name]}"
             elif model.caveat and model.name in self.champions("quantum"):
-                yield f"{model.name} speaks for the quantum side, but {model.caveat}."
+                yield f"{model.name} was the selected quantum model, but {model.caveat}."

@@ -1,4 +1,4 @@
-"""`forecast`: a study of one dated series."""
+"""`forecast`: one dated series, backtested and forecast."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -10,15 +10,16 @@ import numpy as np
 import pandas as pd
 
 from qverdict.comparison.lineup import Models, choose
-from qverdict.datasets.calendar import format_dates
 from qverdict.datasets.series import Series, read_series
+from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import check_count
-from qverdict.execution.keys import content_key
 from qverdict.execution.runner import Execution, Progress, Runner
 from qverdict.forecasting.backtest import Backtest
 from qverdict.forecasting.baselines import BASELINES, Baseline
 from qverdict.models.contender import Contender
 from qverdict.models.registry import REGRESSORS
+from qverdict.records.forecast import ForecastSummary, StoredSeries
+from qverdict.records.summary import as_document
 from qverdict.results.result import Forecast, publish
 
 USUAL_ORIGINS = 40
@@ -99,12 +100,12 @@ def make_backtest(
     return Backtest(series, choose(models, offered), int(horizon), int(origins), int(seed))
 
 
-def run_backtest(plan: Backtest, runner: Runner) -> dict[str, Any]:
+def run_backtest(plan: Backtest, runner: Runner) -> ForecastSummary:
     """The summary. The series is stored with the trials, for the report to draw."""
     by_origin = zip(*(tasks.items() for tasks in plan.tasks.values()), strict=True)
     failures = runner.run(dict(chain.from_iterable(by_origin)))
-    series, key = plan.series, content_key("series", plan.series.digest)
+    series, key = plan.series, plan.series_key
     if not runner.store.has(key):
         values = [None if np.isnan(value) else value for value in series.values[:, 0]]
-        runner.store.add(key, {"dates": format_dates(series.dates), "values": values})
-    return {**plan.summary(runner.store.records, failures), "series": key}
+        runner.store.add(key, as_document(StoredSeries(format_dates(series.dates), values)))
+    return plan.summary(runner.store.records, failures)

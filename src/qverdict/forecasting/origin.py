@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qverdict.comparison.tuning import Candidate, Tuner, best
+from qverdict.comparison.tuning import Tuner
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
+from qverdict.metrics import Scorer
+from qverdict.metrics.regression import R2
 from qverdict.models.contender import Contender
 from qverdict.models.search import Grid
-from qverdict.stats.sampling import Fold
+from qverdict.records.trial import Candidate, best
+from qverdict.resampling.rows import forward_folds
 from qverdict.stats.series import is_cumulative
 
 TRAINING_ROWS = 240
@@ -50,13 +53,10 @@ class Origin:
         X, y = features.training_table(values, TRAINING_ROWS)
         if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
             return np.full(features.horizon, values[-1, 0])
-        tuner, rows = Tuner(contender, "r2", self.seed), np.arange(len(y))
+        tuner, rows = Tuner(contender, Scorer(R2), self.seed), np.arange(len(y))
         chosen = Candidate((contender.scalings or [None])[0], {}, 0.0)
         if contender.search != Grid():
-            # Settings are judged on the later rows, by models of the earlier ones.
-            half, most = len(y) // 2, 3 * len(y) // 4
-            folds = [Fold(rows[:half], rows[half:most]), Fold(rows[:most], rows[most:])]
-            chosen = best(tuner.search(X, y, rows, folds))
+            chosen = best(tuner.search(X, y, rows, forward_folds(rows, 2)))
         model = tuner.fit(chosen, X, y)[0]
         path = values[-features.lookback :]
         with warnings.catch_warnings(action="ignore"):

@@ -1,17 +1,18 @@
 """A fitted model together with all that it needs to read a new table."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.utils.metaestimators import available_if
 
 from qverdict.datasets.tables import Table
-from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.matching import Columns, match_columns
 from qverdict.errors import InputError
+from qverdict.models.calibration import Calibration
+from qverdict.models.decisions import for_all_classes
+from qverdict.models.foreign import capabilities
 from qverdict.storable import storable
 
 
@@ -30,6 +31,10 @@ class TablePredictor(BaseEstimator):
         Empty for a regression.
     card : dict
         Where it came from, and how it did on held-out rows.
+    calibration : Calibration or None
+        From the model's scores to probabilities.
+    seen : ndarray or None
+        The positions in `classes` that the training rows had.
     """
 
     def __init__(
@@ -40,6 +45,8 @@ class TablePredictor(BaseEstimator):
         target: str,
         classes: list[Any],
         card: dict[str, Any],
+        calibration: Calibration | None = None,
+        seen: np.ndarray | None = None,
     ) -> None:
         self.name = name
         self.model = model
@@ -47,6 +54,13 @@ class TablePredictor(BaseEstimator):
         self.target = target
         self.classes = classes
         self.card = card
+        self.calibration = calibration
+        self.seen = seen
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The labels, in the order of the columns of `predict_proba`."""
+        return pd.Series(self.classes).to_numpy()
 
     def predict(self, X: Any) -> np.ndarray:
         """Labels, or values in the target's units.
@@ -55,6 +69,15 @@ class TablePredictor(BaseEstimator):
         in order.
         """
         return self.predict_matched(self.matched(X))
+
+    @available_if(lambda self: self.classes)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Calibrated probabilities, of shape (n_rows, n_classes).
+
+        They estimate how often each class occurs. Under a balanced metric `predict` favours the
+        rarer classes, so it need not name the likeliest.
+        """
+        return self.predict_proba_matched(self.matched(X))
 
     def matched(self, X: Any) -> pd.DataFrame:
         if not isinstance(X, pd.DataFrame):
@@ -65,55 +88,13 @@ class TablePredictor(BaseEstimator):
 
     def predict_matched(self, features: pd.DataFrame) -> np.ndarray:
         found = np.ravel(self.model.predict(features))
-        return pd.Series(self.classes).to_numpy()[found.astype(int)] if self.classes else found
+        return self.classes_[found.astype(int)] if self.classes else found
 
-
-def predict_table(
-    model: Any, table: Table, carry: Sequence[str], missing: Sequence[str], decimal: str | None
-) -> tuple[pd.DataFrame, list[str]]:
-    """For each row of `table`: its number, the carried columns and the prediction; and notes."""
-    carried = {
-        n: table.cells[n].map(spell).tolist() for n in (table.find(c, "--carry") for c in carry)
-    }
-    features, notes = _features(model, table, missing, decimal)
-    try:
-        found = getattr(model, "predict_matched", model.predict)(features)
-    except InputError:
-        raise
-    except ValueError as error:
-        raise InputError(
-            f"The model cannot take this table: {str(error).splitlines()[0]}"
-        ) from error
-    columns = [np.arange(len(table.cells)) + 1, *carried.values(), np.ravel(found)]
-    rows = pd.DataFrame(dict(enumerate(columns)))
-    return rows.set_axis(["row", *carried, "prediction"], axis=1), notes
-
-
-def labelled_rows(model: Any, table: Table, target: str | None) -> tuple[Any, list[str]]:
-    """A table's features for `model`, and its labels in the spelling of the model's classes."""
-    target = target or getattr(model, "target", None)
-    if target is None:
-        raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
-    labels = table.cells[table.find(target, "--target")]
-    classes = getattr(model, "classes", getattr(model, "classes_", ()))
-    spellings = {fold(to_cell(label)): str(label) for label in classes}
-    rest = replace(table, cells=table.cells.drop(columns=labels.name))
-    return _features(model, rest, (), None)[0], [spellings.get(fold(v), spell(v)) for v in labels]
-
-
-def _features(
-    model: Any, table: Table, missing: Sequence[str], decimal: str | None
-) -> tuple[Any, list[str]]:
-    if isinstance(model, TablePredictor):
-        return match_columns(table, model.columns, missing, decimal)
-    if not (hasattr(model, "predict") and hasattr(model, "n_features_in_")):
-        raise InputError(f"This {type(model).__name__} is not a fitted model that predicts.")
-    named = hasattr(model, "feature_names_in_")
-    names = list(model.feature_names_in_ if named else table.cells)
-    if len(names) != model.n_features_in_:
-        raise InputError(
-            f"The model was fitted to {model.n_features_in_} columns without names, and the table "
-            f"has {len(names)}. Give it exactly those, in order; or fit it to a DataFrame."
-        )
-    features, notes = match_columns(table, dict.fromkeys(names), missing, decimal)
-    return features if named else features.to_numpy(), notes
+    def predict_proba_matched(self, features: pd.DataFrame) -> np.ndarray:
+        if self.calibration is None or self.seen is None:
+            raise InputError(
+                "This model was saved without a calibration, by qverdict 0.1. Run its comparison "
+                "again to get probabilities."
+            )
+        found = capabilities(self.model).respond(features, "scores")
+        return self.calibration(for_all_classes(found, self.seen, len(self.classes)))

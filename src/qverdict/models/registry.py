@@ -8,7 +8,8 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.svm import SVC, SVR, LinearSVC
 
 from qverdict.limits import COMPARED_KERNEL_ROWS
-from qverdict.models.classical.boosting import BoostedTrees
+from qverdict.models.classical.boosting import BoostedTrees, BoostingSearch
+from qverdict.models.classical.svm import PolynomialSearch, RBFSearch
 from qverdict.models.contender import Contender
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
 from qverdict.models.kernel.svc import QuantumSVC
@@ -16,79 +17,50 @@ from qverdict.models.kernel.svm import iteration_limit
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.photonic.cvqnn import CVQNNRegressor
-from qverdict.models.search import (
-    BoostingSearch,
-    Grid,
-    PolynomialSearch,
-    PrototypeSearch,
-    QuantumKernelSearch,
-    RBFSearch,
-    Search,
-)
+from qverdict.models.search import Grid, Search
 from qverdict.models.variational.classifier import VariationalClassifier
+from qverdict.preprocessing.scaling import SCALED
 
 _LINEAR_PENALTIES = Grid({"C": (1.0, 0.1, 10.0, 0.01, 100.0)})
 _NETWORK_PENALTIES = Grid({"alpha": (1.0, 0.1, 10.0)})
 _SVM_STEPS = iteration_limit(COMPARED_KERNEL_ROWS)
 _TREES = {"learning_rate": 0.2, "min_samples_leaf": 5, "early_stopping": False}
-# For a model that is blind to a column's units, or that cannot train on raw ones.
-_SCALED = ("standard", "log")
 
 
-def _kernel(
-    name: str, model: BaseEstimator, family: str, search: Search | None = None
-) -> Contender:
-    search = search or QuantumKernelSearch()
-    return Contender(name, model, family, search, quadratic=True, centred=True)
+def _svm(name: str, model: BaseEstimator, search: Search) -> Contender:
+    return Contender(name, model, search=search, centred=True)
 
 
 CLASSIFIERS = (
-    _kernel("qsvm", QuantumSVC("zz", scaling=None), "quantum"),
-    _kernel("projected-qsvm", QuantumSVC("zz", kernel="projected", scaling=None), "quantum"),
+    Contender("qsvm", QuantumSVC("zz", scaling=None)),
+    Contender("projected-qsvm", QuantumSVC("zz", kernel="projected", scaling=None)),
     Contender(
         "vqc",
         VariationalClassifier(scaling=None),
-        "quantum",
-        Grid({"ansatz": ("real_amplitudes", "reuploading")}, shortcuts={"backend": None}),
-        _SCALED,
+        search=Grid({"ansatz": ("real_amplitudes", "reuploading")}, shortcuts={"backend": None}),
     ),
-    Contender(
-        "ls-qsvm",
-        LeastSquaresQSVM(),
-        "quantum",
-        PrototypeSearch(),
-        (None, "log"),
-        caveat="its kernel is classical, and its circuit only solves a small linear system",
-    ),
+    Contender("ls-qsvm", LeastSquaresQSVM()),
     # The Z map is the ZZ map without its two-qubit gates.
-    _kernel("unentangled-qsvm", QuantumSVC("z", scaling=None), "control"),
+    Contender("unentangled-qsvm", QuantumSVC("z", scaling=None), "control"),
     Contender("majority", DummyClassifier(), scalings=(None,)),
     Contender("logistic", LogisticRegression(max_iter=200), search=_LINEAR_PENALTIES),
     Contender("linear-svm", LinearSVC(dual=False, max_iter=200), search=_LINEAR_PENALTIES),
-    _kernel(
+    _svm(
         "poly-svm",
         SVC(kernel="poly", coef0=1.0, max_iter=_SVM_STEPS, break_ties=True),
-        "classical",
         PolynomialSearch(),
     ),
-    _kernel("rbf-svm", SVC(max_iter=_SVM_STEPS, break_ties=True), "classical", RBFSearch()),
+    _svm("rbf-svm", SVC(max_iter=_SVM_STEPS, break_ties=True), RBFSearch()),
     Contender("boosting", BoostedTrees(**_TREES), search=BoostingSearch(), scalings=(None,)),
 )
 
 REGRESSORS = (
-    _kernel("qsvr", QuantumSVR("zz", scaling=None), "quantum"),
-    Contender("cvqnn", CVQNNRegressor(), "quantum", scalings=_SCALED),
-    Contender(
-        "qbmlp",
-        QBMLPRegressor(),
-        "quantum-inspired",
-        _NETWORK_PENALTIES,
-        _SCALED,
-        caveat="it is a classical network on complex numbers, and runs no circuit",
-    ),
+    Contender("qsvr", QuantumSVR("zz", scaling=None)),
+    Contender("cvqnn", CVQNNRegressor()),
+    Contender("qbmlp", QBMLPRegressor()),
     Contender("mean", DummyRegressor(), scalings=(None,)),
     Contender("ridge", Ridge(), search=Grid({"alpha": (1.0, 10.0, 0.1, 100.0, 0.001)})),
-    _kernel("rbf-svr", SVR(max_iter=_SVM_STEPS), "classical", RBFSearch()),
+    _svm("rbf-svr", SVR(max_iter=_SVM_STEPS), RBFSearch()),
     Contender(
         "boosting",
         HistGradientBoostingRegressor(**_TREES),
@@ -100,7 +72,7 @@ REGRESSORS = (
         "mlp",
         MLPRegressor(hidden_layer_sizes=(8,), activation="tanh", solver="lbfgs", max_iter=300),
         search=_NETWORK_PENALTIES,
-        scalings=_SCALED,
+        scalings=SCALED,
         centred=True,
     ),
 )

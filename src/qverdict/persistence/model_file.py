@@ -134,6 +134,15 @@ def read_model(file: IO[bytes], name: str, trusted: Collection[str] | None) -> A
     return model
 
 
+def names_to_trust(content: bytes) -> list[str]:
+    """What `load` must be told to trust. Raises `InputError` if even that would not open it."""
+    try:
+        read_model(io.BytesIO(content), "The model", ())
+    except UntrustedError as error:
+        return error.names
+    return []
+
+
 def _reader(archive: zipfile.ZipFile, name: str, trust: Trust) -> Reader | Format1Reader:
     number = json.loads(archive.read("manifest.json"))["format"]
     if number > FORMAT:

@@ -115,7 +115,7 @@ class Writer:
             reduced: Any = value.__reduce_ex__(2)
         except TypeError as error:
             raise InputError(f"A {node['name']} cannot be kept in a model file.") from error
-        make, arguments, state, *rest = (*reduced, None)
+        make, arguments, state, *rest = [*list(reduced), None]
         if make is kind:
             node["arguments"] = self.write(list(arguments), real_trees)
         if any(rest) or not (make is kind or arguments == (kind,)):

@@ -11,6 +11,8 @@ from qverdict.errors import check_choice
 from qverdict.storable import storable
 
 SCALINGS = ("standard", "log", None)
+SCALED = ("standard", "log")
+"""For a model that cannot train on raw columns."""
 
 _SKEWED = 1.0
 

@@ -14,7 +14,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from qverdict.report.parts import Part
+from qverdict.report.parts import Chart, Image, Line, Points, Ranges
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _CYCLE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#8c6d31"]
@@ -39,21 +39,21 @@ _STYLE: dict[Any, Any] = {
 _MANY_POINTS = 600
 
 
-def draw(chart: Part) -> Figure:
-    rows = sum(len(layer["rows"]) for layer in chart["layers"] if layer["mark"] == "ranges")
-    size = (5.8 if chart.get("wide") else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
+def draw(chart: Chart) -> Figure:
+    rows = sum(len(layer.rows) for layer in chart.layers if isinstance(layer, Ranges))
+    size = (5.8 if chart.wide else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
     with mpl.rc_context(_STYLE):
         figure = Figure(size, layout="constrained")
         axes = figure.add_subplot()
         legend: dict[str, Any] = {}
-        for number, layer in enumerate(chart["layers"]):
-            if chart.get("dates"):
-                layer = {**layer, "x": np.array(layer["x"], dtype="datetime64[s]")}
-            elif len(layer.get("x", ())) and isinstance(layer["x"][0], str):
-                layer = {**layer, "x": [_text(label, 200) for label in layer["x"]]}
-            handle = _MARKS[layer["mark"]](axes, layer, _colour(layer.get("colour", number)))
-            if layer.get("label"):
-                legend[_text(layer["label"], 30)] = handle
+        for number, layer in enumerate(chart.layers):
+            if isinstance(layer, Ranges):
+                _ranges(axes, layer)
+            elif isinstance(layer, Image):
+                _image(axes, layer)
+            else:
+                handle = _series(axes, layer, number, chart.dates)
+                legend |= {_text(layer.label, 30): handle} if layer.label else {}
         _finish(axes, chart)
         if 0 < len(legend) <= 12:
             columns = 2 if max(map(len, legend)) > 14 else 3
@@ -66,84 +66,82 @@ def draw(chart: Part) -> Figure:
     return figure
 
 
-def as_image(chart: Part, format: str) -> bytes:
+def as_image(chart: Chart, format: str) -> bytes:
     figure, content = draw(chart), io.BytesIO()
     blank = dict.fromkeys(["Date", "Creator", "Format", "Type"]) if format == "svg" else None
     # The salt keeps the ids of one page's charts apart, and the same from run to run.
-    with mpl.rc_context({**_STYLE, "svg.hashsalt": chart["name"]}), warnings.catch_warnings():
+    with mpl.rc_context({**_STYLE, "svg.hashsalt": chart.name}), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # a browser has the glyphs that are missing
         figure.savefig(content, format=format, dpi=150, metadata=blank)
     return content.getvalue()
 
 
-def _finish(axes: Axes, chart: Part) -> None:
-    title = textwrap.fill(chart["title"], 68 if chart.get("wide") else 50)
+def _finish(axes: Axes, chart: Chart) -> None:
+    title = textwrap.fill(chart.title, 68 if chart.wide else 50)
     axes.figure.suptitle(_text(title, 200), x=0.02, ha="left", size=10)
-    axes.set(xlabel=_text(chart["x"], 60), ylabel=_text(chart["y"], 40))
+    axes.set(xlabel=_text(chart.x, 60), ylabel=_text(chart.y, 40))
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        if chart.get(f"log_{name}"):
+        if getattr(chart, f"log_{name}"):
             axes.set(**{f"{name}scale": "log"})
             low, high = axis.get_view_interval()
             axis.set_major_formatter(FuncFormatter(_number))
             axis.set_minor_formatter(NullFormatter())
             if high < 200 * low:
                 axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    if chart.get("dates"):
+    if chart.dates:
         axes.xaxis.set_major_locator(locator := AutoDateLocator(maxticks=8))
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     if abs(np.array(axes.get_ylim())).max() >= 1e5:
         axes.yaxis.set_major_formatter(FuncFormatter(_number))
-    if chart.get("equal"):
-        axes.set_aspect(chart["equal"])
+    if chart.equal:
+        axes.set_aspect(chart.equal)
 
 
-def _line(axes: Axes, layer: Part, colour: str) -> Any:
-    if "low" in layer:
-        axes.fill_between(layer["x"], layer["low"], layer["high"], color=colour, alpha=0.2, lw=0)
-    style = {"ls": "--" if layer.get("dashed") else "-", "marker": "o" * layer.get("marked", 0)}
-    return axes.plot(layer["x"], np.array(layer["y"], float), color=colour, lw=1.4, ms=3, **style)[
-        0
-    ]
+def _series(axes: Axes, layer: Line | Points, number: int, dates: bool) -> Any:
+    x, colour = layer.x, _colour(number if layer.colour is None else layer.colour)
+    if dates:
+        x = np.array(x, dtype="datetime64[s]")
+    elif len(x) and isinstance(x[0], str):
+        x = [_text(label, 200) for label in x]
+    if isinstance(layer, Points):
+        many = len(x) > _MANY_POINTS
+        return axes.scatter(x, layer.y, layer.size, lw=0.2, rasterized=many, color=colour)
+    if layer.low is not None:
+        axes.fill_between(x, layer.low, layer.high, color=colour, alpha=0.2, lw=0)
+    style: dict[str, Any] = {"ls": "--" if layer.dashed else "-", "marker": "o" * layer.marked}
+    return axes.plot(x, np.array(layer.y, float), color=colour, lw=1.4, ms=3, **style)[0]
 
 
-def _points(axes: Axes, layer: Part, colour: str) -> Any:
-    shading = {"c": layer["values"], "ec": "white"} if "values" in layer else {"color": colour}
-    many = len(layer["x"]) > _MANY_POINTS
-    return axes.scatter(
-        layer["x"], layer["y"], layer.get("size", 9), lw=0.2, rasterized=many, **shading
-    )
-
-
-def _ranges(axes: Axes, layer: Part, _: str) -> None:
-    rows = layer["rows"]
+def _ranges(axes: Axes, layer: Ranges) -> None:
+    rows = layer.rows
     for k, row in enumerate(rows):
-        colour, dots = _colour(row.get("colour", "ink")), row.get("dots", [])
+        colour, dots = _colour(row.colour), np.array(row.dots, float)
         heights = k + np.linspace(-0.25, 0.25, len(dots))
         axes.plot(dots, heights, ".", color=colour, alpha=0.4, ms=6, mew=0)
-        axes.plot([row["low"], row["high"]], [k, k], color=colour, lw=2)
-        axes.plot(row["estimate"], k, "o", color=colour, ms=5)
-    axes.set_yticks(range(len(rows)), [_text(row["label"], 34) for row in rows])
+        axes.plot([row.low, row.high], [k, k], color=colour, lw=2)
+        axes.plot(row.estimate, k, "o", color=colour, ms=5)
+    axes.set_yticks(range(len(rows)), [_text(row.label, 34) for row in rows])
     axes.set_ylim(len(rows) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.locator_params(axis="x", nbins=5)
-    if "margin" in layer:
-        axes.axvspan(-layer["margin"], layer["margin"], color="#000000", alpha=0.07, lw=0)
+    if layer.margin is not None:
+        axes.axvspan(-layer.margin, layer.margin, color="#000000", alpha=0.07, lw=0)
         axes.axvline(0, color="#777777", lw=0.8)
 
 
-def _image(axes: Axes, layer: Part, _: str) -> None:
-    values, style = np.array(layer["values"], dtype=float), dict[str, Any]()
-    if n := layer.get("classes"):
+def _image(axes: Axes, layer: Image) -> None:
+    values, style = np.array(layer.values, dtype=float), dict[str, Any]()
+    if n := layer.classes:
         palette = ListedColormap([_colour(k) for k in range(n)])
-        style = {"cmap": palette, "vmin": -0.5, "vmax": n - 0.5, "alpha": layer.get("alpha", 0.22)}
-    elif layer.get("signed"):
+        style = {"cmap": palette, "vmin": -0.5, "vmax": n - 0.5, "alpha": 0.22}
+    elif layer.signed:
         style = {"cmap": "RdBu_r", "norm": CenteredNorm()}
-    if "axes" in layer:
-        drawn: Any = axes.pcolormesh(*layer["axes"], values, rasterized=True, **style)
-    elif "labels" in layer:
+    if layer.axes is not None:
+        drawn: Any = axes.pcolormesh(*layer.axes, values, rasterized=True, **style)
+    elif layer.labels is not None:
         shares = values / values.sum(axis=1, keepdims=True).clip(1)
         drawn = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-        labels = [_text(str(label), 16) for label in layer["labels"]]
+        labels = [_text(str(label), 16) for label in layer.labels]
         if len(labels) <= 12:
             axes.set_xticks(range(len(labels)), labels, rotation=45 * (len(labels) > 3))
             axes.set_yticks(range(len(labels)), labels)
@@ -153,11 +151,8 @@ def _image(axes: Axes, layer: Part, _: str) -> None:
     else:
         drawn = axes.imshow(values, interpolation="none", **style)
         axes.set(xticks=[], yticks=[])
-    if "scale" in layer:
-        axes.figure.colorbar(drawn, label=_text(layer["scale"], 40))
-
-
-_MARKS = {"line": _line, "points": _points, "ranges": _ranges, "image": _image}
+    if layer.scale is not None:
+        axes.figure.colorbar(drawn, label=_text(layer.scale, 40))
 
 
 def _colour(which: int | str) -> str:

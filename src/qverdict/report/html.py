@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from qverdict.report.parts import Page, Part, is_numeric, shown
+from qverdict.report.parts import Chart, Page, is_numeric, shown
 
 
 def render(page: Page) -> str:
@@ -29,7 +29,7 @@ def templates() -> Environment:
     return environment
 
 
-def _svg(chart: Part) -> Markup:
+def _svg(chart: Chart) -> Markup:
     """Matplotlib escapes the text that it writes."""
     from qverdict.report.drawing import as_image
 

@@ -1,79 +1,147 @@
-"""A report as plain data, which the terminal, the page and the exports each render.
+"""A report as typed parts, which the terminal, the page and the exports each render.
 
-Tables, charts and sections are dictionaries, so that a run can store them as JSON.
+A reproduction stores its parts as JSON, so their fields belong to the format of a results folder.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal
 
-Part = dict[str, Any]
+Colour = int | str | None
+"""A place in the cycle, or a family's name, or "ink". By default, the layer's own place."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """It becomes a file's name, so it is never a user's word."""
+    rows: Sequence[Mapping[str, Any]]
+    title: str = ""
+    digits: int = 3
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    x: Any
+    y: Any
+    label: str = ""
+    _: KW_ONLY
+    colour: Colour = None
+    dashed: bool = False
+    marked: bool = False
+    low: Any = None
+    high: Any = None
+    """With `low`, a band around it."""
+    mark: Literal["line"] = "line"
+
+
+@dataclass(frozen=True)
+class Points:
+    x: Any
+    y: Any
+    label: str = ""
+    _: KW_ONLY
+    colour: Colour = None
+    size: float = 9
+    mark: Literal["points"] = "points"
+
+
+@dataclass(frozen=True)
+class Range:
+    label: str
+    estimate: float
+    low: float
+    high: float
+    colour: str = "ink"
+    dots: Sequence[float | None] = ()
+
+
+@dataclass(frozen=True)
+class Ranges:
+    rows: Sequence[Range]
+    margin: float | None = None
+    mark: Literal["ranges"] = "ranges"
+
+
+@dataclass(frozen=True)
+class Image:
+    values: Any
+    _: KW_ONLY
+    axes: Any = None
+    """The cells' centres."""
+    labels: Sequence[Any] | None = None
+    """Of a confusion matrix."""
+    classes: int = 0
+    signed: bool = False
+    scale: str | None = None
+    """The colour bar's title."""
+    mark: Literal["image"] = "image"
+
+
+Layer = Line | Points | Ranges | Image
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    title: str
+    layers: Sequence[Layer]
+    x: str = ""
+    y: str = ""
+    _: KW_ONLY
+    log_x: bool = False
+    log_y: bool = False
+    dates: bool = False
+    equal: float | None = None
+    """The length of a unit of y over that of x."""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: Sequence[str] = ()
+    tables: Sequence[Table] = ()
+    charts: Sequence[Chart] = ()
+    listing: str = ""
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    """The parts that a reproduction stores."""
+
+    sections: Sequence[Section]
+    glance: Table | None
 
 
 @dataclass(frozen=True)
 class Page:
     title: str
     sentence: str
-    sections: Sequence[Part]
+    sections: Sequence[Section]
     notes: Sequence[str] = ()
-    glance: Part | None = None
+    glance: Table | None = None
     """A narrow table, for the terminal."""
-    lead: Sequence[Part] = ()
+    lead: Sequence[Chart] = ()
     """Charts to stand beside the sentence."""
     asides: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Further sentences for the terminal, under their headings."""
 
     @property
-    def tables(self) -> dict[str, Part]:
-        return {part["name"]: part for section in self.sections for part in section["tables"]}
+    def tables(self) -> dict[str, Table]:
+        return {part.name: part for section in self.sections for part in section.tables}
 
     @property
-    def charts(self) -> dict[str, Part]:
-        inner = [part for section in self.sections for part in section["charts"]]
-        return {part["name"]: part for part in [*self.lead, *inner]}
+    def charts(self) -> dict[str, Chart]:
+        inner = [part for section in self.sections for part in section.charts]
+        return {part.name: part for part in [*self.lead, *inner]}
 
 
-def section(
-    title: str,
-    text: Iterable[str] = (),
-    tables: Iterable[Part] = (),
-    charts: Iterable[Part] = (),
-    listing: str = "",
-) -> Part:
-    parts = {"text": list(text), "tables": list(tables), "charts": list(charts)}
-    return {"title": title, **parts, "listing": listing}
-
-
-def table(name: str, rows: Iterable[Mapping[str, Any]], title: str = "", digits: int = 3) -> Part:
-    """`name` becomes a file's name, so it is never a user's word."""
-    return {"name": name, "title": title, "rows": list(rows), "digits": digits}
-
-
-def chart(
-    name: str, title: str, layers: Iterable[Part], x: str = "", y: str = "", **options: Any
-) -> Part:
-    """Options: log_x, log_y, dates, equal (the axes' scale), wide."""
-    return {"name": name, "title": title, "layers": list(layers), "x": x, "y": y, **options}
-
-
-def line(x: Any, y: Any, label: str = "", **style: Any) -> Part:
-    """Style: colour, dashed, marked, and low and high for a band around it."""
-    return {"mark": "line", "x": x, "y": y, "label": label, **style}
-
-
-def points(x: Any, y: Any, label: str = "", **style: Any) -> Part:
-    """Style: colour, size, and values to shade by."""
-    return {"mark": "points", "x": x, "y": y, "label": label, **style}
-
-
-def ranges(rows: Iterable[Mapping[str, Any]], **style: Any) -> Part:
-    """Rows have a label, an estimate, low, high, and perhaps colour and dots. Style: margin."""
-    return {"mark": "ranges", "rows": list(rows), **style}
-
-
-def image(values: Any, **style: Any) -> Part:
-    """Style: axes (the cells' centres) or labels, and classes, signed or a scale's title."""
-    return {"mark": "image", "values": values, **style}
+def decimals(size: float) -> int:
+    """Three, or as many as show three digits of a smaller number."""
+    return max(3, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else 3
 
 
 def shown(value: Any, digits: int = 3) -> str:
@@ -92,5 +160,5 @@ def shown(value: Any, digits: int = 3) -> str:
     return f"{value:z,.{digits if abs(value) < 1_000 else 0}f}"
 
 
-def is_numeric(part: Part, column: str) -> bool:
-    return any(type(row[column]) in (int, float) for row in part["rows"])
+def is_numeric(part: Table, column: str) -> bool:
+    return any(type(row[column]) in (int, float) for row in part.rows)

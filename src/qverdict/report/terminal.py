@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console, Group, RenderableType
-from rich.table import Table
+from rich.table import Table as RichTable
 from rich.text import Text
 
-from qverdict.report.parts import Page, Part, is_numeric, shown
+from qverdict.report.parts import Page, Table, is_numeric, shown
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -29,26 +29,26 @@ def as_text(page: Page) -> str:
 
 
 def _blocks(page: Page) -> Iterator[RenderableType]:
-    if page.glance and page.glance["rows"]:
-        yield from (Text(), plain(page.glance["title"]), _table(page.glance))
+    if page.glance and page.glance.rows:
+        yield from (Text(), plain(page.glance.title), _table(page.glance))
     yield from (Text(), plain(page.sentence, "bold"), _bullets(page.notes))
     for heading, sentences in page.asides.items():
         yield from (Text(), plain(heading), _bullets(sentences))
 
 
-def _table(part: Part) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for column in part["rows"][0]:
+def _table(part: Table) -> RichTable:
+    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for column in part.rows[0]:
         numeric = is_numeric(part, column)
         table.add_column(plain(column), justify="right" if numeric else "left", overflow="fold")
-    for row in part["rows"]:
+    for row in part.rows:
         style = "cyan" if str(row.get("family")).startswith("quantum") else ""
-        table.add_row(*(plain(shown(cell, part["digits"])) for cell in row.values()), style=style)
+        table.add_row(*(plain(shown(cell, part.digits)) for cell in row.values()), style=style)
     return table
 
 
-def _bullets(notes: Sequence[str]) -> Table:
-    grid = Table.grid(padding=(0, 1))
+def _bullets(notes: Sequence[str]) -> RichTable:
+    grid = RichTable.grid(padding=(0, 1))
     grid.add_column()
     grid.add_column(overflow="fold")
     for note in notes:

@@ -7,6 +7,9 @@ from qverdict.errors import check_choice
 from qverdict.execution.keys import content_key, versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.files import as_json
+from qverdict.records.others import ReproductionSummary
+from qverdict.records.summary import as_document
+from qverdict.report.parts import Exhibits
 from qverdict.reproduce import classifiers, ls_qsvm, networks
 from qverdict.results.result import Result, publish
 
@@ -28,20 +31,19 @@ def reproduce(
     check_choice("paper", paper, _PAPERS)
     with Execution(out, n_jobs, None, progress).start() as runner:
         found = _PAPERS[paper](runner, fair)
-        exhibits = {"sections": found.sections, "glance": found.glance}
+        exhibits = as_document(Exhibits(found.sections, found.glance))
         key = content_key(as_json(exhibits, one_line=True))
         if not runner.store.has(key):
             runner.store.add(key, exhibits)
-        summary = {
-            "kind": "reproduction",
-            "paper": found.paper,
-            "sentence": found.sentence,
-            "cells": found.cells,
-            "skipped": found.skipped,
-            "notes": [*found.notes, *(f"Skipped {why}" for why in found.skipped)],
-            **found.extra,
-            "methods": found.methods,
-            "versions": versions(),
-            "exhibits": key,
-        }
+        summary = ReproductionSummary(
+            paper=found.paper,
+            sentence=found.sentence,
+            cells=found.cells,
+            skipped=found.skipped,
+            notes=[*found.notes, *(f"Skipped {why}" for why in found.skipped)],
+            **found.extra,  # type: ignore[arg-type]
+            methods=found.methods,
+            versions=versions(),
+            exhibits=key,
+        )
         return publish(runner.store, summary, Result)

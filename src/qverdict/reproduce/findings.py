@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qverdict.errors import MissingDataError, MissingExtraError
-from qverdict.report.parts import Part
+from qverdict.records.summary import Row
+from qverdict.report.parts import Section, Table
 
 
 @dataclass
@@ -15,12 +16,12 @@ class Findings:
     methods: str
     sentence: str = ""
     cells: list[dict[str, Any]] = field(default_factory=list)
-    sections: list[Part] = field(default_factory=list)
-    glance: Part | None = None
+    sections: list[Section] = field(default_factory=list)
+    glance: Table | None = None
     notes: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    extra: dict[str, Any] = field(default_factory=dict)
-    """Further entries for the summary."""
+    extra: dict[str, list[Row]] = field(default_factory=dict)
+    """Further tables of the `ReproductionSummary`, by field."""
 
     def add(
         self, table: str, row: str, published: float | None, reproduced: float | None, **more: Any

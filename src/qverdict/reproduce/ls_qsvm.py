@@ -19,17 +19,17 @@ from qverdict.datasets.digits import digits
 from qverdict.datasets.tables.matching import columns_of
 from qverdict.errors import InputError
 from qverdict.execution.runner import Runner
+from qverdict.metrics.labels import confusion
 from qverdict.models.least_squares import two_means
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.predictor import TablePredictor
 from qverdict.persistence.model_file import to_bytes
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
-from qverdict.report.parts import Part, chart, image, line, points, section, table
+from qverdict.report.parts import Chart, Image, Layer, Line, Points, Section, Table
 from qverdict.reproduce import recorded
 from qverdict.reproduce.findings import Findings
 from qverdict.stats.counts import jensen_shannon, wilson_interval
-from qverdict.stats.metrics import confusion
 
 _SHOTS = 8_192
 _DIGIT_SPLITS = 200
@@ -68,11 +68,11 @@ def run(runner: Runner, fair: bool) -> Findings:
     ]
     rows = [{key: cell.get(key) for key in _COLUMNS} for cell in found.cells]
     narrow = [{"row": row["row"], **{key: row[key] for key in _COLUMNS[1:3]}} for row in rows]
-    found.glance = table("glance", narrow, "Accuracies are in per cent.", 4)
+    found.glance = Table("glance", narrow, "Accuracies are in per cent.", 4)
     found.sections = [
-        section("Published and reproduced", [], [table("cells", rows, digits=4)]),
-        section("The rules, on held-out rows", charts=[case.boundary() for case in cases]),
-        section("The circuit", charts=[_counts()], listing=str(four_qubit_solver().draw(fold=-1))),
+        Section("Published and reproduced", [], [Table("cells", rows, digits=4)]),
+        Section("The rules, on held-out rows", charts=[case.boundary() for case in cases]),
+        Section("The circuit", charts=[_counts()], listing=str(four_qubit_solver().draw(fold=-1))),
     ]
     return found
 
@@ -128,15 +128,15 @@ class _Case:
         }
         return TablePredictor("ls-qsvm", model, columns_of(self.X), self.target, self.classes, card)
 
-    def boundary(self) -> Part:
+    def boundary(self) -> Chart:
         axes = [np.linspace(column.min(), column.max(), 120) for _, column in self.X_test.items()]
         model = self.rule(counts=recorded.RAW).fit(self.X.to_numpy(), self.y)
         regions = model.predict(np.reshape(np.meshgrid(*axes), (2, -1)).T).reshape(120, -1)
-        layers = [image(regions, axes=axes, classes=2)]
+        layers: list[Layer] = [Image(regions, axes=axes, classes=2)]
         for code, label in enumerate(self.classes):
             x, y = self.X_test[self.y_test == code].to_numpy().T
-            layers.append(points(x, y, str(label), colour=code, size=6))
-        return chart(self.name.lower(), self.name, layers, *self.X.columns)
+            layers.append(Points(x, y, str(label), colour=code, size=6))
+        return Chart(self.name.lower(), self.name, layers, *self.X.columns)
 
 
 def _rows(name: str, n: int) -> dict[str, str]:
@@ -247,14 +247,14 @@ def _device(found: Findings) -> None:
             found.add("Simulated", row, published, value, cause=stand_in.format(real))
 
 
-def _counts() -> Part:
+def _counts() -> Chart:
     runs: dict[str, Any] = {
         "ideal": two_means.measure_counts(Exact(), None),
         "recorded, raw": recorded.RAW,
         "recorded, suppressed": recorded.SUPPRESSED,
     }
     layers = [
-        line(list(range(16)), two_means.distribution(counts), name, marked=True)
+        Line(list(range(16)), two_means.distribution(counts), name, marked=True)
         for name, counts in runs.items()
     ]
-    return chart("counts", "Outcomes of the circuit", layers, "outcome, as a number", "share")
+    return Chart("counts", "Outcomes of the circuit", layers, "outcome, as a number", "share")

@@ -18,12 +18,14 @@ from qverdict.datasets.series import read_series
 from qverdict.execution.keys import content_key, versions
 from qverdict.execution.runner import Runner
 from qverdict.forecasting.forecast import USUAL_ORIGINS, make_backtest, run_backtest
+from qverdict.metrics.regression import r2
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
 from qverdict.models.photonic.cvqnn import CVQNNRegressor
+from qverdict.records.forecast import StoredSeries
+from qverdict.records.summary import as_document, parse
 from qverdict.report.pages.forecast import outlook
-from qverdict.report.parts import Part, chart, line, points, section, table
+from qverdict.report.parts import Chart, Layer, Line, Points, Section, Table
 from qverdict.reproduce.findings import Findings
-from qverdict.stats.metrics import r2
 
 _FIRST, _LAST = "2020-01-30", "2020-07-01"
 _NETWORKS = ("QBMLP", "CVQNN")
@@ -114,7 +116,7 @@ def _regressions(found: Findings, runner: Runner) -> None:
     runner.complete({fit.group: fit for fit in fits.values()})
     records = {key: runner.store.records[fit.group] for key, fit in fits.items()}
 
-    scores, charts = list[dict[str, Any]](), list[Part]()
+    scores, charts = list[dict[str, Any]](), list[Chart]()
     for (place, target), published in _PUBLISHED.items():
         name, own = (
             f"{place}, {target.lower()}",
@@ -148,30 +150,30 @@ def _regressions(found: Findings, runner: Runner) -> None:
     narrow = [
         {key: cell[key] for key in ("row", "published", "reproduced")} for cell in found.cells
     ]
-    found.glance = table("glance", narrow, "Table 2:", 4)
+    found.glance = Table("glance", narrow, "Table 2:", 4)
     found.sections = [
-        section("Table 2", [_CAUSE], [table("cells", narrow, digits=4)]),
-        section("What the t-test leaves out", [], [table("fits", scores, digits=3)]),
-        section("Figures 3 and 4: fits and costs", charts=charts),
+        Section("Table 2", [_CAUSE], [Table("cells", narrow, digits=4)]),
+        Section("What the t-test leaves out", [], [Table("fits", scores, digits=3)]),
+        Section("Figures 3 and 4: fits and costs", charts=charts),
     ]
 
 
-def _curves(name: str, records: dict[str, Any]) -> list[Part]:
+def _curves(name: str, records: dict[str, Any]) -> list[Chart]:
     slug, first = name.lower().replace(", ", "-"), records["QBMLP"]
-    fits = [line(first["days"], first["truth"], "observed", colour="ink")]
+    fits: list[Layer] = [Line(first["days"], first["truth"], "observed", colour="ink")]
     fits += [
-        points(first["days"], records[m]["predictions"], m, colour=k)
+        Points(first["days"], records[m]["predictions"], m, colour=k)
         for k, m in enumerate(_NETWORKS)
     ]
-    costs = [line(records[model]["steps"], records[model]["losses"], model) for model in _NETWORKS]
+    costs = [Line(records[model]["steps"], records[model]["losses"], model) for model in _NETWORKS]
     return [
-        chart(f"fit-{slug}", f"{name}: held-out days", fits, f"days since {_FIRST}"),
-        chart(f"cost-{slug}", f"{name}: cost", costs, "step", "cost", log_x=True, log_y=True),
+        Chart(f"fit-{slug}", f"{name}: held-out days", fits, f"days since {_FIRST}"),
+        Chart(f"cost-{slug}", f"{name}: cost", costs, "step", "cost", log_x=True, log_y=True),
     ]
 
 
 def _forecasts(found: Findings, runner: Runner) -> None:
-    verdicts, errors, charts = [], [], list[Part]()
+    verdicts, errors, charts = [], [], list[Chart]()
     for place, target in _PUBLISHED:
         name = f"{place}, {target.lower()}"
         series = read_series(f"covid-{place.lower()}", target, since=_FIRST, until=_LAST)
@@ -188,17 +190,17 @@ def _forecasts(found: Findings, runner: Runner) -> None:
             {
                 "task": name,
                 "models": which,
-                **(result["difference"] or {}),
-                "verdict": result["verdict"],
+                **(as_document(result.difference) or {}),
+                "verdict": result.verdict,
             }
             for which, result in contests.items()
         ]
-        found.notes += [f"{name}: {note}" for note in summary["notes"] if "left out" in note]
-        errors.append(
-            {"task": name} | {model["name"]: model["score"] for model in summary["models"]}
-        )
+        found.notes += [f"{name}: {note}" for note in summary.notes if "left out" in note]
+        errors.append({"task": name} | {model.name: model.score for model in summary.models})
         charts += outlook(
-            summary, runner.store.records[summary["series"]], f"forecast-{len(errors)}"
+            summary,
+            parse(StoredSeries, runner.store.records[summary.series]),
+            f"forecast-{len(errors)}",
         )
 
     def tally(which: str) -> str:
@@ -213,5 +215,5 @@ def _forecasts(found: Findings, runner: Runner) -> None:
     )
     found.extra |= {"forecast_verdicts": verdicts, "forecast_errors": errors}
     text = "Classical minus quantum MASE, with its 95% interval; then each model's MASE."
-    tables = [table("verdicts", verdicts), table("mase", errors, digits=2)]
-    found.sections.insert(1, section("The real forecast", [text], tables, charts))
+    tables = [Table("verdicts", verdicts), Table("mase", errors, digits=2)]
+    found.sections.insert(1, Section("The real forecast", [text], tables, charts))

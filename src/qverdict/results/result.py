@@ -2,24 +2,30 @@
 
 import io
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
+from pydantic import ValidationError
 
 from qverdict.errors import InputError, check_choice
 from qverdict.execution.store import Store, open_store
+from qverdict.records.comparison import ComparisonSummary
+from qverdict.records.forecast import ForecastSummary, StoredSeries
+from qverdict.records.stored import read_summary
+from qverdict.records.summary import Summary, as_document, parse
+from qverdict.records.trial import Outcome
 from qverdict.report import exports
 from qverdict.report.pages import build_page
-from qverdict.report.parts import Page, Part
+from qverdict.report.parts import Page, Table
 from qverdict.stats.intervals import Interval
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from qverdict.comparison.trial import Outcome
     from qverdict.models.predictor import TablePredictor
 
 
@@ -36,28 +42,40 @@ class Result:
         The first of `tables`.
     tables : dict of DataFrame
     figures : dict of matplotlib Figure
+    summary : record
+        What `to_dict` holds, as attributes.
     """
 
     def __init__(self, store: Store) -> None:
-        assert store.summary is not None
-        self._store, self._summary = store, store.summary
+        self._store = store
+        with self._checked():
+            self.summary: Any = read_summary(self.to_dict())
 
     @property
     def sentence(self) -> str:
-        return self._summary["sentence"]
+        return self.summary.sentence
 
     @property
     def notes(self) -> list[str]:
-        return list(self._summary["notes"])
+        return list(self.summary.notes)
 
     @cached_property
     def page(self) -> Page:
         """The report's content."""
+        with self._checked():
+            return build_page(self.summary, self._store.records)
+
+    @contextmanager
+    def _checked(self) -> Iterator[None]:
         try:
-            return build_page(self._summary, self._store.records)
-        except KeyError as error:
+            yield
+        except (KeyError, ValidationError) as error:
+            fault = f"{error} is missing"
+            if isinstance(error, ValidationError):
+                first = error.errors()[0]
+                fault = f"at {'.'.join(map(str, first['loc']))}, {first['msg'].lower()}"
             raise InputError(
-                f"The results in {self._store.folder} are incomplete: {error} is missing. Run the "
+                f"The results in {self._store.folder} are incomplete or damaged: {fault}. Run the "
                 "command that made them again."
             ) from error
 
@@ -77,7 +95,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """The document that ``--json`` prints and summary.json holds."""
-        return dict(self._summary)
+        return dict(self._store.summary or {})
 
     def to_html(self) -> str:
         """The report, as one self-contained page."""
@@ -92,7 +110,7 @@ class Result:
     def to_latex(self, table: str | None = None) -> str:
         """One of `tables`, for the booktabs package."""
         part = self._named(table)
-        return exports.to_latex(_frame(part), part["digits"])
+        return exports.to_latex(_frame(part), part.digits)
 
     def __repr__(self) -> str:
         from qverdict.report.terminal import as_text
@@ -104,7 +122,7 @@ class Result:
 
         return render_fragment(self.page)
 
-    def _named(self, name: str | None) -> Part:
+    def _named(self, name: str | None) -> Table:
         tables = self.page.tables
         check_choice("table", name := name or next(iter(tables), ""), tables)
         return tables[name]
@@ -122,44 +140,52 @@ class _Judged(Result):
     @property
     def verdict(self) -> str:
         """One of quantum_better, classical_better, equivalent and inconclusive."""
-        return self._summary["verdict"]
+        return self.summary.verdict
 
     @property
     def difference(self) -> Interval | None:
         """With its 95% interval; positive favours quantum. None if a side has no finished model."""
-        return self._summary["difference"] and Interval(**self._summary["difference"])
+        return self.summary.difference
 
 
 class Comparison(_Judged):
     """What `compare` found: a `Result` with a `verdict`, a `difference`, and the best models."""
 
+    summary: ComparisonSummary
+
     @property
     def fold_scores(self) -> pd.DataFrame:
         """A row for each split, a column for each finished model."""
-        places = [range(self._summary["repeats"]), range(self._summary["folds"])]
-        scores = {m["name"]: m["fold_scores"] for m in self._summary["models"] if not m["failure"]}
-        return pd.DataFrame(scores, pd.MultiIndex.from_product(places, names=["repeat", "fold"]))
+        places = [range(self.summary.repeats), range(self.summary.folds)]
+        scores = {m.name: m.fold_scores for m in self.summary.models if not m.failure}
+        index = pd.MultiIndex.from_product(places, names=["repeat", "fold"])
+        return pd.DataFrame(scores, index, dtype=float)
 
     @property
     def diagnostics(self) -> Mapping[str, Any] | None:
         """The measures and sentences of `diagnose`, for the best quantum kernel."""
-        return self._summary.get("diagnostics")
+        return as_document(self.summary.diagnostics)
 
-    def outcomes(self, model: str) -> list["Outcome"]:
-        """A model's trials: the test rows, the predictions, and every setting tried."""
-        from qverdict.comparison.trial import Outcome
-
-        check_choice("model", model, self._summary["trials"])
-        return [Outcome.from_record(self._store.records[k]) for k in self._summary["trials"][model]]
+    def outcomes(self, model: str) -> list[Outcome]:
+        """A model's trials: the test rows, predictions and scores, and every setting tried."""
+        check_choice("model", model, self.summary.trials)
+        with self._checked():
+            return [parse(Outcome, self._store.records[k]) for k in self.summary.trials[model]]
 
     def best(self, side: str, trusted: Collection[str] = ()) -> "TablePredictor":
-        """The best "quantum" or "classical" model, refitted on all rows. See also `load`."""
+        """The best "quantum" or "classical" model, with `predict` and `predict_proba`.
+
+        It was fitted to all rows but those of a fixed test set. `trusted` is as for `load`.
+        """
         from qverdict.persistence.model_file import read_model
 
         check_choice("side", side, ("quantum", "classical"))
-        name = self._summary.get("saved", {}).get(side)
-        if name is None or not self._store.has(self._summary["finals"][side]):
-            raise InputError(f"This comparison has no saved {side} model. Run it with refit=True.")
+        name = self.summary.saved.get(side)
+        if name is None or not self._store.has(self.summary.finals[side]):
+            why = [note for note in self.notes if note.startswith(f"There is no saved {side}")]
+            raise InputError(
+                why[0] if why else f"This comparison has no saved {side} model. Use refit=True."
+            )
         # Without a folder, the bytes never left this process.
         allowed = trusted if self._store.folder else None
         return read_model(io.BytesIO(self._store.read(name) or b""), name, allowed)
@@ -167,6 +193,8 @@ class Comparison(_Judged):
 
 class Forecast(_Judged):
     """What `forecast` found: a `Result` with a `verdict`, a `difference` and the `forecast`."""
+
+    summary: ForecastSummary
 
     @property
     def forecast(self) -> pd.DataFrame:
@@ -176,12 +204,11 @@ class Forecast(_Judged):
     @property
     def backtest(self) -> pd.DataFrame:
         """A row for each model, origin and step: what was forecast, and what came."""
-        dates, values = (
-            self._store.records[self._summary["series"]][k] for k in ("dates", "values")
-        )
+        series = parse(StoredSeries, self._store.records[self.summary.series])
+        dates, values = series.dates, series.values
         rows = [
             (name, dates[record["origin"]], step, guess, values[record["origin"] + step])
-            for name, keys in self._summary["trials"].items()
+            for name, keys in self.summary.trials.items()
             for record in map(self._store.records.__getitem__, keys[:-1])
             for step, guess in enumerate(record["forecast"], start=1)
         ]
@@ -199,17 +226,17 @@ class Forecast(_Judged):
         }
 
 
-def _frame(table: Part) -> pd.DataFrame:
-    frame = pd.DataFrame(table["rows"])
+def _frame(table: Table) -> pd.DataFrame:
+    frame = pd.DataFrame(table.rows)
     return frame.astype(dict.fromkeys(frame.columns[frame.isna().all()], float))
 
 
 R = TypeVar("R", bound=Result)
 
 
-def publish(store: Store, summary: Mapping[str, Any], kind: type[R]) -> R:
+def publish(store: Store, summary: Summary, kind: type[R]) -> R:
     """Write the summary, and then the report and the tables."""
-    store.write_summary(summary)
+    store.write_summary(as_document(summary))
     result = kind(store)
     if store.folder is not None:
         _write(store, result)

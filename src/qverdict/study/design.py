@@ -1,5 +1,6 @@
 """From a study file to the plans that it crosses. Nothing is fitted here."""
 
+import inspect
 import math
 import re
 from collections.abc import Iterator
@@ -10,24 +11,25 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from sklearn import model_selection
 from sklearn.base import clone
 
 from qverdict.backends import Backend, resolve
-from qverdict.comparison.compare import metric_for
 from qverdict.comparison.lineup import choose, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
-from qverdict.comparison.settings import Settings
+from qverdict.comparison.settings import Settings, metric_for
 from qverdict.comparison.trial import Trial
 from qverdict.datasets import Dataset
 from qverdict.datasets.sources import load_source
-from qverdict.errors import InputError
+from qverdict.errors import InputError, check_choice
 from qverdict.models.contender import Contender
 from qverdict.models.registry import BY_TASK
 from qverdict.models.search import Grid
 from qverdict.preprocessing.steps import ModularRandomiser
+from qverdict.records.study import Factors
 from qverdict.study.drift import Drift
-from qverdict.study.spec import Data, Model, Study
+from qverdict.study.spec import Data, Model, Splits, Study
 from qverdict.study.timing import Timed, timed_tasks
 
 _STEP = re.compile(r"(none|randomise)|(pca):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]\d*))?")
@@ -44,16 +46,18 @@ class Design:
         found = {}
         for k, data in enumerate(self.study.data, start=1):
             with at_key(f"data[{k}]"):
-                found[data.label] = make_problem(self._load(data), task=data.task)
+                found[data.label] = make_problem(
+                    self._load(data), task=data.task, positive=data.positive
+                )
         return found
 
     @cached_property
-    def cells(self) -> list[tuple[dict[str, Any], Plan]]:
+    def cells(self) -> list[tuple[Factors, Plan]]:
         """Every combination, with its factors."""
         study, backends = self.study, {backend.name: backend for backend in self._backends}
         return [
             (
-                {"data": data, "preprocessing": steps, "backend": backend, "seed": seed},
+                Factors(data, steps, backend, seed),
                 self._plan(self.problems[data], steps, backends[backend], seed),
             )
             for data, steps, backend, seed in product(
@@ -66,7 +70,7 @@ class Design:
         sizes = sorted(set(self.study.learning_curve.rows)) if self.study.learning_curve else []
         plans = []
         for (name, problem), size in product(self.problems.items(), sizes):
-            if size <= len(problem.y) * (1 - 1 / self.study.protocol.folds):
+            if size <= min(len(fold.train) for fold in self._variant(problem).resampling.outer):
                 plans.append((name, self._variant(problem, train_rows=size)))
         return plans
 
@@ -76,7 +80,12 @@ class Design:
         if not self.study.volatility:
             return []
         repeats = math.ceil(self.study.volatility.splits / 3)
-        return [(n, self._variant(p, folds=3, repeats=repeats)) for n, p in self.problems.items()]
+        plans = [(n, self._variant(p, folds=3, repeats=repeats)) for n, p in self.problems.items()]
+        with at_key("volatility"):
+            for name, plan in plans:
+                if plan.resampling.description.kind != "kfold" or plan.cv is not None:
+                    raise InputError(f"it splits at random, and '{name}' has a split of its own.")
+        return plans
 
     @cached_property
     def drift(self) -> Drift | None:
@@ -84,7 +93,7 @@ class Design:
             return None
         with at_key("drift"):
             first, *later = (self._load(data) for data in (spec.train, *spec.test))
-            return Drift.of(first, later, self._variant, spec.train.task)
+            return Drift.of(first, later, self._variant, spec.train.task, spec.train.positive)
 
     @cached_property
     def timed(self) -> dict[str, Timed]:
@@ -95,7 +104,7 @@ class Design:
     def trials(self) -> dict[str, Trial]:
         """All but the timed ones. A trial that several plans share is there once."""
         plans = [plan for _, plan in (*self.cells, *self.learning, *self.volatility)]
-        trials = dict(self.drift.trials) if self.drift else {}
+        trials = self.drift.plan.trials() if self.drift else {}
         for plan in plans:
             with at_key(f"data '{plan.problem.name}'"):
                 trials |= plan.trials()
@@ -123,8 +132,9 @@ class Design:
     def _plan(self, problem: Problem, steps: str, backend: Backend, seed: int) -> Plan:
         protocol = self.study.protocol
         with at_key("protocol.metric"):
-            metric = metric_for(problem, protocol.metric)
-        settings = Settings(metric, protocol.folds, protocol.repeats, protocol.margin, seed)
+            metric = metric_for(problem.task, protocol.metric)
+        with at_key("protocol"):
+            settings = Settings(metric, protocol.folds, protocol.repeats, protocol.margin, seed)
         with at_key("preprocessing"):
             for step in steps.split("+"):
                 problem, settings = _prepared(problem, settings, step.strip().lower())
@@ -133,8 +143,31 @@ class Design:
         for k, model in enumerate(self.study.models or (), start=1):
             with at_key(f"models[{k}]"):
                 contenders.append(_contender(model, offered))
+        with at_key("cv"):
+            own = next((d.cv for d in self.study.data if d.label == problem.name), None)
+            shared = protocol.cv if problem.test_fold is None and problem.time is None else None
+            cv = _splitter(shared if own is None else own)
         with at_key("models"):
-            return Plan(problem, choose(contenders or None, offered), settings)
+            return Plan(problem, choose(contenders or None, offered), settings, cv)
+
+
+def _splitter(given: Splits | None) -> Any:
+    """Only scikit-learn's own splitters can be named, so that a study file runs no other code."""
+    splitters = {
+        name: kind
+        for name, kind in vars(model_selection).items()
+        if isinstance(kind, type) and hasattr(kind, "split") and not inspect.isabstract(kind)
+    }
+    if isinstance(given, str) and given in splitters:
+        given = {"splitter": given}
+    if not isinstance(given, dict):
+        return given
+    arguments = dict(given)
+    check_choice("splitter", name := arguments.pop("splitter", None), splitters)
+    try:
+        return splitters[name](**arguments)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{error}.") from error
 
 
 @contextmanager

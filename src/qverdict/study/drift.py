@@ -1,7 +1,7 @@
-"""Train on one table, and test on later ones."""
+"""Train on one table, and test on later ones. Each of those is a fixed test set."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,17 +9,20 @@ import pandas as pd
 
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
-from qverdict.comparison.splits import make_split
-from qverdict.comparison.trial import Trial
+from qverdict.comparison.scoreboard import Scoreboard
+from qverdict.comparison.verdict import decide
 from qverdict.datasets import Dataset
 from qverdict.errors import InputError
-from qverdict.stats.metrics import METRICS
+from qverdict.records.study import DriftScore, DriftVerdict
+from qverdict.records.trial import Outcome
+from qverdict.resampling.holdout import Holdout
+from qverdict.stats.sampling import Fold
 
 
 @dataclass(frozen=True)
 class Drift:
-    trials: Mapping[str, Trial]
-    """One for each model. Its test rows are those of all the later tables."""
+    plan: Plan
+    """Its one test set is all the later tables, so that each model is fitted once."""
     lengths: Sequence[tuple[str, int]]
 
     @classmethod
@@ -29,29 +32,59 @@ class Drift:
         later: Sequence[Dataset],
         plan_for: Callable[[Problem], Plan],
         task: str | None = None,
+        positive: Any = None,
     ) -> "Drift":
-        for table in later:
-            if set(table.X) != set(first.X):
-                odd = sorted(set(table.X) ^ set(first.X))
+        tables = [first, *later]
+        for table in tables:
+            if odd := sorted(set(table.X) ^ set(first.X)):
                 raise InputError(f"'{table.name}' and '{first.name}' differ in the features {odd}.")
-        X = pd.concat([table.X for table in (first, *later)], ignore_index=True)
-        y = pd.concat([table.y for table in (first, *later)], ignore_index=True).rename(
-            first.y.name
-        )
-        plan = plan_for(make_problem(Dataset(first.name, X, y), task=task))
-        train, test = np.split(np.arange(len(y)), [len(first.y)])
-        split = make_split(plan.problem, plan.settings, train, test)
-        trials = [plan.single(contender, split) for contender in plan.contenders]
-        return cls({t.group: t for t in trials}, [(table.name, len(table.y)) for table in later])
-
-    def scores(self, records: Mapping[str, Any]) -> list[dict[str, Any]]:
-        rows, ends = [], np.cumsum([length for _, length in self.lengths])[:-1]
-        for key in [key for key in self.trials if key in records]:
-            trial, pairs = (
-                self.trials[key],
-                np.array([records[key][k] for k in ("truth", "predictions")]),
+            if table.time is not None or table.test_fold is not None:
+                raise InputError("its tables are the split. Leave out test, split and time.")
+        X = pd.concat([table.X for table in tables], ignore_index=True)
+        y = pd.concat([table.y for table in tables], ignore_index=True).rename(first.y.name)
+        groups = None
+        if first.groups is not None:
+            # To meet a group again at a later date is the point of this test.
+            groups = pd.Series(
+                [f"{k} {group}" for k, t in enumerate(tables) for group in _groups(t)]
             )
-            for (name, _), part in zip(self.lengths, np.split(pairs, ends, axis=1), strict=True):
-                score = METRICS[trial.settings.metric](*part)
-                rows.append({"test": name, "model": trial.contender.name, "score": score})
-        return rows
+        fold = pd.Series(np.where(y.index < len(first.y), -1, 0), name="later tables")
+        data = Dataset(first.name, X, y, groups, test_fold=fold)
+        plan = plan_for(make_problem(data, task=task, positive=positive))
+        return cls(replace(plan, cv=None), [(table.name, len(table.y)) for table in later])
+
+    def scores(self, board: Scoreboard) -> list[DriftScore]:
+        found = [
+            (k, DriftScore(name, entry.name, *astuple(part.score(entry.outcomes))))
+            for name, part in self._boards(board)
+            for k, entry in enumerate(part.entries)
+        ]
+        return [row for _, row in sorted(found, key=lambda pair: pair[0]) if np.isfinite(row.score)]
+
+    def verdicts(self, board: Scoreboard) -> list[DriftVerdict]:
+        return [
+            DriftVerdict(name, decide(lead, part.margin), lead)
+            for name, part in self._boards(board)
+            if (lead := part.lead_over("classical")) and np.isfinite(lead.estimate)
+        ]
+
+    def _boards(self, board: Scoreboard) -> Iterator[tuple[str, Scoreboard]]:
+        (train, test), start = board.resampling.outer[0], 0
+        for name, length in self.lengths:
+            rows, start = slice(start, start + length), start + length
+            entries = [
+                replace(entry, outcomes=[_cut(entry.outcomes[0], rows)])
+                for entry in board.entries
+                if entry.outcomes
+            ]
+            alone = Holdout(replace(board.resampling.request, cv=(Fold(train, test[rows]),)))
+            yield name, replace(board, entries=entries, resampling=alone)
+
+
+def _groups(table: Dataset) -> Sequence:
+    return range(len(table.y)) if table.groups is None else table.groups
+
+
+def _cut(outcome: Outcome, rows: slice) -> Outcome:
+    names = "rows", "truth", "predictions", "scores", "probabilities"
+    return replace(outcome, **{n: whole[rows] for n in names if (whole := getattr(outcome, n))})

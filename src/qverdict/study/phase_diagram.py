@@ -18,6 +18,7 @@ from qverdict.errors import InputError, TooLargeError, check_choice
 from qverdict.execution.keys import content_key, versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.execution.tasks import Record
+from qverdict.records.others import PhaseDiagramSummary
 from qverdict.results.result import Result, publish
 
 _CUBES_PER_TASK = 10
@@ -149,24 +150,24 @@ def phase_diagram(
     with Execution(out, n_jobs, None, progress, scheduler).start() as runner:
         runner.complete(tasks)
         slopes = ensemble.slopes(runner.store.records, closed)
-        summary = {**asdict(ensemble), "closed": closed, **_summary(slopes)}
-        return publish(runner.store, summary, Result)
+        return publish(runner.store, _summary(ensemble, closed, slopes), Result)
 
 
-def _summary(slopes: pd.DataFrame) -> dict[str, Any]:
+def _summary(ensemble: Ensemble, closed: str, slopes: pd.DataFrame) -> PhaseDiagramSummary:
     labelled = slopes[slopes["phase"] != ""]
     conductors, doubtful = (
         (labelled["phase"] == "conductor").sum(),
         abs(labelled["slope"]) < 2 * labelled["error"],
     )
-    return {
-        "kind": "phase diagram",
-        "sentence": f"Of {len(slopes):,} points, {conductors:,} conduct and "
+    return PhaseDiagramSummary(
+        sentence=f"Of {len(slopes):,} points, {conductors:,} conduct and "
         f"{len(labelled) - conductors:,} insulate; the rest have a flat or unknown slope.",
-        "notes": [f"{doubtful.sum():,} labels rest on a slope within two standard errors of zero."],
-        "slopes": slopes.astype(object).where(slopes.notna(), None).to_dict("records"),
-        "versions": versions(),
-    }
+        notes=[f"{doubtful.sum():,} labels rest on a slope within two standard errors of zero."],
+        slopes=slopes.astype(object).where(slopes.notna(), None).to_dict("records"),
+        versions=versions(),
+        closed=closed,
+        **asdict(ensemble),
+    )
 
 
 def _axis(values: ArrayLike, name: str, kind: type = float) -> tuple[Any, ...]:

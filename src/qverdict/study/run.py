@@ -5,27 +5,29 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from qverdict.comparison.compare import task_bytes
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
+from qverdict.comparison.settings import USUAL_MARGIN
+from qverdict.comparison.summary import summarise
 from qverdict.comparison.trial import warm_up
 from qverdict.comparison.verdict import decide
 from qverdict.execution.keys import versions
 from qverdict.execution.runner import Execution, Progress
+from qverdict.records.study import Cell, CellScore, Factors, LearningPoint, StudySummary, Volatility
+from qverdict.records.summary import Verdict
 from qverdict.results.result import Result, publish
 from qverdict.stats.intervals import CONFIDENCE
 from qverdict.study.design import Design
 from qverdict.study.spec import read_study
 from qverdict.study.timing import growth_laws, run_timed
 
-Row = dict[str, Any]
 Boards = Callable[[Plan], Scoreboard]
 
-_FINDINGS = {
+_FINDINGS: dict[Verdict, str] = {
     "quantum_better": "the quantum side is better",
     "classical_better": "the classical side is better",
     "equivalent": "the sides are equivalent",
@@ -61,25 +63,27 @@ def run_study(
             if trial.group in failures
         }
         hashes = {name: problem.digest for name, problem in design.problems.items()}
-        for trial in design.drift.trials.values() if design.drift else ():
-            hashes["drift, all tables"] = trial.problem.digest
-        summary = {
-            "kind": "study",
-            "name": study.name or Path(path).stem,
-            "sentence": _sentence(cells, len(trials) + len(design.timed)),
-            **study.protocol.model_dump(),
-            "seeds": study.seeds,
-            "confidence": confidence,
-            "cells": cells,
-            "learning_curve": list(_learning(design, board)),
-            "volatility": list(_volatility(design, board)),
-            "drift": design.drift.scores(records) if design.drift else [],
-            "timing": timing,
-            "growth": list(growth_laws(timing)),
-            "notes": [*_correction(cells, confidence), *sorted(lost), *untimed],
-            "data_hashes": hashes,
-            "versions": versions(),
-        }
+        drift, protocol = design.drift, study.protocol
+        if drift:
+            hashes["drift, all tables"] = drift.plan.problem.digest
+        summary = StudySummary(
+            name=study.name or Path(path).stem,
+            sentence=_sentence(cells, len(trials) + len(design.timed)),
+            **protocol.model_dump(exclude={"cv", "margin"}),
+            margin=USUAL_MARGIN if protocol.margin is None else protocol.margin,
+            seeds=study.seeds,
+            confidence=confidence,
+            cells=cells,
+            learning_curve=list(_learning(design, board)),
+            volatility=list(_volatility(design, board)),
+            drift=drift.scores(board(drift.plan)) if drift else [],
+            drift_verdicts=drift.verdicts(board(drift.plan)) if drift else [],
+            timing=timing,
+            growth=list(growth_laws(timing)),
+            notes=[*_correction(cells, confidence), *sorted(lost), *untimed],
+            data_hashes=hashes,
+            versions=versions(),
+        )
         return publish(runner.store, summary, Result)
 
 
@@ -87,64 +91,67 @@ def design_of(path: str | os.PathLike) -> Design:
     return Design(read_study(path), Path(path).parent)
 
 
-def _cell(factors: Row, board: Scoreboard, confidence: float) -> Row:
-    alone, lead = board.summary(), board.lead_over("classical", confidence)
-    kept = ("name", "family", "score", "low", "high", "one_class")
-    return {
-        **factors,
-        "metric": board.settings.metric,
-        "verdict": decide(lead, board.settings.margin),
-        "difference": lead and asdict(lead),
-        "uncorrected_verdict": alone["verdict"],
-        "models": [
-            {key: model[key] for key in kept}
-            | {key: model["cost"][key] for key in ("circuits", "shots")}
-            for model in alone["models"]
+def _cell(factors: Factors, board: Scoreboard, confidence: float) -> Cell:
+    alone, lead = summarise(board), board.lead_over("classical", confidence)
+    return Cell(
+        **asdict(factors),
+        metric=alone.metric,
+        margin=alone.margin,
+        split=alone.split,
+        verdict=decide(lead, alone.margin),
+        difference=lead,
+        uncorrected_verdict=alone.verdict,
+        models=[
+            CellScore(
+                m.name, m.family, m.score, m.low, m.high, m.one_class, m.cost.circuits, m.cost.shots
+            )
+            for m in alone.models
         ],
-        "notes": alone["notes"],
-        "trials": alone["trials"],
-    }
+        notes=alone.notes,
+        trials=alone.trials,
+    )
 
 
-def _sentence(cells: list[Row], n_trials: int) -> str:
+def _sentence(cells: list[Cell], n_trials: int) -> str:
     if not cells:
         return f"The study ran {n_trials:,} trials, and asks for no verdict."
-    counts = Counter(cell["verdict"] for cell in cells)
+    counts = Counter(cell.verdict for cell in cells)
     found = ", ".join(
         f"{words} in {counts[key]}" for key, words in _FINDINGS.items() if counts[key]
     )
     return f"Of {len(cells)} comparison{'s' * (len(cells) > 1)}, {found}."
 
 
-def _correction(cells: list[Row], confidence: float) -> Iterator[str]:
+def _correction(cells: list[Cell], confidence: float) -> Iterator[str]:
     if len(cells) > 1:
-        changed = sum(cell["verdict"] != cell["uncorrected_verdict"] for cell in cells)
+        changed = sum(cell.verdict != cell.uncorrected_verdict for cell in cells)
         yield (
             f"Each interval is at {confidence:.2%}, so that all {len(cells)} hold together at 95% "
             f"(Bonferroni). That changed {changed} of the verdicts."
         )
 
 
-def _learning(design: Design, board: Boards) -> Iterator[Row]:
+def _learning(design: Design, board: Boards) -> Iterator[LearningPoint]:
     for name, plan in design.learning:
-        for model in board(plan).summary()["models"]:
-            rows = {"rows": len(plan.splits[0].train), "model": model["name"]}
-            yield {"data": name, **rows, **{key: model[key] for key in ("score", "low", "high")}}
+        for m in summarise(board(plan)).models:
+            yield LearningPoint(name, len(plan.splits[0].train), m.name, m.score, m.low, m.high)
 
 
-def _volatility(design: Design, board: Boards) -> Iterator[Row]:
+def _volatility(design: Design, boards: Boards) -> Iterator[Volatility]:
     for name, plan in design.volatility:
         assert design.study.volatility is not None
-        quantum, classical = map(board(plan).side_scores, ("quantum", "classical"))
-        if len(quantum) and len(classical):
-            leads = (quantum - classical)[: design.study.volatility.splits]
-            yield {
-                "data": name,
-                "splits": len(leads),
-                "lowest": float(leads.min()),
-                "highest": float(leads.max()),
-                "deviation": float(leads.std(ddof=1)),
-                "quantum_ahead": int(np.sum(leads > 1e-12)),
-                "classical_ahead": int(np.sum(leads < -1e-12)),
-                "leads": leads.tolist(),
-            }
+        board = boards(plan)
+        if (quantum := board.side("quantum")) and (classical := board.side("classical")):
+            leads = board.split_scores(quantum) - board.split_scores(classical)
+            leads = plan.settings.metric.sign * leads[np.isfinite(leads)]
+            leads = leads[: design.study.volatility.splits]
+            yield Volatility(
+                data=name,
+                splits=len(leads),
+                lowest=float(leads.min()),
+                highest=float(leads.max()),
+                deviation=float(leads.std(ddof=1)),
+                quantum_ahead=int(np.sum(leads > 1e-12)),
+                classical_ahead=int(np.sum(leads < -1e-12)),
+                leads=leads.tolist(),
+            )

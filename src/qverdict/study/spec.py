@@ -11,6 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from qverdict.errors import InputError
 
 Count = Annotated[int, Field(ge=1)]
+Splits = int | str | dict[str, Any] | list[list[list[int]]]
+"""A number of folds; a scikit-learn splitter's name, or a table with its arguments; or pairs."""
 
 
 class _Keys(BaseModel):
@@ -36,7 +38,13 @@ class Data(_Keys):
     target: str | None = None
     task: Literal["classification", "regression"] | None = None
     options: dict[str, Any] = {}
+    positive: str | int | float | bool | None = None
+    cv: Splits | None = None
     group: str | None = None
+    test: str | None = None
+    split: str | None = None
+    time: str | None = None
+    day_first: bool | None = None
     drop: list[str] | None = None
     keep: list[str] | None = None
     text: list[str] | None = None
@@ -57,7 +65,9 @@ class Data(_Keys):
 
     @property
     def reading(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"source", "name", "target", "task", "options"})
+        return self.model_dump(
+            exclude={"source", "name", "target", "task", "options", "positive", "cv"}
+        )
 
 
 class Model(_Keys):
@@ -74,10 +84,11 @@ class Model(_Keys):
 
 
 class Protocol(_Keys):
-    metric: Literal["balanced_accuracy", "accuracy", "f1_macro", "r2"] | None = None
+    metric: str | None = None
+    cv: Splits | None = None
     folds: Annotated[int, Field(ge=2, le=100)] = 5
     repeats: Annotated[int, Field(ge=1, le=100)] = 3
-    margin: Annotated[float, Field(ge=0, lt=1)] = 0.02
+    margin: Annotated[float, Field(ge=0)] | None = None
     timeout: Annotated[float, Field(gt=0)] = 600
 
 

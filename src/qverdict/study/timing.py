@@ -14,6 +14,7 @@ from qverdict.execution.runner import Runner
 from qverdict.execution.workers import NoWorkers
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.variational.classifier import VariationalClassifier
+from qverdict.records.study import GrowthLaw, Timing
 
 _USUAL_ROWS, _USUAL_QUBITS = 400, 4
 _REPEATS = 3
@@ -59,11 +60,11 @@ def timed_tasks(
     return {task.group: task for task in tasks}
 
 
-def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[dict], list[str]]:
+def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[Timing], list[str]]:
     """The times, and notes on what failed. One at a time and here, so that nothing competes."""
     failures = Runner(runner.store, NoWorkers()).run(tasks)
     rows = [
-        {**vars(task), "seconds": runner.store.records[key]["seconds"]}
+        Timing(**vars(task), seconds=runner.store.records[key]["seconds"])
         for key, task in tasks.items()
         if key not in failures
     ]
@@ -74,11 +75,11 @@ def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[dict], l
     return rows, notes
 
 
-def growth_laws(rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+def growth_laws(rows: Sequence[Timing]) -> Iterator[GrowthLaw]:
     """A fixed cost plus a power; or, in qubits, plus an exponential if that fits better."""
-    for model, varied in dict.fromkeys((row["model"], row["varied"]) for row in rows):
+    for model, varied in dict.fromkeys((row.model, row.varied) for row in rows):
         own = [
-            (r[varied], r["seconds"]) for r in rows if (r["model"], r["varied"]) == (model, varied)
+            (getattr(r, varied), r.seconds) for r in rows if (r.model, r.varied) == (model, varied)
         ]
         if len(own) < 3:
             continue
@@ -88,14 +89,14 @@ def growth_laws(rows: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
         )
         exponential = varied == "qubits" and rate_misfit < power_misfit
         law = f"{np.exp(rate):.2f}^qubits" if exponential else f"{varied}^{power:.2f}"
-        yield {
-            "model": model,
-            "varied": varied,
-            "law": "exponential" if exponential else "power",
-            "value": float(np.exp(rate) if exponential else power),
-            "sentence": f"From {sizes[0]:,.0f} to {sizes[-1]:,.0f} {varied}, the time of {model} "
+        yield GrowthLaw(
+            model=model,
+            varied=varied,
+            law="exponential" if exponential else "power",
+            value=float(np.exp(rate) if exponential else power),
+            sentence=f"From {sizes[0]:,.0f} to {sizes[-1]:,.0f} {varied}, the time of {model} "
             f"grows as {law}, beside a fixed cost.",
-        }
+        )
 
 
 def _fit(x: np.ndarray, seconds: np.ndarray) -> tuple[float, float]:

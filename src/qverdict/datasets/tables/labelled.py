@@ -2,19 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import combinations
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from qverdict.datasets.dataset import Dataset
-from qverdict.datasets.tables.cells import fold
+from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.files import load_table
+from qverdict.datasets.tables.holdout import read_test_folds, read_times
+from qverdict.datasets.tables.matching import as_numbers, columns_of, match_columns
 from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.screening import select_features
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError
+from qverdict.errors import InputError, TooLargeError, option
+from qverdict.limits import MAX_ROWS
 
 _TARGET_NAMES = ("target", "label", "labels", "class", "outcome")
 
@@ -24,6 +30,9 @@ def read_table(
     target: str | None = None,
     *,
     group: str | None = None,
+    test: str | PathLike[str] | None = None,
+    split: str | None = None,
+    time: str | None = None,
     drop: Sequence[str] = (),
     keep: Sequence[str] = (),
     text: Sequence[str] = (),
@@ -32,6 +41,7 @@ def read_table(
     header_row: int | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    day_first: bool | None = None,
 ) -> Dataset:
     """Read a CSV, TSV, Excel or Parquet file as features and labels.
 
@@ -44,6 +54,13 @@ def read_table(
         The column of labels. By default the only one named target, label, class or outcome.
     group : str, optional
         A column whose equal values must stay on one side of every split.
+    test : path-like, optional
+        A second file, of test rows. It is read with the same options, and has no say in which
+        columns are features.
+    split : str, optional
+        A column that says train or test, or numbers the folds.
+    time : str, optional
+        A column of dates or numbers. Models are tested on later rows than they were trained on.
     drop, keep : sequence of str
         Columns to leave out, and columns to use although they would be screened out.
     text : sequence of str
@@ -58,6 +75,8 @@ def read_table(
         The decimal mark.
     encoding : str, optional
         A text file's encoding, if it is not Unicode or Windows-1252.
+    day_first : bool, optional
+        Settles dates such as 01/02/2024 in `time`, where the column itself does not.
 
     Returns
     -------
@@ -72,23 +91,122 @@ def read_table(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal is {decimal!r}. Give a point or a comma.")
-    expect = _TARGET_NAMES if target is None else [target]
-    table = load_table(path, sheet=sheet, header_row=header_row, encoding=encoding, expect=expect)
+    if sum(given is not None for given in (test, split, time)) > 1:
+        raise InputError(
+            f"Give only one of {option('test')}, {option('split')} and {option('time')}."
+        )
+    load = partial(load_table, sheet=sheet, header_row=header_row, encoding=encoding)
+    table = load(path, expect=_TARGET_NAMES if target is None else [target])
     notes = list(table.notes)
     if target is None:
         target = _obvious_target(table)
         notes.append(f"Took {target!r} as the target (--target chooses another).")
-    target = table.find(target, "--target")
-    group = None if group is None else table.find(group, "--group")
-    if group == target:
-        raise InputError(f"{target!r} cannot be both --target and --group. Choose another group.")
+    asked = {"target": target, "group": group, "split": split, "time": time}
+    roles = {
+        role: table.find(name, f"--{role}") for role, name in asked.items() if name is not None
+    }
+    for first, second in combinations(roles, 2):
+        if roles[first] == roles[second]:
+            raise InputError(
+                f"{roles[first]!r} cannot be both --{first} and --{second}. Choose another."
+            )
+    target = roles["target"]
     dropped, kept, texts = (
         [table.find(name, flag) for name in names]
         for flag, names in [("--drop", drop), ("--keep", keep), ("--text", text)]
     )
+    table, y = _labelled(table, target, target in texts, missing, decimal, notes)
 
+    if dropped:
+        notes.append(f"Left out as asked: {listed(dropped)}.")
+    others = {*dropped, *roles.values()} - ({roles.get("time")} & {*kept})
+    X, screened = select_features(
+        table,
+        [n for n in table.cells if n not in others],
+        keep=kept,
+        text=texts,
+        missing=missing,
+        decimal=decimal,
+    )
+    if X.empty:
+        advice = " ".join(screened) or "Check that the cells are separated by commas or tabs."
+        raise InputError(f"No column of {Path(path).name} is left as a feature. {advice}")
+    folds, about_split = read_test_folds(table, roles["split"]) if split else (None, [])
+    data = Dataset(
+        name=Path(path).name,
+        X=X.reset_index(drop=True),
+        y=y,
+        groups=_groups(table, roles["group"], missing) if group else None,
+        notes=tuple(dict.fromkeys([*notes, *screened, *about_split])),
+        time=read_times(table, roles["time"], missing, decimal, day_first) if time else None,
+        test_fold=folds,
+    )
+    if test is None:
+        return data
+    if Path(test).expanduser().exists() and Path(test).expanduser().samefile(
+        Path(path).expanduser()
+    ):
+        raise InputError(
+            f"{option('test')} is the training file itself. Name a file of other rows."
+        )
+    try:
+        return with_test_rows(
+            data, _matching(data, load(test, expect=[target]), missing, decimal), Path(test).name
+        )
+    except InputError as error:
+        raise type(error)(f"In the test file {Path(test).name}: {error}") from error
+
+
+def with_test_rows(data: Dataset, later: Dataset, name: str) -> Dataset:
+    """One table, in which the rows of `later` are for testing only."""
+    if len(data.y) + len(later.y) > MAX_ROWS:
+        raise TooLargeError(f"With the training rows there are over {MAX_ROWS:,}, the limit.")
+    X = pd.concat([data.X, later.X], ignore_index=True)
+    # The same label in another spelling, or as text beside a stray word, is the same class.
+    spellings = {fold(to_cell(label)): label for label in data.y.unique()}
+    labels = later.y.astype(object).map(lambda label: spellings.get(fold(to_cell(label)), label))
+    if data.y.dtype.kind not in "iuf" and not labels.isin(spellings.values()).any():
+        raise InputError(
+            f"Its labels ({listed(labels.unique())}) are not those of the training rows "
+            f"({listed(spellings.values())}). Spell them alike."
+        )
+    both = [data.groups, later.groups]
+    return replace(
+        data,
+        X=X.astype({name: "category" for name in X if X[name].dtype != float}),
+        y=pd.concat([data.y, labels.infer_objects()], ignore_index=True).rename(data.y.name),
+        groups=None if data.groups is None else pd.concat(both, ignore_index=True),
+        notes=(*data.notes, *(f"{name}: {note}" for note in later.notes)),
+        test_fold=pd.Series(np.repeat([-1, 0], [len(data.y), len(later.y)]), name=f"from {name}"),
+    )
+
+
+def _matching(data: Dataset, table: Table, missing: Sequence[str], decimal: str | None) -> Dataset:
+    """The rows of `table`, typed as those of `data` were."""
+    notes, target = list(table.notes), table.find(str(data.y.name), "The target")
+    table, y = _labelled(table, target, False, missing, decimal, notes)
+    if data.y.dtype.kind in "iuf" and y.dtype.kind not in "iuf":
+        as_numbers(table, target, y.set_axis(table.cells.index))
+    X, matched = match_columns(table, columns_of(data.X), missing, decimal)
+    groups = None
+    if data.groups is not None:
+        groups = _groups(table, table.find(str(data.groups.name), "--group"), missing)
+        spellings = {fold(name): name for name in data.groups.unique()}
+        groups = groups.map(lambda name: spellings.get(fold(name), name))
+    return Dataset("", X, y, groups, (*notes, *matched))
+
+
+def _labelled(
+    table: Table,
+    target: str,
+    as_text: bool,
+    missing: Sequence[str],
+    decimal: str | None,
+    notes: list[str],
+) -> tuple[Table, pd.Series]:
+    """The rows that have a label, and their labels."""
     labels = type_column(
-        table, target, as_text=target in texts, as_labels=True, missing=missing, decimal=decimal
+        table, target, as_text=as_text, as_labels=True, missing=missing, decimal=decimal
     )
     notes += summarise([labels])
     unlabelled = labels.values.isna()
@@ -100,23 +218,7 @@ def read_table(
             f"Dropped {counted(len(rows), 'row')} with no label: {table.unit} {listed(rows)}."
         )
         table = replace(table, cells=table.cells[~unlabelled])
-
-    if dropped:
-        notes.append(f"Left out as asked: {listed(dropped)}.")
-    names = [name for name in table.cells if name not in {target, group, *dropped}]
-    X, screened = select_features(
-        table, names, keep=kept, text=texts, missing=missing, decimal=decimal
-    )
-    if X.empty:
-        advice = " ".join(screened) or "Check that the cells are separated by commas or tabs."
-        raise InputError(f"No column of {Path(path).name} is left as a feature. {advice}")
-    return Dataset(
-        name=Path(path).name,
-        X=X.reset_index(drop=True),
-        y=_plain(labels.values.dropna()),
-        groups=None if group is None else _groups(table, group, missing),
-        notes=tuple(dict.fromkeys([*notes, *screened])),
-    )
+    return table, _plain(labels.values.dropna())
 
 
 def _obvious_target(table: Table) -> str:

@@ -12,7 +12,10 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.errors import InputError, check_choice, check_count, check_positive
+from qverdict.models.capabilities import Capabilities
 from qverdict.models.inspired import qubit_neurons as neurons
+from qverdict.models.search import Grid, Search
+from qverdict.preprocessing.scaling import SCALED
 from qverdict.storable import storable
 from qverdict.training.loop import Callback, Training
 from qverdict.training.training_set import centre_and_spread, draw_seed, training_set
@@ -32,7 +35,7 @@ _STARTS, _STARTS_TRIED, _TRIAL_STEPS = 32, 4, 20
     "loss_history_",
     "n_iter_",
 )
-class QBMLPRegressor(RegressorMixin, BaseEstimator):
+class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
     """A network of qubit neurons. It is quantum-inspired: complex numbers, and no circuit.
 
     For Kairon and Bhattacharyya's network, use ``QBMLPRegressor((3,), optimizer="gd",
@@ -60,7 +63,8 @@ class QBMLPRegressor(RegressorMixin, BaseEstimator):
     n_iter_ : int
     """
 
-    qverdict_family = "quantum-inspired"
+    family = "quantum-inspired"
+    caveat = "it is a classical network on complex numbers, and runs no circuit"
 
     def __init__(
         self,
@@ -120,6 +124,15 @@ class QBMLPRegressor(RegressorMixin, BaseEstimator):
             for part in (inputs[rows] for rows in gen_batches(len(inputs), _PREDICTION_BATCH))
         ]
         return np.concatenate(sines) ** 2 * self.target_span_ + self.target_low_
+
+    def scalings(self) -> tuple[str | None, ...]:
+        return SCALED
+
+    def search(self) -> Search:
+        return Grid({"alpha": (1.0, 0.1, 10.0)})
+
+    def loss_curve(self) -> list[float]:
+        return self.loss_history_
 
     def _fuzzy(self, X: np.ndarray) -> np.ndarray:
         # Inputs are phases, so a far row would come round again as a near one.

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
@@ -23,23 +24,29 @@ from qverdict.errors import (
     check_positive,
 )
 from qverdict.limits import KERNEL_ROWS
+from qverdict.models.capabilities import Capabilities, drawn
 from qverdict.models.kernel.alignment import aligned_weights
 from qverdict.models.kernel.bandwidth import SHARPNESS, bandwidth_grid, fit_scaler, qubit_budget
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.projected import ProjectedKernel, state_distances
+from qverdict.models.kernel.search import QuantumKernelSearch
 from qverdict.models.kernel.svm import PENALTIES, solve_svm
+from qverdict.models.search import Search
+from qverdict.records.comparison import Drawing
 from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed
 
 FOLDS = 5
 
 _PREDICTION_BATCH = 2_048
+_MOST_DRAWN_QUBITS = 5
 _PROJECTED_SHARPNESS = (1.0, 25.0)
 
 
-class QuantumKernelSVM(BaseEstimator):
-    qverdict_family = "quantum"
+class QuantumKernelSVM(Capabilities, BaseEstimator):
+    family = "quantum"
+    quadratic = centred = has_quantum_kernel = True
     FITTED = (
         "scaler_",
         "explained_variance_",
@@ -67,6 +74,31 @@ class QuantumKernelSVM(BaseEstimator):
     max_iter: int | None
     backend: Backend | str | None
     random_state: int | None
+
+    def search(self) -> Search | None:
+        return (
+            QuantumKernelSearch()
+            if self.scaling is None and _is(self.bandwidth) and _is(self.C)
+            else None
+        )
+
+    def quantum_kernel(self, X: ArrayLike) -> tuple[QuantumKernel, np.ndarray]:
+        inputs = self._inputs(X)
+        return self.kernel_, inputs
+
+    def circuits(self) -> list[QuantumCircuit]:
+        check_is_fitted(self, "solution_")
+        return [self.kernel_.circuit(self.support_vectors_.shape[1]).circuit]
+
+    def drawing(self) -> Drawing | None:
+        if self.n_qubits_ <= _MOST_DRAWN_QUBITS or not isinstance(self.feature_map, str):
+            return super().drawing()
+        return drawn(
+            self.kernel_.circuit(3).circuit, f"Drawn for 3 of its {self.n_qubits_} qubits."
+        )
+
+    def backend_name(self) -> str:
+        return self.backend_
 
     def make_kernel(self) -> QuantumKernel:
         """The kernel that the settings describe, before a bandwidth is chosen."""
@@ -135,9 +167,12 @@ class QuantumKernelSVM(BaseEstimator):
             )
         return data, gram
 
-    def _margins(self, X: ArrayLike) -> np.ndarray:
+    def _inputs(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "solution_")
-        inputs = self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
+        return self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
+
+    def _margins(self, X: ArrayLike) -> np.ndarray:
+        inputs = self._inputs(X)
         if not len(self.support_vectors_):  # a constant target needs none
             return self.solution_.margins(np.empty((len(inputs), 0)))
         kernel = copy(self.kernel_).set_params(backend=self.backend)

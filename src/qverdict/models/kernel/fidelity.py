@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
@@ -14,12 +15,13 @@ from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_GRAM_ENTRIES
+from qverdict.models.capabilities import Capabilities
 from qverdict.storable import storable
 from qverdict.training.training_set import draw_seed
 
 
 @storable("fidelity-kernel", "X_fit_")
-class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilities, BaseEstimator):
     """The fidelity kernel k(x, y) = |<φ(b x)|φ(b y)>|², for a feature map φ and a bandwidth b.
 
     Nothing else is done to the inputs. Call it, as ``kernel(X)`` or ``kernel(X, Y)``; pass it to
@@ -49,7 +51,8 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         The rows that `transform` compares with.
     """
 
-    qverdict_family = "quantum"
+    family = "quantum"
+    quadratic = has_quantum_kernel = True
 
     def __init__(
         self,
@@ -109,6 +112,16 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """The kernel between `X` and the fitted rows, of shape (len(X), len(X_fit_))."""
         check_is_fitted(self)
         return self(validate_data(self, X, dtype=float, reset=False), self.X_fit_)
+
+    def quantum_kernel(self, X: ArrayLike) -> tuple["QuantumKernel", np.ndarray]:
+        return self, checked_rows(X, "X")
+
+    def circuits(self) -> list[QuantumCircuit]:
+        check_is_fitted(self)
+        return [self.circuit(self.n_features_in_).circuit]
+
+    def backend_name(self) -> str:
+        return resolve(self.backend).name
 
     def shot_variance(self, values: np.ndarray) -> np.ndarray:
         """The variance of entries with these `values`, times the number of shots."""

@@ -12,10 +12,11 @@ from sklearn.utils.metaestimators import available_if
 
 from qverdict.backends import Backend
 from qverdict.circuits.feature_maps import FeatureMap
+from qverdict.metrics import Predictions, Response
 from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
 from qverdict.models.kernel.platt import fit_platt_scaling
-from qverdict.models.kernel.svm import held_out_predictions, votes
+from qverdict.models.kernel.svm import held_out_predictions, pairwise_predictions, votes
 from qverdict.stats.sampling import Fold, stratified_folds
 from qverdict.storable import storable
 from qverdict.training.training_set import ClassWeight, TrainingSet, training_set
@@ -139,6 +140,13 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
         if self.calibration_ is None:
             raise NotFittedError("This model was fitted with probability=False. Fit it again.")
         return np.exp(self.calibration_.log_probabilities(margins))
+
+    def respond(self, X: ArrayLike, response: Response) -> Predictions:
+        if self.calibration_ is None:
+            return pairwise_predictions(self._margins(X), self.classes_, response != "labels")
+        chances = self.predict_proba(X)
+        labels = self.classes_[(chances * self.class_weight_).argmax(axis=1)]
+        return Predictions(labels, probabilities=chances)
 
     def _held_out_scores(
         self, gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], penalties: Sequence[float]

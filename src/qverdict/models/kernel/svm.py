@@ -10,6 +10,7 @@ import numpy as np
 # estimators' checks take longer than libsvm does. Tests hold the results equal to theirs.
 from sklearn.svm import _libsvm
 
+from qverdict.metrics import Predictions
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
 
@@ -43,11 +44,11 @@ class SVMSolution:
         """From the kernel between some rows and the support rows; shape (n_rows, n_pairs)."""
         return gram @ self.coefficients + self.intercepts
 
-    def predict(self, gram: np.ndarray) -> np.ndarray:
+    def predictions(self, gram: np.ndarray, scored: bool) -> Predictions:
         margins = self.margins(gram)
         if not len(self.classes):
-            return margins[:, 0]
-        return self.classes[votes(margins, len(self.classes)).argmax(axis=1)]
+            return Predictions(margins[:, 0])
+        return pairwise_predictions(margins, self.classes, scored)
 
 
 @cache
@@ -64,6 +65,26 @@ def votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
     first, second = (np.eye(n_classes)[side] for side in class_pairs(n_classes))
     lead = margins @ (second - first)
     return (margins <= 0) @ first + (margins > 0) @ second + lead / (3 * (abs(lead) + 1))
+
+
+def pairwise_predictions(
+    margins: np.ndarray, classes: np.ndarray, scored: bool = True
+) -> Predictions:
+    """The class with the most votes. A class's score is its worst margin against any other.
+
+    Votes come in whole numbers, so they would rank rows coarsely, and calibrate badly.
+    """
+    if len(classes) == 2:
+        return Predictions(classes[(margins[:, 0] > 0).astype(int)], margins[:, 0])
+    labels = classes[votes(margins, len(classes)).argmax(axis=1)]
+    if not scored:
+        return Predictions(labels)
+    first, second = class_pairs(len(classes))
+    worst = [
+        np.hstack([margins[:, second == k], -margins[:, first == k]]).min(axis=1)
+        for k in range(len(classes))
+    ]
+    return Predictions(labels, np.column_stack(worst))
 
 
 def solve_svm(
@@ -99,6 +120,28 @@ def solve_svm(
     return SVMSolution(support, -coefficients, -intercepts, np.unique(y), *ending)
 
 
+def held_out_answers(
+    gram: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    folds: Sequence[Fold],
+    penalties: Sequence[float],
+    epsilon: float | None = None,
+    scored: bool = False,
+) -> list[list[Predictions]]:
+    """For each penalty and each fold, the predictions for its test rows."""
+    if not np.isfinite(gram).all():
+        raise ValueError("The kernel overflows on these inputs. Scale them.")
+    answers: list[list[Predictions]] = [[] for _ in penalties]
+    for train, test in folds:
+        columns = gram.take(train, axis=1)
+        fitted, held_out = columns[train], columns[test]
+        for found, C in zip(answers, penalties, strict=True):
+            solution = solve_svm(fitted, y[train], weights[train], C, epsilon=epsilon)
+            found.append(solution.predictions(held_out[:, solution.support], scored))
+    return answers
+
+
 def held_out_predictions(
     gram: np.ndarray,
     y: np.ndarray,
@@ -108,13 +151,6 @@ def held_out_predictions(
     epsilon: float | None = None,
 ) -> np.ndarray:
     """Each row as predicted without its fold, of shape (len(penalties), n_rows)."""
-    if not np.isfinite(gram).all():
-        raise ValueError("The kernel overflows on these inputs. Scale them.")
-    predictions = np.empty((len(penalties), len(y)), dtype=y.dtype)
-    for train, test in folds:
-        columns = gram.take(train, axis=1)
-        fitted, held_out = columns[train], columns[test]
-        for k, C in enumerate(penalties):
-            solution = solve_svm(fitted, y[train], weights[train], C, epsilon=epsilon)
-            predictions[k, test] = solution.predict(held_out[:, solution.support])
-    return predictions
+    answers = held_out_answers(gram, y, weights, folds, penalties, epsilon)
+    order = np.argsort(np.concatenate([test for _, test in folds]))
+    return np.array([Predictions.joined(found).labels[order] for found in answers])

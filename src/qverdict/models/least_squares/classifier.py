@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -15,12 +16,15 @@ from qverdict.backends import Backend, metered, resolve
 from qverdict.circuits.least_squares import four_qubit_solver, kernel_oracle
 from qverdict.errors import InputError, check_choice, check_count, check_positive
 from qverdict.limits import MAX_HHL_SIZE
+from qverdict.metrics import Predictions, Response
+from qverdict.models.capabilities import Capabilities
 from qverdict.models.decisions import predicted_classes
-from qverdict.models.kernel.svm import class_pairs, votes
+from qverdict.models.kernel.svm import class_pairs, pairwise_predictions, votes
 from qverdict.models.least_squares import two_means
 from qverdict.models.least_squares.prototypes import PrototypeRule, prototypes
 from qverdict.models.least_squares.rule_search import best_rule, best_threshold
 from qverdict.models.least_squares.two_means import TwoMeanRule
+from qverdict.models.search import Grid, Search
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.storable import storable
 from qverdict.training.training_set import ClassWeight, TrainingSet, draw_seed, training_set
@@ -43,7 +47,7 @@ from qverdict.training.training_set import ClassWeight, TrainingSet, draw_seed, 
     "baseline_",
     "ranges_",
 )
-class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
+class LeastSquaresQSVM(ClassifierMixin, Capabilities, BaseEstimator):
     """A least-squares SVM whose system (K + I/γ) α = y is solved by a quantum circuit.
 
     By default it is the published two-mean form, a linear rule of six numbers. Its circuit's
@@ -87,7 +91,8 @@ class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
     classes_, backend_, cost_, data_hash_, ranges_
     """
 
-    qverdict_family = "quantum"
+    family = "quantum"
+    caveat = "its kernel is classical, and its circuit only solves a small linear system"
 
     def __init__(
         self,
@@ -130,16 +135,37 @@ class LeastSquaresQSVM(ClassifierMixin, BaseEstimator):
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Shape (n_rows, n_classes); with two classes (n_rows,), positive for the second."""
+        margins = self._margins(X)
+        return margins[:, 0] if len(self.classes_) == 2 else votes(margins, len(self.classes_))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        return predicted_classes(self.decision_function(X), self.classes_)
+
+    def scalings(self) -> tuple[str | None, ...]:
+        return (None, "log")
+
+    def search(self) -> Search:
+        # HHL's clock is too wide for a noisy back end.
+        counts = (1,) if resolve(self.backend).max_qubits else (1, 2, 4)
+        return Grid({"n_prototypes": counts}, {"solver": "exact"})
+
+    def respond(self, X: ArrayLike, response: Response) -> Predictions:
+        return pairwise_predictions(self._margins(X), self.classes_, response != "labels")
+
+    def circuits(self) -> list[QuantumCircuit]:
+        check_is_fitted(self, "ranges_")
+        return self.circuits_
+
+    def backend_name(self) -> str:
+        return self.backend_
+
+    def _margins(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "ranges_")
         rows = validate_data(self, X, dtype=float, reset=False)
         scores = np.column_stack([rule.scores(rows) for rule in self.rules_])
         # A score of exactly 0 goes to the rule's other class, whichever way the labels sort.
         scores[scores == 0] = -np.finfo(float).tiny
-        margins = scores * np.sign(self.sides_[:, 0] - self.sides_[:, 1])
-        return margins[:, 0] if len(self.classes_) == 2 else votes(margins, len(self.classes_))
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        return predicted_classes(self.decision_function(X), self.classes_)
+        return scores * np.sign(self.sides_[:, 0] - self.sides_[:, 1])
 
     def _fit_rules(self, data: TrainingSet, backend: Backend) -> None:
         self.circuits_: list[Any] = []

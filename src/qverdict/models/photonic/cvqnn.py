@@ -12,7 +12,10 @@ from qverdict.errors import check_choice, check_count
 from qverdict.fock.circuit import check_size, raised
 from qverdict.fock.network import LAYERS, Network
 from qverdict.fock.simulation import warn_truncated
+from qverdict.models.capabilities import Capabilities
 from qverdict.models.photonic.displacements import fit_displacements
+from qverdict.preprocessing.scaling import SCALED
+from qverdict.records.comparison import Drawing
 from qverdict.storable import storable
 from qverdict.training.loop import Callback, Training
 from qverdict.training.optimisers import Objective
@@ -40,7 +43,7 @@ _GAIN = 3.0
     "trace_",
     "n_iter_",
 )
-class CVQNNRegressor(RegressorMixin, BaseEstimator):
+class CVQNNRegressor(RegressorMixin, Capabilities, BaseEstimator):
     """Features displace light modes, layers of gates follow, and ⟨x⟩ of mode 0 is the prediction.
 
     For Kairon and Bhattacharyya's network, use ``CVQNNRegressor(cutoff=10, scaling="minmax",
@@ -78,7 +81,7 @@ class CVQNNRegressor(RegressorMixin, BaseEstimator):
     n_iter_ : int
     """
 
-    qverdict_family = "quantum"
+    family = "quantum"
 
     def __init__(
         self,
@@ -144,6 +147,16 @@ class CVQNNRegressor(RegressorMixin, BaseEstimator):
         check_is_fitted(self, "trace_")
         inputs = self.encoding_(validate_data(self, X, dtype=float, reset=False))
         return self._output(self._measure(inputs)[0])
+
+    def scalings(self) -> tuple[str | None, ...]:
+        return SCALED
+
+    def drawing(self) -> Drawing:
+        lines = (f"{step.gate:13} {' '.join(map(str, step.modes))}" for step in self.network_.steps)
+        return Drawing("Gates and their modes, after the inputs' displacements.", "\n".join(lines))
+
+    def loss_curve(self) -> list[float]:
+        return self.loss_history_
 
     def _output(self, x: np.ndarray) -> np.ndarray:
         gain, offset = self.weights_[-2:]

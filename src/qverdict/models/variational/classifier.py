@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,10 +21,14 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.expectations import check_fits
 from qverdict.errors import InputError, check_choice, check_positive
 from qverdict.limits import MEMORY_BUDGET
+from qverdict.metrics import Predictions, Response
+from qverdict.models.capabilities import Capabilities, drawn
 from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.models.kernel.bandwidth import fit_scaler, qubit_budget, unit_bandwidth
 from qverdict.models.kernel.fidelity import QuantumKernel, checked_bandwidth
 from qverdict.models.variational.readouts import LinearReadout, ParityReadout
+from qverdict.preprocessing.scaling import SCALED
+from qverdict.records.comparison import Drawing
 from qverdict.stats.sampling import stratified_folds
 from qverdict.storable import storable
 from qverdict.training.loop import Callback, Training
@@ -53,7 +58,7 @@ _PREDICTION_BATCH = 8_192
     "backend_",
     "cost_",
 )
-class VariationalClassifier(ClassifierMixin, BaseEstimator):
+class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
     """A feature map, a trainable ansatz and a read-out, fitted by cross-entropy.
 
     For McRae and Hilke's classifier, use ``VariationalClassifier("zz", "ry_rz", depth=3,
@@ -107,7 +112,7 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
     classes_, bandwidth_, n_qubits_, explained_variance_, backend_, cost_, n_iter_
     """
 
-    qverdict_family = "quantum"
+    family = "quantum"
 
     def __init__(
         self,
@@ -202,6 +207,28 @@ class VariationalClassifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return predicted_classes(self.decision_function(X), self.classes_)
+
+    def scalings(self) -> tuple[str | None, ...]:
+        return SCALED
+
+    def respond(self, X: ArrayLike, response: Response) -> Predictions:
+        logs = self.predict_log_proba(X)
+        return Predictions(self.classes_[logs.argmax(axis=1)], decision_values(logs), np.exp(logs))
+
+    def circuits(self) -> list[QuantumCircuit]:
+        check_is_fitted(self, "loss_history_")
+        weights = self.circuit_.weights
+        trained = dict(zip(weights, self.weights_[: len(weights)], strict=True))
+        return [self.circuit_.circuit.assign_parameters(trained, strict=False)]
+
+    def drawing(self) -> Drawing:
+        return drawn(self.circuit_.circuit)
+
+    def backend_name(self) -> str:
+        return self.backend_
+
+    def loss_curve(self) -> list[float]:
+        return self.loss_history_
 
     def _set_up(self, data: TrainingSet) -> None:
         check_choice("readout", self.readout, ("linear", "parity"))

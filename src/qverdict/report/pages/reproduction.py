@@ -1,19 +1,21 @@
 """The page of a reproduced paper. Its sections are stored with its trials."""
 
-from qverdict.report.pages.shared import Document, software
-from qverdict.report.parts import Page, section
+from qverdict.records.others import ReproductionSummary
+from qverdict.records.summary import parse
+from qverdict.report.pages.shared import Records, software
+from qverdict.report.parts import Exhibits, Page, Section
 
 
-def reproduction_page(summary: Document, records: Document) -> Page:
-    exhibits = records[summary["exhibits"]]
+def reproduction_page(summary: ReproductionSummary, records: Records) -> Page:
+    exhibits = parse(Exhibits, records[summary.exhibits])
     methods = (
-        f"{summary['methods']} Circuits were simulated, and qverdict ran none on a quantum device. "
+        f"{summary.methods} Circuits were simulated, and qverdict ran none on a quantum device. "
         + software(summary)
     )
     return Page(
-        f"qverdict: reproducing {summary['paper']}",
-        summary["sentence"],
-        [*exhibits["sections"], section("Methods", [methods])],
-        summary["notes"],
-        exhibits["glance"],
+        f"qverdict: reproducing {summary.paper}",
+        summary.sentence,
+        [*exhibits.sections, Section("Methods", [methods])],
+        summary.notes,
+        exhibits.glance,
     )

@@ -1,72 +1,73 @@
 """The page of a study."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict, astuple
 
 import numpy as np
 
-from qverdict.report.pages.shared import Document, software
-from qverdict.report.parts import Page, Part, chart, line, ranges, section, table
+from qverdict.metrics import METRICS
+from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
+from qverdict.records.summary import Row
+from qverdict.report.pages.shared import Records, software
+from qverdict.report.parts import Chart, Line, Page, Range, Ranges, Section, Table
+from qverdict.stats.intervals import Interval
 
 _FACTORS = ("data", "preprocessing", "backend", "seed")
 
 
-def study_page(summary: Document, records: Document) -> Page:
-    cells = summary["cells"]
-    varied = [key for key in _FACTORS if len({cell[key] for cell in cells}) > 1] or ["data"]
-    labels = [", ".join(f"seed {c[k]}" if k == "seed" else c[k] for k in varied) for c in cells]
-    spans = [
-        {"label": label, **cell["difference"]}
-        for label, cell in zip(labels, cells, strict=True)
-        if cell["difference"]
-    ]
+def study_page(summary: StudySummary, records: Records) -> Page:
+    cells = summary.cells
+    varied = [key for key in _FACTORS if len({getattr(c, key) for c in cells}) > 1] or ["data"]
+    labelled = [(_label(cell, varied), cell) for cell in cells]
+    spans = [Range(label, *astuple(c.difference)) for label, c in labelled if c.difference]
     title = "The quantum side's lead, with intervals that hold together at 95%"
-    layers = [ranges(spans[:60], margin=summary["margin"])]
+    margins = {cell.margin for cell in cells}
+    layers = [Ranges(spans[:60], margins.pop() if len(margins) == 1 else None)]
     verdicts = [
-        {key: cell[key] for key in _FACTORS}
-        | (cell["difference"] or dict.fromkeys(["estimate", "low", "high"]))
-        | {"verdict": cell["verdict"], "uncorrected": cell["uncorrected_verdict"]}
+        _factors(cell)
+        | _ends(cell.difference)
+        | {"verdict": cell.verdict, "uncorrected": cell.uncorrected_verdict, "metric": cell.metric}
         for cell in cells
     ]
-    scores = [
-        {key: cell[key] for key in _FACTORS} | model for cell in cells for model in cell["models"]
-    ]
+    scores = [_factors(cell) | asdict(model) for cell in cells for model in cell.models]
+    notes = [{"comparison": label, "note": note} for label, c in labelled for note in c.notes]
+    tables = [Table("verdicts", verdicts), Table("scores", scores), Table("notes", notes)]
     sections = [
-        section(
-            "Verdicts", tables=[table("verdicts", verdicts), table("scores", scores)] * bool(cells)
-        ),
-        _learning(summary["learning_curve"]),
-        _volatility(summary["volatility"], summary["margin"]),
-        _drift(summary["drift"]),
-        timing_section(summary["timing"], summary["growth"]),
-        section("Methods", [_methods(summary)]),
+        Section("Verdicts", tables=[table for table in tables if table.rows]),
+        _learning([asdict(point) for point in summary.learning_curve]),
+        _volatility(summary.volatility),
+        _drift(summary),
+        timing_section(summary.timing, summary.growth),
+        Section("Methods", [_methods(summary)]),
     ]
     narrow = [
         {k: row[k] for k in (*varied, "estimate", "low", "high", "verdict")} for row in verdicts
     ]
-    glance = table("glance", narrow, "Quantum minus classical:")
+    glance = Table("glance", narrow, "The quantum side's lead:")
     if not cells:
-        glance = table("glance", summary["drift"], "Scores on later data:")
+        glance = Table("glance", [asdict(row) for row in summary.drift], "Scores on later data:")
     return Page(
-        f"qverdict: {summary['name']}",
-        summary["sentence"],
-        [part for part in sections if part["tables"] or part["title"] == "Methods"],
-        summary["notes"],
+        f"qverdict: {summary.name}",
+        summary.sentence,
+        [part for part in sections if part.tables or part.title == "Methods"],
+        summary.notes,
         glance,
-        [chart("differences", title, layers, "difference in score", wide=True)] * bool(spans),
-        {"Run time:": [law["sentence"] for law in summary["growth"]]} if summary["growth"] else {},
+        [Chart("differences", title, layers, "lead in score", wide=True)] * bool(spans),
+        {"Run time:": [law.sentence for law in summary.growth]} if summary.growth else {},
     )
 
 
-def curves(rows: Sequence[Document], x: str, y: str, by: str = "model") -> list[Part]:
+def curves(rows: Sequence[Row], x: str, y: str, by: str = "model") -> list[Line]:
     return [
-        line([r[x] for r in own], [r[y] for r in own], name, marked=True)
+        Line([r[x] for r in own], [r[y] for r in own], name, marked=True)
         for name, own in _grouped(rows, by)
     ]
 
 
-def timing_section(rows: Sequence[Document], growth: Sequence[Document]) -> Part:
+def timing_section(timing: Sequence[Timing], growth: Sequence[GrowthLaw]) -> Section:
+    rows = [asdict(row) for row in timing]
     charts = [
-        chart(
+        Chart(
             f"time-{size}",
             f"Time to fit and predict, against {size}",
             curves(own, size, "seconds"),
@@ -77,18 +78,30 @@ def timing_section(rows: Sequence[Document], growth: Sequence[Document]) -> Part
         )
         for size, own in _grouped(rows, "varied")
     ]
-    sentences = [law["sentence"] for law in growth]
-    return section("Run time", sentences, [table("timing", rows, digits=4)] * bool(rows), charts)
+    sentences = [law.sentence for law in growth]
+    return Section("Run time", sentences, [Table("timing", rows, digits=4)] * bool(rows), charts)
 
 
-def _grouped(rows: Sequence[Document], key: str) -> Iterator[tuple[str, list[Document]]]:
+def _factors(cell: Cell) -> Row:
+    return {key: getattr(cell, key) for key in _FACTORS}
+
+
+def _label(cell: Cell, varied: Sequence[str]) -> str:
+    return ", ".join(f"seed {cell.seed}" if k == "seed" else getattr(cell, k) for k in varied)
+
+
+def _ends(interval: Interval | None) -> Row:
+    return asdict(interval) if interval else dict.fromkeys(["estimate", "low", "high"])
+
+
+def _grouped(rows: Sequence[Row], key: str) -> Iterator[tuple[str, list[Row]]]:
     for value in dict.fromkeys(row[key] for row in rows):
         yield value, [row for row in rows if row[key] == value]
 
 
-def _learning(rows: Sequence[Document]) -> Part:
+def _learning(rows: Sequence[Row]) -> Section:
     charts = [
-        chart(
+        Chart(
             f"learning-{k}",
             name,
             curves(own, "rows", "score"),
@@ -98,40 +111,52 @@ def _learning(rows: Sequence[Document]) -> Part:
         )
         for k, (name, own) in enumerate(_grouped(rows, "data"), start=1)
     ]
-    return section("Learning curves", [], [table("learning-curve", rows)] * bool(rows), charts)
+    return Section("Learning curves", [], [Table("learning-curve", rows)] * bool(rows), charts)
 
 
-def _volatility(rows: Sequence[Document], margin: float) -> Part:
+def _volatility(rows: Sequence[Volatility]) -> Section:
     text = "What single 67/33 splits would have said. A dot is one split's quantum lead."
     spans = [
-        {"label": r["data"], "estimate": float(np.mean(r["leads"])), "dots": r["leads"]}
-        | {"low": r["lowest"], "high": r["highest"]}
-        for r in rows
+        Range(r.data, float(np.mean(r.leads)), r.lowest, r.highest, dots=r.leads) for r in rows
     ]
-    plain = [{key: value for key, value in row.items() if key != "leads"} for row in rows]
-    drawn = chart("volatility", "Quantum minus classical", [ranges(spans, margin=margin)], "score")
-    return section("Split volatility", [text], [table("volatility", plain)] * bool(rows), [drawn])
+    plain = [{key: value for key, value in asdict(row).items() if key != "leads"} for row in rows]
+    drawn = Chart("volatility", "The quantum side's lead", [Ranges(spans, margin=0)], "score")
+    return Section("Split volatility", [text], [Table("volatility", plain)] * bool(rows), [drawn])
 
 
-def _drift(rows: Sequence[Document]) -> Part:
-    text = "Each model is tuned and fitted once, on the first table, and tested on later ones."
-    drawn = chart("drift", "Score on later data", curves(rows, "test", "score"), y="score")
-    return section("Drift", [text], [table("drift", rows)] * bool(rows), [drawn])
+def _drift(summary: StudySummary) -> Section:
+    text = (
+        "Each model is tuned and fitted once, on the first table, and tested on later ones. Each "
+        "interval is over one table's rows, at 95%."
+    )
+    rows = [asdict(row) for row in summary.drift]
+    verdicts = [
+        {"test": v.test, **_ends(v.difference), "verdict": v.verdict}
+        for v in summary.drift_verdicts
+    ]
+    tables = [Table("drift", rows), Table("drift-verdicts", verdicts, "The quantum side's lead")]
+    drawn = Chart("drift", "Score on later data", curves(rows, "test", "score"), y="score")
+    return Section("Drift", [text], [table for table in tables if table.rows], [drawn])
 
 
-def _methods(summary: Document) -> str:
-    hashes = "; ".join(f"{name} {digest}" for name, digest in summary["data_hashes"].items())
-    comparisons = (
-        f"Each comparison used {summary['repeats']} x {summary['folds']}-fold stratified "
-        "cross-validation, with each side represented by its model with the best inner score. "
-        "Intervals have the correction of Nadeau and Bengio (2003), at Bonferroni's level of "
-        f"{summary['confidence']:.2%} for {len(summary['cells'])} comparisons. "
+def _methods(summary: StudySummary) -> str:
+    hashes = "; ".join(f"{name} {digest}" for name, digest in summary.data_hashes.items())
+    protocols: dict[str, dict[str, None]] = {}
+    for cell in summary.cells:
+        words = (
+            f"{METRICS[cell.metric].title} by {cell.split.method}, with an interval from "
+            f"{cell.split.interval}"
+        )
+        protocols.setdefault(words, {})[cell.data] = None
+    comparisons = "".join(f"{', '.join(data)}: {words}. " for words, data in protocols.items()) + (
+        "Each side was represented by its model with the best inner score. Intervals are at "
+        f"Bonferroni's level of {summary.confidence:.2%} for {len(summary.cells)} comparisons. "
     )
     data = (
         "Preparation and tuning saw training rows alone. Seeds: "
-        f"{', '.join(map(str, summary['seeds']))}. SHA-256 of the tables as read: {hashes}. "
+        f"{', '.join(map(str, summary.seeds))}. SHA-256 of the tables as read: {hashes}. "
     )
     return (
-        f"{comparisons * bool(summary['cells'])}{data * bool(hashes)}Circuits were simulated, and "
+        f"{comparisons * bool(summary.cells)}{data * bool(hashes)}Circuits were simulated, and "
         f"none ran on a quantum device. {software(summary)}"
     )

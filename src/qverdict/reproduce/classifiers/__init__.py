@@ -5,7 +5,7 @@ from typing import Any
 
 from qverdict.backends import Noisy
 from qverdict.execution.runner import Runner
-from qverdict.report.parts import Part, section, table
+from qverdict.report.parts import Section, Table
 from qverdict.reproduce.classifiers.cells import Cell, cells_of
 from qverdict.reproduce.classifiers.fair import run_fairly
 from qverdict.reproduce.classifiers.figures import add_figures
@@ -38,7 +38,7 @@ def run(runner: Runner, fair: bool) -> Findings:
     if fair:
         _add_fair(found, cells, results, runner)
     found.sections += [
-        section(f"Table {n}: {subject}", tables=[table(f"table-{n}", rows, digits=2)])
+        Section(f"Table {n}: {subject}", tables=[Table(f"table-{n}", rows, digits=2)])
         for n, subject in _SUBJECTS.items()
         if (rows := [{k: r[k] for k in _SHOWN} for r in results if r["table"] == f"Table {n}"])
     ]
@@ -77,10 +77,10 @@ def _add_fair(found: Findings, cells: list[Cell], results: list[dict], runner: R
         "Quantum minus classical accuracy in per cent, with its 95% interval. The reduced sets "
         "keep the paper's rows, which were chosen with all labels in view."
     )
-    found.sections.append(section("Fair verdicts", [text], [table("verdicts", verdicts, digits=1)]))
+    found.sections.append(Section("Fair verdicts", [text], [Table("verdicts", verdicts, digits=1)]))
 
 
-def _glance(results: list[dict[str, Any]]) -> Part:
+def _glance(results: list[dict[str, Any]]) -> Table:
     """For each table's first data set: the QSVM, and the best classical figure."""
     rows = []
     for number, subject in SUBJECTS.items():
@@ -90,6 +90,6 @@ def _glance(results: list[dict[str, Any]]) -> Part:
             classical = [result["fair"] for result in own if result["backend"] is None]
             figures = {key: qsvm[key] for key in ("published", "reproduced", "fair")}
             rows.append({"data": subject, **figures, "fair SVM": qsvm["fair"] and max(classical)})
-    return table(
+    return Table(
         "glance", rows, "The QSVM's accuracy in per cent, and the best classical SVM's:", 2
     )

@@ -1,12 +1,14 @@
 """The content of Figures 3 to 8."""
 
+from dataclasses import replace
+
 from qverdict.datasets import load_builtin
 from qverdict.datasets.builtin import anderson_slopes
 from qverdict.datasets.grids import PATTERNS
 from qverdict.execution.runner import Runner
 from qverdict.report.pages.phases import phase_charts
 from qverdict.report.pages.study import curves, timing_section
-from qverdict.report.parts import chart, section, table
+from qverdict.report.parts import Chart, Section, Table
 from qverdict.report.portraits import portrait
 from qverdict.reproduce.classifiers.recipe import Published, cancer
 from qverdict.reproduce.findings import Findings
@@ -17,10 +19,10 @@ _PUBLISHED_COUNTS = {"insulator": 880, "conductor": 1_207}
 
 def add_figures(found: Findings, runner: Runner) -> None:
     grids = [portrait(load_builtin(f"grid-{pattern}"), {}) for pattern in PATTERNS]
-    found.sections.append(section("Figure 3: the grids", charts=grids))
+    found.sections.append(Section("Figure 3: the grids", charts=grids))
     with found.optional("Figure 4"):
         drawn = portrait(load_builtin("covid-counties"), {})
-        found.sections.append(section("Figure 4: safe and unsafe counties", charts=[drawn]))
+        found.sections.append(Section("Figure 4: safe and unsafe counties", charts=[drawn]))
     _anderson(found)
     _run_times(found, runner)
     _learning(found, runner)
@@ -35,8 +37,8 @@ def _anderson(found: Findings) -> None:
         f"{counts['insulator']:,} insulators and {counts['conductor']:,} conductors, against the "
         "authors' {insulator:,} and {conductor:,}.".format(**_PUBLISHED_COUNTS)
     )
-    charts = phase_charts(slopes.to_dict("records"))
-    found.sections.append(section("Figure 5: the Anderson transition", [text], charts=charts))
+    charts = list(phase_charts(slopes.to_dict("records")))
+    found.sections.append(Section("Figure 5: the Anderson transition", [text], charts=charts))
 
 
 def _run_times(found: Findings, runner: Runner) -> None:
@@ -49,7 +51,7 @@ def _run_times(found: Findings, runner: Runner) -> None:
         "simulated as a matrix product state."
     )
     found.sections.append(
-        part | {"title": "Figures 6 and 7: run time", "text": [published, *part["text"]]}
+        replace(part, title="Figures 6 and 7: run time", text=[published, *part.text])
     )
 
 
@@ -67,6 +69,6 @@ def _learning(found: Findings, runner: Runner) -> None:
         for task in tasks
     ]
     layers = curves(rows, "rows", "accuracy")
-    drawn = chart("learning", "Breast cancer, as published", layers, "training rows", "accuracy, %")
+    drawn = Chart("learning", "Breast cancer, as published", layers, "training rows", "accuracy, %")
     title = "Figure 8: accuracy against training rows"
-    found.sections.append(section(title, [], [table("learning-curve", rows, digits=1)], [drawn]))
+    found.sections.append(Section(title, [], [Table("learning-curve", rows, digits=1)], [drawn]))

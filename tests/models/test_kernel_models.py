@@ -10,7 +10,7 @@ from sklearn.svm import SVC, SVR
 
 from qverdict import ProjectedKernel, QuantumSVC
 from qverdict.errors import ReductionWarning
-from qverdict.models import kernel_machine
+from qverdict.models.kernel import base
 from qverdict.models.kernel.svm import solve_svm
 from qverdict.stats.kernels import (
     centred_alignment,
@@ -70,7 +70,7 @@ def test_the_solver_gives_what_scikit_learns_estimators_do(rng):
 
 
 def test_past_the_row_limit_a_sample_is_taken_and_named(monkeypatch, rng):
-    monkeypatch.setattr(kernel_machine, "KERNEL_ROWS", 100)
+    monkeypatch.setattr(base, "KERNEL_ROWS", 100)
     X = rng.normal(size=(400, 2))
     with pytest.warns(ReductionWarning, match="sample of 100 of the 400"):
         assert QuantumSVC().fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) > 0.9

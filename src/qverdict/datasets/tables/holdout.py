@@ -1,0 +1,81 @@
+"""Which rows a file says are for testing, and when each row was recorded."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from qverdict.datasets.tables.calendar import read_dates
+from qverdict.datasets.tables.cells import fold, spell
+from qverdict.datasets.tables.columns import type_column
+from qverdict.datasets.tables.dates import as_days
+from qverdict.datasets.tables.numbers import read_number
+from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.datasets.tables.table import Table
+from qverdict.errors import InputError
+
+_ROLES = {
+    "train": r"train(ing)?|trn|tr|learn(ing)?",
+    "validation": r"val(id(ation|ate)?)?|dev(elopment)?",
+    "test": r"test(ing)?|tst|te|hold ?out|held ?out|eval(uation)?",
+}
+_TRUTHS = {"0": 0, "false": 0, "no": 0, "n": 0, "1": 1, "true": 1, "yes": 1, "y": 1}
+
+
+def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
+    """For each row the fold that tests it, or -1, as `PredefinedSplit` takes them; and notes."""
+    cells = table.cells[name].astype(object).fillna("")
+    if (cells == "").any():
+        blank = listed(cells.index[cells == ""].tolist())
+        raise InputError(f"Column {name!r} is empty in {table.unit} {blank}. Write train or test.")
+    words = cells.map(fold)
+    roles, notes = words.map({word: _role(word) for word in set(words)}), []
+    if roles.notna().all():
+        tested = "test" if (roles == "test").any() else "validation"
+        if tested == "test" and (count := int((roles == "validation").sum())):
+            notes.append(f"Training includes the {counted(count, 'validation row')}.")
+        folds = (roles == tested) - 1
+    elif set(words) <= _TRUTHS.keys():
+        meant = set(filter(None, map(_role, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))))
+        if len(meant) != 1:
+            raise InputError(
+                f"Column {name!r} has {listed(sorted(set(map(spell, cells))))}, which does not say "
+                "which rows are for testing. Write train and test, or call the column is_test."
+            )
+        folds = (words.map(_TRUTHS) == (meant != {"train"})) - 1
+    elif words.str.fullmatch(r"-1|\d+").all() and (words.nunique() > 2 or "-1" in set(words)):
+        folds = words.astype(int)
+    else:
+        raise InputError(
+            f"{table.locate(name, cells[roles.isna()].iloc[0])}. Write train or test in each row, "
+            "or the number of its fold, for three folds or more."
+        )
+    if folds.nunique() < 2:
+        lacking = "test" if folds.iloc[0] < 0 else "training"
+        raise InputError(f"Column {name!r} marks no {lacking} rows. Write train or test in each.")
+    return folds.reset_index(drop=True).rename(f"by the column {name!r}"), notes
+
+
+def read_times(
+    table: Table,
+    name: str,
+    missing: Sequence[str] = (),
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> pd.Series:
+    """Numbers that put the rows in order: as they are, or from dates and periods."""
+    cells = table.cells[name]
+    if cells.dtype != float and not all(map(read_number, set(cells) - {""})):
+        return as_days(read_dates(table, name, day_first)).reset_index(drop=True).rename(name)
+    times = type_column(table, name, missing=missing, decimal=decimal).values
+    if times.isna().any():
+        raise InputError(
+            f"The time column {name!r} has no value in {table.unit} "
+            f"{listed(times.index[times.isna()].tolist())}. Fill it in, or remove those rows."
+        )
+    return times.reset_index(drop=True)
+
+
+def _role(word: str) -> str | None:
+    plain = re.sub(r"[\W_]+", " ", word.lower()).removesuffix(" set").strip()
+    return next((role for role, form in _ROLES.items() if re.fullmatch(form, plain)), None)

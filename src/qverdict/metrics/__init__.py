@@ -1,0 +1,32 @@
+"""The metrics that a comparison can use. They take arrays, and return numbers."""
+
+from qverdict.metrics import labels, log_loss, ranking, regression
+from qverdict.metrics.metric import Metric, Predictions, Response, Scorer
+
+__all__ = ["METRICS", "TWO_CLASS_METRICS", "Metric", "Predictions", "Response", "Scorer"]
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        labels.BALANCED_ACCURACY,
+        labels.ACCURACY,
+        labels.F1_MACRO,
+        labels.MCC,
+        ranking.ROC_AUC,
+        ranking.AVERAGE_PRECISION,
+        log_loss.LOG_LOSS,
+        regression.R2,
+        regression.MAE,
+        regression.RMSE,
+    )
+}
+"""The first of each task is its default."""
+
+TWO_CLASS_METRICS = (
+    ranking.ROC_AUC,
+    ranking.AVERAGE_PRECISION,
+    labels.MCC,
+    labels.SENSITIVITY,
+    labels.SPECIFICITY,
+)
+"""Given beside the chosen metric, whenever there are two classes."""

@@ -1,0 +1,108 @@
+"""What a metric is, and what it is computed from. Classes are coded 0, 1, 2 and so on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+Response = Literal["labels", "scores", "probabilities"]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A model's answers for some rows."""
+
+    labels: np.ndarray
+    """Classes, or the values of a continuous target."""
+    scores: np.ndarray | None = None
+    """Decision values: for two classes shape (n_rows,), rising with class 1; else one a class."""
+    probabilities: np.ndarray | None = None
+    """Shape (n_rows, n_classes)."""
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        rest = (None if part is None else part[rows] for part in self._parts[1:])
+        return Predictions(self.labels[rows], *rest)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        columns = zip(*(part._parts for part in parts), strict=True)
+        labels, *rest = (
+            None if any(c is None for c in column) else np.concatenate(column) for column in columns
+        )
+        assert labels is not None
+        return cls(labels, *rest)
+
+    @property
+    def ranking(self) -> np.ndarray:
+        """Of two classes: what best orders the rows from class 0 to class 1."""
+        if self.scores is not None:
+            return self.scores
+        return self.labels.astype(float) if self.probabilities is None else self.probabilities[:, 1]
+
+    @property
+    def _parts(self) -> tuple:
+        return self.labels, self.scores, self.probabilities
+
+
+@dataclass(frozen=True)
+class Metric:
+    """A way to score predictions, as scikit-learn's scorers are."""
+
+    name: str
+    title: str
+    """As it stands in a sentence."""
+    task: Literal["classification", "regression"]
+    response: Response
+    """What `score` is given. Of more than two classes, "scores" are probabilities."""
+    score: Callable[[np.ndarray, np.ndarray], float]
+    """From the truth and the response; NaN if undefined. Of two classes, 1 is the positive one."""
+    chance: Callable[[np.ndarray], float]
+    """From the truth: what guessing scores, without a look at the features."""
+    bounds: tuple[float, float] = (0.0, 1.0)
+    balanced: bool = False
+    """A rare class counts as much as a common one, so models train with balanced class weights."""
+    greater_is_better: bool = True
+    in_target_units: bool = False
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.greater_is_better else -1
+
+    @property
+    def difference(self) -> str:
+        """In words, the difference that is positive when the quantum side is better."""
+        sides = ["quantum", "classical"][:: self.sign]
+        return f"{' minus '.join(sides)} {self.title}"
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A metric on one target."""
+
+    metric: Metric
+    n_classes: int = 0
+    positive: int = 1
+
+    @property
+    def response(self) -> Response:
+        """What a model must give."""
+        wanted = self.metric.response
+        return "probabilities" if wanted == "scores" and self.n_classes > 2 else wanted
+
+    def __call__(self, truth: np.ndarray, predictions: Predictions) -> float:
+        """In the metric's own units."""
+        if self.response == "labels":
+            response = self._coded(predictions.labels)
+        elif self.response == "scores":
+            response = predictions.ranking * (1 if self.positive else -1)
+        else:
+            assert predictions.probabilities is not None
+            response = predictions.probabilities[:, :: 1 if self.positive else -1]
+        return float(self.metric.score(self._coded(truth), response))
+
+    def chance(self, truth: np.ndarray) -> float:
+        return float(self.metric.chance(self._coded(truth)))
+
+    def _coded(self, labels: np.ndarray) -> np.ndarray:
+        return labels if self.positive else 1 - labels

@@ -1,0 +1,83 @@
+"""Apply any saved model to a table from a file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from qverdict.datasets.tables import Table
+from qverdict.datasets.tables.cells import fold, spell, to_cell
+from qverdict.datasets.tables.matching import match_columns
+from qverdict.errors import InputError
+from qverdict.models.predictor import TablePredictor
+
+
+def predict_table(
+    model: Any,
+    table: Table,
+    carry: Sequence[str],
+    missing: Sequence[str],
+    decimal: str | None,
+    proba: bool = False,
+) -> tuple[pd.DataFrame, list[str]]:
+    """For each row: its number, the carried columns, the prediction and, with `proba`, each
+    class's probability; and notes.
+    """
+    if proba and not hasattr(model, "predict_proba"):
+        raise InputError(
+            "This model gives no probabilities: it is a regression, or has no predict_proba. "
+            "Leave out --proba."
+        )
+    carried = {
+        n: table.cells[n].map(spell).tolist() for n in (table.find(c, "--carry") for c in carry)
+    }
+    features, notes = _features(model, table, missing, decimal)
+    try:
+        ours = isinstance(model, TablePredictor)
+        answers = {
+            "prediction": np.ravel((model.predict_matched if ours else model.predict)(features))
+        }
+        if proba:
+            chances = (model.predict_proba_matched if ours else model.predict_proba)(features)
+            answers |= zip((f"probability_{c}" for c in model.classes_), chances.T, strict=True)
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(
+            f"The model cannot take this table: {str(error).splitlines()[0]}"
+        ) from error
+    columns = [np.arange(len(table.cells)) + 1, *carried.values(), *answers.values()]
+    rows = pd.DataFrame(dict(enumerate(columns)))
+    return rows.set_axis(["row", *carried, *answers], axis=1), notes
+
+
+def labelled_rows(model: Any, table: Table, target: str | None) -> tuple[Any, list[str]]:
+    """A table's features for `model`, and its labels in the spelling of the model's classes."""
+    target = target or getattr(model, "target", None)
+    if target is None:
+        raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
+    labels = table.cells[table.find(target, "--target")]
+    classes = getattr(model, "classes_", ())
+    spellings = {fold(to_cell(label)): str(label) for label in classes}
+    rest = replace(table, cells=table.cells.drop(columns=labels.name))
+    return _features(model, rest, (), None)[0], [spellings.get(fold(v), spell(v)) for v in labels]
+
+
+def _features(
+    model: Any, table: Table, missing: Sequence[str], decimal: str | None
+) -> tuple[Any, list[str]]:
+    if isinstance(model, TablePredictor):
+        return match_columns(table, model.columns, missing, decimal)
+    if not (hasattr(model, "predict") and hasattr(model, "n_features_in_")):
+        raise InputError(f"This {type(model).__name__} is not a fitted model that predicts.")
+    named = hasattr(model, "feature_names_in_")
+    names = list(model.feature_names_in_ if named else table.cells)
+    if len(names) != model.n_features_in_:
+        raise InputError(
+            f"The model was fitted to {model.n_features_in_} columns without names, and the table "
+            f"has {len(names)}. Give it exactly those, in order; or fit it to a DataFrame."
+        )
+    features, notes = match_columns(table, dict.fromkeys(names), missing, decimal)
+    return features if named else features.to_numpy(), notes

@@ -1,0 +1,82 @@
+"""What a model can do. qverdict's own declare it; `foreign` declares it for everyone else's."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from qverdict.metrics import Predictions, Response
+from qverdict.preprocessing.scaling import SCALINGS
+from qverdict.records.comparison import Drawing
+
+if TYPE_CHECKING:
+    from qverdict.models.kernel.fidelity import QuantumKernel
+    from qverdict.models.search import Search
+
+_MOST_GATES = 200
+
+
+class Capabilities:
+    """An estimator inherits this, and overrides what applies to it."""
+
+    family = "classical"
+    caveat = ""
+    """Said beside the verdict whenever this model is selected."""
+    quadratic = False
+    """Its cost grows with the square of the rows."""
+    centred = False
+    """A regressor that is to see its target standardised."""
+    has_quantum_kernel = False
+    is_baseline = False
+    """It is meant to give every row the same answer."""
+
+    def scalings(self) -> tuple[str | None, ...] | None:
+        """Those to try on the encoded table; None to be given the DataFrame itself."""
+        return SCALINGS
+
+    def search(self) -> "Search | None":
+        """How a comparison tunes it."""
+        return None
+
+    # The rest is asked of a fitted model.
+
+    def respond(self, X: Any, response: Response) -> Predictions:
+        """Its labels; and unless only those are wanted, its scores or probabilities."""
+        return respond_by_methods(self, X, response)
+
+    def quantum_kernel(self, X: Any) -> "tuple[QuantumKernel, np.ndarray]":
+        """If it `has_quantum_kernel`: that, and the rows of `X` as they reach it."""
+        raise NotImplementedError
+
+    def circuits(self) -> list[QuantumCircuit]:
+        """Its qubit circuits, with trained weights bound."""
+        return []
+
+    def drawing(self) -> Drawing | None:
+        return drawn(circuits[-1]) if (circuits := self.circuits()) else None
+
+    def backend_name(self) -> str | None:
+        """Where its qubit circuits ran."""
+        return None
+
+    def loss_curve(self) -> list[float]:
+        return []
+
+
+def respond_by_methods(estimator: Any, X: Any, response: Response) -> Predictions:
+    """By scikit-learn's protocol, in which a method is there only if it can be used."""
+    labels, scores, probabilities = np.ravel(estimator.predict(X)), None, None
+    if response == "labels":
+        return Predictions(labels)
+    if hasattr(estimator, "decision_function"):
+        scores = np.asarray(estimator.decision_function(X), dtype=float)
+    if hasattr(estimator, "predict_proba") and (scores is None or response == "probabilities"):
+        probabilities = np.asarray(estimator.predict_proba(X), dtype=float)
+    return Predictions(labels, scores, probabilities)
+
+
+def drawn(circuit: QuantumCircuit, caption: str = "") -> Drawing:
+    if circuit.size() > _MOST_GATES:
+        gates = ", ".join(f"{count} {name}" for name, count in circuit.count_ops().items())
+        return Drawing(f"Too long to draw: {circuit.num_qubits} qubits.", gates)
+    return Drawing(caption, circuit.draw("text", fold=-1).single_string())

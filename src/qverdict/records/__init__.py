@@ -1,0 +1,1 @@
+"""What runs store, as typed records. Their fields are those of the JSON files."""

@@ -1,0 +1,116 @@
+"""The summary of a comparison, and what it stores after the verdict."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from qverdict.backends.cost import Cost
+from qverdict.records.splits import SplitDescription
+from qverdict.records.summary import JudgedSummary
+from qverdict.records.trial import Candidate
+from qverdict.stats.intervals import Interval
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelScore:
+    name: str
+    family: str
+    score: float | None
+    """In the metric's own units; None if the model failed."""
+    low: float | None
+    high: float | None
+    metrics: dict[str, float | None] = field(default_factory=dict)
+    """Of two classes: roc_auc, average_precision, mcc, sensitivity and specificity."""
+    seconds: float
+    one_class: bool
+    failure: str | None
+    aside: bool
+    backend: str | None
+    cost: Cost
+    fold_scores: list[float | None]
+    confusion: list[list[int]] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class KernelMeasures:
+    sentences: list[str]
+    n_rows: int
+    concentration: str | None
+    locality: float
+    alignment: float
+    rbf_alignment: float
+    effective_rank: float
+    geometric_difference: float
+    rbf_similarity: float
+    shots: int
+    score: float
+    rbf_score: float
+    retuned_score: float
+    unentangled_score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelDiagnosis(KernelMeasures):
+    model: str
+
+
+@dataclass(frozen=True)
+class GramMaps:
+    """Small copies of the matrices behind a diagnosis."""
+
+    gram: list[list[float]]
+    rbf_gram: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """For two number columns: the prediction on a grid, and some of the rows."""
+
+    columns: list[str]
+    logs: list[bool]
+    axes: list[list[float]]
+    values: list[list[float]]
+    points: list[list[float]]
+    targets: list[float]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    caption: str
+    text: str
+
+
+@dataclass(frozen=True)
+class FinalModel:
+    """A side's best model, fitted once more to be saved."""
+
+    model: str
+    chosen: Candidate
+    notes: list[str]
+    circuit: Drawing | None
+    boundary: Boundary | None
+    files: dict[str, Any]
+    """By name: their content, which the store replaces by its hash."""
+    trusted: list[str] = field(default_factory=list)
+    """The user's own types, which `load` must be told to trust."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonSummary(JudgedSummary):
+    kind: str = "comparison"
+    over_control: Interval | None
+    task: str
+    classes: list[Any]
+    positive: Any = None
+    split: SplitDescription
+    folds: int
+    repeats: int
+    grouped: bool
+    components: int | None
+    train_rows: int | None
+    near_boundary: float | None
+    models: list[ModelScore]
+    diagnostics: ModelDiagnosis | None = None
+    saved: dict[str, str] = field(default_factory=dict)
+    """For each side, its model's file."""
+    finals: dict[str, str] = field(default_factory=dict)
+    """The keys of each side's `FinalModel`, and of the "diagnosis"."""

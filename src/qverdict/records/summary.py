@@ -1,0 +1,67 @@
+"""What every kind of summary has, and the way between records and JSON."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
+from typing import Any, Literal, TypeVar
+
+from pydantic import TypeAdapter
+
+from qverdict.stats.intervals import Interval
+
+T = TypeVar("T")
+Row = dict[str, Any]
+"""A row of a table whose columns vary."""
+
+Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    kind: str
+    sentence: str
+    notes: list[str]
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgedSummary(Summary):
+    """Of a run on one data set that ends in a verdict."""
+
+    verdict: Verdict
+    difference: Interval | None
+    """Positive favours quantum."""
+    metric: str
+    margin: float
+    seed: int
+    data: str
+    target: str
+    n_rows: int
+    n_features: int
+    data_hash: str
+    data_notes: list[str]
+    champions: dict[str, dict[str, int]]
+    """For each side, how often each of its models was selected."""
+    trials: dict[str, list[str]]
+    """For each finished model, the keys of its trials."""
+
+
+def parse(kind: type[T], document: Mapping[str, Any]) -> T:
+    """Raises pydantic's `ValidationError`. Fields that `kind` lacks are passed over."""
+    return _adapter(kind).validate_python(document)  # type: ignore[arg-type]
+
+
+def as_document(record: Any) -> Any:
+    """As `dataclasses.asdict`, but long lists of numbers are not copied one by one."""
+    if is_dataclass(record):
+        return {field.name: as_document(getattr(record, field.name)) for field in fields(record)}
+    if isinstance(record, dict):
+        return {key: as_document(value) for key, value in record.items()}
+    if isinstance(record, list | tuple) and record and is_dataclass(record[0]):
+        return [as_document(item) for item in record]
+    return record
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter:
+    return TypeAdapter(kind)

@@ -1,0 +1,139 @@
+"""What every way of holding rows out provides: outer folds, inner folds and an interval."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+
+from qverdict.records.splits import SplitDescription
+from qverdict.resampling.rows import Rows
+from qverdict.stats.intervals import Interval, overlap_factor, pseudo_values, t_half_width
+from qverdict.stats.sampling import Fold
+
+INNER_FOLDS = 3
+
+Statistic = Callable[[np.ndarray], float]
+"""A score, or a difference of two, over some positions in the outer test sets laid end to end."""
+
+_MOST_BLOCKS = 100
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for."""
+
+    rows: Rows
+    folds: int = 5
+    repeats: int = 3
+    seed: int = 0
+    cv: Any = None
+    """None; a name; or a splitter's folds, as a tuple."""
+    source: str = "the splits that were given"
+    """Where such folds come from, in words."""
+
+    def rng(self, *place: int) -> np.random.Generator:
+        """Made from a split's place, and never from the order of running."""
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=place))
+
+
+@dataclass(frozen=True)
+class Resampling(ABC):
+    """A subclass gives `suits`, `outer` and `description`. The rest is for overlapping folds."""
+
+    request: Request
+
+    interval_method: ClassVar[str] = "Student's t with the correction of Nadeau and Bengio (2003)"
+
+    @classmethod
+    @abstractmethod
+    def suits(cls, request: Request) -> bool: ...
+
+    @cached_property
+    @abstractmethod
+    def outer(self) -> Sequence[Fold]: ...
+
+    @property
+    @abstractmethod
+    def description(self) -> SplitDescription: ...
+
+    @property
+    def rows(self) -> Rows:
+        return self.request.rows
+
+    @property
+    def final_rows(self) -> np.ndarray:
+        """Those to which the saved models are fitted."""
+        return np.arange(len(self.rows))
+
+    def inner(self, train: np.ndarray, rng: np.random.Generator) -> list[Fold]:
+        """Folds of positions in `train`, with the same regard for groups and time as the outer."""
+        rows = self.rows
+        divide = rows.shuffled_folds if rows.time is None else rows.forward_folds
+        return [
+            fold
+            for fold in divide(train, INNER_FOLDS, rng)
+            if len(fold.test) and len(set(rows.strata[train[fold.train]])) > bool(rows.classes)
+        ]
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """The outer test sets, end to end."""
+        return np.concatenate([fold.test for fold in self.outer])
+
+    @cached_property
+    def parts(self) -> list[np.ndarray]:
+        """Each split's positions in `tested`."""
+        ends = np.cumsum([len(fold.test) for fold in self.outer])
+        return np.split(np.arange(ends[-1]), ends[:-1])
+
+    @cached_property
+    def pooled(self) -> bool:
+        """Whether some test set is too small to be scored alone, as in leave-one-out."""
+        return any(
+            len(test) < 3 or (bool(self.rows.classes) and not np.ptp(self.rows.strata[test]))
+            for _, test in self.outer
+        )
+
+    def estimate(self, statistic: Statistic) -> float:
+        if self.pooled:
+            return statistic(np.arange(len(self.tested)))
+        return float(np.mean([statistic(part) for part in self.parts]))
+
+    def interval(self, statistic: Statistic, least: float, confidence: float) -> Interval:
+        """`least` is the half-width that the number of rows alone calls for."""
+        if self.pooled:
+            batches = np.array_split(np.arange(len(self.parts)), min(len(self.parts), _MOST_BLOCKS))
+            blocks = [np.concatenate([self.parts[k] for k in batch]) for batch in batches]
+            values = self.jackknife(statistic, blocks)
+        else:
+            values = np.array([statistic(part) for part in self.parts])
+        half_width = t_half_width(values, confidence) * self.widening(values)
+        return Interval.around(self.estimate(statistic), max(half_width, least))
+
+    def widening(self, values: np.ndarray) -> float:
+        """Over the interval that independent splits would have."""
+        n_train = sum(len(fold.train) for fold in self.outer)
+        return overlap_factor(len(self.outer), len(self.tested) / n_train)
+
+    @property
+    def units(self) -> np.ndarray:
+        """For each of `tested`, what counts as one observation."""
+        return self.tested
+
+    def jackknife(self, statistic: Statistic, blocks: Sequence[np.ndarray]) -> np.ndarray:
+        everything = np.arange(len(self.tested))
+        without = np.array([statistic(np.delete(everything, block)) for block in blocks])
+        values = pseudo_values(statistic(everything), without)
+        # Where leaving a block out leaves no score, `least` is wide, and speaks alone.
+        return values if len(values) > 1 else np.zeros(2)
+
+    def described(self, kind: str, short: str, method: str, repeats: int = 1) -> SplitDescription:
+        if self.rows.groups is not None:
+            method += ", with each group on one side of every split"
+        if self.pooled and len(self.outer) > 1:
+            method += "; the test sets are too small to score alone, so they were pooled"
+        folds, n_test = len(self.outer) // repeats, len(set(self.tested))
+        return SplitDescription(kind, short, method, self.interval_method, folds, repeats, n_test)

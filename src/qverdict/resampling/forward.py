@@ -1,0 +1,49 @@
+"""Forward in time: every row is predicted from earlier rows alone."""
+
+from functools import cached_property
+
+import numpy as np
+
+from qverdict.errors import InputError, option
+from qverdict.records.splits import SplitDescription
+from qverdict.resampling.base import Request, Resampling
+from qverdict.stats.intervals import serial_factor
+from qverdict.stats.sampling import Fold
+
+
+class Forward(Resampling):
+    """A whole stretch is one observation, so the rows within it may depend on each other."""
+
+    interval_method = (
+        "Student's t over the stretches, with the correction of Nadeau and Bengio (2003) and an "
+        "allowance for the correlation of neighbouring stretches"
+    )
+
+    @classmethod
+    def suits(cls, request: Request) -> bool:
+        return request.rows.time is not None and not isinstance(request.cv, str)
+
+    @cached_property
+    def outer(self) -> list[Fold]:
+        request, time = self.request, self.rows.time
+        assert time is not None
+        if request.cv is not None:
+            return sorted(request.cv, key=lambda fold: time[fold.test].min())
+        folds = self.rows.forward_folds(np.arange(len(time)), request.folds, request.rng(0, 0))
+        if len(folds) < 2:
+            raise InputError(
+                f"The {len(set(time))} distinct times give {len(folds)} later stretch to test on, "
+                f"and an interval needs two. Give a finer {option('time')}, or name the test rows "
+                f"with {option('cv')}."
+            )
+        return folds
+
+    @property
+    def description(self) -> SplitDescription:
+        n, given = len(self.outer), self.request.cv is not None
+        tested = self.request.source if given else "the later half of the rows"
+        method = f"{n} consecutive stretches of time ({tested}), each predicted from earlier rows"
+        return self.described("time", f"{n} folds forward in time", method)
+
+    def widening(self, values: np.ndarray) -> float:
+        return super().widening(values) * serial_factor(values)

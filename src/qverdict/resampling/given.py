@@ -1,0 +1,115 @@
+"""The folds of a scikit-learn splitter, or a list of (train, test) pairs."""
+
+import warnings
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from qverdict.errors import InputError, TooLargeError, option
+from qverdict.limits import MAX_SPLIT_ROWS, MAX_SPLITS
+from qverdict.records.splits import SplitDescription
+from qverdict.resampling.base import Request, Resampling
+from qverdict.resampling.rows import Rows
+from qverdict.stats.sampling import Fold
+
+
+class GivenFolds(Resampling):
+    @classmethod
+    def suits(cls, request: Request) -> bool:
+        return isinstance(request.cv, tuple)
+
+    @cached_property
+    def outer(self) -> tuple[Fold, ...]:
+        return self.request.cv
+
+    @property
+    def description(self) -> SplitDescription:
+        n = len(self.outer)
+        return self.described("custom", f"{n:,} splits", f"{n:,} splits ({self.request.source})")
+
+
+def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
+    """With the splitter or the pairs in `cv` turned into checked folds."""
+    cv, rows = request.cv, request.rows
+    folds: dict[tuple[bytes, ...], Fold] = {}
+    size = 0
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            for number, pair in enumerate(_pairs(cv, X, y, request), start=1):
+                fold = _checked(Fold(*(_indices(part, len(rows)) for part in pair)), rows, number)
+                # A split that is there twice is no new evidence.
+                folds[fold.train.tobytes(), fold.test.tobytes()] = fold
+                size += len(fold.train) + len(fold.test)
+                if number > MAX_SPLITS or size > MAX_SPLIT_ROWS:
+                    raise TooLargeError(
+                        f"cv gives over {MAX_SPLITS:,} splits, or over {MAX_SPLIT_ROWS:,} rows in "
+                        "all of them. Choose fewer splits."
+                    )
+    except InputError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"cv cannot split these rows: {error} Give a scikit-learn splitter, or a list of "
+            "(train, test) pairs of row positions."
+        ) from error
+    if not folds:
+        raise InputError("cv gives no split. A generator is empty after one use; pass a list.")
+    source = " ".join(repr(cv).split())[:120] if hasattr(cv, "split") else request.source
+    request = replace(request, cv=tuple(folds.values()))
+    if request.source == Request.source:
+        request = replace(request, source=source)
+    return replace(request, rows=_with_order(rows, request.cv))
+
+
+def _pairs(cv: Any, X: Any, y: np.ndarray, request: Request) -> Iterable:
+    if not hasattr(cv, "split"):
+        return cv
+    if getattr(cv, "random_state", 0) is None:  # or a rerun would split anew, and resume nothing
+        cv = copy(cv)
+        cv.random_state = request.seed % 2**32
+    return cv.split(X, y, request.rows.groups)
+
+
+def _indices(part: Any, n_rows: int) -> np.ndarray:
+    rows = np.asarray(part)
+    if rows.dtype == bool and rows.shape == (n_rows,):
+        return np.flatnonzero(rows)
+    if not rows.size:
+        return np.empty(0, int)
+    if rows.ndim != 1 or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n_rows:
+        raise InputError(
+            f"cv must hold pairs of arrays of row positions, from 0 to {n_rows - 1}. For one test "
+            "set, write cv=[(train, test)]."
+        )
+    return np.unique(rows).astype(int)
+
+
+def _checked(fold: Fold, rows: Rows, number: int) -> Fold:
+    train, test = fold
+    if not (len(train) and len(test)):
+        raise InputError(f"Split {number} has no {'test' if len(train) else 'training'} rows.")
+    if shared := len(np.intersect1d(train, test)):
+        raise InputError(f"Split {number} tests on {shared:,} of its own training rows.")
+    if rows.groups is not None and (shared := len(np.intersect1d(*(rows.groups[p] for p in fold)))):
+        raise InputError(
+            f"Split {number} has {shared:,} of the groups in both its training and its test rows. "
+            f"Split by whole groups, as GroupKFold does, or leave out {option('groups')}."
+        )
+    if rows.time is not None and rows.time[train].max() >= rows.time[test].min():
+        raise InputError(
+            f"Split {number} trains on rows that are not earlier than its test rows. Split forward "
+            f"in time, or leave out {option('time')}."
+        )
+    return fold
+
+
+def _with_order(rows: Rows, folds: tuple[Fold, ...]) -> Rows:
+    """Folds that all test after they train, as TimeSeriesSplit's do, say that order matters."""
+    gap = min(test.min() - train.max() - 1 for train, test in folds)
+    if rows.time is not None or len(folds) < 2 or gap < 0:
+        return rows
+    return replace(rows, time=np.arange(len(rows)), gap=int(gap))

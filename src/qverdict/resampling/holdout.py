@@ -1,0 +1,82 @@
+"""One fixed test set."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from qverdict.records.splits import SplitDescription
+from qverdict.resampling.base import Request, Resampling, Statistic
+from qverdict.stats.intervals import Interval, serial_factor, t_half_width
+from qverdict.stats.sampling import Fold
+
+_STRETCHES = 10
+
+
+class Holdout(Resampling):
+    """The interval is over the test rows. It holds for models fitted to these training rows."""
+
+    @classmethod
+    def suits(cls, request: Request) -> bool:
+        if not isinstance(folds := request.cv, tuple):
+            return False
+        return all(np.array_equal(fold.test, folds[0].test) for fold in folds)
+
+    @cached_property
+    def outer(self) -> tuple[Fold, ...]:
+        return self.request.cv
+
+    @property
+    def description(self) -> SplitDescription:
+        n_train, n_test = map(len, self.outer[0])
+        method = f"a test set of {n_test:,} rows ({self.request.source}), with {n_train:,} to train"
+        over = "stretches of time" if self._is_timed else "groups" if self._is_grouped else "rows"
+        return replace(
+            self.described("holdout", f"a test set of {n_test:,} rows", method),
+            interval=f"a paired jackknife over the test {over}, for the models as fitted",
+        )
+
+    @property
+    def final_rows(self) -> np.ndarray:
+        """The test rows stay unseen, so that a saved model can be scored on them again."""
+        return np.unique(np.concatenate([fold.train for fold in self.outer]))
+
+    @property
+    def pooled(self) -> bool:
+        return True
+
+    @cached_property
+    def units(self) -> np.ndarray:
+        groups = self.rows.groups
+        return groups[self.tested] if groups is not None and self._is_grouped else self.tested
+
+    def interval(self, statistic: Statistic, least: float, confidence: float) -> Interval:
+        values = self.jackknife(statistic, self._blocks)
+        half_width = t_half_width(values, confidence)
+        half_width *= serial_factor(values) if self._is_timed else 1
+        # As in Agresti and Min's interval for paired shares, which adds two discordant rows.
+        return Interval.around(self.estimate(statistic), np.hypot(half_width, least))
+
+    @cached_property
+    def _is_grouped(self) -> bool:
+        """A test set of one group, such as one hospital, can only speak for that group's rows."""
+        return self.rows.groups is not None and len(set(self.rows.groups[self.tested])) > 1
+
+    @property
+    def _is_timed(self) -> bool:
+        return self.rows.time is not None
+
+    @cached_property
+    def _blocks(self) -> list[np.ndarray]:
+        _, first, unit = np.unique(self.units, return_index=True, return_inverse=True)
+        if self.rows.time is not None:
+            rank = np.argsort(np.argsort(self.rows.time[self.tested[first]], kind="stable"))
+            block = rank * min(_STRETCHES, len(first)) // len(first)
+        else:
+            # Each block costs a pass over the rows. Dealt out in turn, all have like classes.
+            count = np.clip(1_000_000 // len(unit), 30, 200)
+            order = np.lexsort(
+                [self.request.rng(0, 0).random(len(first)), self.rows.strata[self.tested[first]]]
+            )
+            block = np.argsort(order) % count
+        return [np.flatnonzero(block[unit] == k) for k in np.unique(block)]

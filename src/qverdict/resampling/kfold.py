@@ -1,0 +1,62 @@
+"""Repeated stratified k-fold cross-validation, the default."""
+
+from functools import cached_property
+
+import numpy as np
+
+from qverdict.errors import InputError, option
+from qverdict.records.splits import SplitDescription
+from qverdict.resampling.base import Request, Resampling
+from qverdict.stats.sampling import Fold
+
+
+class RepeatedKFold(Resampling):
+    @classmethod
+    def suits(cls, request: Request) -> bool:
+        return request.cv is None
+
+    @cached_property
+    def outer(self) -> list[Fold]:
+        request, everything = self.request, np.arange(len(self.rows))
+        (self._check_class_sizes if self.rows.classes else self._check_rows)(request.folds)
+        return [
+            fold
+            for repeat in range(request.repeats)
+            for fold in self.rows.shuffled_folds(everything, request.folds, request.rng(repeat, 0))
+        ]
+
+    @property
+    def description(self) -> SplitDescription:
+        folds, repeats = self.request.folds, self.request.repeats
+        method = f"{repeats} x {folds}-fold stratified cross-validation"
+        return self.described("kfold", f"{repeats} x {folds} folds", method, repeats)
+
+    def _check_rows(self, n_folds: int) -> None:
+        rows, needed = self.rows, max(10, 3 * n_folds)
+        if len(rows) < needed:
+            raise InputError(
+                f"A regression on {n_folds} folds needs {needed} rows, and there are {len(rows)}. "
+                f"Add rows, or lower {option('folds')}."
+            )
+        if rows.groups is not None and len(set(rows.groups)) < max(4, n_folds):
+            raise InputError(
+                f"{n_folds} folds need {max(4, n_folds)} groups. Add some, or lower "
+                f"{option('folds')}."
+            )
+
+    def _check_class_sizes(self, n_folds: int) -> None:
+        # Each test fold needs a row of every class, and each training fold two, to tune on.
+        rows, needed = self.rows, 4 if n_folds == 2 else n_folds
+        units = np.arange(len(rows)) if rows.groups is None else rows.groups
+        sizes = [len(set(units[rows.strata == code])) for code in range(len(rows.classes))]
+        size = min(sizes)
+        if size < needed:
+            unit = "row" if rows.groups is None else "group"
+            others = sum(other < needed for other in sizes) - 1
+            raise InputError(
+                f"Class '{rows.classes[sizes.index(size)]}' of '{rows.target}' has only {size} "
+                f"{unit}{'s' * (size != 1)}, and {n_folds} folds need {needed}"
+                + (f" ({others} more of the {len(sizes)} classes are too small)" if others else "")
+                + ". Merge it with another class, remove its rows"
+                + (f", or use {option('folds', size)}." if size >= 3 else ", or add more.")
+            )

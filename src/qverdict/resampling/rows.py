@@ -1,0 +1,67 @@
+"""What a split must know of the rows, and the folds that respect it."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold
+
+from qverdict.stats.sampling import Fold, stratified_folds
+
+
+@dataclass(frozen=True)
+class Rows:
+    strata: np.ndarray
+    """Each row's class; for a continuous target, its band."""
+    classes: tuple[Any, ...] = ()
+    target: str = "y"
+    groups: np.ndarray | None = None
+    """Rows with the same number stay on one side of every split."""
+    time: np.ndarray | None = None
+    """Training rows come before test rows in this order."""
+    gap: int = 0
+    """So many steps of `time` are left between the two."""
+
+    def __len__(self) -> int:
+        return len(self.strata)
+
+    def shuffled_folds(self, rows: np.ndarray, n: int, rng: np.random.Generator) -> list[Fold]:
+        """Stratified folds of positions in `rows`."""
+        if self.groups is None:
+            return stratified_folds(self.strata[rows], n, rng)
+        groups = self.groups[rows]
+        n = min(n, len(set(groups)), np.bincount(self.strata[rows]).max())
+        if n < 2:
+            return []
+        splitter = StratifiedGroupKFold(n, shuffle=True, random_state=rng.integers(2**31))
+        with warnings.catch_warnings(action="ignore"):  # a class may be smaller than n
+            return [Fold(*fold) for fold in splitter.split(rows, self.strata[rows], groups)]
+
+    def forward_folds(self, rows: np.ndarray, n: int, rng: np.random.Generator) -> list[Fold]:
+        """Folds of positions in `rows`, each tested on a later stretch than it is trained on."""
+        assert self.time is not None
+        folds = forward_folds(self.time[rows], n, self.gap)
+        if self.groups is not None:
+            folds = [_apart(fold, self.groups[rows], rng) for fold in folds]
+        return [fold for fold in folds if len(fold.train) and len(fold.test)]
+
+
+def forward_folds(time: np.ndarray, n: int, gap: int = 0) -> list[Fold]:
+    """The later half of the rows in up to `n` stretches. Rows of one moment are never parted."""
+    ordered, moments = np.sort(time), np.unique(time)
+    starts = ordered[len(time) * (n + np.arange(n)) // (2 * n)]
+    starts = np.unique(starts.clip(moments[min(1, len(moments) - 1)]))
+    return [
+        Fold(np.flatnonzero(time < start - gap), np.flatnonzero((time >= start) & (time < end)))
+        for start, end in zip(starts, [*starts[1:], np.inf], strict=True)
+    ]
+
+
+def _apart(fold: Fold, groups: np.ndarray, rng: np.random.Generator) -> Fold:
+    """Without the tested groups' earlier rows. Where groups last long, a third are tested."""
+    tested = np.unique(groups[fold.test])
+    if np.isin(groups[fold.train], tested).sum() > len(fold.train) / 2:
+        tested = rng.permutation(tested)[: -(-len(tested) // 3)]
+    is_tested = np.isin(groups, tested)
+    return Fold(fold.train[~is_tested[fold.train]], fold.test[is_tested[fold.test]])
