@@ -13,8 +13,9 @@ test: .venv/installed-dev
 	$(ONE_THREAD) $(BIN)/pytest $(PYTEST)
 
 # The tests on the lowest versions that pyproject.toml allows; then their files on the newest.
+# Old libraries warn of each other, so warnings are no errors there.
 test-oldest: .venv/installed-dev .venv-oldest/installed
-	$(ONE_THREAD) .venv-oldest/bin/pytest $(PYTEST) $(ONLY)
+	$(ONE_THREAD) .venv-oldest/bin/pytest $(PYTEST) -o filterwarnings=ignore $(ONLY)
 	rm -rf .venv-oldest/samples
 	$(ONE_THREAD) .venv-oldest/bin/python tests/stored/write_samples.py .venv-oldest/samples/models
 	QVERDICT_MORE_SAMPLES=.venv-oldest/samples $(BIN)/pytest tests/stored -k samples/models

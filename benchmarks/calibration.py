@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.signal import lfilter
 from sklearn.compose import make_column_transformer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import ShuffleSplit
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
 
@@ -20,16 +23,38 @@ SERIES = {
 }
 
 
-def equal_classifiers(seed):
+ROWS = np.arange(200)
+ONE_TEST_SET = [(ROWS[:130], ROWS[130:])]
+SPLITS = {
+    "3 x 5 folds": {},
+    "one test set": {"cv": ONE_TEST_SET},
+    "one test set, in groups of 5 like rows": {"cv": ONE_TEST_SET, "groups": ROWS // 5},
+    "forward in time, neighbours correlated 0.9": {"time": ROWS},
+    "`ShuffleSplit`, 10 times": {"cv": ShuffleSplit(10, test_size=0.25)},
+}
+
+
+def equal_sides(split, metric, seed):
     """Each side sees its own three features, which are equally informative."""
-    rng = np.random.default_rng(seed)
-    y = np.arange(200) % 2
-    X = rng.normal(size=(200, 6)) + 0.7 * y[:, None]
+    rng, options = np.random.default_rng(seed), SPLITS[split]
+    noise, y, model = rng.normal(size=(200, 6)), ROWS // 5 % 2, NearestCentroid()
+    if "groups" in options:
+        noise = 0.4 * noise + noise[options["groups"]]
+    if "time" in options:
+        noise = lfilter([np.sqrt(1 - 0.9**2)], [1, -0.9], noise, axis=0)
+    if metric == "mae":
+        y, model = rng.normal(size=200), Ridge()
     sides = []
     for family, columns in (("quantum", [0, 1, 2]), ("classical", [3, 4, 5])):
-        model = make_pipeline(make_column_transformer(("passthrough", columns)), NearestCentroid())
-        sides.append(Contender(family, model, family, scalings=("standard",)))
-    return compare(X, y, sides, refit=False, random_state=seed, **HERE).verdict.endswith("better")
+        own = make_pipeline(make_column_transformer(("passthrough", columns)), model)
+        sides.append(Contender(family, own, family, scalings=("standard",)))
+    X, options = noise + 0.7 * y[:, None], {**options, **HERE, "random_state": seed}
+    return compare(X, y, sides, metric=metric, refit=False, **options).verdict.endswith("better")
+
+
+def share(outcomes):
+    found = wilson_interval(sum(outcomes), len(outcomes))
+    return f"{found.estimate:.1%} ({found.low:.1%} to {found.high:.1%})"
 
 
 def series(kind, seed):
@@ -56,15 +81,16 @@ def covered(kind, seed):
 
 def rows():
     each = Parallel(n_jobs=-1)
-    for label, trial, count in (
-        ("compare", equal_classifiers, 400),
-        ("forecast", equal_forecasters, 200),
-    ):
-        share = wilson_interval(sum(each(map(delayed(trial), range(count)))), count)
-        yield {
-            "Equal sides": f"`{label}`, {count} data sets",
-            "A winner was named": f"{share.estimate:.1%} ({share.low:.1%} to {share.high:.1%})",
+    for split in SPLITS:
+        yield {"A winner between equal sides, 400 data sets": split} | {
+            metric: share(each(delayed(equal_sides)(split, metric, seed) for seed in range(400)))
+            for metric in ("balanced_accuracy", "roc_auc", "mae")
         }
+    yield {
+        "The same in `forecast`, 200 series": share(
+            each(map(delayed(equal_forecasters), range(200)))
+        )
+    }
     for kind in SERIES:
         shares = each(delayed(covered)(kind, seed) for seed in range(60))
         error = np.std(shares, ddof=1) / np.sqrt(len(shares))

@@ -106,7 +106,7 @@ def open_page():
             page = browser.new_page(
                 viewport={"width": width, "height": 900}, offline=True, **settings
             )
-            page.on("pageerror", faults.append)
+            page.on("pageerror", lambda error: faults.append(error))
             page.on(
                 "console", lambda message: message.type == "error" and faults.append(message.text)
             )

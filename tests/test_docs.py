@@ -1,16 +1,20 @@
 """The manual's examples run, and its links and lists are true."""
 
+import doctest
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+from sklearn.datasets import make_blobs
 from typer.testing import CliRunner
 
 import qverdict
+from qverdict import resampling
 from qverdict.cli import app
 from qverdict.forecasting.baselines import BASELINES
-from qverdict.models.registry import CLASSIFIERS, REGRESSORS
+from qverdict.metrics import METRICS
+from qverdict.models.registry import BY_TASK, CLASSIFIERS, REGRESSORS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -55,3 +59,33 @@ def test_every_model_and_public_name_is_listed():
     for name in qverdict.__all__[1:]:
         assert getattr(qverdict, name).__doc__
         assert f"`{name}`" in reference
+
+
+def test_the_extensions_in_contributing_work_together(tmp_path, monkeypatch):
+    names = {"__name__": "extensions"}
+    for _, text in blocks(ROOT / "CONTRIBUTING.md"):
+        exec(text, names)
+    monkeypatch.setitem(METRICS, "brier", names["BRIER"])
+    monkeypatch.setattr(resampling, "RESAMPLINGS", [*resampling.RESAMPLINGS, names["Blocks"]])
+    model = qverdict.Contender("centroids", names["Centroids"]())
+    monkeypatch.setitem(BY_TASK, "classification", (*CLASSIFIERS, model))
+    X, y = make_blobs(90, centers=[[0, 4], [4, 0]], random_state=0)
+    options = {"metric": "brier", "cv": "blocks", "n_jobs": 1, "timeout": None, "out": tmp_path}
+    result = qverdict.compare(X, y, "qsvm,centroids", **options)
+    assert (result.table["score"] < 0.05).all()
+    assert "Brier score (lower is better)" in repr(result)
+    assert (qverdict.load(tmp_path / "models/centroids.qv").predict(X) == y).all()
+
+
+def test_every_metric_is_listed():
+    assert not [
+        name for name in METRICS if f"`{name}`" not in (ROOT / "docs/verdict.md").read_text("utf-8")
+    ]
+
+
+@pytest.mark.parametrize("name", qverdict.__all__[1:])
+def test_the_examples_in_docstrings_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    thing = getattr(qverdict, name)
+    example = doctest.DocTestParser().get_doctest(thing.__doc__, {name: thing}, name, None, None)
+    assert doctest.DocTestRunner().run(example).failed == 0

@@ -53,7 +53,7 @@ _FLAGS = {"groups": "group", "n_jobs": "jobs", "random_state": "seed", "cv": "sp
 def option(name: str, value: object = None) -> str:
     """A Python argument, and perhaps a value for it, as this caller would write them."""
     if not COMMAND_LINE.get():
-        return f"{name}=" + ("" if value is None else repr(value))
+        return f"`{name}`" if value is None else f"{name}={value!r}"
     return f"--{_FLAGS.get(name, name).replace('_', '-')}" + ("" if value is None else f" {value}")
 
 

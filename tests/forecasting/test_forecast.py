@@ -90,7 +90,7 @@ def test_a_weekly_pattern_is_followed(rng):
     ("values", "settings", "message"),
     [
         (np.arange(20.0), {}, "at least 30"),
-        (np.arange(40.0), {"horizon": 20}, "Lower --horizon"),
+        (np.arange(40.0), {"horizon": 20}, "Lower `horizon`"),
         (np.ones(50), {}, "constant"),
         (np.arange(50.0), {"models": ["qsvm"]}, "model for classification"),
     ],

@@ -66,7 +66,7 @@ def test_the_solver_gives_what_scikit_learns_estimators_do(rng):
     np.testing.assert_allclose(-ours.margins(gram[:, ours.support]), theirs.decision_function(gram))
     theirs = SVR(kernel="precomputed", C=3, epsilon=0.2).fit(gram, X[:, 0], weights)
     ours = solve_svm(gram, X[:, 0], weights, 3, epsilon=0.2)
-    np.testing.assert_allclose(ours.predict(gram[:, ours.support]), theirs.predict(gram))
+    np.testing.assert_allclose(ours.margins(gram[:, ours.support])[:, 0], theirs.predict(gram))
 
 
 def test_past_the_row_limit_a_sample_is_taken_and_named(monkeypatch, rng):

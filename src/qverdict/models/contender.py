@@ -41,6 +41,7 @@ class Contender:
     Examples
     --------
     >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> from qverdict import Grid
     >>> Contender("near", KNeighborsClassifier(), search=Grid({"n_neighbors": [3, 9]})).family
     'classical'
     """

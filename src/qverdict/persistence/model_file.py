@@ -53,7 +53,10 @@ def save(model: Any, path: str | os.PathLike, trusted: Collection[str] = ()) -> 
 
     Examples
     --------
-    >>> save(QuantumSVC().fit(X, y), "model.qv")  # doctest: +SKIP
+    >>> from qverdict import QuantumSVC, load
+    >>> save(QuantumSVC().fit([[0], [1], [8], [9]], list("aabb")), "model.qv")
+    >>> load("model.qv").predict([[8.5]]).tolist()
+    ['b']
     """
     content = to_bytes(model)
     try:
@@ -74,10 +77,6 @@ def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
     path : path-like
     trusted : list of str
         Types to allow beside qverdict's and scikit-learn's, such as "my_package.MyModel".
-
-    Examples
-    --------
-    >>> load("results/models/qsvm.qv").predict(X)  # doctest: +SKIP
     """
     try:
         with Path(path).expanduser().open("rb") as file:

@@ -61,6 +61,12 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
         For each neuron in turn: its phases, threshold and reversal.
     loss_history_ : list of float
     n_iter_ : int
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], [100 + 2 * x for x in range(40)]
+    >>> QBMLPRegressor().fit(X, y).score(X, y) > 0.95
+    True
     """
 
     family = "quantum-inspired"

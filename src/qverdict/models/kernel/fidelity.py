@@ -49,6 +49,12 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
     ----------
     X_fit_ : ndarray of shape (n_rows, n_features)
         The rows that `transform` compares with.
+
+    Examples
+    --------
+    >>> QuantumKernel("angle", reps=1)([[0.0], [1.0]]).round(2)  # cos²((x - y) / 2)
+    array([[1.  , 0.77],
+           [0.77, 1.  ]])
     """
 
     family = "quantum"

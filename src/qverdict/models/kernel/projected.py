@@ -26,6 +26,11 @@ class ProjectedKernel(QuantumKernel):
     feature_map, reps, entanglement, bandwidth, backend, random_state, paulis
         As for `QuantumKernel`.
     gamma : float, default 1.0
+
+    Examples
+    --------
+    >>> ProjectedKernel(bandwidth=0.1)([[0, 1], [2, 3], [4, 5]]).shape
+    (3, 3)
     """
 
     def __init__(

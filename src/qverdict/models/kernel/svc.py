@@ -73,6 +73,13 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
     cost_ : Cost
         Circuits and shots for the training matrix, and any repair of it. Tuning is not counted.
     n_iter_ : int
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> QuantumSVC().fit(X, y).predict(X[::50])
+    array([0, 1, 2])
     """
 
     def __init__(

@@ -22,12 +22,27 @@ from qverdict.training.training_set import TrainingSet, centre_and_spread, train
 class QuantumSVR(RegressorMixin, QuantumKernelSVM):
     """Support vector regression on a quantum kernel, ready for raw columns and raw targets.
 
-    The other parameters and the attributes are those of `QuantumSVC`.
-
     Parameters
     ----------
+    feature_map, reps, entanglement, paulis, backend
+        As for `QuantumKernel`.
+    kernel, bandwidth, gamma, C, scaling, max_qubits, max_iter, random_state
+        As for `QuantumSVC`. What is "auto" is chosen for the lowest squared error.
     epsilon : float, default 0.1
         The error that goes unpenalised, in standard deviations of the target.
+
+    Attributes
+    ----------
+    centre_, spread_ : float
+        The target's mean and standard deviation.
+    bandwidth_, C_, n_qubits_, explained_variance_, kernel_, support_vectors_, backend_, cost_
+        As for `QuantumSVC`, as is `n_iter_`.
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], [100 + 2 * x for x in range(40)]
+    >>> QuantumSVR().fit(X, y).score(X, y) > 0.95
+    True
     """
 
     def __init__(

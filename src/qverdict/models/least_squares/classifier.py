@@ -89,6 +89,13 @@ class LeastSquaresQSVM(ClassifierMixin, Capabilities, BaseEstimator):
     baseline_ : ndarray of shape (n_classes, n_features + 1)
         Logistic regression on the same rows, intercepts last, to stand beside an exported rule.
     classes_, backend_, cost_, data_hash_, ranges_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> LeastSquaresQSVM().fit(X, y).predict(X[::50])
+    array([0, 1, 2])
     """
 
     family = "quantum"

@@ -79,6 +79,12 @@ class CVQNNRegressor(RegressorMixin, Capabilities, BaseEstimator):
         The lowest trace among the predictions for the training rows.
     loss_history_ : list of float
     n_iter_ : int
+
+    Examples
+    --------
+    >>> X, y = [[x] for x in range(40)], [100 + 2 * x for x in range(40)]
+    >>> CVQNNRegressor().fit(X, y).score(X, y) > 0.95
+    True
     """
 
     family = "quantum"

@@ -110,6 +110,13 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
     loss_history_, validation_history_ : list of float
         An entry for each iteration of the last `fit`.
     classes_, bandwidth_, n_qubits_, explained_variance_, backend_, cost_, n_iter_
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> VariationalClassifier().fit(X, y).predict(X[::50])
+    array([0, 1, 2])
     """
 
     family = "quantum"
