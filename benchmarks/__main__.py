@@ -4,7 +4,18 @@ import sys
 import warnings
 from importlib import import_module
 
-NAMES = ("gram", "wide", "training", "noise", "networks", "anderson", "protocol", "calibration")
+NAMES = (
+    "gram",
+    "wide",
+    "training",
+    "noise",
+    "networks",
+    "anderson",
+    "protocol",
+    "tables",
+    "calibration",
+    "lineup",
+)
 
 
 def main(names):

@@ -4,11 +4,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.signal import lfilter
-from sklearn.compose import make_column_transformer
-from sklearn.linear_model import Ridge
+from sklearn.base import BaseEstimator
 from sklearn.model_selection import ShuffleSplit
-from sklearn.neighbors import NearestCentroid
-from sklearn.pipeline import make_pipeline
 
 from qverdict import Contender, QBMLPRegressor, compare, forecast
 from qverdict.stats.counts import wilson_interval
@@ -34,20 +31,41 @@ SPLITS = {
 }
 
 
+class OwnColumns(BaseEstimator):
+    """Least squares on three of the columns, quick enough for thousands of comparisons."""
+
+    def __init__(self, first=0, classes=True):
+        self.first = first
+        self.classes = classes
+
+    def fit(self, X, y, sample_weight=None):
+        self.slopes_ = np.linalg.lstsq(self._inputs(X), y - 0.5 * self.classes)[0]
+        return self
+
+    def decision_function(self, X):
+        return self._inputs(X) @ self.slopes_
+
+    def predict(self, X):
+        return self.decision_function(X) > 0 if self.classes else self.decision_function(X)
+
+    def _inputs(self, X):
+        return np.column_stack([np.ones(len(X)), np.asarray(X)[:, self.first : self.first + 3]])
+
+
 def equal_sides(split, metric, seed):
     """Each side sees its own three features, which are equally informative."""
     rng, options = np.random.default_rng(seed), SPLITS[split]
-    noise, y, model = rng.normal(size=(200, 6)), ROWS // 5 % 2, NearestCentroid()
+    noise, y = rng.normal(size=(200, 6)), ROWS // 5 % 2
     if "groups" in options:
         noise = 0.4 * noise + noise[options["groups"]]
     if "time" in options:
         noise = lfilter([np.sqrt(1 - 0.9**2)], [1, -0.9], noise, axis=0)
     if metric == "mae":
-        y, model = rng.normal(size=200), Ridge()
-    sides = []
-    for family, columns in (("quantum", [0, 1, 2]), ("classical", [3, 4, 5])):
-        own = make_pipeline(make_column_transformer(("passthrough", columns)), model)
-        sides.append(Contender(family, own, family, scalings=("standard",)))
+        y = rng.normal(size=200)
+    sides = [
+        Contender(family, OwnColumns(first, metric != "mae"), family, scalings=None)
+        for family, first in (("quantum", 0), ("classical", 3))
+    ]
     X, options = noise + 0.7 * y[:, None], {**options, **HERE, "random_state": seed}
     return compare(X, y, sides, metric=metric, refit=False, **options).verdict.endswith("better")
 

@@ -1,6 +1,7 @@
 """Mistakes that a user can put right. Each message gives the cause, then the remedy."""
 
 import math
+import shlex
 from collections.abc import Collection
 from contextvars import ContextVar
 from importlib import import_module
@@ -54,7 +55,10 @@ def option(name: str, value: object = None) -> str:
     """A Python argument, and perhaps a value for it, as this caller would write them."""
     if not COMMAND_LINE.get():
         return f"`{name}`" if value is None else f"{name}={value!r}"
-    return f"--{_FLAGS.get(name, name).replace('_', '-')}" + ("" if value is None else f" {value}")
+    flag = "--" + _FLAGS.get(name, name).replace("_", "-")
+    if value is None or value is True:
+        return flag
+    return f"{flag} {shlex.quote('none' if value is False else str(value))}"
 
 
 def check_choice(name: str, value: object, choices: Collection, besides: str = "") -> None:

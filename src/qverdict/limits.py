@@ -6,11 +6,14 @@ MAX_ROWS = 100_000
 MAX_CELLS = 20_000_000
 """Rows times columns."""
 
-COMPARED_KERNEL_ROWS = 4_000
-"""In a comparison, the kernel models of both sides train on one sample of about this many rows."""
+EXACT_KERNEL_ROWS = 4_000
+"""Training rows past which the kernel models of a comparison, on both sides, turn to low rank."""
+
+LANDMARKS = 1_000
+"""The rows that a low-rank kernel compares all others with."""
 
 KERNEL_ROWS = 10_000
-"""Training rows past which a kernel model takes a sample; its matrix grows with their square."""
+"""Training rows past which a kernel model on its own turns to low rank; its matrix is n²."""
 
 MAX_COLUMNS = 2_000
 """Columns in a table."""
@@ -53,3 +56,6 @@ MAX_SPLITS = 10_000
 
 MAX_SPLIT_ROWS = 20_000_000
 """Training and test rows of all the splits that a user's `cv` gives."""
+
+FOREST_BYTES = 400 * 2**20
+"""What a forest may take in a comparison; on many rows, its trees get fewer leaves."""

@@ -8,6 +8,8 @@ import pytest
 from mock_service import MockService
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import r2_score
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import qverdict
 from qverdict.backends import IBM
@@ -94,13 +96,13 @@ def test_a_device_gets_only_the_chosen_model_within_its_budget_and_once(tmp_path
     assert len(service.sent) == 4
 
 
-def test_on_a_large_table_kernels_share_a_sample_that_the_result_names(monkeypatch):
-    monkeypatch.setattr(splits, "COMPARED_KERNEL_ROWS", 60)
+def test_a_model_with_no_low_rank_form_takes_a_sample_that_the_result_names(monkeypatch):
+    monkeypatch.setattr(splits, "EXACT_KERNEL_ROWS", 60)
     X, y = make_blobs(300, centers=2, random_state=1)
-    result = compare(X, y, ["qsvm", "rbf-svm", "logistic"])
-    assert any("(qsvm, rbf-svm) trained on one stratified sample of 60" in n for n in result.notes)
-    assert result.best("classical").model[1].n_features_in_ == 2
-    assert result.outcomes("qsvm")[0].cost.circuits <= 60 * 61 / 2 + 60 * 100
+    mine = make_pipeline(qverdict.QuantumKernel(bandwidth=0.1), SVC(kernel="precomputed"))
+    result = compare(X, y, [("mine", mine), "rbf-svm"])
+    assert any("mine cannot, and trained on one stratified sample of 60" in n for n in result.notes)
+    assert result.outcomes("mine")[0].cost.circuits <= 60 * 61 / 2 + 60 * 100
 
 
 def test_the_kept_model_reads_columns_by_name(rng):

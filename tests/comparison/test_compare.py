@@ -23,6 +23,7 @@ from qverdict.datasets import load_builtin
 from qverdict.errors import InputError, TooLargeError
 from qverdict.metrics import Predictions
 from qverdict.models.classical.boosting import BoostedTrees
+from qverdict.models.foreign import capabilities
 from qverdict.models.registry import CLASSIFIERS
 from qverdict.models.search import TuningSet
 from qverdict.stats.sampling import stratified_folds
@@ -97,9 +98,14 @@ def test_a_shortcut_search_predicts_what_refitting_would(name, rng):
     X, y = make_classification(90, 4, n_informative=3, n_redundant=0, n_classes=3, random_state=1)
     contender = next(c for c in CLASSIFIERS if c.name == name)
     folds = stratified_folds(y, 3, rng)
-    data = TuningSet(X, y, folds, True, 3, "scores")
-    for params, found in list(contender.search(contender.estimator, data))[::5]:
-        model = clone(contender.estimator).set_params(**params)
+    data = TuningSet(
+        X, y, folds, True, 3, "scores", respond=lambda m, *rest: capabilities(m).respond(*rest)
+    )
+    estimator = capabilities(
+        clone(contender.estimator).set_params(random_state=0)
+    ).for_scaled_inputs()
+    for params, found in list(contender.search(estimator, data))[::5]:
+        model = clone(estimator).set_params(**params)
         ours = Predictions.joined(found)
         refitted = Predictions.joined([data.held_out(data.fitted(model, f), f) for f in folds])
         expected = cross_val_predict(model, X, y, cv=folds)[np.concatenate([f.test for f in folds])]

@@ -9,15 +9,15 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from qverdict import ProjectedKernel, QuantumSVC
-from qverdict.errors import ReductionWarning
-from qverdict.models.kernel import base
-from qverdict.models.kernel.svm import solve_svm
+from qverdict.models.foreign import capabilities
+from qverdict.models.kernel.svm import held_out_answers, solve_svm
 from qverdict.stats.kernels import (
     centred_alignment,
     effective_rank,
     geometric_difference,
     ideal_gram,
 )
+from qverdict.stats.sampling import Fold
 
 
 @pytest.mark.parametrize("n_qubits", [3, 9])
@@ -69,8 +69,30 @@ def test_the_solver_gives_what_scikit_learns_estimators_do(rng):
     np.testing.assert_allclose(ours.margins(gram[:, ours.support])[:, 0], theirs.predict(gram))
 
 
-def test_past_the_row_limit_a_sample_is_taken_and_named(monkeypatch, rng):
-    monkeypatch.setattr(base, "KERNEL_ROWS", 100)
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+@pytest.mark.parametrize("gamma", [0.01, 1])
+def test_the_path_solver_gives_what_scikit_learns_estimators_do(n_classes, gamma, rng):
+    X, weights = rng.normal(size=(120, 3)), rng.random(120) + 0.5
+    y = X[:, 0] + rng.normal(size=120)
+    y = np.digitize(y, np.quantile(y, np.arange(1, n_classes) / n_classes)) if n_classes else y
+    gram, (train, test) = (
+        rbf_kernel(X, gamma=gamma),
+        (fold := Fold(np.arange(90), np.arange(90, 120))),
+    )
+    penalties = (1, 100, 0.1, 10)
+    found = held_out_answers(gram, y, weights, [fold], penalties, None if n_classes else 0.2, True)
+    for C, (ours,) in zip(penalties, found, strict=True):
+        model = SVC(C=C, gamma=gamma) if n_classes else SVR(C=C, gamma=gamma, epsilon=0.2)
+        model.set_params(tol=1e-6).fit(X[train], y[train], weights[train])
+        theirs = capabilities(model).respond(X[test], "scores" if n_classes else "labels")
+        pair = (ours.scores, theirs.scores) if n_classes else (ours.labels, theirs.labels)
+        np.testing.assert_allclose(*pair, atol=0.02)
+
+
+@pytest.mark.parametrize("probability", [False, True])
+def test_with_landmarks_every_row_trains_at_a_cost_linear_in_the_rows(probability, rng):
     X = rng.normal(size=(400, 2))
-    with pytest.warns(ReductionWarning, match="sample of 100 of the 400"):
-        assert QuantumSVC().fit(X, X[:, 0] > 0).score(X, X[:, 0] > 0) > 0.9
+    y = (X**2).sum(axis=1) > 1.4
+    model = QuantumSVC(n_landmarks=40, probability=probability).fit(X, y)
+    assert model.score(X, y) > 0.93
+    assert 400 * 40 <= model.cost_.circuits < 450 * 42

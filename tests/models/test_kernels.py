@@ -15,7 +15,8 @@ from qverdict.errors import InputError, TooLargeError
 @pytest.mark.parametrize(
     ("settings", "circuit"),
     [
-        *(({"entanglement": e}, lib.zz_feature_map(4, entanglement=e)) for e in ENTANGLEMENTS),
+        *(({"entanglement": e}, lib.zz_feature_map(4, entanglement=e)) for e in ENTANGLEMENTS[:-1]),
+        ({"entanglement": "none"}, lib.z_feature_map(4)),
         ({"feature_map": "z", "reps": 3}, lib.z_feature_map(4, reps=3)),
         (
             {"feature_map": "pauli", "paulis": ["X", "YZ"]},

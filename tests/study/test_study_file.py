@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +44,8 @@ def test_a_study_with_every_part(write, tmp_path):
     result = run_study(path, out=tmp_path / "out", n_jobs=2)
     tables, summary = result.tables, result.to_dict()
     stored = (tmp_path / "out/trials.jsonl").read_text().splitlines()
-    assert len(stored) == len(design.trials) + len(design.timed)
+    keys = [json.loads(line)["key"] for line in stored if '"model":"unentangled' not in line]
+    assert sorted(keys) == sorted([*design.trials, *design.timed])
 
     scores = (
         tables["scores"].query("backend == 'exact'").set_index(["preprocessing", "name"])["score"]
@@ -68,7 +70,7 @@ def test_a_study_with_every_part(write, tmp_path):
 def test_each_table_has_its_own_split_and_positive_class(write):
     text = """
     data = [
-        {source = "early.csv", test = "late.csv", name = "fixed", positive = false},
+        {source = "early.csv", test = "late.csv", positive = false, split_copies = true},
         {source = "early.csv", time = "b", name = "timed"},
         {source = "early.csv", name = "shuffled"},
         {source = "early.csv", name = "pairs", cv = [PAIR]},
@@ -106,7 +108,7 @@ def test_the_reduction_never_drops_a_test_row(write):
         ('data = ["iris", {source = "wine", targt = "x"}]', r"data\[2\]: 'targt' is not a key"),
         ('data = ["iris", "irys"]', r"data\[2\]: 'irys' is neither"),
         ('data = ["iris"]\nmodels = ["qsvm", "svm"]', r"models\[2\]: There is no model 'svm'"),
-        ('data = ["iris"]\nmodels = [{model = "qsvm", params = {C = 2}}]', "tune = false"),
+        ('data = ["iris"]\nmodels = [{model = "logistic", params = {C = 1.0}}]', "tune = false"),
         ('data = ["iris"]\nmodels = [{model = "qsvm", params = {rep = 2}}]', "no parameter 'rep'"),
         ('data = ["iris"]\nbackends = ["shot"]', "at backends: backend cannot be"),
         ('data = ["iris"]\npreprocessing = ["reduce"]', "at preprocessing: reduce needs two"),

@@ -1,5 +1,6 @@
 """A noise model as plain arrays, and the calibrations of IBM's retired and current devices."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -41,6 +42,13 @@ class Noise:
                 raise InputError("Correlated readout errors are not supported. Give one a qubit.")
         gates = set(model.basis_gates) & set(get_standard_gate_name_mapping())
         return cls(tuple(sorted(gates)), tuple(channels), tuple(confusions))
+
+    @property
+    def digest(self) -> str:
+        content = hashlib.sha256(repr(self.basis_gates).encode())
+        for *place, matrix in (*self.channels, *self.confusions):
+            content.update(repr(place).encode() + np.asarray(matrix).tobytes())
+        return content.hexdigest()
 
     def channel(self, gate: str, qubits: tuple[int, ...]) -> np.ndarray | None:
         found = {at: superop for name, at, superop in self.channels if name == gate}

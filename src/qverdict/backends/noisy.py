@@ -66,7 +66,7 @@ class Noisy(Backend):
 
     @property
     def name(self) -> str:
-        device = self.device if isinstance(self.device, str) else "custom"
+        device = self.device if isinstance(self.device, str) else f"custom-{self.device.digest[:6]}"
         shots = f":{self.shots}" if self.shots else ""
         return "+".join([f"noisy:{device}{shots}", *self.mitigation])
 

@@ -10,6 +10,7 @@ from qiskit.circuit.library import n_local
 from qverdict.circuits.feature_maps import ENTANGLEMENTS
 from qverdict.circuits.lowering import natural_order
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.separable import without_entanglement
 from qverdict.errors import InputError, check_choice, check_count
 
 Ansatz: TypeAlias = str | QuantumCircuit | ParametricCircuit
@@ -31,7 +32,8 @@ def trainable_circuit(
                 f"The ansatz has {ansatz.num_qubits} qubits and {ansatz.num_parameters} "
                 f"parameters. It needs some, and at least {encoder.program.n_qubits} qubits."
             )
-        return _joined(encoder, [ansatz])
+        whole = _joined(encoder, [ansatz])
+        return without_entanglement(whole) if entanglement == "none" else whole
     check_choice("ansatz", ansatz, _GATES, besides="a Qiskit circuit")
     check_choice("entanglement", entanglement, ENTANGLEMENTS)
     check_count("depth", depth, least=0)
@@ -43,7 +45,9 @@ def _named(encoder: ParametricCircuit, name: str, depth: int, pairs: str) -> Par
     n, (rotations, entangler) = encoder.program.n_qubits, _GATES[name]
 
     def layers(reps: int) -> QuantumCircuit:
-        return n_local(n, rotations, entangler if n > 1 else [], pairs, reps=reps)
+        if n == 1 or pairs == "none":
+            return n_local(n, rotations, [], reps=reps)
+        return n_local(n, rotations, entangler, pairs, reps=reps)
 
     return _joined(
         encoder, [layers(1)] * max(depth, 1) if name == "reuploading" else [layers(depth)]

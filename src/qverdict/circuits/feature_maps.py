@@ -9,11 +9,12 @@ from qiskit.circuit import ParameterVector
 from qiskit.circuit.library import n_local, pauli_feature_map
 
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.separable import without_entanglement
 from qverdict.errors import InputError, TooLargeError, check_choice, check_count
 from qverdict.limits import MAX_QUBITS
 
 FEATURE_MAPS = ("zz", "z", "pauli", "angle")
-ENTANGLEMENTS = ("linear", "reverse_linear", "pairwise", "circular", "sca", "full")
+ENTANGLEMENTS = ("linear", "reverse_linear", "pairwise", "circular", "sca", "full", "none")
 
 FeatureMap: TypeAlias = str | QuantumCircuit | ParametricCircuit
 
@@ -35,7 +36,7 @@ def feature_map_circuit(
     if isinstance(feature_map, ParametricCircuit):
         if not feature_map.inputs:
             raise InputError("The feature map has no parameters. Give it one for each feature.")
-        return feature_map
+        return without_entanglement(feature_map) if entanglement == "none" else feature_map
 
     check_choice("feature_map", feature_map, FEATURE_MAPS, besides="a Qiskit circuit")
     check_choice("entanglement", entanglement, ENTANGLEMENTS)
@@ -59,6 +60,10 @@ def feature_map_circuit(
 
 @lru_cache(maxsize=64)
 def _named_map(paulis: tuple[str, ...], n: int, reps: int, entanglement: str) -> ParametricCircuit:
+    if entanglement == "none":
+        if single := tuple(pauli for pauli in paulis if len(pauli) == 1):
+            return _named_map(single, n, reps, "linear")
+        return without_entanglement(_named_map(paulis, n, reps, "linear"))
     if not paulis:
         return ParametricCircuit(_angle_map(n, reps, entanglement))
     fitting = [pauli for pauli in paulis if len(pauli) <= n]

@@ -34,8 +34,23 @@ def compare(
     out: options.Out = None,
     json: options.Json = False,
     group: Annotated[
-        str | None, _protocol("Rows that share this column's value are never split.", "COL")
+        str | None,
+        _protocol(
+            "Rows with one value here are never split. By default a repeated ID; or none.",
+            "COL",
+        ),
     ] = None,
+    group_pattern: Annotated[
+        str | None, _protocol("The part of that value that counts, such as '^[^_]+'.", "REGEX")
+    ] = None,
+    split_copies: Annotated[
+        bool,
+        typer.Option(
+            "--split-copies",
+            help="Let copies of a row fall on both sides of a split.",
+            rich_help_panel="Protocol",
+        ),
+    ] = False,
     task: Annotated[str | None, _protocol("classification or regression.", "KIND")] = None,
     metric: Annotated[
         str | None,
@@ -53,10 +68,12 @@ def compare(
         str | None, _protocol("This column says train or test, or numbers the folds.", "COL")
     ] = None,
     time: Annotated[
-        str | None, _protocol("Test on rows that are later by this column.", "COL")
+        str | None, _protocol("Test on rows that are later by this column; or none.", "COL")
     ] = None,
     folds: Annotated[int, _protocol("Cross-validation folds, or stretches of time.", "N")] = 5,
-    repeats: Annotated[int, _protocol("Repeats of the cross-validation.", "N")] = 3,
+    repeats: Annotated[
+        int | None, _protocol("Repeats of the cross-validation: 3, or past 5,000 rows 1.", "N")
+    ] = None,
     margin: Annotated[
         float | None,
         _protocol("The largest difference that is a tie: 0.02, or 2% of an MAE or RMSE.", "SCORE"),
@@ -104,6 +121,8 @@ def compare(
         result = compare(
             dataset,
             models=models,
+            group_pattern=group_pattern,
+            split_copies=split_copies,
             task=task,
             metric=metric,
             positive=positive,
@@ -118,7 +137,8 @@ def compare(
             progress=progress,
         )
     for sentence in result.summary.data_notes[len(dataset.notes) :]:
-        note(sentence)
+        if json or sentence not in result.notes:
+            note(sentence)
     show(result, folder, json)
     for side, name in result.summary.saved.items():
         note(f"The best {side} model is {folder / name}")

@@ -17,7 +17,9 @@ def panel(name: str) -> Callable[[str, str], Any]:
 _reading = panel("Reading the file")
 
 Drop = Annotated[list[str] | None, _reading("Leave this column out. Repeatable.", "COL")]
-Keep = Annotated[list[str] | None, _reading("Use this column although it looks like an ID.", "COL")]
+Keep = Annotated[
+    list[str] | None, _reading("Use this column although it looks like an ID or the target.", "COL")
+]
 AsText = Annotated[list[str] | None, _reading("Read this column as categories.", "COL")]
 Missing = Annotated[list[str] | None, _reading("This word means a missing cell.", "WORD")]
 Sheet = Annotated[str | None, _reading("The workbook's sheet.", "NAME")]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from qverdict.backends import Backend, resolve
+from qverdict.comparison.controls import Controls
 from qverdict.comparison.device import replay_on_device
 from qverdict.comparison.finals import with_finals
 from qverdict.comparison.lineup import Models, implied_task, lineup
@@ -28,6 +29,8 @@ def compare(
     models: Models = None,
     *,
     groups: Any = None,
+    group_pattern: str | None = None,
+    split_copies: bool = False,
     keep: Sequence[str] = (),
     task: str | None = None,
     metric: str | None = None,
@@ -35,7 +38,7 @@ def compare(
     cv: Any = None,
     time: Any = None,
     folds: int = 5,
-    repeats: int = 3,
+    repeats: int | None = None,
     margin: float | None = None,
     backend: Backends = None,
     random_state: int | None = 0,
@@ -59,13 +62,19 @@ def compare(
         Labels of any type, or a continuous target.
     models : list, optional
         Built-in names, scikit-learn estimators, (name, estimator) pairs or `Contender` objects;
-        by default, every built-in model. An estimator that holds a quantum part joins the
-        quantum side. A `Pipeline` is given the columns as they are; any other estimator gets them
-        filled, encoded and scaled.
-    groups : array of shape (n_rows,), optional
-        Rows of one group, such as one patient's, stay on one side of every split.
+        by default, every built-in model. Yours is treated as a built-in one is: its side, class
+        weights, seed, back end and search follow from it, and what you fixed stays fixed. A
+        `Pipeline` is given the columns as they are; any other estimator gets them filled, encoded
+        and scaled.
+    groups : str, array of shape (n_rows,) or False, optional
+        Rows of one group, such as one patient's, stay on one side of every split. Give the groups
+        or their column. By default a repeated identifier is taken; False stops that.
+    group_pattern : str, optional
+        A regular expression for the part of each of `groups` that counts, such as "^[^_]+".
+    split_copies : bool, default False
+        Let copies of a row fall on both sides of a split.
     keep : list of str
-        Columns to use although they look like identifiers.
+        Columns to use although they look like identifiers, or like the target in other words.
     task : {"classification", "regression"}, optional
         By default, a target of more than 20 different numbers is continuous.
     metric : str, optional
@@ -76,17 +85,20 @@ def compare(
         Of two classes, the one that is looked for. By default 1, true or yes, or else the rarer.
     cv : int, scikit-learn splitter or list of (train, test) pairs, optional
         The outer splits, in place of `folds` and `repeats`. One pair is a fixed test set.
-    time : str or array of shape (n_rows,), optional
+    time : str, array of shape (n_rows,) or False, optional
         Dates or numbers, or the column that has them. Models are then tested on later rows than
-        they were trained on, in `folds` stretches.
+        they were trained on, in `folds` stretches. By default that is done if `X` has dates, and
+        rows depend on their neighbours; False stops that.
     folds, repeats : int
-        The default outer splits: repeated stratified cross-validation.
+        The default outer splits: repeated stratified cross-validation. By default there are 3
+        repeats, and past 5,000 rows one.
     margin : float, optional
         The sides are equivalent if the whole interval of their difference lies within this. By
         default 0.02; for "mae" and "rmse", 2% of the classical side's error.
     backend : Backend, str or a list of them, optional
-        Where the built-in qubit models run. The first gives the verdict, and any others are shown
-        beside it. With `IBM`, models are tuned on a simulator, and only each fold's choice is sent.
+        Where qubit models run that have none of their own. The first gives the verdict, and any
+        others are shown beside it. With `IBM`, models are tuned on a simulator, and only each
+        fold's choice is sent.
     random_state : int or None
         Seeds the folds and the models. None draws a seed, which the result records.
     refit : bool, default True
@@ -114,10 +126,21 @@ def compare(
     """
     execution, backends = Execution(out, n_jobs, timeout, progress), resolve_all(backend)
     task = task or implied_task(models, metric)
-    problem = make_problem(X, y, groups, keep, task, positive=positive, time=time)
+    problem = make_problem(
+        X,
+        y,
+        groups,
+        keep,
+        task,
+        positive=positive,
+        time=time,
+        group_pattern=group_pattern,
+        split_copies=split_copies,
+        own_split=cv is not None,
+    )
     seed = draw_seed(None) if random_state is None else random_state
     settings = Settings(metric_for(problem.task, metric), folds, repeats, margin, seed)
-    contenders = lineup(models, BY_TASK[problem.task], settings.metric, backends)
+    contenders = lineup(models, BY_TASK[problem.task], backends)
     plan = Plan(problem, contenders, settings, cv)
     trials = plan.trials()
     with execution.start(task_bytes(plan), warm_up) as runner:
@@ -125,7 +148,9 @@ def compare(
         simulated = board = plan.scoreboard(runner.store.records, failures)
         if backends[0].is_device:
             board = replay_on_device(plan, simulated, backends[0], runner.store)
-        summary = summarise(board)
+        controls = Controls(plan, simulated)
+        failures = runner.run(controls.trials(), announce=False)
+        summary = summarise(board, controls.judged(runner.store.records, failures))
         if refit:
             summary = with_finals(summary, plan, simulated, runner)
         return publish(runner.store, summary, Comparison)

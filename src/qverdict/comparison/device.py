@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from qverdict.backends import Backend, Cost
-from qverdict.comparison.lineup import configured, runs_on_backend
+from qverdict.comparison.lineup import on_backend
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.trial import Rehearsal
@@ -18,18 +18,14 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
 
     The trials run in this process, which holds the connection, and a refusal stops them all.
     """
-    able = [
-        entry
-        for entry in board.members("quantum")
-        if runs_on_backend(entry.contender) and entry.contender.estimator.backend == device.stand_in
-    ]
+    able = [entry for entry in board.members("quantum") if entry.contender.backend_settings]
     if not able:
-        raise InputError(f"No built-in model that runs on {device.name} has a result. Add qsvm.")
+        raise InputError(f"No model that runs on {device.name} has a result. Add qsvm.")
     champions = [entry.name for entry in replace(board, entries=able).champions("quantum")]
     by_name, trials, cost = {entry.name: entry for entry in able}, {}, Cost()
     for k, (name, split) in enumerate(zip(champions, plan.splits, strict=True)):
         rehearsal = by_name[name].outcomes[k]
-        contender = configured(by_name[name].contender, backend=device)
+        contender = on_backend(by_name[name].contender, device)
         trial = replace(
             plan.single(contender, split),
             rehearsal=Rehearsal(by_name[name].contender, rehearsal.search),

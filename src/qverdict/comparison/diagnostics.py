@@ -41,7 +41,6 @@ ROWS = 400
 
 _WORSE = 0.03
 _SCRAMBLED = 0.5
-_RIDGE = 0.01
 # For any labels, the classical kernel needs at most g² times as many rows: here, about ten.
 _ROOM = 3.0
 
@@ -61,6 +60,8 @@ class Diagnosis(KernelMeasures):
     alignment, rbf_alignment : float
         Centred, with the targets.
     effective_rank, geometric_difference, rbf_similarity : float
+    ridge : float
+        At which the geometric difference was taken.
     shots : int
         For each entry, to bring its error down to a tenth of the entries' spread.
     score, rbf_score, retuned_score, unentangled_score : float
@@ -155,8 +156,9 @@ def _measure(
     own = tuned([({}, gram)])
     rbf = tuned(RBFSearch().grams(None, TuningSet(standard, data.y, data.folds, True)))
     retuned = tuned(QuantumSVC(kernel.circuit(inputs.shape[1])).grams(standard))
-    plain = tuned(QuantumSVC("z").grams(standard))
+    plain = tuned(QuantumSVC(kernel.circuit(inputs.shape[1]), entanglement="none").grams(standard))
     others, ideal = kernels.off_diagonal(gram), kernels.ideal_gram(data.y, classes)
+    ridge = kernels.largest_ridge(rbf.gram, gram)
     variance = kernel.shot_variance(others).mean()
     measures: dict[str, Any] = {
         "n_rows": len(gram),
@@ -165,7 +167,8 @@ def _measure(
         "alignment": kernels.centred_alignment(gram, ideal),
         "rbf_alignment": kernels.centred_alignment(rbf.gram, ideal),
         "effective_rank": kernels.effective_rank(gram),
-        "geometric_difference": kernels.geometric_difference(rbf.gram, gram, _RIDGE),
+        "geometric_difference": kernels.geometric_difference(rbf.gram, gram, ridge),
+        "ridge": ridge,
         "rbf_similarity": kernels.centred_alignment(gram, rbf.gram),
         "shots": max(1, math.ceil(100 * variance / max(others.var(), 1e-30))),
         "score": own.score,

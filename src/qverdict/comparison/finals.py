@@ -104,9 +104,9 @@ class Explanation:
     def run(self) -> dict[str, Any]:
         problem, train = self.trial.problem, self.trial.split.train
         rng = np.random.default_rng(self.trial.split.seed)
-        rows = train[stratified_sample(problem.strata[train], diagnostics.ROWS, rng)]
-        X, y = problem.X.iloc[rows], problem.y[rows]
-        model = self.trial.tuner.fit(self.candidate, X, y)[0]
+        sample = stratified_sample(problem.strata[train], diagnostics.ROWS, rng)
+        X, y = problem.X.iloc[train[sample]], problem.y[train[sample]]
+        model = self.trial.tuner.fit(self.candidate, sample)[0]
         kernel, inputs = capabilities(model).quantum_kernel(X)
         found = diagnostics.diagnose(inputs, y, kernel, task=problem.task)
         measures = {field.name: getattr(found, field.name) for field in fields(KernelMeasures)}
@@ -124,7 +124,9 @@ def with_finals(
     summary: ComparisonSummary, plan: Plan, board: Scoreboard, runner: Runner
 ) -> ComparisonSummary:
     tasks: dict[str, Task] = dict(_finalists(plan, board))
-    if explaining := _explanation(plan, board, summary.over_control is None):
+    if explaining := _explanation(
+        plan, board, not board.members("control") and summary.verdict != "quantum_better"
+    ):
         tasks["diagnosis"] = explaining
     failures = runner.run({task.group: task for task in tasks.values()}, announce=False)
     done = {role: task.group for role, task in tasks.items() if task.group not in failures}
@@ -174,8 +176,9 @@ def _explanation(plan: Plan, board: Scoreboard, of_entanglement: bool) -> Explan
         return None
     entry = max(kernels, key=lambda entry: entry.inner_score)
     chosen = [outcome.chosen for outcome in entry.outcomes]
-    usual = Counter(candidate.scaling for candidate in chosen).most_common(1)[0][0]
-    alike = [candidate for candidate in chosen if candidate.scaling == usual]
+    kinds = [(c.scaling, c.per_feature, c.params.get("entanglement")) for c in chosen]
+    usual = Counter(kinds).most_common(1)[0][0]
+    alike = [candidate for candidate, kind in zip(chosen, kinds, strict=True) if kind == usual]
     alike.sort(key=lambda candidate: np.mean(candidate.params.get("bandwidth", 0)))
     return Explanation(plan.final_trial(entry.contender), alike[len(alike) // 2], of_entanglement)
 

@@ -9,14 +9,13 @@ from typing import Any, TypeAlias
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
 
-from qverdict.backends import Backend
+from qverdict.backends import Backend, Exact
 from qverdict.comparison.settings import named_metric
 from qverdict.errors import InputError
-from qverdict.metrics import Metric
 from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
+from qverdict.models.open_settings import open_settings, settings_named
 from qverdict.models.registry import BY_TASK
-from qverdict.models.search import Grid
 
 Model: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Contender
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
@@ -25,28 +24,46 @@ Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
 def lineup(
     models: Models,
     offered: Sequence[Contender],
-    metric: Metric,
     backends: Sequence[Backend],
+    max_qubits: int | None = None,
 ) -> list[Contender]:
-    """Look up the names, and wrap the user's own estimators.
+    """The chosen models, each on every back end. Only the first has a part in the verdict.
 
-    A built-in model that runs qubit circuits appears once for each back end, on the qubits that
-    the narrowest allows. Only the first back end has a part in the verdict.
+    All run on the qubits that the narrowest back end allows, or `max_qubits`.
     """
-    qubits = min((b.max_qubits for b in backends if b.max_qubits), default="auto")
-    # A metric that counts every class alike calls for training that does.
-    wanted = {"class_weight": "balanced" if metric.balanced else None, "max_qubits": qubits}
-    built_in = [configured(c, **wanted, backend=backends[0].stand_in) for c in offered]
+    max_qubits = max_qubits or fewest_qubits(backends)
+    first, *others = {backend.name: backend for backend in backends}.values()
     contenders = []
-    for first in choose(models, built_in):
-        contenders.append(first)
-        ours = any(first.estimator is contender.estimator for contender in built_in)
-        if ours and runs_on_backend(first) and first.family != "control":
+    for model in choose(models, offered):
+        if max_qubits:
+            model = model.with_estimator(capabilities(clone(model.estimator)).within(max_qubits))
+        model = replace(model, backend_settings=tuple(open_settings(model.estimator, "backend")))
+        contenders.append(_placed(model, first.stand_in))
+        if model.backend_settings and model.family != "control":
             contenders += [
-                replace(configured(first, backend=b), name=f"{first.name}@{b.name}", aside=True)
-                for b in {backend.name: backend for backend in backends[1:]}.values()
+                replace(on_backend(model, b), name=f"{model.name}@{b.name}", aside=True)
+                for b in others
             ]
     return contenders
+
+
+def fewest_qubits(backends: Sequence[Backend]) -> int | None:
+    return min((backend.max_qubits for backend in backends if backend.max_qubits), default=None)
+
+
+def on_backend(contender: Contender, backend: Backend) -> Contender:
+    settings = dict.fromkeys(contender.backend_settings, backend)
+    return contender.with_estimator(clone(contender.estimator).set_params(**settings))
+
+
+def _placed(model: Contender, backend: Backend) -> Contender:
+    if model.backend_settings:
+        return on_backend(model, backend)
+    fixed = settings_named(model.estimator, "backend")
+    if isinstance(backend, Exact) or fixed or model.family != "quantum":
+        return model
+    remark = f"It cannot run on {backend.name}, so it has no part in the verdict."
+    return replace(model, aside=True, remark=remark)
 
 
 def choose(models: Models, offered: Sequence[Any]) -> list[Any]:
@@ -80,10 +97,6 @@ def implied_task(models: Models, metric: str | None) -> str | None:
     return "regression" if tasks == {"regression"} else None
 
 
-def runs_on_backend(contender: Contender) -> bool:
-    return "backend" in contender.estimator.get_params(deep=False)
-
-
 def _tasks_of(name: str) -> list[str]:
     key = name.strip().lower()
     return [task for task, known in BY_TASK.items() if any(c.name == key for c in known)]
@@ -93,15 +106,6 @@ def _as_list(models: Models) -> object:
     if isinstance(models, str):
         return [name for name in models.split(",") if name.strip()]
     return list(models.items()) if isinstance(models, Mapping) else models
-
-
-def configured(contender: Contender, **settings: object) -> Contender:
-    """With those of `settings` that its estimator has."""
-    accepted = settings.keys() & contender.estimator.get_params().keys()
-    estimator = clone(contender.estimator).set_params(**{key: settings[key] for key in accepted})
-    own_search = contender.search == capabilities(contender.estimator).search()
-    search = capabilities(estimator).search() if own_search else contender.search
-    return replace(contender, estimator=estimator, search=search or Grid())
 
 
 def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
@@ -119,8 +123,5 @@ def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
                 f"{', '.join(built_in)}."
             )
         return replace(built_in[key], name=name or key)
-    methods = ("fit", "predict", "get_params")
-    if isinstance(estimator, type) or not all(hasattr(estimator, m) for m in methods):
-        raise InputError(f"{estimator!r} is neither a model's name nor an estimator instance.")
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     return Contender(name or type(last).__name__, estimator)

@@ -1,6 +1,7 @@
 """Everything that decides a comparison's result, as keyed trials."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,13 +14,18 @@ from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split, make_split, make_splits
 from qverdict.comparison.trial import Trial
+from qverdict.datasets.tables.phrases import counted
 from qverdict.errors import InputError
 from qverdict.execution.keys import content_key, versions
+from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
 from qverdict.models.contender import Contender
 from qverdict.records.summary import parse
 from qverdict.records.trial import Outcome
 from qverdict.resampling import Request, Resampling, resampling_for
 from qverdict.stats.sampling import Fold
+
+_MOST_ROWS_TO_REPEAT = 5_000
+"""Beyond this the choice of folds hardly moves a score."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +38,22 @@ class Plan:
 
     @cached_property
     def resampling(self) -> Resampling:
+        with self._explained():
+            return self._resampling()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """A split may fail because of a safeguard that the user has not yet heard of."""
+        try:
+            yield
+        except InputError as error:
+            error.args = (" ".join([str(error), *self.problem.safeguards]),)
+            raise
+
+    def _resampling(self) -> Resampling:
         problem, settings = self.problem, self.settings
-        request = Request(problem.rows, settings.folds, settings.repeats, settings.seed, self.cv)
+        repeats = settings.repeats or (3 if len(problem.y) <= _MOST_ROWS_TO_REPEAT else 1)
+        request = Request(problem.rows, settings.folds, repeats, settings.seed, self.cv)
         if problem.test_fold is not None:
             if self.cv is not None:
                 raise InputError("The data set names its own test rows, so leave out cv.")
@@ -51,7 +71,9 @@ class Plan:
 
     @cached_property
     def splits(self) -> list[Split]:
-        return make_splits(self.problem, self.settings, self.resampling)
+        resampling = self.resampling
+        with self._explained():
+            return make_splits(self.problem, self.settings, resampling)
 
     @cached_property
     def keys(self) -> dict[str, list[str]]:
@@ -75,6 +97,12 @@ class Plan:
             for contender in self.contenders
         }
 
+    def with_contenders(self, contenders: Sequence[Contender]) -> "Plan":
+        """On the same splits."""
+        plan = replace(self, contenders=contenders)
+        vars(plan).update(resampling=self.resampling, splits=self.splits)
+        return plan
+
     def final_trial(self, contender: Contender) -> Trial:
         """On the rows that a saved model is fitted to. It holds nothing out."""
         rows = self.resampling.final_rows
@@ -93,11 +121,19 @@ class Plan:
             failure = failures.get(keys[0])
             outcomes = [] if failure else [parse(Outcome, records[key]) for key in keys]
             entries.append(Entry(contender, keys, outcomes, failure))
-        sampled = [c.name for c in self.contenders if c.quadratic]
-        remarks = []
-        if sampled and len(split.sample) < len(split.train):
+        sampled, remarks = [c.name for c in self.contenders if c.quadratic], []
+        if purged := self.resampling.request.purged:
             remarks.append(
-                f"The kernel models ({', '.join(sampled)}) trained on one stratified sample of "
-                f"{len(split.sample):,} of each fold's {len(split.train):,} training rows."
+                f"Up to {counted(purged, 'training row')} of a split had a copy or a row of the "
+                "same group among its test rows, and left training."
             )
+        if len(split.sample) < len(split.train):
+            remarks.append(
+                f"With over {EXACT_KERNEL_ROWS:,} training rows, kernel models of both sides train "
+                f"on all of them through {LANDMARKS:,} landmark rows (Nyström's method)."
+            )
+            remarks += [
+                f"{', '.join(sampled)} cannot, and trained on one stratified sample of "
+                f"{len(split.sample):,} of each fold's {len(split.train):,} training rows."
+            ] * bool(sampled)
         return Scoreboard(entries, self.problem, self.settings, self.resampling, remarks)

@@ -8,14 +8,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
+from qverdict.comparison.inputs import as_dataset, column_of, moments
 from qverdict.comparison.target import positive_class, read_target
 from qverdict.datasets import Dataset
-from qverdict.datasets.tables import Table, screen_features
-from qverdict.datasets.tables.holdout import read_times
-from qverdict.errors import InputError, TooLargeError
-from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.errors import InputError, TooLargeError, option
+from qverdict.leakage.copies import find_copies
+from qverdict.leakage.label import restates_target
+from qverdict.leakage.neighbours import Order, order_in
+from qverdict.leakage.subjects import find_subjects, given_groups
+from qverdict.limits import MAX_CELLS, MAX_COLUMNS
 from qverdict.metrics import Metric, Scorer
 from qverdict.preprocessing.table_encoder import encoded_width
 from qverdict.resampling import Rows
@@ -31,16 +34,22 @@ class Problem:
     classes: tuple[Any, ...]
     """Empty for a regression."""
     target: str
-    groups: np.ndarray | None = None
-    """Each row's group, as a number."""
     name: str = "X"
     notes: tuple[str, ...] = ()
     positive: int = 1
     """Of two classes, the one that is looked for."""
+    groups: np.ndarray | None = None
+    """Each row's group, as a number."""
+    groups_given: bool = False
+    """By the user, and not found in an identifier."""
+    copies: np.ndarray | None = None
+    """A number that copies of a row share."""
     time: np.ndarray | None = None
     """Each row's moment, counted from 0."""
     test_fold: pd.Series | None = None
     """As `Dataset` has it."""
+    safeguards: tuple[str, ...] = ()
+    """What was done, unasked, to keep a row from helping to predict itself."""
 
     @property
     def task(self) -> str:
@@ -61,10 +70,14 @@ class Problem:
 
     @property
     def rows(self) -> Rows:
-        return Rows(self.strata, self.classes, self.target, self.groups, self.time)
+        structure = self.groups, self.groups_given, self.copies, self.time
+        return Rows(self.strata, self.classes, self.target, *structure)
 
     def scorer(self, metric: Metric) -> Scorer:
         return Scorer(metric, len(self.classes), self.positive)
+
+    def safeguarded(self, *notes: str, **changes: Any) -> "Problem":
+        return replace(self, safeguards=(*self.safeguards, *notes), **changes)
 
 
 def make_problem(
@@ -76,91 +89,84 @@ def make_problem(
     *,
     positive: Any = None,
     time: Any = None,
+    group_pattern: str | None = None,
+    split_copies: bool = False,
+    own_split: bool = False,
 ) -> Problem:
-    """Check a `Dataset`, or arrays and DataFrames whose rows match by position."""
-    if isinstance(X, Dataset) != (y is None):
-        raise InputError("Pass features X and labels y, or a Dataset and no y.")
-    if isinstance(time, str):
-        X, time = _without_column(X, time, "time", keep)
-    data = X if isinstance(X, Dataset) else _screened(X, y, keep)
-    target = str(data.y.name)
+    """From the arguments of `compare`. With `own_split`, the user has chosen the test rows."""
+    data = as_dataset(X, y, groups, time, keep)
     codes, classes, said = read_target(data.y, task)
     code, about_positive = positive_class(codes, classes, positive)
-    width = encoded_width(data.X)
+    width = encoded_width(data.X, len(classes) if len(classes) > 2 else 1)
     if width > (most := min(MAX_COLUMNS, MAX_CELLS // len(codes))):
         raise TooLargeError(
             f"With a column for each category the table would have {width:,} columns, and the "
             f"limit for its rows is {most:,}. Drop some of the text columns."
         )
-    groups = data.groups if groups is None else groups
-    if groups is not None:
-        groups = pd.factorize(_column(groups, "groups", len(codes)))[0]
-    time = data.time if time is None else time
-    if time is not None:
-        time = _moments(_column(time, "time", len(codes)))
     notes = (*data.notes, *said, *about_positive)
     features = data.X.reset_index(drop=True)
-    return Problem(
-        features, codes, classes, target, groups, data.name, notes, code, time, data.test_fold
+    problem = Problem(features, codes, classes, str(data.y.name), data.name, notes, code)
+    problem = _without_restated_target(replace(problem, test_fold=data.test_fold), data.kept)
+    problem = _with_groups(problem, data, group_pattern)
+    problem = _with_time(problem, data, own_split or data.test_fold is not None)
+    return problem if split_copies else _with_copies(problem)
+
+
+def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:
+    X, n_classes = problem.X, len(problem.classes)
+    names = [n for n in X if n not in kept and restates_target(X[n], problem.y, n_classes)]
+    # Where nothing else is left, the table is a function to be learnt, and hides nothing.
+    if len(names) in (0, X.shape[1]):
+        return problem
+    note = f"Left out as the target in other words ({option('keep')} overrides): {listed(names)}."
+    return problem.safeguarded(note, X=X.drop(columns=names))
+
+
+def _with_groups(problem: Problem, data: Dataset, pattern: str | None) -> Problem:
+    if data.groups is not None:
+        groups = given_groups(column_of(data.groups, "groups", len(problem.y)), pattern)
+        return replace(problem, groups=groups, groups_given=True)
+    if pattern is not None:
+        raise InputError(f"{option('group_pattern')} needs {option('groups')} too.")
+    if data.identifiers is None:
+        return problem
+    found, notes = find_subjects(data.identifiers, problem.strata, len(problem.classes))
+    return problem.safeguarded(*notes, groups=found)
+
+
+def _with_time(problem: Problem, data: Dataset, own_split: bool) -> Problem:
+    if data.time is not None:
+        return replace(problem, time=moments(column_of(data.time, "time", len(problem.y))))
+    for name, dates in data.dates.items() if data.dates is not None and not own_split else ():
+        time, rest = (
+            moments(dates.fillna(dates.min())),
+            problem.X.drop(columns=name, errors="ignore"),
+        )
+        order = order_in(time, rest, problem.y, len(problem.classes))
+        X = problem.X if name in data.kept or rest.empty else rest
+        if order is Order.DEPENDENT:
+            return problem.safeguarded(
+                f"Rows depend on their neighbours in {name!r}, so models are tested on later rows "
+                f"than they were trained on ({option('time', False)} overrides).",
+                time=time,
+                X=X,
+            )
+        if order is Order.SORTED and X.shape != problem.X.shape:
+            problem = problem.safeguarded(
+                f"The table is sorted by its target along {name!r}, so that column would give the "
+                f"target away, and is left out ({option('keep')} overrides).",
+                X=X,
+            )
+    return problem
+
+
+def _with_copies(problem: Problem) -> Problem:
+    if (copies := find_copies(problem.X, problem.y)) is None:
+        return problem
+    count = len(copies) - len(set(copies))
+    return problem.safeguarded(
+        f"{counted(count, 'row')} of {len(copies):,} {'is a copy' if count == 1 else 'are copies'} "
+        "of an earlier row's features. Copies stay on one side of every split "
+        f"({option('split_copies', True)} overrides).",
+        copies=copies,
     )
-
-
-def _without_column(X: Any, name: str, role: str, keep: Sequence[str]) -> tuple[Any, pd.Series]:
-    """A column that serves another purpose is no feature, unless it is in `keep`."""
-    frame = X.X if isinstance(X, Dataset) else X
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"{role}={name!r} names a column, so X must be a DataFrame.")
-    if name in frame.index.names and name not in frame:
-        return X, frame.index.get_level_values(name).to_series()
-    head = Table.from_frame(frame.head(0))
-    place = list(head.cells).index(head.find(name, role))
-    rest = frame if name in keep else frame.iloc[:, np.arange(frame.shape[1]) != place]
-    return replace(X, X=rest) if isinstance(X, Dataset) else rest, frame.iloc[:, place]
-
-
-def _moments(time: pd.Series) -> np.ndarray:
-    ordered = isinstance(time.dtype, pd.CategoricalDtype) and time.dtype.ordered
-    if not (ordered or time.dtype.kind in "iufMm" or isinstance(time.dtype, pd.PeriodDtype)):
-        # As text, 10/01/2024 would come before 9/01/2024.
-        time = read_times(Table.from_frame(time.to_frame("time").reset_index(drop=True)), "time")
-    return pd.factorize(time, sort=True)[0]
-
-
-def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
-    if sparse.issparse(X):
-        raise InputError("X is a sparse matrix. Reduce it, or convert it with X.toarray().")
-    if np.ndim(X) != 2:
-        raise InputError("X must be a table, with a row for each sample and a column per feature.")
-    n_rows, n_columns = np.shape(X)
-    if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS or n_rows * n_columns > MAX_CELLS:
-        raise TooLargeError(
-            f"X has {n_rows:,} rows and {n_columns:,} columns; the limits are {MAX_ROWS:,} and "
-            f"{MAX_COLUMNS:,}, and {MAX_CELLS:,} cells. Compare on fewer rows or columns."
-        )
-    labels = _column(y, "y", n_rows)
-    if not isinstance(X, pd.DataFrame):
-        X = pd.DataFrame(X, columns=[f"x{k}" for k in range(n_columns)])
-    elif labels.name in X.columns and X[labels.name].to_numpy().tolist() == labels.tolist():
-        raise InputError(f"The target '{labels.name}' is also a column of X. Drop it from X.")
-    features, notes = screen_features(X, keep)
-    if features.shape[1] == 0:
-        raise InputError(" ".join(["No column is left to serve as a feature.", *notes]))
-    name = "y" if labels.name is None else labels.name
-    return Dataset("X", features, labels.rename(name), notes=tuple(notes))
-
-
-def _column(values: Any, name: str, n_rows: int) -> pd.Series:
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
-    if np.shape(values) not in ((n_rows,), (n_rows, 1)):
-        raise InputError(
-            f"{name} must hold one value for each of the {n_rows:,} rows of X, "
-            f"but its shape is {np.shape(values)}."
-        )
-    column = pd.Series(values if np.ndim(values) == 1 else np.ravel(values))
-    if column.isna().any():
-        raise InputError(
-            f"{name} is missing in {column.isna().sum()} rows, first at index "
-            f"{column.isna().idxmax()}. Drop those rows."
-        )
-    return column

@@ -8,9 +8,10 @@ import numpy as np
 
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import USUAL_MARGIN, Settings
-from qverdict.comparison.verdict import SIDES
+from qverdict.comparison.verdict import SIDES, decide
 from qverdict.metrics import Metric, Predictions
 from qverdict.models.contender import Contender
+from qverdict.records.summary import Verdict
 from qverdict.records.trial import Outcome
 from qverdict.resampling import Resampling, Statistic
 from qverdict.stats.intervals import CONFIDENCE, Interval, unseen_share
@@ -48,13 +49,10 @@ class Scoreboard:
     remarks: Sequence[str] = ()
 
     def members(self, side: str) -> list[Entry]:
-        return [
-            entry
-            for entry in self.entries
-            if entry.outcomes
-            and entry.contender.family in SIDES[side]
-            and not entry.contender.aside
-        ]
+        """Those that can be selected. A model with a caveat gives way to any without."""
+        finished = [entry for entry in self.entries if entry.outcomes and not entry.contender.aside]
+        found = [entry for entry in finished if entry.contender.family in SIDES[side]]
+        return [entry for entry in found if not entry.contender.caveat] or found
 
     def champions(self, side: str) -> list[Entry]:
         """For each split, the side's model with the best inner score. Test rows have no say."""
@@ -98,6 +96,12 @@ class Scoreboard:
 
     def lead_over(self, side: str, confidence: float = CONFIDENCE) -> Interval | None:
         return self.lead(self.side("quantum"), self.side(side), confidence)
+
+    def verdict(self, confidence: float = CONFIDENCE) -> Verdict:
+        """A side that is not surely better than guessing cannot win."""
+        verdict = decide(self.lead_over("classical", confidence), self.margin)
+        side, _, better = verdict.partition("_")
+        return "inconclusive" if better and not self.beats_chance(self.side(side)) else verdict
 
     def beats_chance(self, outcomes: Sequence[Outcome]) -> bool:
         """Whether the whole interval of their lead over guessing is above zero."""

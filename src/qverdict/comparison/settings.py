@@ -14,7 +14,7 @@ USUAL_MARGIN = 0.02
 class Settings:
     metric: Metric = METRICS["balanced_accuracy"]
     folds: int = 5
-    repeats: int = 3
+    repeats: int | None = None
     margin: float | None = None
     seed: int = 0
     components: int | None = None
@@ -26,7 +26,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, least, most in (("folds", 2, 100), ("repeats", 1, 100), ("seed", 0, 2**63)):
-            value = getattr(self, name)
+            if (value := getattr(self, name)) is None and name == "repeats":
+                continue
             if not (isinstance(value, Integral) and least <= int(value) <= most):
                 bounds = f"from {least} to {most}" if most == 100 else "and not negative"
                 raise InputError(f"{name} must be a whole number {bounds}; it is {value!r}.")

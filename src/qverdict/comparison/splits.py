@@ -7,13 +7,17 @@ import numpy as np
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.errors import InputError
-from qverdict.limits import COMPARED_KERNEL_ROWS
+from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.steps import near_boundary
 from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.resampling import Resampling
 from qverdict.resampling.base import INNER_FOLDS
 from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_sample
+
+_FULL_FOLDS = 5
+_JUDGING_ROWS = 1_500
+"""On a large table, only as many of those folds are used as hold out so many rows."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ class Split:
     inner: tuple[Fold, ...]
     """Folds of positions in `tuning`."""
     sample: np.ndarray
-    """The positions in `train` of the rows that kernel models train on."""
+    """The positions in `train` of the rows that a model without a low-rank form trains on."""
     seed: int
     full: tuple[Fold, ...]
     """Inner folds of positions in `train`, for what must be judged at full size."""
@@ -63,7 +67,9 @@ def make_split(
         train = train[near_boundary(numbers, problem.y[train], share=settings.near_boundary)]
     if settings.train_rows:
         train = train[stratified_sample(strata[train], settings.train_rows, rng, INNER_FOLDS)]
-    tuning = stratified_sample(strata[train], TUNING_ROWS, rng)
+    tuning = stratified_sample(
+        strata[train], TUNING_ROWS if len(train) > 1.25 * TUNING_ROWS else len(train), rng
+    )
     inner = tuple(resampling.inner(train[tuning], rng))
     tested = [strata[train[tuning[part.test]]] for part in inner]
     if not inner or (problem.classes and not np.ptp(np.concatenate(tested))):
@@ -71,7 +77,11 @@ def make_split(
             f"The {len(train):,} training rows of split {fold + 1} cannot be divided again to "
             "choose settings: they have too few groups, times or rows of some class. Train on more."
         )
-    sample = stratified_sample(strata[train], COMPARED_KERNEL_ROWS, rng)
+    sample = stratified_sample(strata[train], EXACT_KERNEL_ROWS, rng)
     seed = int(rng.integers(2**31))
-    full = inner if len(tuning) == len(train) else tuple(resampling.inner(train, rng))
+    full = tuple(Fold(tuning[a], tuning[b]) for a, b in inner)
+    if len(tuning) < len(train):
+        folds = resampling.inner(train, rng, _FULL_FOLDS)[::-1]  # in time, the latest first
+        enough = np.searchsorted(np.cumsum([len(part.test) for part in folds]), _JUDGING_ROWS) + 1
+        full = tuple(folds[:enough]) or full
     return Split(repeat, fold, train, test, tuning, inner, sample, seed, full)

@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from qverdict.backends import Cost
+from qverdict.comparison.controls import Entanglement
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import (
     SIDES,
-    credit_entanglement,
-    decide,
-    format_interval,
+    Sides,
     no_verdict,
+    rows_to_settle,
     state,
     tally,
 )
@@ -22,22 +21,37 @@ from qverdict.execution.keys import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
 from qverdict.models.foreign import capabilities
+from qverdict.models.registry import BY_TASK
 from qverdict.records.comparison import ComparisonSummary, ModelScore
 from qverdict.records.trial import first_pass
 from qverdict.stats.intervals import Interval
 
 
-def summarise(board: Scoreboard) -> ComparisonSummary:
+def summarise(board: Scoreboard, entanglement: Entanglement = Entanglement()) -> ComparisonSummary:  # noqa: B008
     problem, settings, split = board.problem, board.settings, board.resampling.description
-    difference, over_control = board.lead_over("classical"), board.lead_over("control")
+    difference, verdict, rows_needed = board.lead_over("classical"), board.verdict(), None
     sentence = no_verdict(has_quantum=bool(board.members("quantum")))
+    notes = [*_side_notes(board, difference), *entanglement.notes]
     if difference:
-        sentence = state(difference, board.margin, settings.metric.difference)
+        sentence = state(
+            difference, board.margin, settings.metric.difference, _sides(board), verdict
+        )
+    if difference and verdict == "inconclusive":
+        held_out = split.kind == "holdout"
+        rows_needed = rows_to_settle(
+            difference, board.margin, split.n_test if held_out else len(problem.y)
+        )
+        if rows_needed:
+            notes.append(
+                f"About {rows_needed:,} {'test rows' if held_out else 'rows'} would probably "
+                "settle it, if the true difference is the one estimated."
+            )
     return ComparisonSummary(
-        verdict=decide(difference, board.margin),
+        verdict=verdict,
+        rows_needed=rows_needed,
         sentence=sentence,
         difference=difference,
-        over_control=over_control,
+        over_control=entanglement.lead,
         metric=settings.metric.name,
         margin=board.margin,
         seed=settings.seed,
@@ -56,10 +70,16 @@ def summarise(board: Scoreboard) -> ComparisonSummary:
         positive=problem.classes[problem.positive] if len(problem.classes) == 2 else None,
         grouped=problem.groups is not None,
         data_hash=problem.digest,
-        data_notes=list(problem.notes),
+        data_notes=[*problem.notes, *problem.safeguards],
         models=[model_score(board, entry) for entry in board.entries],
         champions={side: dict(Counter(e.name for e in board.champions(side))) for side in SIDES},
-        notes=[*_side_notes(board, difference, over_control), *_model_notes(board)],
+        notes=[
+            *problem.safeguards,
+            *notes,
+            *_unseen_classes(board),
+            *board.remarks,
+            *_model_notes(board),
+        ],
         versions=versions(),
         trials={entry.name: list(entry.keys) for entry in board.entries if entry.outcomes},
     )
@@ -102,9 +122,17 @@ def _number(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def _side_notes(
-    board: Scoreboard, difference: Interval | None, over_control: Interval | None
-) -> Iterator[str]:
+def _sides(board: Scoreboard) -> Sides:
+    quantum, classical = (
+        [e.name for e in board.members(side)] for side in ("quantum", "classical")
+    )
+    usual = {model.name for model in BY_TASK[board.problem.task] if model.family != "control"}
+    hand_picked = not usual <= {entry.name for entry in board.entries if entry.outcomes}
+    caveats = {e.name: e.contender.caveat for e in board.champions("quantum") if e.contender.caveat}
+    return Sides(quantum, classical, hand_picked, caveats)
+
+
+def _side_notes(board: Scoreboard, difference: Interval | None) -> Iterator[str]:
     sides = ("quantum", "classical")
     if difference:
         chosen = " against ".join(tally([e.name for e in board.champions(s)]) for s in sides)
@@ -112,10 +140,6 @@ def _side_notes(
         yield f"Chosen on training rows alone{by_fold}: {chosen}."
         if not any(board.beats_chance(board.side(side)) for side in sides):
             yield f"Neither side is surely better than guessing, which scores {board.chance:.3g}."
-    if over_control:
-        yield _entanglement(board, over_control, decide(difference, board.margin))
-    yield from _unseen_classes(board)
-    yield from board.remarks
 
 
 def _unseen_classes(board: Scoreboard) -> Iterator[str]:
@@ -123,19 +147,6 @@ def _unseen_classes(board: Scoreboard) -> Iterator[str]:
     if unseen := sorted({c for train, test in folds for c in np.setdiff1d(y[test], y[train])}):
         names = listed([board.problem.classes[code] for code in unseen])
         yield f"Some test rows are of a class that their training rows lack: {names}."
-
-
-def _entanglement(board: Scoreboard, over_control: Interval, verdict: str) -> str:
-    """The control is a kernel model, so only other such models can test entanglement."""
-    kernels = [e for e in board.entries if capabilities(e.contender.estimator).has_quantum_kernel]
-    alike = replace(board, entries=kernels).lead_over("control")
-    gap = decide(over_control, 0)
-    if gap.endswith("better") and gap != decide(alike, 0):
-        return (
-            f"Quantum minus the unentangled control is {format_interval(over_control)}. The "
-            "entangled kernels alone show no such gap, so it cannot be put down to entanglement."
-        )
-    return credit_entanglement(over_control, verdict == "quantum_better")
 
 
 def _model_notes(board: Scoreboard) -> Iterator[str]:
@@ -147,6 +158,10 @@ def _model_notes(board: Scoreboard) -> Iterator[str]:
             yield f"{entry.name} is left out of the verdict: {entry.failure}"
         if entry.contender.caveat and entry.name in champions:
             yield f"{entry.name} was the selected quantum model, but {entry.contender.caveat}."
+        elif entry.contender.caveat and entry.outcomes and not entry.contender.aside:
+            yield f"{entry.name} has no part in the verdict, because {entry.contender.caveat}."
+        if entry.contender.remark:
+            said.setdefault(entry.contender.remark, []).append(entry.name)
         if entry.one_class_folds and not capabilities(entry.contender.estimator).is_baseline:
             yield (
                 f"{entry.name} gave every row the same answer on {entry.one_class_folds} of "

@@ -3,6 +3,7 @@
 import time
 import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,17 @@ from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split
 from qverdict.comparison.tuning import Tuner
+from qverdict.execution.tasks import Failure
 from qverdict.metrics import Predictions, Response, Scorer
 from qverdict.models.calibration import Calibration, fit_calibration
 from qverdict.models.contender import Contender
 from qverdict.models.decisions import for_all_classes
 from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.kernel.svm import held_out_answers
 from qverdict.records.summary import as_document
 from qverdict.records.trial import Candidate, Outcome, best
+from qverdict.stats.sampling import Fold
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Trial:
             found = replace(found, probabilities=self.calibration(best(search))(found))
         elif wanted == "scores" and found.scores is found.probabilities is None:
             notes.append("It has no decision_function or predict_proba, so its labels were ranked.")
+        notes += [
+            f"{setting} was passed over: {Failure.of(error).reason}"
+            for setting, error in self.tuner.failures.items()
+        ]
         able = capabilities(model)
         losses = able.loss_curve() if split.repeat == split.fold == 0 else []
         outcome = Outcome(
@@ -79,20 +87,24 @@ class Trial:
     def scorer(self) -> Scorer:
         return self.problem.scorer(self.settings.metric)
 
-    @property
+    @cached_property
     def tuner(self) -> Tuner:
-        return Tuner(self.contender, self.scorer, self.split.seed, self.settings.components)
+        X, y = self.problem.X.iloc[self.split.train], self.problem.y[self.split.train]
+        return Tuner(self.contender, self.scorer, X, y, self.split.seed, self.settings.components)
 
     def search(self) -> list[Candidate]:
-        X, y, split = self.problem.X, self.problem.y, self.split
-        return self.tuner.search(X.iloc[split.train], y[split.train], split.tuning, split.inner)
+        split = self.split
+        tried = self.tuner.search(split.tuning, split.inner)
+        if len(split.tuning) == len(split.train):
+            return tried
+        folds = [Fold(self._usable(fold.train), fold.test) for fold in split.full]
+        return tried + self.tuner.confirm(tried, folds)
 
     def fit(
         self, candidate: Candidate, within: np.ndarray | None = None
     ) -> tuple[BaseEstimator, list[str]]:
         """`within` are positions in the training rows."""
-        rows = self._training_rows(within)
-        return self.tuner.fit(candidate, self.problem.X.iloc[rows], self.problem.y[rows])
+        return self.tuner.fit(candidate, self._usable(within))
 
     def calibration(self, candidate: Candidate) -> Calibration:
         """From the training rows, each as scored by a model that was fitted without it."""
@@ -107,11 +119,14 @@ class Trial:
         truth = self.problem.y[train[np.concatenate([test for _, test in self.split.full])]]
         return fit_calibration(truth, Predictions.joined(found), len(self.problem.classes))
 
-    def _training_rows(self, within: np.ndarray | None = None) -> np.ndarray:
+    def _usable(self, within: np.ndarray | None) -> np.ndarray:
         positions = np.arange(len(self.split.train)) if within is None else within
-        if self.contender.quadratic:
-            positions = np.intersect1d(positions, self.split.sample)
-        return self.split.train[positions]
+        return (
+            np.intersect1d(positions, self.split.sample) if self.contender.quadratic else positions
+        )
+
+    def _training_rows(self, within: np.ndarray | None = None) -> np.ndarray:
+        return self.split.train[self._usable(within)]
 
     def _answers(
         self, model: BaseEstimator, trained_on: np.ndarray, rows: np.ndarray, response: Response
@@ -131,6 +146,8 @@ class Trial:
 
 
 def warm_up() -> None:
-    """Load or compile both routes of the engine, so that no trial is charged for it."""
+    """Load or compile the engine and the solver, so that no trial is charged for it."""
     for n_qubits in (2, 4, 30):
         QuantumKernel()(np.eye(2, n_qubits))
+    rows = np.arange(2)
+    held_out_answers(np.eye(2), rows, np.ones(2), [Fold(rows, rows)], [1.0])

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,88 +18,176 @@ from qverdict.errors import ReductionWarning, TruncationWarning
 from qverdict.metrics import Predictions, Scorer
 from qverdict.models.calibration import fit_calibration
 from qverdict.models.contender import Contender
-from qverdict.models.search import TuningSet
+from qverdict.models.foreign import capabilities
+from qverdict.models.open_settings import fill
+from qverdict.models.search import Params, Search, Tried, TuningSet
+from qverdict.models.weighting import fit_balanced
+from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
-from qverdict.records.trial import Candidate
+from qverdict.records.trial import Candidate, best
 from qverdict.stats.sampling import Fold
 
 
 @dataclass(frozen=True)
 class Tuner:
+    """For one contender, on one set of training rows."""
+
     contender: Contender
     scorer: Scorer
+    X: pd.DataFrame
+    y: np.ndarray
     seed: int
     components: int | None = None
+    failures: dict[str, Exception] = field(default_factory=dict, init=False)
+    """The settings that were passed over, in words, with the reason."""
 
-    def search(
-        self, X: pd.DataFrame, y: np.ndarray, rows: np.ndarray, folds: Sequence[Fold]
-    ) -> list[Candidate]:
-        """Every setting's score on `folds` of `rows`.
-
-        A scaling on which the model fails is passed over, unless all are.
-        """
-        scorer, truths = self.scorer, [y[rows[test]] for _, test in folds]
-        centre, spread = (y.mean(), y.std() or 1.0) if self._centred else (0, 1)
-        targets = (y[rows] - centre) / spread if self._centred else y[rows]
-        tried, failure = [], None
-        with warnings.catch_warnings(action="ignore"):
-            for scaling, inputs in self._scalings(X, rows):
-                scaled = scaling is not None
-                data = TuningSet(inputs, targets, folds, scaled, scorer.n_classes, scorer.response)
-                try:
-                    for params, found in self.contender.search(self._seeded(), data):
-                        found = [
-                            replace(p, labels=(p.labels * spread + centre).astype(y.dtype))
-                            for p in found
-                        ]
-                        if np.isfinite(value := inner_score(scorer, truths, found)):
-                            tried.append(Candidate(scaling, params, value))
-                except (ValueError, ArithmeticError) as error:
-                    failure = failure or error
+    def search(self, rows: np.ndarray, folds: Sequence[Fold]) -> list[Candidate]:
+        """Every setting's score on `folds` of `rows`."""
+        search, tried = self.contender.search, []
+        for scaling in self._scalings:
+            tried += self._tried(search, scaling, False, rows, folds)
+        scaled = [candidate for candidate in tried if candidate.scaling]
+        if search.per_feature and scaled and self._inputs(best(scaled).scaling).shape[1] > 1:
+            tried += self._tried(search, best(scaled).scaling, True, rows, folds)
         if not tried:
-            raise failure or ValueError("no setting gave finite predictions")
+            raise next(
+                iter(self.failures.values()), ValueError("no setting gave finite predictions")
+            )
         return tried
 
-    def fit(
-        self, candidate: Candidate, X: pd.DataFrame, y: np.ndarray
-    ) -> tuple[BaseEstimator, list[str]]:
-        """The fitted model, with its preparation of the table; and what it warned of."""
-        model = self._seeded().set_params(**candidate.params)
-        if self._centred:
-            model = TransformedTargetRegressor(model, transformer=StandardScaler())
+    def confirm(self, tried: Sequence[Candidate], folds: Sequence[Fold]) -> list[Candidate]:
+        """After a search on a sample: its best settings, and those that more rows may favour,
+        on `folds` of all the training rows. A ranking at 1,000 rows does not hold at 20,000.
+        """
+        top = best(tried)
+        alike = [c for c in tried if (c.scaling, c.per_feature) == (top.scaling, top.per_feature)]
+        ranked = [
+            top.params,
+            *(c.params for c in sorted(alike, key=lambda c: -c.score) if c is not top),
+        ]
+        search = self.contender.search.on_more_rows(ranked)
+        found = self._tried(search, top.scaling, top.per_feature, np.arange(len(self.y)), folds)
+        return [replace(candidate, confirmed=True) for candidate in found]
+
+    def fit(self, candidate: Candidate, rows: np.ndarray) -> tuple[BaseEstimator, list[str]]:
+        """The model with its preparation of the table, fitted to `rows`; and what it warned of."""
+        X, y, steps = self.X.iloc[rows], self.y[rows], list[tuple[str, Any]]()
         if self.contender.scalings is not None:
-            scaler = Scaler(candidate.scaling, self.components)
-            model = Pipeline([("table", TableEncoder()), ("scale", scaler), ("model", model)])
+            steps = [
+                ("table", self._encoder()),
+                ("scale", Scaler(candidate.scaling, self.components)),
+            ]
+            steps += [("weights", FeatureWeights(self._has_classes))] * candidate.per_feature
         with warnings.catch_warnings(record=True, action="always") as caught:
+            for _, step in steps:
+                X = step.fit_transform(X, y)
+            model = self._fitted(
+                self._estimator().set_params(**candidate.params), X, y, self._centred
+            )
+        return Pipeline([*steps, ("model", model)]) if steps else model, sorted(set(_notes(caught)))
+
+    def _tried(
+        self,
+        search: Search,
+        scaling: str | None,
+        per_feature: bool,
+        rows: np.ndarray,
+        folds: Sequence[Fold],
+    ) -> list[Candidate]:
+        y, scorer, tried = self.y, self.scorer, []
+        centre, spread = (y.mean(), y.std() or 1.0) if self._centred else (0, 1)
+        inputs, truths = self._inputs(scaling), [y[rows[test]] for _, test in folds]
+        data = TuningSet(
+            inputs[rows] if isinstance(inputs, np.ndarray) else inputs.iloc[rows],
+            (y[rows] - centre) / spread if self._centred else y[rows],
+            folds,
+            scaling is not None,
+            scorer.n_classes,
+            scorer.response,
+            self._fitted,
+            lambda model, X, response: capabilities(model).respond(X, response),
+        )
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                for params, found in (
+                    self._weighted(search, data) if per_feature else search(self._estimator(), data)
+                ):
+                    if isinstance(found, Exception):
+                        self.failures.setdefault(_in_words(params), found)
+                        continue
+                    found = [
+                        replace(p, labels=(p.labels * spread + centre).astype(y.dtype))
+                        for p in found
+                    ]
+                    if np.isfinite(value := inner_score(scorer, truths, found)):
+                        tried.append(Candidate(scaling, params, value, per_feature))
+            except (ValueError, ArithmeticError) as error:
+                self.failures.setdefault(f"scaling={scaling!r}", error)
+        return tried
+
+    def _weighted(self, search: Search, data: TuningSet) -> Tried:
+        """The weights depend on the targets, so each fold has its own, and is searched alone."""
+        searches = []
+        for fold in data.folds:
+            weights = FeatureWeights(self._has_classes).fit(data.X[fold.train], data.y[fold.train])
+            searches.append(
+                search(self._estimator(), replace(data, X=weights.transform(data.X), folds=[fold]))
+            )
+        for alike in zip(*map(list, searches), strict=False):
+            failures = [found for _, found in alike if isinstance(found, Exception)]
+            answers = [found[0] for _, found in alike if not isinstance(found, Exception)]
+            yield alike[0][0], failures[0] if failures else answers
+
+    def _fitted(self, model: Any, X: Any, y: np.ndarray, centre: bool = False) -> Any:
+        model = capabilities(model).for_rows(len(y), self.scorer.n_classes)
+        if centre:
+            model = TransformedTargetRegressor(model, transformer=StandardScaler())
+        if self.scorer.metric.balanced:
+            fit_balanced(model, X, y, self.seed)
+        else:
             model.fit(X, y)
-        return model, sorted(set(_notes(caught)))
+        return model
+
+    def _estimator(self) -> BaseEstimator:
+        """A copy, in which the seeds and class weights that were left open are filled in."""
+        estimator = fill(clone(self.contender.estimator), random_state=self.seed)
+        if self.contender.scalings is not None:
+            estimator = capabilities(estimator).for_scaled_inputs()
+        return (
+            fill(estimator, class_weight="balanced") if self.scorer.metric.balanced else estimator
+        )
+
+    def _encoder(self) -> TableEncoder:
+        return TableEncoder(self._has_classes)
+
+    @property
+    def _has_classes(self) -> bool:
+        return self.scorer.n_classes > 0
 
     @property
     def _centred(self) -> bool:
-        return self.contender.centred and not self.scorer.n_classes
+        return self.contender.centred and not self._has_classes
 
-    def _scalings(self, X: pd.DataFrame, rows: np.ndarray) -> Iterator[tuple[str | None, Any]]:
-        """The tuning rows under each scaling that makes a difference."""
-        scalings = self.contender.scalings
-        if scalings is None:
-            yield None, X.iloc[rows]
-            return
-        numbers = TableEncoder().fit_transform(X)
-        for scaling in scalings:
-            scaler = Scaler(scaling, self.components).fit(numbers)
-            if scaling != "log" or scaler.logged_.any() or len(scalings) == 1:
-                yield scaling, scaler.transform(numbers[rows])
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        return self._encoder().fit_transform(self.X, self.y)
 
-    def _seeded(self) -> BaseEstimator:
-        """A copy in which every seed left open is the split's, so that a rerun repeats it."""
-        estimator = clone(self.contender.estimator)
-        open_seeds = [
-            name
-            for name, value in estimator.get_params().items()
-            if name.split("__")[-1] == "random_state" and value is None
-        ]
-        return estimator.set_params(**dict.fromkeys(open_seeds, self.seed))
+    @property
+    def _scalings(self) -> list[str | None]:
+        """Those that make a difference."""
+        scalings = self.contender.scalings or (None,)
+        idle = (
+            "log" in scalings
+            and len(scalings) > 1
+            and not Scaler("log").fit(self._numbers).logged_.any()
+        )
+        return [scaling for scaling in scalings if not (idle and scaling == "log")]
+
+    def _inputs(self, scaling: str | None) -> Any:
+        if self.contender.scalings is None:
+            return self.X
+        return Scaler(scaling, self.components).fit_transform(self._numbers)
 
 
 def inner_score(
@@ -122,3 +211,7 @@ def _notes(caught: list[warnings.WarningMessage]) -> Iterator[str]:
             yield "Its solver stopped at the iteration limit."
         elif issubclass(warning.category, ReductionWarning | TruncationWarning):
             yield str(warning.message)
+
+
+def _in_words(params: Params) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in params.items()) or "A scaling"

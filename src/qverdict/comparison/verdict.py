@@ -1,8 +1,8 @@
 """From the two sides' scores to a verdict, and to the sentences that state it."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import astuple
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
 
 from qverdict.records.summary import Verdict
 from qverdict.report.parts import decimals
@@ -13,6 +13,8 @@ SIDES = {
     "classical": ("classical",),
     "control": ("control",),
 }
+
+_FOR_POWER = (1.96 + 0.84) / 1.96
 
 
 def decide(difference: Interval | None, margin: float) -> Verdict:
@@ -28,16 +30,57 @@ def decide(difference: Interval | None, margin: float) -> Verdict:
     return "inconclusive"
 
 
-def state(difference: Interval, margin: float, measured: str) -> str:
-    """The verdict in a sentence. `measured` says what `difference` is."""
-    rounded = float(f"{margin:.2g}")
+@dataclass(frozen=True)
+class Sides:
+    """Who took part."""
+
+    quantum: Sequence[str]
+    classical: Sequence[str]
+    hand_picked: bool
+    caveats: Mapping[str, str]
+    """Of the selected quantum models."""
+
+
+def state(
+    difference: Interval, margin: float, measured: str, sides: Sides, verdict: Verdict | None = None
+) -> str:
+    """The verdict in a sentence. `verdict` is given if it is not what `difference` alone says."""
+    plain, rounded = decide(difference, margin), float(f"{margin:.2g}")
+    quantum, classical = (
+        f" than {_both(names)}" * sides.hand_picked for names in (sides.quantum, sides.classical)
+    )
     opening = {
-        "quantum_better": "The quantum side predicts better on this data",
-        "classical_better": "The classical side predicts better on this data",
+        "quantum_better": f"The quantum side predicts better{classical} on this data",
+        "classical_better": f"The classical side predicts better{quantum} on this data",
         "equivalent": f"The two sides predict equally well on this data, to within {rounded:,g}",
         "inconclusive": "This data cannot tell the two sides apart",
-    }[decide(difference, margin)]
-    return f"{opening}: {measured} is {format_interval(difference)}."
+    }[plain]
+    if verdict not in (None, plain):
+        side = plain.removesuffix("_better")
+        opening = f"No side wins, since the {side} side is ahead but not surely above chance"
+    sentence = f"{opening}: {measured} is {format_interval(difference)}."
+    if sides.caveats:
+        sentence += (
+            f" The quantum side here is {_both(list(sides.caveats))}, which learns classically."
+        )
+    return sentence
+
+
+def rows_to_settle(difference: Interval, margin: float, n_rows: int) -> int | None:
+    """For a four in five chance of a win or a tie, if the true difference is the estimated one.
+
+    The interval narrows with the root of the rows, and it must come to exclude zero or to fit
+    within the margin, whichever is nearer.
+    """
+    size = abs(difference.estimate)
+    if not (room := max(size, margin - size)):
+        return None
+    reach = max(difference.high - difference.estimate, difference.estimate - difference.low)
+    return int(float(f"{n_rows * max(_FOR_POWER * reach / room, 1.25) ** 2:.2g}"))
+
+
+def _both(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def no_verdict(has_quantum: bool) -> str:
@@ -61,7 +104,7 @@ def credit_entanglement(over_control: Interval, quantum_won: bool) -> str:
         finding = "The win owes nothing to entanglement that this data can show"
     else:
         finding = "Entanglement made no measurable difference"
-    return f"{finding}: quantum minus the unentangled control is {format_interval(over_control)}."
+    return f"{finding}: the lead over the unentangled control is {format_interval(over_control)}."
 
 
 def format_interval(interval: Interval) -> str:

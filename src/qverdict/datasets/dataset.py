@@ -26,6 +26,10 @@ class Dataset:
     test_fold : Series of shape (n_rows,), optional
         The fold in which each row is tested, or -1 if it is only for training. Its name says
         where that comes from.
+    identifiers, dates : DataFrame, optional
+        Such columns, be they features or not. A comparison looks in them for groups and for order.
+    kept : tuple of str
+        Columns that are to stay features whatever they look like.
     """
 
     name: str
@@ -35,3 +39,6 @@ class Dataset:
     notes: tuple[str, ...] = ()
     time: pd.Series | None = None
     test_fold: pd.Series | None = None
+    identifiers: pd.DataFrame | None = None
+    dates: pd.DataFrame | None = None
+    kept: tuple[str, ...] = ()

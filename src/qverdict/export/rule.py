@@ -82,6 +82,8 @@ def _parts(model: Any) -> tuple[LeastSquaresQSVM, list[dict[str, Any]]]:
 
 
 def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> list[dict[str, Any]]:
+    for name in encoder.means_:
+        raise InputError(f"{name!r} has too many categories for an exported rule. Drop it.")
     inputs: list[dict[str, Any]] = [{"column": c, "fill": v} for c, v in encoder.fills_.items()]
     inputs += [
         {"column": c, "equals": v} for c, known in encoder.categories_.items() for v in known

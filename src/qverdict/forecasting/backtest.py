@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.verdict import SIDES, decide, no_verdict, state, tally
+from qverdict.comparison.verdict import SIDES, Sides, decide, no_verdict, state, tally
 from qverdict.datasets.series import Series
 from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import InputError, option
@@ -36,6 +36,7 @@ class Backtest:
     horizon: int
     most_origins: int
     seed: int
+    hand_picked: bool = False
 
     @cached_property
     def features(self) -> Features:
@@ -126,8 +127,8 @@ class _Scores:
 
     def champions(self, side: str) -> list[str]:
         """From origin `overlap` on: the side's best model over the origins resolved by then."""
-        families = {model.name: model.family for model in self.plan.models}
-        names = [name for name in self.scaled if families[name] in SIDES[side]]
+        members = [m for m in self.plan.models if m.name in self.scaled and m.family in SIDES[side]]
+        names = [model.name for model in members if not model.caveat] or [m.name for m in members]
         if not names:
             return []
         totals = np.cumsum([self.scaled[name].filled(0).sum(axis=1) for name in names], axis=1)
@@ -146,7 +147,7 @@ class _Scores:
             overlap = min(self.overlap, len(quantum) // 2)
             difference = diebold_mariano(classical - quantum, overlap)
             margin = MARGIN * float(classical.mean())
-            sentence = state(difference, margin, "classical minus quantum MASE")
+            sentence = state(difference, margin, "classical minus quantum MASE", self._sides())
         best = min(self.scaled, key=lambda name: self.scaled[name].mean(), default=None)
         return ForecastSummary(
             verdict=decide(difference, margin),
@@ -174,6 +175,21 @@ class _Scores:
             versions=versions(),
             trials={name: list(plan.tasks[name]) for name in self.records},
         )
+
+    def _sides(self) -> Sides:
+        def side(name: str) -> list[str]:
+            return [
+                m.name
+                for m in self.plan.models
+                if m.name in self.scaled and m.family in SIDES[name]
+            ]
+
+        caveats = {
+            m.name: m.caveat
+            for m in self.plan.models
+            if m.caveat and m.name in self.champions("quantum")
+        }
+        return Sides(side("quantum"), side("classical"), self.plan.hand_picked, caveats)
 
     def _row(self, model: Contender | Baseline) -> ForecasterScore:
         errors = self.scaled.get(model.name)

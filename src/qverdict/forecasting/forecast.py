@@ -24,6 +24,8 @@ from qverdict.results.result import Forecast, publish
 
 USUAL_ORIGINS = 40
 
+_ON_REQUEST = ("unentangled-qsvr", "knn", "forest")
+
 
 def forecast(
     data: str | os.PathLike | pd.DataFrame | pd.Series | Series,
@@ -94,10 +96,16 @@ def make_backtest(
         ("seed", seed, 0),
     ):
         check_count(name, value, least)
+    offered: list[Contender | Baseline] = [*REGRESSORS, *BASELINES]
+    usual = [model.name for model in offered if model.name not in _ON_REQUEST]
     # The features share one unit already, so there are no scalings to choose between.
-    regressors = [replace(contender, scalings=("standard",)) for contender in REGRESSORS]
-    offered: list[Contender | Baseline] = [*regressors, *BASELINES]
-    return Backtest(series, choose(models, offered), int(horizon), int(origins), int(seed))
+    chosen = [
+        replace(model, scalings=("standard",))
+        if isinstance(model, Contender) and len(model.scalings or ()) > 1
+        else model
+        for model in choose(usual if models is None else models, offered)
+    ]
+    return Backtest(series, chosen, int(horizon), int(origins), int(seed), models is not None)
 
 
 def run_backtest(plan: Backtest, runner: Runner) -> ForecastSummary:

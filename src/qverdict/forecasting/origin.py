@@ -53,11 +53,11 @@ class Origin:
         X, y = features.training_table(values, TRAINING_ROWS)
         if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
             return np.full(features.horizon, values[-1, 0])
-        tuner, rows = Tuner(contender, Scorer(R2), self.seed), np.arange(len(y))
+        tuner, rows = Tuner(contender, Scorer(R2), X, y, self.seed), np.arange(len(y))
         chosen = Candidate((contender.scalings or [None])[0], {}, 0.0)
         if contender.search != Grid():
-            chosen = best(tuner.search(X, y, rows, forward_folds(rows, 2)))
-        model = tuner.fit(chosen, X, y)[0]
+            chosen = best(tuner.search(rows, forward_folds(rows, 2)))
+        model = tuner.fit(chosen, rows)[0]
         path = values[-features.lookback :]
         with warnings.catch_warnings(action="ignore"):
             for _ in range(features.horizon):

@@ -21,9 +21,9 @@ class Capabilities:
 
     family = "classical"
     caveat = ""
-    """Said beside the verdict whenever this model is selected."""
+    """Why a win of its own would be no quantum win."""
     quadratic = False
-    """Its cost grows with the square of the rows."""
+    """Its cost grows with the square of the rows, and `for_rows` cannot help that."""
     centred = False
     """A regressor that is to see its target standardised."""
     has_quantum_kernel = False
@@ -36,6 +36,27 @@ class Capabilities:
 
     def search(self) -> "Search | None":
         """How a comparison tunes it."""
+        return None
+
+    @property
+    def model(self) -> Any:
+        """The estimator that is described."""
+        return self
+
+    def for_scaled_inputs(self) -> Any:
+        """It, without any scaling of its own that was left open. It may be changed in place."""
+        return self.model
+
+    def for_rows(self, n_rows: int, n_classes: int) -> Any:
+        """The form in which it can train on so many rows. It may be changed in place."""
+        return self.model
+
+    def within(self, max_qubits: int) -> Any:
+        """It, on at most so many qubits if that was left open. It may be changed in place."""
+        return self.model
+
+    def unentangled(self) -> Any:
+        """A copy without entangling gates; itself if it has none; None if there is no such form."""
         return None
 
     # The rest is asked of a fitted model.

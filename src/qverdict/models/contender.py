@@ -1,12 +1,14 @@
 """A model as it enters a comparison."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sklearn.base import BaseEstimator
 
-from qverdict.errors import check_choice
+from qverdict.errors import InputError, check_choice
+from qverdict.models.capabilities import Capabilities
 from qverdict.models.foreign import capabilities
+from qverdict.models.foreign.qiskit_ml import adopted
 from qverdict.models.search import Grid, Search
 
 FAMILIES = ("quantum", "quantum-inspired", "control", "classical")
@@ -34,7 +36,8 @@ class Contender:
     centred : bool, optional
         A regressor that is to see its target standardised.
     caveat : str, optional
-        Said beside the verdict whenever this model is selected for its side.
+        Why a win of its own would be no quantum win. It then decides the verdict only if no other
+        quantum model takes part.
     aside : bool, default False
         Shown in the table, with no part in the verdict.
 
@@ -55,6 +58,10 @@ class Contender:
     centred: bool
     caveat: str
     aside: bool
+    remark: str
+    """Said of it in the notes."""
+    backend_settings: tuple[str, ...]
+    """The parameters that take the comparison's back end."""
 
     def __init__(
         self,
@@ -67,7 +74,25 @@ class Contender:
         centred: bool | None = None,
         caveat: str | None = None,
         aside: bool = False,
+        *,
+        remark: str = "",
+        backend_settings: tuple[str, ...] = (),
     ) -> None:
+        if (
+            (own := adopted(estimator)) is not estimator
+            and isinstance(own, Capabilities)
+            and search is None
+        ):
+            estimator, remark = (
+                own,
+                "Its kernel ran on qverdict's engine, and was tuned as qsvm's is.",
+            )
+        elif not isinstance(own, Capabilities):
+            estimator = own
+        if isinstance(estimator, type) or not all(
+            hasattr(estimator, m) for m in ("fit", "predict", "get_params")
+        ):
+            raise InputError(f"{estimator!r} is neither a model's name nor an estimator instance.")
         able = capabilities(estimator)
         vars(self).update(
             name=name,
@@ -79,5 +104,18 @@ class Contender:
             centred=able.centred if centred is None else centred,
             caveat=able.caveat if caveat is None else caveat,
             aside=aside,
+            remark=remark,
+            backend_settings=backend_settings,
         )
         check_choice("family", self.family, FAMILIES)
+
+    def with_estimator(self, estimator: BaseEstimator) -> "Contender":
+        """A search or scalings that followed from the old estimator follow from the new."""
+        old, new = capabilities(self.estimator), capabilities(estimator)
+        derived = self.search == (old.search() or Grid())
+        return replace(
+            self,
+            estimator=estimator,
+            search=new.search() or Grid() if derived else self.search,
+            scalings=new.scalings() if self.scalings == old.scalings() else self.scalings,
+        )

@@ -1,21 +1,22 @@
 """How a model's settings are tried on the inner folds."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
 from sklearn.model_selection import ParameterGrid
 
 from qverdict.metrics import Predictions, Response
+from qverdict.models.capabilities import respond_by_methods
 from qverdict.models.decisions import for_all_classes
-from qverdict.models.foreign import capabilities
 from qverdict.stats.sampling import Fold
 
 Params = dict[str, Any]
-Tried = Iterator[tuple[Params, list[Predictions]]]
-"""Each setting, likeliest first, with its predictions for the rows that each fold holds out."""
+Tried = Iterator[tuple[Params, list[Predictions] | Exception]]
+"""Each setting, likeliest first, with its predictions for each fold's test rows or its failure."""
 
 
 @dataclass(frozen=True)
@@ -26,18 +27,18 @@ class TuningSet:
     scaled: bool
     n_classes: int = 0
     response: Response = "labels"
+    fit: Callable[[Any, Any, np.ndarray], Any] = lambda model, X, y: model.fit(X, y)
+    """Returns the fitted model, which may be another form of the one given."""
+    respond: Callable[[Any, Any, Response], Predictions] = respond_by_methods
 
     def rows(self, positions: np.ndarray) -> Any:
         return self.X[positions] if isinstance(self.X, np.ndarray) else self.X.iloc[positions]
 
     def fitted(self, model: Any, fold: Fold) -> Any:
-        model.fit(self.rows(fold.train), self.y[fold.train])
-        return model
+        return self.fit(model, self.rows(fold.train), self.y[fold.train])
 
     def held_out(self, model: Any, fold: Fold) -> Predictions:
-        return self.completed(
-            capabilities(model).respond(self.rows(fold.test), self.response), fold
-        )
+        return self.completed(self.respond(model, self.rows(fold.test), self.response), fold)
 
     def completed(self, found: Predictions, fold: Fold) -> Predictions:
         if self.response == "labels":
@@ -45,17 +46,60 @@ class TuningSet:
         return for_all_classes(found, np.unique(self.y[fold.train]), self.n_classes)
 
 
-class Search(Protocol):
+class Search(ABC):
+    per_feature = False
+    """It chooses a kernel's width, so the model is also offered a width for each feature."""
+
     @property
+    @abstractmethod
     def varies(self) -> Collection[str]:
         """The parameters that it sets."""
 
+    @abstractmethod
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried: ...
+
+    def only(self, *settings: Params) -> "Search":
+        return Shortlist(settings)
+
+    def on_more_rows(self, best: Sequence[Params]) -> "Search":
+        """What to try on all rows, given the settings that did best on a sample, in order."""
+        return self.only(*best[:2])
 
 
 @dataclass(frozen=True)
-class Grid:
+class Shortlist(Search):
+    """Refit the estimator for each of a list of settings. One that fails does not stop the rest."""
+
+    settings: tuple[Params, ...]
+    shortcuts: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def varies(self) -> Collection[str]:
+        return {name for params in self.settings for name in params}
+
+    def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
+        for params in self.settings:
+            try:
+                found = [self._held_out(estimator, params, data, fold) for fold in data.folds]
+            except Exception as error:
+                yield params, error
+            else:
+                yield params, found
+
+    def _held_out(
+        self, estimator: BaseEstimator, params: Params, data: TuningSet, fold: Fold
+    ) -> Predictions:
+        model = data.fitted(clone(estimator).set_params(**params, **self.shortcuts), fold)
+        if self.shortcuts:
+            model.set_params(**{name: getattr(estimator, name) for name in self.shortcuts})
+        return data.held_out(model, fold)
+
+
+@dataclass(frozen=True)
+class Grid(Search):
     """Refit the estimator for every combination of `values`, as `GridSearchCV` does.
+
+    A value that fails is passed over, and a note names it.
 
     Parameters
     ----------
@@ -78,10 +122,7 @@ class Grid:
         return self.values.keys()
 
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
-        proper = {name: getattr(estimator, name) for name in self.shortcuts}
-        for params in ParameterGrid(dict(self.values)):
-            found = []
-            for fold in data.folds:
-                model = data.fitted(clone(estimator).set_params(**params, **self.shortcuts), fold)
-                found.append(data.held_out(model.set_params(**proper), fold))
-            yield params, found
+        return Shortlist(tuple(ParameterGrid(dict(self.values))), self.shortcuts)(estimator, data)
+
+    def only(self, *settings: Params) -> Search:
+        return Shortlist(settings, self.shortcuts)

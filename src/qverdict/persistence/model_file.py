@@ -25,6 +25,7 @@ _DECLARING = (
     "models.registry",
     "models.predictor",
     "preprocessing.steps",
+    "preprocessing.feature_weights",
     "preprocessing.table_encoder",
 )
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from types import MethodType
 from typing import Any
 from zipfile import ZipFile
 
@@ -45,6 +46,9 @@ class Reader:
                 return replace(backend, max_qubits=node["max_qubits"])
             case "definition":
                 return self.trust.find(node["name"])
+            case "method":
+                owner, function = self._read(node["owner"]), self.trust.vouched(node["name"])
+                return None if self.trust.refused else MethodType(function, owner)
             case "qverdict":
                 if node["name"] not in STORABLE:
                     raise InputError(f"This qverdict knows no {node['name']!r}. Upgrade.")

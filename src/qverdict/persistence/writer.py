@@ -50,6 +50,9 @@ class Writer:
                 "type": kind.__name__,
                 "items": self.write([value.start, value.stop, value.step]),
             }
+        if inspect.ismethod(value):
+            name = f"{public_name(type(value.__self__))}.{value.__name__}"
+            return {"type": "method", "name": name, "owner": self.write(value.__self__)}
         if kind is bytes:
             return {"type": "bytes", "file": self._member("arrays", "bin", value)}
         if (

@@ -1,53 +1,109 @@
 """Turn a table with gaps and text columns into a full matrix of numbers."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from qverdict.limits import MAX_CELLS, MAX_COLUMNS
 from qverdict.storable import storable
 
-MAX_CATEGORIES = 16
-"""A text column gets an indicator for at most this many values, the commonest."""
+MOST_INDICATORS = 256
+"""For one text column."""
 
 
-@storable("table-encoder", "fills_", "categories_")
+@storable("table-encoder", "fills_", "categories_", "means_")
 class TableEncoder(TransformerMixin, BaseEstimator):
-    """Fill number columns with their median, and give text columns 0/1 indicators.
+    """Fill number columns with their median, and give each category of text a 0/1 indicator.
 
-    A rare, missing or unseen category sets no indicator. A complete column of two categories
-    gets a single one. A number column of one value and gaps is a tick box, and is filled apart.
+    A missing or unseen category sets no indicator. A complete column of two categories gets a
+    single one. A number column of one value and gaps is a tick box, and is filled apart. A column
+    with too many categories for indicators gets each one's mean target, as `TargetEncoder` does.
+
+    Parameters
+    ----------
+    classes : bool, default True
+        Whether the target holds classes.
     """
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+    means_: Mapping[str, tuple[list[str], np.ndarray]] = {}
+    """The categories, and a row of means for each and, last, for any other."""
+
+    def __init__(self, classes: bool = True) -> None:
+        self.classes = classes
+
+    def fit(self, X: pd.DataFrame, y: np.ndarray | None = None) -> Self:
+        self.fit_transform(X, y)
+        return self
+
+    def fit_transform(self, X: pd.DataFrame, y: np.ndarray | None = None) -> np.ndarray:
+        """A row's mean target comes from other rows, so that it does not give its own away."""
         self.fills_: dict[str, float] = {}
         self.categories_: dict[str, list[str]] = {}
+        means, crossed, most = {}, [], _most_indicators(X)
         for name, column in X.items():
-            if column.dtype != float:
+            if column.dtype == float:
+                varies = column.nunique() > 1
+                self.fills_[name] = float(column.median() if varies else column.max() == 0)
+            elif column.nunique() <= most:
                 self.categories_[name] = _indicated(column)
-            elif column.nunique() > 1:
-                self.fills_[name] = float(column.median())
-            else:
-                self.fills_[name] = float(column.max() == 0)
-        return self
+            elif y is not None:
+                means[name], values = self._target_means(column, y)
+                crossed.append(values)
+        self.means_ = means
+        return np.hstack([self._plain(X), *crossed])
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         check_is_fitted(self)
+        means = [table[_codes(X[name], known)] for name, (known, table) in self.means_.items()]
+        return np.hstack([self._plain(X), *means])
+
+    def _plain(self, X: pd.DataFrame) -> np.ndarray:
         numbers = X[list(self.fills_)].to_numpy(dtype=float)
         parts = [np.where(np.isnan(numbers), list(self.fills_.values()), numbers)]
         for name, values in self.categories_.items():
-            parts.append(X[name].to_numpy(dtype=object)[:, None] == np.array(values, dtype=object))
+            parts.append(_codes(X[name], values)[:, None] == np.arange(len(values)))
         return np.hstack(parts, dtype=float)
 
+    def _target_means(self, column: pd.Series, y: np.ndarray) -> tuple[Any, np.ndarray]:
+        known = sorted(set(column.dropna()))
+        targets = np.eye(y.max() + 1)[y][:, int(y.max() == 1) :] if self.classes else y[:, None]
+        codes = _codes(column, known) % (len(known) + 1)
 
-def encoded_width(X: pd.DataFrame) -> int:
-    """How many columns `TableEncoder` makes of `X`."""
-    return sum(1 if column.dtype == float else len(_indicated(column)) for _, column in X.items())
+        def table(rows: np.ndarray) -> np.ndarray:
+            # Each category counts one more row, which has the overall mean.
+            sums = np.tile(targets[rows].mean(axis=0), (len(known) + 1, 1))
+            np.add.at(sums, codes[rows], targets[rows])
+            return sums / (np.bincount(codes[rows], minlength=len(sums))[:, None] + 1)
+
+        part, crossed = np.random.default_rng(0).permutation(len(y)) % 10, np.empty(targets.shape)
+        for k in range(10):
+            crossed[part == k] = table(part != k)[codes[part == k]]
+        return (known, table(part >= 0)), crossed
+
+
+def encoded_width(X: pd.DataFrame, n_outputs: int) -> int:
+    """How many columns `TableEncoder` makes of `X`, for a target with so many means."""
+    text, most = X.select_dtypes(exclude=float), _most_indicators(X)
+    widths = [len(_indicated(c)) if c.nunique() <= most else n_outputs for _, c in text.items()]
+    return X.shape[1] - text.shape[1] + sum(widths)
+
+
+def _most_indicators(X: pd.DataFrame) -> int:
+    """Fewer, down to 16, where the table would otherwise outgrow the limits."""
+    n_text = X.select_dtypes(exclude=float).shape[1]
+    room = min(MAX_COLUMNS, MAX_CELLS // max(len(X), 1)) - (X.shape[1] - n_text)
+    return int(np.clip(room // max(n_text, 1), 16, MOST_INDICATORS))
+
+
+def _codes(column: pd.Series, known: list[str]) -> np.ndarray:
+    """-1 for any other."""
+    return pd.Index(known, dtype=object).get_indexer(column.to_numpy(dtype=object))
 
 
 def _indicated(column: pd.Series) -> list[str]:
-    counts = column.astype(object).value_counts().sort_index()
-    commonest = sorted(counts.sort_values(ascending=False, kind="stable").index[:MAX_CATEGORIES])
-    return commonest[1:] if len(commonest) == 2 and column.notna().all() else commonest
+    known = sorted(set(column.dropna()))
+    return known[1:] if len(known) == 2 and column.notna().all() else known

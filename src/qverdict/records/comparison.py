@@ -40,6 +40,7 @@ class KernelMeasures:
     rbf_alignment: float
     effective_rank: float
     geometric_difference: float
+    ridge: float = 0.01
     rbf_similarity: float
     shots: int
     score: float
@@ -98,6 +99,8 @@ class FinalModel:
 class ComparisonSummary(JudgedSummary):
     kind: str = "comparison"
     over_control: Interval | None
+    rows_needed: int | None = None
+    """To settle an inconclusive verdict."""
     task: str
     classes: list[Any]
     positive: Any = None

@@ -104,7 +104,7 @@ class StudySummary(Summary):
     name: str
     metric: str | None
     folds: int
-    repeats: int
+    repeats: int | None
     margin: float
     timeout: float
     seeds: list[int]

@@ -16,11 +16,15 @@ class Candidate:
     params: dict[str, Any]
     score: float
     """On the inner folds. Higher is better, so a loss is negated, as scikit-learn's scorers do."""
+    per_feature: bool = False
+    """Each column had a weight of its own."""
+    confirmed: bool = False
+    """Scored on all the training rows, after a search on a sample of them."""
 
 
 def best(search: Sequence[Candidate]) -> Candidate:
     """The first of the best: searches put the likeliest settings first."""
-    return max(search, key=lambda candidate: float(f"{candidate.score:.12g}"))
+    return max(search, key=lambda c: (c.confirmed, float(f"{c.score:.12g}")))
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,8 @@ class Request:
     """None; a name; or a splitter's folds, as a tuple."""
     source: str = "the splits that were given"
     """Where such folds come from, in words."""
+    purged: int = 0
+    """The most training rows that one of them lost, for being copies or kin of its test rows."""
 
     def rng(self, *place: int) -> np.random.Generator:
         """Made from a split's place, and never from the order of running."""
@@ -68,13 +70,15 @@ class Resampling(ABC):
         """Those to which the saved models are fitted."""
         return np.arange(len(self.rows))
 
-    def inner(self, train: np.ndarray, rng: np.random.Generator) -> list[Fold]:
+    def inner(
+        self, train: np.ndarray, rng: np.random.Generator, n: int = INNER_FOLDS
+    ) -> list[Fold]:
         """Folds of positions in `train`, with the same regard for groups and time as the outer."""
         rows = self.rows
         divide = rows.shuffled_folds if rows.time is None else rows.forward_folds
         return [
             fold
-            for fold in divide(train, INNER_FOLDS, rng)
+            for fold in divide(train, n, rng)
             if len(fold.test) and len(set(rows.strata[train[fold.train]])) > bool(rows.classes)
         ]
 
@@ -121,7 +125,7 @@ class Resampling(ABC):
     @property
     def units(self) -> np.ndarray:
         """For each of `tested`, what counts as one observation."""
-        return self.tested
+        return self.tested if self.rows.copies is None else self.rows.copies[self.tested]
 
     def jackknife(self, statistic: Statistic, blocks: Sequence[np.ndarray]) -> np.ndarray:
         everything = np.arange(len(self.tested))
@@ -131,8 +135,16 @@ class Resampling(ABC):
         return values if len(values) > 1 else np.zeros(2)
 
     def described(self, kind: str, short: str, method: str, repeats: int = 1) -> SplitDescription:
-        if self.rows.groups is not None:
-            method += ", with each group on one side of every split"
+        kept = [
+            words
+            for words, codes in (
+                ("each group", self.rows.groups),
+                ("all copies of a row", self.rows.copies),
+            )
+            if codes is not None
+        ]
+        if kept:
+            method += f", with {' and '.join(kept)} on one side of every split"
         if self.pooled and len(self.outer) > 1:
             method += "; the test sets are too small to score alone, so they were pooled"
         folds, n_test = len(self.outer) // repeats, len(set(self.tested))

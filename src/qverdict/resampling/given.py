@@ -59,7 +59,9 @@ def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
     if not folds:
         raise InputError("cv gives no split. A generator is empty after one use; pass a list.")
     source = " ".join(repr(cv).split())[:120] if hasattr(cv, "split") else request.source
-    request = replace(request, cv=tuple(folds.values()))
+    apart = tuple(_apart(fold, rows) for fold in folds.values())
+    lost = (len(old.train) - len(new.train) for old, new in zip(folds.values(), apart, strict=True))
+    request = replace(request, cv=apart, purged=max(lost))
     if request.source == Request.source:
         request = replace(request, source=source)
     return replace(request, rows=_with_order(rows, request.cv))
@@ -94,7 +96,11 @@ def _checked(fold: Fold, rows: Rows, number: int) -> Fold:
         raise InputError(f"Split {number} has no {'test' if len(train) else 'training'} rows.")
     if shared := len(np.intersect1d(train, test)):
         raise InputError(f"Split {number} tests on {shared:,} of its own training rows.")
-    if rows.groups is not None and (shared := len(np.intersect1d(*(rows.groups[p] for p in fold)))):
+    if (
+        rows.groups is not None
+        and rows.groups_given
+        and (shared := len(np.intersect1d(*(rows.groups[p] for p in fold))))
+    ):
         raise InputError(
             f"Split {number} has {shared:,} of the groups in both its training and its test rows. "
             f"Split by whole groups, as GroupKFold does, or leave out {option('groups')}."
@@ -105,6 +111,19 @@ def _checked(fold: Fold, rows: Rows, number: int) -> Fold:
             f"in time, or leave out {option('time')}."
         )
     return fold
+
+
+def _apart(fold: Fold, rows: Rows) -> Fold:
+    """The test rows stay as they were given, and their copies and kin leave training."""
+    if rows.together is None:
+        return fold
+    train = fold.train[~np.isin(rows.together[fold.train], rows.together[fold.test])]
+    if len(train) < len(fold.train) / 5:
+        raise InputError(
+            f"{len(fold.train) - len(train):,} of a split's {len(fold.train):,} training rows are "
+            "copies of its test rows, or in their groups. Split by whole groups."
+        )
+    return Fold(train, fold.test)
 
 
 def _with_order(rows: Rows, folds: tuple[Fold, ...]) -> Rows:

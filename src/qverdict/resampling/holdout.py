@@ -47,8 +47,8 @@ class Holdout(Resampling):
 
     @cached_property
     def units(self) -> np.ndarray:
-        groups = self.rows.groups
-        return groups[self.tested] if groups is not None and self._is_grouped else self.tested
+        groups = self.rows.together
+        return groups[self.tested] if groups is not None and self._is_grouped else super().units
 
     def interval(self, statistic: Statistic, least: float, confidence: float) -> Interval:
         values = self.jackknife(statistic, self._blocks)

@@ -38,7 +38,7 @@ class RepeatedKFold(Resampling):
                 f"A regression on {n_folds} folds needs {needed} rows, and there are {len(rows)}. "
                 f"Add rows, or lower {option('folds')}."
             )
-        if rows.groups is not None and len(set(rows.groups)) < max(4, n_folds):
+        if rows.together is not None and len(set(rows.together)) < max(4, n_folds):
             raise InputError(
                 f"{n_folds} folds need {max(4, n_folds)} groups. Add some, or lower "
                 f"{option('folds')}."
@@ -47,11 +47,17 @@ class RepeatedKFold(Resampling):
     def _check_class_sizes(self, n_folds: int) -> None:
         # Each test fold needs a row of every class, and each training fold two, to tune on.
         rows, needed = self.rows, 4 if n_folds == 2 else n_folds
-        units = np.arange(len(rows)) if rows.groups is None else rows.groups
+        units = np.arange(len(rows)) if rows.together is None else rows.together
         sizes = [len(set(units[rows.strata == code])) for code in range(len(rows.classes))]
         size = min(sizes)
         if size < needed:
-            unit = "row" if rows.groups is None else "group"
+            unit = (
+                "row"
+                if rows.together is None
+                else "distinct row"
+                if rows.groups is None
+                else "group"
+            )
             others = sum(other < needed for other in sizes) - 1
             raise InputError(
                 f"Class '{rows.classes[sizes.index(size)]}' of '{rows.target}' has only {size} "

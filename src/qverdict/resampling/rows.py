@@ -1,13 +1,13 @@
 """What a split must know of the rows, and the folds that respect it."""
 
-import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import StratifiedGroupKFold
 
-from qverdict.stats.sampling import Fold, stratified_folds
+from qverdict.leakage.copies import merged
+from qverdict.stats.sampling import Fold, grouped_folds, stratified_folds
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,9 @@ class Rows:
     classes: tuple[Any, ...] = ()
     target: str = "y"
     groups: np.ndarray | None = None
-    """Rows with the same number stay on one side of every split."""
+    groups_given: bool = False
+    """By the user, so that a split that parts them is a mistake."""
+    copies: np.ndarray | None = None
     time: np.ndarray | None = None
     """Training rows come before test rows in this order."""
     gap: int = 0
@@ -26,24 +28,23 @@ class Rows:
     def __len__(self) -> int:
         return len(self.strata)
 
+    @cached_property
+    def together(self) -> np.ndarray | None:
+        """Rows with the same number stay on one side of every split."""
+        return merged(self.groups, self.copies)
+
     def shuffled_folds(self, rows: np.ndarray, n: int, rng: np.random.Generator) -> list[Fold]:
         """Stratified folds of positions in `rows`."""
-        if self.groups is None:
+        if self.together is None:
             return stratified_folds(self.strata[rows], n, rng)
-        groups = self.groups[rows]
-        n = min(n, len(set(groups)), np.bincount(self.strata[rows]).max())
-        if n < 2:
-            return []
-        splitter = StratifiedGroupKFold(n, shuffle=True, random_state=rng.integers(2**31))
-        with warnings.catch_warnings(action="ignore"):  # a class may be smaller than n
-            return [Fold(*fold) for fold in splitter.split(rows, self.strata[rows], groups)]
+        return grouped_folds(self.strata[rows], self.together[rows], n, rng)
 
     def forward_folds(self, rows: np.ndarray, n: int, rng: np.random.Generator) -> list[Fold]:
         """Folds of positions in `rows`, each tested on a later stretch than it is trained on."""
         assert self.time is not None
         folds = forward_folds(self.time[rows], n, self.gap)
-        if self.groups is not None:
-            folds = [_apart(fold, self.groups[rows], rng) for fold in folds]
+        if self.together is not None:
+            folds = [_apart(fold, self.together[rows], rng) for fold in folds]
         return [fold for fold in folds if len(fold.train) and len(fold.test)]
 
 

@@ -3,6 +3,9 @@
 import numpy as np
 from scipy.linalg import eigh
 
+_RIDGES = (0.1, 0.05, 0.025, *10.0 ** -np.arange(2, 11))
+_TRAINING_ERROR = 0.045
+
 
 def off_diagonal(gram: np.ndarray) -> np.ndarray:
     """Each row without its own entry, of shape (n, n - 1)."""
@@ -33,10 +36,30 @@ def geometric_difference(classical: np.ndarray, quantum: np.ndarray, ridge: floa
     Both matrices are scaled to trace n. For any labels, the classical model's complexity is at
     most g² times the quantum one's, so only a large g leaves room for an advantage.
     """
+    values, overlaps = _in_eigenbasis(classical, quantum)
+    return _norm(np.sqrt(values) / (values + ridge), overlaps)
+
+
+def largest_ridge(classical: np.ndarray, quantum: np.ndarray) -> float:
+    """The largest that leaves the classical model a small training error, as Huang et al. ask.
+
+    The error is bounded by ridge √‖√Kq (Kc + ridge)⁻² √Kq‖, which must be below 0.045. A larger
+    ridge would make g small only by letting that model miss the labels. If no ridge is small
+    enough, the smallest is taken.
+    """
+    values, overlaps = _in_eigenbasis(classical, quantum)
+    fitting = (r for r in _RIDGES if _norm(r / (values + r), overlaps) < _TRAINING_ERROR)
+    return next(fitting, _RIDGES[-1])
+
+
+def _in_eigenbasis(classical: np.ndarray, quantum: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     classical, quantum = (gram * len(gram) / np.trace(gram) for gram in (classical, quantum))
     values, vectors = eigh(classical, driver="evd")
-    scaled = vectors * (np.sqrt(values.clip(0)) / (values.clip(0) + ridge))
-    return float(np.sqrt(np.linalg.eigvalsh(scaled.T @ quantum @ scaled)[-1]))
+    return values.clip(0), vectors.T @ quantum @ vectors
+
+
+def _norm(factors: np.ndarray, overlaps: np.ndarray) -> float:
+    return float(np.sqrt(np.linalg.eigvalsh(factors[:, None] * overlaps * factors)[-1]))
 
 
 def _centred(gram: np.ndarray) -> np.ndarray:

@@ -38,6 +38,37 @@ def stratified_folds(codes: np.ndarray, n_folds: int, rng: np.random.Generator) 
     ]
 
 
+def grouped_folds(
+    codes: np.ndarray, groups: np.ndarray, n_folds: int, rng: np.random.Generator
+) -> list[Fold]:
+    """Each group goes whole to the fold that has least of its rarest class.
+
+    `StratifiedGroupKFold` does much the same, but takes seconds on many thousands of groups.
+    """
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))[codes]
+    rarest, members = (
+        np.full(len(sizes), rarity.max()),
+        np.split(rarity[np.argsort(groups)], np.cumsum(sizes)[:-1]),
+    )
+    np.minimum.at(rarest, groups, rarity)
+    loads, totals = [[0] * n_folds for _ in range(rarity.max() + 1)], [0] * n_folds
+    fold_of = np.empty(len(sizes), dtype=int)
+    # Large groups first, for even folds; but only roughly, so that repeats differ.
+    for group in np.lexsort([-sizes * rng.uniform(0.5, 1.5, len(sizes)), rarest]):
+        fold_of[group] = fold = min(zip(loads[rarest[group]], totals, range(n_folds), strict=True))[
+            2
+        ]
+        totals[fold] += int(sizes[group])
+        for code in members[group].tolist():
+            loads[code][fold] += 1
+    folds = (
+        Fold(*(np.flatnonzero(side) for side in (fold_of[groups] != k, fold_of[groups] == k)))
+        for k in range(n_folds)
+    )
+    return [fold for fold in folds if len(fold.train) and len(fold.test)]
+
+
 def quantile_strata(values: np.ndarray) -> np.ndarray:
     """Up to ten equal bands of a continuous target, to stand in for classes."""
     ranks = np.argsort(np.argsort(values, kind="stable"))

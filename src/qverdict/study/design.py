@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,7 +15,7 @@ from sklearn import model_selection
 from sklearn.base import clone
 
 from qverdict.backends import Backend, resolve
-from qverdict.comparison.lineup import choose, lineup
+from qverdict.comparison.lineup import choose, fewest_qubits, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
 from qverdict.comparison.settings import Settings, metric_for
@@ -47,7 +47,12 @@ class Design:
         for k, data in enumerate(self.study.data, start=1):
             with at_key(f"data[{k}]"):
                 found[data.label] = make_problem(
-                    self._load(data), task=data.task, positive=data.positive
+                    self._load(data),
+                    task=data.task,
+                    positive=data.positive,
+                    group_pattern=data.group_pattern,
+                    split_copies=data.split_copies,
+                    own_split=(data.cv or self.study.protocol.cv) is not None,
                 )
         return found
 
@@ -138,7 +143,7 @@ class Design:
         with at_key("preprocessing"):
             for step in steps.split("+"):
                 problem, settings = _prepared(problem, settings, step.strip().lower())
-        offered = lineup(None, BY_TASK[problem.task], metric, [backend])
+        offered = BY_TASK[problem.task]
         contenders = []
         for k, model in enumerate(self.study.models or (), start=1):
             with at_key(f"models[{k}]"):
@@ -148,7 +153,9 @@ class Design:
             shared = protocol.cv if problem.test_fold is None and problem.time is None else None
             cv = _splitter(shared if own is None else own)
         with at_key("models"):
-            return Plan(problem, choose(contenders or None, offered), settings, cv)
+            # All back ends get the same qubits, or noise would be blamed for what PCA lost.
+            chosen = lineup(contenders or None, offered, [backend], fewest_qubits(self._backends))
+            return Plan(problem, chosen, settings, cv)
 
 
 def _splitter(given: Splits | None) -> Any:
@@ -201,20 +208,20 @@ def _prepared(problem: Problem, settings: Settings, step: str) -> tuple[Problem,
     return problem if step == "none" else _randomised(problem), settings
 
 
-def _contender(model: Model, offered: list[Contender]) -> Contender:
+def _contender(model: Model, offered: Sequence[Contender]) -> Contender:
     contender = choose([model.model], offered)[0]
     known = contender.estimator.get_params(deep=False).keys() - {"backend", "callback"}
     for name in model.params.keys() - known:
         raise InputError(
             f"{model.model} has no parameter '{name}'. It has {', '.join(sorted(known))}."
         )
+    contender = contender.with_estimator(clone(contender.estimator).set_params(**model.params))
     if model.tune and (tuned := model.params.keys() & contender.search.varies):
         raise InputError(f"tuning would override {', '.join(sorted(tuned))}. Add tune = false.")
     scalings = model.scalings and tuple(None if s == "none" else s for s in model.scalings)
     return replace(
         contender,
         name=model.name or contender.name,
-        estimator=clone(contender.estimator).set_params(**model.params),
         search=contender.search if model.tune else Grid(),
         scalings=scalings or contender.scalings,
     )

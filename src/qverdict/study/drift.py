@@ -10,7 +10,6 @@ import pandas as pd
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
 from qverdict.comparison.scoreboard import Scoreboard
-from qverdict.comparison.verdict import decide
 from qverdict.datasets import Dataset
 from qverdict.errors import InputError
 from qverdict.records.study import DriftScore, DriftVerdict
@@ -43,14 +42,14 @@ class Drift:
         X = pd.concat([table.X for table in tables], ignore_index=True)
         y = pd.concat([table.y for table in tables], ignore_index=True).rename(first.y.name)
         groups = None
+        # To meet a group or a row again at a later date is the point of this test.
         if first.groups is not None:
-            # To meet a group again at a later date is the point of this test.
             groups = pd.Series(
                 [f"{k} {group}" for k, t in enumerate(tables) for group in _groups(t)]
             )
         fold = pd.Series(np.where(y.index < len(first.y), -1, 0), name="later tables")
-        data = Dataset(first.name, X, y, groups, test_fold=fold)
-        plan = plan_for(make_problem(data, task=task, positive=positive))
+        data = Dataset(first.name, X, y, groups, test_fold=fold, kept=first.kept)
+        plan = plan_for(make_problem(data, task=task, positive=positive, split_copies=True))
         return cls(replace(plan, cv=None), [(table.name, len(table.y)) for table in later])
 
     def scores(self, board: Scoreboard) -> list[DriftScore]:
@@ -63,7 +62,7 @@ class Drift:
 
     def verdicts(self, board: Scoreboard) -> list[DriftVerdict]:
         return [
-            DriftVerdict(name, decide(lead, part.margin), lead)
+            DriftVerdict(name, part.verdict(), lead)
             for name, part in self._boards(board)
             if (lead := part.lead_over("classical")) and np.isfinite(lead.estimate)
         ]

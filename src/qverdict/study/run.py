@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from qverdict.comparison.compare import task_bytes
+from qverdict.comparison.controls import Controls, Entanglement
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.settings import USUAL_MARGIN
 from qverdict.comparison.summary import summarise
 from qverdict.comparison.trial import warm_up
-from qverdict.comparison.verdict import decide
 from qverdict.execution.keys import versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.records.study import Cell, CellScore, Factors, LearningPoint, StudySummary, Volatility
@@ -56,7 +56,13 @@ def run_study(
             return plan.scoreboard(records, failures)
 
         confidence = 1 - (1 - CONFIDENCE) / max(1, len(design.cells))
-        cells = [_cell(factors, board(plan), confidence) for factors, plan in design.cells]
+        controls = [Controls(plan, board(plan)) for _, plan in design.cells]
+        further = {key: trial for each in controls for key, trial in each.trials().items()}
+        lacking = runner.run(further, announce=False)
+        cells = [
+            _cell(factors, each.board, each.judged(records, lacking), confidence)
+            for (factors, _), each in zip(design.cells, controls, strict=True)
+        ]
         lost = {
             f"{trial.contender.name} is left out on {trial.problem.name}: {failures[trial.group]}"
             for trial in trials.values()
@@ -91,14 +97,16 @@ def design_of(path: str | os.PathLike) -> Design:
     return Design(read_study(path), Path(path).parent)
 
 
-def _cell(factors: Factors, board: Scoreboard, confidence: float) -> Cell:
-    alone, lead = summarise(board), board.lead_over("classical", confidence)
+def _cell(
+    factors: Factors, board: Scoreboard, entanglement: Entanglement, confidence: float
+) -> Cell:
+    alone, lead = summarise(board, entanglement), board.lead_over("classical", confidence)
     return Cell(
         **asdict(factors),
         metric=alone.metric,
         margin=alone.margin,
         split=alone.split,
-        verdict=decide(lead, alone.margin),
+        verdict=board.verdict(confidence),
         difference=lead,
         uncorrected_verdict=alone.verdict,
         models=[

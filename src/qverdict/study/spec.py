@@ -41,6 +41,8 @@ class Data(_Keys):
     positive: str | int | float | bool | None = None
     cv: Splits | None = None
     group: str | None = None
+    group_pattern: str | None = None
+    split_copies: bool = False
     test: str | None = None
     split: str | None = None
     time: str | None = None
@@ -66,7 +68,17 @@ class Data(_Keys):
     @property
     def reading(self) -> dict[str, Any]:
         return self.model_dump(
-            exclude={"source", "name", "target", "task", "options", "positive", "cv"}
+            exclude={
+                "source",
+                "name",
+                "target",
+                "task",
+                "options",
+                "positive",
+                "cv",
+                "group_pattern",
+                "split_copies",
+            }
         )
 
 
@@ -87,7 +99,7 @@ class Protocol(_Keys):
     metric: str | None = None
     cv: Splits | None = None
     folds: Annotated[int, Field(ge=2, le=100)] = 5
-    repeats: Annotated[int, Field(ge=1, le=100)] = 3
+    repeats: Annotated[int, Field(ge=1, le=100)] | None = None
     margin: Annotated[float, Field(ge=0)] | None = None
     timeout: Annotated[float, Field(gt=0)] = 600
 

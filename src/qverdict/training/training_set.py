@@ -103,8 +103,10 @@ def centre_and_spread(values: np.ndarray, weights: np.ndarray) -> tuple[float, f
     return centre, spread if np.ptp(values) else 1.0
 
 
-def draw_seed(random_state: int | None) -> int:
-    """One number from anything that scikit-learn takes as a `random_state`."""
+def draw_seed(random_state: int | str | None) -> int:
+    """One number from anything that scikit-learn takes as a `random_state`. "auto" is 0."""
+    if isinstance(random_state, str) and random_state == "auto":
+        random_state = 0
     if random_state is None:
         return int(np.random.default_rng().integers(2**31))
     return int(check_random_state(random_state).randint(2**31))

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +54,8 @@ def read_table(
     target : str, optional
         The column of labels. By default the only one named target, label, class or outcome.
     group : str, optional
-        A column whose equal values must stay on one side of every split.
+        A column whose equal values must stay on one side of every split. By default, a comparison
+        takes a repeated identifier; "none" stops that.
     test : path-like, optional
         A second file, of test rows. It is read with the same options, and has no say in which
         columns are features.
@@ -61,6 +63,7 @@ def read_table(
         A column that says train or test, or numbers the folds.
     time : str, optional
         A column of dates or numbers. Models are tested on later rows than they were trained on.
+        By default, a comparison does so if rows depend on their neighbours; "none" stops that.
     drop, keep : sequence of str
         Columns to leave out, and columns to use although they would be screened out.
     text : sequence of str
@@ -91,7 +94,7 @@ def read_table(
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal is {decimal!r}. Give a point or a comma.")
-    if sum(given is not None for given in (test, split, time)) > 1:
+    if sum(bool(given) for given in (test, split, time)) > 1:
         raise InputError(
             f"Give only one of {option('test')}, {option('split')} and {option('time')}."
         )
@@ -101,7 +104,9 @@ def read_table(
     if target is None:
         target = _obvious_target(table)
         notes.append(f"Took {target!r} as the target (--target chooses another).")
-    asked = {"target": target, "group": group, "split": split, "time": time}
+    asked: dict[str, Any] = {"target": target, "group": group, "split": split, "time": time}
+    off = [role for role in ("group", "time") if _is_off(asked[role], table)]
+    asked |= dict.fromkeys(off)
     roles = {
         role: table.find(name, f"--{role}") for role, name in asked.items() if name is not None
     }
@@ -120,7 +125,7 @@ def read_table(
     if dropped:
         notes.append(f"Left out as asked: {listed(dropped)}.")
     others = {*dropped, *roles.values()} - ({roles.get("time")} & {*kept})
-    X, screened = select_features(
+    found = select_features(
         table,
         [n for n in table.cells if n not in others],
         keep=kept,
@@ -128,18 +133,23 @@ def read_table(
         missing=missing,
         decimal=decimal,
     )
-    if X.empty:
-        advice = " ".join(screened) or "Check that the cells are separated by commas or tabs."
+    if found.features.empty:
+        advice = " ".join(found.notes) or "Check that the cells are separated by commas or tabs."
         raise InputError(f"No column of {Path(path).name} is left as a feature. {advice}")
     folds, about_split = read_test_folds(table, roles["split"]) if split else (None, [])
     data = Dataset(
         name=Path(path).name,
-        X=X.reset_index(drop=True),
+        X=found.features.reset_index(drop=True),
         y=y,
-        groups=_groups(table, roles["group"], missing) if group else None,
-        notes=tuple(dict.fromkeys([*notes, *screened, *about_split])),
-        time=read_times(table, roles["time"], missing, decimal, day_first) if time else None,
+        groups=_groups(table, roles["group"], missing) if "group" in roles else None,
+        notes=tuple(dict.fromkeys([*notes, *found.notes, *about_split])),
+        time=read_times(table, roles["time"], missing, decimal, day_first)
+        if "time" in roles
+        else None,
         test_fold=folds,
+        identifiers=None if "group" in off else found.identifiers,
+        dates=None if "time" in off else found.dates,
+        kept=found.kept,
     )
     if test is None:
         return data
@@ -155,6 +165,12 @@ def read_table(
         )
     except InputError as error:
         raise type(error)(f"In the test file {Path(test).name}: {error}") from error
+
+
+def _is_off(name: Any, table: Table) -> bool:
+    return name is False or (
+        name is not None and fold(name) == "none" and "none" not in map(fold, table.cells)
+    )
 
 
 def with_test_rows(data: Dataset, later: Dataset, name: str) -> Dataset:
@@ -176,6 +192,10 @@ def with_test_rows(data: Dataset, later: Dataset, name: str) -> Dataset:
         X=X.astype({name: "category" for name in X if X[name].dtype != float}),
         y=pd.concat([data.y, labels.infer_objects()], ignore_index=True).rename(data.y.name),
         groups=None if data.groups is None else pd.concat(both, ignore_index=True),
+        identifiers=None
+        if data.identifiers is None
+        else pd.concat([data.identifiers, later.identifiers], ignore_index=True),
+        dates=None,
         notes=(*data.notes, *(f"{name}: {note}" for note in later.notes)),
         test_fold=pd.Series(np.repeat([-1, 0], [len(data.y), len(later.y)]), name=f"from {name}"),
     )
@@ -193,7 +213,12 @@ def _matching(data: Dataset, table: Table, missing: Sequence[str], decimal: str 
         groups = _groups(table, table.find(str(data.groups.name), "--group"), missing)
         spellings = {fold(name): name for name in data.groups.unique()}
         groups = groups.map(lambda name: spellings.get(fold(name), name))
-    return Dataset("", X, y, groups, (*notes, *matched))
+    identifiers, present = pd.DataFrame(index=range(len(y))), {fold(n): n for n in table.cells}
+    for name in () if data.identifiers is None else data.identifiers:
+        if fold(name) in present:
+            column = type_column(table, present[fold(name)], as_text=True, missing=missing).values
+            identifiers[name] = column.astype(object).to_numpy()
+    return Dataset("", X, y, groups, (*notes, *matched), identifiers=identifiers)
 
 
 def _labelled(

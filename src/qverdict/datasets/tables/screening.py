@@ -6,15 +6,21 @@ An identifier must go: in a file sorted by class, the row number alone predicts 
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qverdict.datasets.tables.columns import type_columns
+from qverdict.datasets.dataset import Dataset
+from qverdict.datasets.tables.calendar import read_dates
+from qverdict.datasets.tables.columns import type_column, type_columns
 from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.table import Table, name_columns
+from qverdict.errors import InputError
 
 _IDENTIFIER = re.compile(
     r"(.+ )?(id|uid|uuid|guid|identifier)( \d+)?|id .+|index|idx|unnamed 0( \d+)?|level 0"
@@ -25,6 +31,26 @@ _PERHAPS_IDENTIFIER = re.compile(
     r"(.+ )?(no|nr|key|code)|(.+ )?#|rownames?|number|(account|customer|order|phone|.*code) number"
     r"|(row|serial|sample|patient|subject|record|case)( ?num(ber)?)?"
 )
+_SUBJECT = re.compile(
+    r"(patient|subject|subj|participant|person|individual|user|customer|client|speaker|donor|animal"
+    r"|mouse|specimen|student|household|respondent) ?(id|no|nr|num|number|code|name|#)?|pid|mrn"
+)
+_DATE = re.compile(r"(.+ )?(date|datetime|timestamp)|ds|period|time|t|day|week|month|quarter|year")
+_BIRTH = re.compile(r"birth|\bborn\b|\bdob\b")
+_FEWEST_SUBJECTS, _FEWEST_DATES = 10, 20
+
+
+@dataclass(frozen=True)
+class Screened:
+    features: pd.DataFrame
+    notes: list[str]
+    identifiers: pd.DataFrame
+    dates: pd.DataFrame
+    kept: tuple[str, ...]
+
+    def dataset(self, name: str, y: pd.Series) -> Dataset:
+        aside = {"identifiers": self.identifiers, "dates": self.dates}
+        return Dataset(name, self.features, y, notes=tuple(self.notes), kept=self.kept, **aside)
 
 
 def screen_features(
@@ -46,11 +72,32 @@ def screen_features(
     notes : list of str
         What was changed and dropped.
     """
+    found = screen_frame(frame, keep)
+    return found.features, found.notes
+
+
+def screen_frame(frame: pd.DataFrame, keep: Sequence[str]) -> Screened:
+    """`screen_features`, with the identifiers and dates. Its index may hold those too."""
     table = Table.from_frame(frame)
     dtypes = zip(name_columns(frame.columns), frame.dtypes, strict=True)
     text = {name for name, dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)}
     kept = {table.find(name, "--keep") for name in keep}
-    return select_features(table, list(table.cells.columns), keep=kept, text=text)
+    found = select_features(table, list(table.cells.columns), keep=kept, text=text)
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        values = values.to_timestamp() if isinstance(values, pd.PeriodIndex) else values
+        if isinstance(values, pd.DatetimeIndex):
+            found.dates[name or "the index"] = as_days(
+                pd.Series(values.tz_localize(None))
+            ).to_numpy()
+        elif name and (names_a_subject(str(name)) or _IDENTIFIER.fullmatch(_words(str(name)))):
+            found.identifiers[name] = values.astype(str)
+    return found
+
+
+def names_a_subject(name: str) -> bool:
+    """Such as patient, or speaker_id."""
+    return bool(_SUBJECT.fullmatch(_words(name)))
 
 
 def select_features(
@@ -61,7 +108,7 @@ def select_features(
     text: Collection[str],
     missing: Sequence[str] = (),
     decimal: str | None = None,
-) -> tuple[pd.DataFrame, list[str]]:
+) -> Screened:
     """Type and screen the named columns of a table."""
     # These go before typing, so that the C17 among an ID's numbers is not refused as a slip.
     named = [n for n in names if n not in keep and _named_as_identifier(n, table.cells[n])]
@@ -75,6 +122,22 @@ def select_features(
     for name in rest:
         if name not in keep and (reason := _fault(name, frame[name])):
             dropped[reason].append(name)
+    aside = [n for why in ("identifiers", "names or free text") for n in dropped.get(why, ())]
+    identifiers = {n: type_column(table, n, as_text=True, missing=missing).values for n in aside}
+    # Free text that repeats now and then is no identifier, but its first part may be.
+    identifiers = {
+        n: c
+        for n, c in identifiers.items()
+        if n in dropped["identifiers"] or c.is_unique or _words(n).endswith("name")
+    }
+    times: dict[str, Any] = {
+        n: frame[n] if n in dates else _as_times(table, n, frame[n]) for n in rest
+    }
+    times = {
+        n: t
+        for n, t in times.items()
+        if t is not None and t.notna().any() and not _BIRTH.search(_words(n))
+    }
     frame = frame.drop(
         columns=[name for found in dropped.values() for name in found], errors="ignore"
     )
@@ -88,7 +151,26 @@ def select_features(
         for reason, found in dropped.items()
         if found
     ]
-    return frame, notes
+    rows = range(len(frame))
+    identifiers, times = (
+        pd.DataFrame({n: c.array for n, c in part.items()}, rows) for part in (identifiers, times)
+    )
+    return Screened(frame, notes, identifiers, times, tuple(keep))
+
+
+def _as_times(table: Table, name: str, column: pd.Series) -> pd.Series | None:
+    """For a column that is named like a date, and holds periods or numbers that can be dates."""
+    if not _DATE.fullmatch(words := _words(name)) or column.nunique() < _FEWEST_DATES:
+        return None
+    if column.dtype == float:
+        # A time or a day can be a duration, but then it does not rise from row to row.
+        rising = column.is_unique and (
+            column.is_monotonic_increasing or column.is_monotonic_decreasing
+        )
+        return column if rising or words.endswith(("date", "timestamp")) else None
+    with suppress(InputError):
+        return as_days(read_dates(table, name, None))
+    return None
 
 
 def _words(name: str) -> str:
@@ -112,6 +194,12 @@ def _fault(name: str, column: pd.Series) -> str | None:
     # One value with gaps is a tick box, and does vary.
     if distinct == 1:
         return "constant" if count == len(column) else None
+    if (
+        names_a_subject(name)
+        and distinct >= _FEWEST_SUBJECTS
+        and (column.dtype != float or not np.any(filled % 1))
+    ):
+        return "identifiers"
     if column.dtype != float:
         if _IDENTIFIER.fullmatch(_words(name)):
             return "identifiers"

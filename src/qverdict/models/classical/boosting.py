@@ -1,19 +1,26 @@
 """Gradient-boosted trees, as a classical rival."""
 
+from collections import deque
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.utils.class_weight import compute_sample_weight
 
 from qverdict.metrics import Predictions
 from qverdict.models.decisions import predicted_classes
-from qverdict.models.search import Tried, TuningSet
+from qverdict.models.search import Params, Search, Tried, TuningSet
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
+
+_MOST_TREES = 2_000
+_PATIENCE = 15
 
 
 @storable("boosted-trees")
@@ -24,38 +31,68 @@ class BoostedTrees(HistGradientBoostingClassifier):
     at a time, which on a small table takes some twenty times as long as growing the trees.
     """
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **validation: Any
+    ) -> Self:
         rounded = np.array(X, dtype=float)
         for column in rounded.T:
             if len(np.unique(column)) > self.max_bins:
                 levels = np.quantile(column, np.linspace(0, 1, self.max_bins), method="nearest")
                 column[:] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, column)]
-        return super().fit(rounded, y, sample_weight=sample_weight)
+        return super().fit(rounded, y, sample_weight=sample_weight, **validation)
 
 
 @dataclass(frozen=True)
-class BoostingSearch:
-    """Depth and number of trees. One long fit holds every shorter one."""
+class BoostingSearch(Search):
+    """Depth and number of trees. Trees are added for as long as the held-out loss falls."""
 
-    depths: tuple[int, ...] = (2, 5)
-    lengths: tuple[int, ...] = (60, 30, 15)
+    depths: tuple[int | None, ...] = (3, None)
 
-    varies = ("max_depth", "max_iter")
+    @property
+    def varies(self) -> Collection[str]:
+        return ["max_iter", *["max_depth"] * (len(self.depths) > 1)]
+
+    def on_more_rows(self, best: Sequence[Params]) -> Search:
+        return BoostingSearch(tuple(dict.fromkeys([best[0]["max_depth"], self.depths[-1]])))
 
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
         for depth in self.depths:
-            longest = clone(estimator).set_params(max_depth=depth, max_iter=max(self.lengths))
-            stages = [self._stages(data.fitted(clone(longest), f), data, f) for f in data.folds]
-            for length in self.lengths:
-                yield {"max_depth": depth, "max_iter": length}, [s[length] for s in stages]
+            models = [
+                _grown(clone(estimator).set_params(max_depth=depth), data, f) for f in data.folds
+            ]
+            length = int(np.mean([np.argmax(model.validation_score_) for model in models]))
+            length = max(length, _PATIENCE)
+            params = {
+                "max_depth": depth,
+                "max_iter": length,
+                "early_stopping": False,
+            }
+            yield (
+                params,
+                [
+                    _predictions(_stage(model, length, data.rows(fold.test)), model, data, fold)
+                    for model, fold in zip(models, data.folds, strict=True)
+                ],
+            )
 
-    def _stages(self, model: Any, data: TuningSet, fold: Fold) -> dict[int, Predictions]:
-        staged = model.staged_decision_function if data.n_classes else model.staged_predict
-        return {
-            length: _predictions(values, model, data, fold)
-            for length, values in enumerate(staged(data.rows(fold.test)), start=1)
-            if length in self.lengths
-        }
+
+def _grown(model: Any, data: TuningSet, fold: Fold) -> Any:
+    train, test, weights = *fold, None
+    if data.n_classes:
+        test = test[np.isin(data.y[test], data.y[train])]
+        weights = compute_sample_weight("balanced" if model.class_weight else None, data.y[test])
+    # A regression's target is standardised, so one tolerance serves every table.
+    tolerance = 1e-3 if data.n_classes else 1e-4
+    model.set_params(
+        max_iter=_MOST_TREES, early_stopping=True, n_iter_no_change=_PATIENCE, tol=tolerance
+    )
+    held_out = {"X_val": data.rows(test), "y_val": data.y[test], "sample_weight_val": weights}
+    return model.fit(data.rows(train), data.y[train], **held_out)
+
+
+def _stage(model: Any, length: int, X: Any) -> np.ndarray:
+    staged = model.staged_decision_function if is_classifier(model) else model.staged_predict
+    return deque(islice(staged(X), length), maxlen=1)[0]
 
 
 def _predictions(values: np.ndarray, model: Any, data: TuningSet, fold: Fold) -> Predictions:

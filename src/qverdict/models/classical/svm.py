@@ -8,12 +8,15 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from qverdict.models.kernel.bandwidth import SHARPNESS, SHARPNESS_AS_GIVEN
 from qverdict.models.kernel.search import Grams, KernelSearch
-from qverdict.models.search import TuningSet
+from qverdict.models.search import Params, TuningSet
 
 
 @dataclass(frozen=True)
 class RBFSearch(KernelSearch):
     """Gamma and C of an RBF kernel, over the same sharpness as the quantum kernels."""
+
+    def narrower(self, params: Params) -> Params:
+        return {**params, "gamma": 4 * params["gamma"]}
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
         distances = euclidean_distances(data.X - data.X.mean(axis=0), squared=True)

@@ -83,7 +83,7 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
         learning_rate: float | None = None,
         tol: float = 1e-4,
         callback: Callback | None = None,
-        random_state: int | None = 0,
+        random_state: int | str | None = "auto",
     ) -> None:
         self.hidden_layer_sizes = hidden_layer_sizes
         self.headroom = headroom
@@ -135,7 +135,7 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
         return SCALED
 
     def search(self) -> Search:
-        return Grid({"alpha": (1.0, 0.1, 10.0)})
+        return Grid({"alpha": (1.0, 0.1, 10.0)} if self.alpha == 1 else {})
 
     def loss_curve(self) -> list[float]:
         return self.loss_history_

@@ -53,7 +53,9 @@ def _affordable_qubits(sample: Program) -> int:
 
 def fit_scaler(X: np.ndarray, weights: np.ndarray, scaling: str | None, budget: int) -> Scaler:
     """A fitted `Scaler`. Warns if it has to reduce the features to `budget`."""
-    scaler = Scaler(scaling, budget).fit(X, sample_weight=weights)
+    scaler = Scaler("standard" if scaling == "auto" else scaling, budget).fit(
+        X, sample_weight=weights
+    )
     if scaler.components_ is not None:
         warnings.warn(
             f"{X.shape[1]} features were reduced to {budget} principal components to fit the "

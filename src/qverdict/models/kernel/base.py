@@ -4,12 +4,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,21 +18,23 @@ from qverdict.backends import Backend, metered, resolve
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import (
     ConcentrationWarning,
-    ReductionWarning,
     check_choice,
     check_count,
     check_positive,
 )
-from qverdict.limits import KERNEL_ROWS
+from qverdict.limits import EXACT_KERNEL_ROWS, KERNEL_ROWS, LANDMARKS
 from qverdict.models.capabilities import Capabilities, drawn
 from qverdict.models.kernel.alignment import aligned_weights
 from qverdict.models.kernel.bandwidth import SHARPNESS, bandwidth_grid, fit_scaler, qubit_budget
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.kernel.low_rank import LowRankGram
 from qverdict.models.kernel.projected import ProjectedKernel, state_distances
 from qverdict.models.kernel.search import QuantumKernelSearch
-from qverdict.models.kernel.svm import PENALTIES, solve_svm
+from qverdict.models.kernel.svm import PENALTIES, Gram, WholeGram
+from qverdict.models.open_settings import fill
 from qverdict.models.search import Search
+from qverdict.preprocessing.scaling import SCALINGS
 from qverdict.records.comparison import Drawing
 from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed
@@ -46,7 +48,7 @@ _PROJECTED_SHARPNESS = (1.0, 25.0)
 
 class QuantumKernelSVM(Capabilities, BaseEstimator):
     family = "quantum"
-    quadratic = centred = has_quantum_kernel = True
+    centred = has_quantum_kernel = True
     FITTED = (
         "scaler_",
         "explained_variance_",
@@ -73,13 +75,33 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
     max_qubits: int | str
     max_iter: int | None
     backend: Backend | str | None
-    random_state: int | None
+    n_landmarks: int | str
+    random_state: int | str | None
+
+    def scalings(self) -> tuple[str | None, ...]:
+        return SCALINGS if _is(self.scaling) else (None,)
 
     def search(self) -> Search | None:
+        if _is(self.bandwidth, "aligned"):
+            return None
+        widths = _is(self.bandwidth)
+        return QuantumKernelSearch(
+            PENALTIES if _is(self.C) else (self.C,), widths and _is(self.scaling), widths
+        )
+
+    def for_scaled_inputs(self) -> Self:
+        return self.set_params(scaling=None) if _is(self.scaling) else self
+
+    def for_rows(self, n_rows: int, n_classes: int) -> Self:
+        return fill(self, n_landmarks=LANDMARKS) if n_rows > EXACT_KERNEL_ROWS else self
+
+    def within(self, max_qubits: int) -> Self:
+        return fill(self, max_qubits=max_qubits)
+
+    def unentangled(self) -> Self:
+        kernel = self.make_kernel()
         return (
-            QuantumKernelSearch()
-            if self.scaling is None and _is(self.bandwidth) and _is(self.C)
-            else None
+            self if kernel.unentangled() is kernel else clone(self).set_params(entanglement="none")
         )
 
     def quantum_kernel(self, X: ArrayLike) -> tuple[QuantumKernel, np.ndarray]:
@@ -107,7 +129,7 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         return kind(
             self.feature_map,
             self.reps,
-            self.entanglement,
+            "linear" if _is(self.entanglement) else self.entanglement,
             backend=resolve(self.backend),
             random_state=draw_seed(self.random_state),
             paulis=self.paulis,
@@ -135,9 +157,7 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         """A score for each C; higher is better."""
         raise NotImplementedError
 
-    def _solve(
-        self, data: TrainingSet, epsilon: float | None = None
-    ) -> tuple[TrainingSet, np.ndarray]:
+    def _solve(self, data: TrainingSet, epsilon: float | None = None) -> tuple[TrainingSet, Gram]:
         """Set the fitted attributes. Returns the rows that were used, and their Gram matrix."""
         self._check_settings()
         kernel = self.make_kernel()
@@ -145,19 +165,28 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         budget = qubit_budget(kernel, self.max_qubits)
         self.scaler_ = fit_scaler(data.X, data.sample_weights, self.scaling, budget)
         self.explained_variance_ = self.scaler_.explained_variance_
-        data = _within_limit(data, rng)
         data = replace(data, X=self.scaler_.transform(data.X))
         self.n_qubits_ = kernel.circuit(data.X.shape[1]).program.n_qubits
 
         settings, self.C_ = self._tune(data, rng)
         self.kernel_, self.bandwidth_ = kernel.set_params(**settings), settings["bandwidth"]
+        n_landmarks = self.n_landmarks
+        if isinstance(n_landmarks, str):
+            n_landmarks = LANDMARKS if len(data.y) > KERNEL_ROWS else len(data.y)
         with metered() as meter:
-            gram = self.kernel_(data.X)
+            if n_landmarks < len(data.y):
+                landmarks = stratified_sample(data.strata, n_landmarks, rng)
+                shots = resolve(self.backend).shots
+                gram: Gram = LowRankGram.of(self.kernel_, data.X, landmarks, shots)
+            else:
+                gram = WholeGram(matrix := self.kernel_(data.X), self.max_iter)
+                if not isinstance(self.bandwidth, str) and (kind := concentration(matrix)):
+                    warnings.warn(
+                        describe_concentration(kind, self.bandwidth), ConcentrationWarning, 3
+                    )
         self.backend_, self.cost_ = resolve(self.backend).name, meter.total
-        self.solution_ = solve_svm(gram, data.y, data.weights, self.C_, self.max_iter, epsilon)
+        self.solution_ = gram.solve(data.y, data.weights, self.C_, epsilon)
         self.support_vectors_, self.n_iter_ = data.X[self.solution_.support], self.solution_.n_iter
-        if not isinstance(self.bandwidth, str) and (kind := concentration(gram)):
-            warnings.warn(describe_concentration(kind, self.bandwidth), ConcentrationWarning, 3)
         if not self.solution_.converged:
             warnings.warn(
                 "The SVM solver reached max_iter before it converged. Lower C, scale the inputs, "
@@ -228,6 +257,8 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         for name in ("C", "gamma"):
             if not _is(getattr(self, name)):
                 check_positive(f"{name}, unless 'auto',", getattr(self, name))
+        if not _is(self.n_landmarks):
+            check_count("n_landmarks, unless 'auto',", self.n_landmarks)
         if self.max_iter is not None:
             check_count("max_iter", self.max_iter)
 
@@ -240,16 +271,3 @@ def _can_hold_out(data: TrainingSet) -> bool:
     if len(data.classes):
         return int(np.sum(np.bincount(data.y) >= 2)) >= 2
     return len(data.y) >= FOLDS
-
-
-def _within_limit(data: TrainingSet, rng: np.random.Generator) -> TrainingSet:
-    if len(data.X) <= KERNEL_ROWS:
-        return data
-    sample = data.take(stratified_sample(data.strata, KERNEL_ROWS, rng))
-    warnings.warn(
-        f"The model was fitted to a stratified sample of {len(sample.X):,} of the {len(data.X):,} "
-        "distinct rows, because a kernel matrix grows with their square.",
-        ReductionWarning,
-        stacklevel=4,
-    )
-    return sample

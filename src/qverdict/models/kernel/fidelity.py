@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from qverdict.backends import Backend, resolve
@@ -34,8 +34,9 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
         parameters take the columns in order of name, with x2 before x10.
     reps : int, default 2
         Repetitions of a named map.
-    entanglement : {"linear", "reverse_linear", "pairwise", "circular", "sca", "full"}
-        Which qubits a named map couples. The default is "linear".
+    entanglement : {"linear", "reverse_linear", "pairwise", "circular", "sca", "full", "none"}
+        Which qubits a named map couples. The default is "linear". "none" takes the entangling
+        gates out of any map, your own too.
     bandwidth : float or array of shape (n_features,), default 1.0
         Multiplies the inputs. Too large a value makes every pair of rows look unrelated.
     backend : Backend or str, optional
@@ -118,6 +119,14 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
         """The kernel between `X` and the fitted rows, of shape (len(X), len(X_fit_))."""
         check_is_fitted(self)
         return self(validate_data(self, X, dtype=float, reset=False), self.X_fit_)
+
+    def unentangled(self) -> "QuantumKernel":
+        plain = clone(self).set_params(entanglement="none")
+        circuits = (
+            feature_map_circuit(k.feature_map, 3, k.reps, k.entanglement, k.paulis)
+            for k in (self, plain)
+        )
+        return self if len({circuit.program.digest for circuit in circuits}) == 1 else plain
 
     def quantum_kernel(self, X: ArrayLike) -> tuple["QuantumKernel", np.ndarray]:
         return self, checked_rows(X, "X")

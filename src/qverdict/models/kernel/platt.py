@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from qverdict.models.kernel.svm import solve_svm
+from qverdict.models.kernel.svm import Gram
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
 from qverdict.training.training_set import TrainingSet
@@ -25,7 +25,7 @@ class PlattScaling:
 
 
 def fit_platt_scaling(
-    gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], C: float
+    gram: Gram, data: TrainingSet, folds: Sequence[Fold], C: float
 ) -> tuple[PlattScaling, float]:
     """The map from margins to probabilities, and the mean log-likelihood that it reaches.
 
@@ -34,12 +34,11 @@ def fit_platt_scaling(
     """
     sizes = np.bincount(data.y)
     n_classes = len(sizes)
-    margins = np.empty((len(gram), n_classes * (n_classes - 1) // 2))
+    margins = np.empty((len(data.y), n_classes * (n_classes - 1) // 2))
     for train, test in folds:
         # A class's only row cannot be held out, and is scored by a solution that has seen it.
-        train = np.union1d(train, np.flatnonzero(sizes[data.y] == 1))
-        solution = solve_svm(gram[np.ix_(train, train)], data.y[train], data.weights[train], C)
-        margins[test] = solution.margins(gram[np.ix_(test, train[solution.support])])
+        used = np.isin(np.arange(len(data.y)), train) | (sizes[data.y] == 1)
+        margins[test] = gram.margins(gram.solve(data.y, data.weights * used, C), test)
     # At small C the margins are tiny, and the penalty would otherwise flatten the probabilities.
     spread = np.where(margins.std(axis=0) > 1e-9, margins.std(axis=0), 1.0)
     logistic = LogisticRegression(C=10.0, max_iter=1_000)
@@ -48,5 +47,5 @@ def fit_platt_scaling(
     if n_classes == 2:
         slopes, offsets = slopes * [0, 1], offsets * [0, 1]
     calibration = PlattScaling(slopes, offsets)
-    likelihoods = calibration.log_probabilities(margins)[np.arange(len(gram)), data.y]
+    likelihoods = calibration.log_probabilities(margins)[np.arange(len(data.y)), data.y]
     return calibration, float(np.average(likelihoods, weights=data.sample_weights))

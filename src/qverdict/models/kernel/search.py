@@ -1,26 +1,43 @@
 """Kernel searches compute each Gram matrix once, and slice it for every fold and every C."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.class_weight import compute_sample_weight
 
 from qverdict.models.kernel.bandwidth import qubit_budget
 from qverdict.models.kernel.svm import PENALTIES, held_out_answers
-from qverdict.models.search import Params, Tried, TuningSet
+from qverdict.models.search import Params, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import Scaler
 
 Grams = Iterator[tuple[Params, np.ndarray]]
 
+FULL_QUBITS = 8
+"""Up to this, a statevector is cheap however the qubits are coupled."""
+
 
 @dataclass(frozen=True)
-class KernelSearch:
+class KernelSearch(Search):
     penalties: tuple[float, ...] = PENALTIES
+    per_feature: bool = False
 
-    varies = ("C", "bandwidth", "gamma", "degree")
+    @property
+    def varies(self) -> Collection[str]:
+        return ["C"] * (len(self.penalties) > 1)
+
+    def on_more_rows(self, best: Sequence[Params]) -> Search:
+        """More rows support a narrower kernel, and less of a penalty."""
+        first = best[0]
+        narrower = self.narrower(first)
+        harder = {**narrower, "C": 10 * first["C"]} if len(self.penalties) > 1 else narrower
+        return self.only(*{repr(params): params for params in (first, narrower, harder)}.values())
+
+    def narrower(self, params: Params) -> Params:
+        return params
 
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
         weights, epsilon = np.ones(len(data.y)), None
@@ -42,8 +59,25 @@ class KernelSearch:
 
 @dataclass(frozen=True)
 class QuantumKernelSearch(KernelSearch):
-    """Bandwidth and C of a `QuantumSVC` or `QuantumSVR` that does no scaling of its own."""
+    """What a `QuantumSVC` or `QuantumSVR` leaves open of its bandwidth, entanglement and C."""
+
+    widths: bool = True
+
+    def narrower(self, params: Params) -> Params:
+        if not self.widths:
+            return params
+        return {**params, "bandwidth": 2 * params["bandwidth"]}
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
         budget = qubit_budget(estimator.make_kernel(), estimator.max_qubits)
-        return estimator.grams(Scaler(None, budget).fit_transform(data.X), not data.scaled)
+        scaling = "standard" if estimator.scaling == "auto" else estimator.scaling
+        inputs, as_given = (
+            Scaler(scaling, budget).fit_transform(data.X),
+            not (data.scaled or scaling),
+        )
+        yield from estimator.grams(inputs, as_given)
+        named = isinstance(estimator.feature_map, str) and estimator.feature_map != "z"
+        if named and estimator.entanglement == "auto" and 3 <= inputs.shape[1] <= FULL_QUBITS:
+            full = clone(estimator).set_params(entanglement="full")
+            for params, gram in islice(full.grams(inputs, as_given), 1 if as_given else 2):
+                yield {"entanglement": "full", **params}, gram

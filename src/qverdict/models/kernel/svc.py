@@ -16,7 +16,7 @@ from qverdict.metrics import Predictions, Response
 from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
 from qverdict.models.kernel.platt import fit_platt_scaling
-from qverdict.models.kernel.svm import held_out_predictions, pairwise_predictions, votes
+from qverdict.models.kernel.svm import WholeGram, held_out_predictions, pairwise_predictions, votes
 from qverdict.stats.sampling import Fold, stratified_folds
 from qverdict.storable import storable
 from qverdict.training.training_set import ClassWeight, TrainingSet, training_set
@@ -32,8 +32,10 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
 
     Parameters
     ----------
-    feature_map, reps, entanglement, paulis, backend
+    feature_map, reps, paulis, backend
         As for `QuantumKernel`.
+    entanglement : str, default "auto"
+        As for `QuantumKernel`. "auto" is "linear"; a comparison also tries "full" up to 8 qubits.
     kernel : {"fidelity", "projected"}, default "fidelity"
         `QuantumKernel` or `ProjectedKernel`.
     bandwidth : "auto", "aligned", float or array of shape (n_qubits,), default "auto"
@@ -42,8 +44,9 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
         For the projected kernel only.
     C : "auto" or float, default "auto"
         The penalty on margin violations.
-    scaling : {"standard", "log", None}, default "standard"
-        "log" takes the logarithm of skewed columns before standardising.
+    scaling : {"auto", "standard", "log", None}, default "auto"
+        "log" takes the logarithm of skewed columns before standardising. "auto" is "standard"; a
+        comparison tries all three.
     max_qubits : "auto" or int, default "auto"
         Features beyond this are reduced by PCA, with a `ReductionWarning`. "auto" is 128 for a
         shallow nearest-neighbour map, such as the default, and otherwise 10; a back end may
@@ -54,8 +57,11 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
         then takes the likeliest class, after multiplying by the class weights.
     max_iter : int, optional
         Bounds the solver; by default, 100 steps a row and at least 10,000.
-    random_state : int, optional, default 0
-        Seeds the inner folds, and a back end that samples.
+    n_landmarks : "auto" or int, default "auto"
+        Train on all rows through their kernel with only this many of them (Nyström's method).
+        "auto" is 1,000 past 10,000 rows, and the whole matrix below.
+    random_state : "auto", int or None, default "auto"
+        Seeds the inner folds, and a back end that samples. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------
@@ -88,18 +94,19 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
         *,
         kernel: str = "fidelity",
         reps: int = 2,
-        entanglement: str = "linear",
+        entanglement: str = "auto",
         paulis: Sequence[str] | None = None,
         bandwidth: str | float | ArrayLike = "auto",
         gamma: str | float = "auto",
         C: str | float = "auto",
-        scaling: str | None = "standard",
+        scaling: str | None = "auto",
         max_qubits: int | str = "auto",
         class_weight: ClassWeight = None,
         probability: bool = False,
         max_iter: int | None = None,
+        n_landmarks: int | str = "auto",
         backend: Backend | str | None = None,
-        random_state: int | None = 0,
+        random_state: int | str | None = "auto",
     ) -> None:
         self.feature_map = feature_map
         self.kernel = kernel
@@ -114,6 +121,7 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
         self.class_weight = class_weight
         self.probability = probability
         self.max_iter = max_iter
+        self.n_landmarks = n_landmarks
         self.backend = backend
         self.random_state = random_state
 
@@ -159,6 +167,6 @@ class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
         self, gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], penalties: Sequence[float]
     ) -> Any:
         if self.probability:
-            return [fit_platt_scaling(gram, data, folds, C)[1] for C in penalties]
+            return [fit_platt_scaling(WholeGram(gram), data, folds, C)[1] for C in penalties]
         guesses = held_out_predictions(gram, data.y, data.weights, folds, penalties)
         return np.average(guesses == data.y, axis=1, weights=data.weights)

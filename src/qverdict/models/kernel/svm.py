@@ -1,16 +1,18 @@
 """A support vector solution on a Gram matrix, and its cross-validation over C."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Protocol
 
 import numpy as np
 
-# The binding under SVC and SVR. Tuning solves thousands of small problems, and on those the
-# estimators' checks take longer than libsvm does. Tests hold the results equal to theirs.
+# The binding under SVC and SVR. On a small problem the estimators' checks take longer than
+# libsvm does. Tests hold the results equal to theirs.
 from sklearn.svm import _libsvm
 
 from qverdict.metrics import Predictions
+from qverdict.models.kernel.smo import solve_path
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
 
@@ -120,6 +122,34 @@ def solve_svm(
     return SVMSolution(support, -coefficients, -intercepts, np.unique(y), *ending)
 
 
+class Gram(Protocol):
+    """The kernel among some training rows."""
+
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, C: float, epsilon: float | None = None
+    ) -> SVMSolution:
+        """Rows of zero weight have no part."""
+
+    def margins(self, solution: SVMSolution, rows: np.ndarray) -> np.ndarray: ...
+
+
+@dataclass(frozen=True)
+class WholeGram:
+    matrix: np.ndarray
+    max_iter: int | None = None
+
+    def solve(
+        self, y: np.ndarray, weights: np.ndarray, C: float, epsilon: float | None = None
+    ) -> SVMSolution:
+        rows = np.flatnonzero(weights)
+        matrix = self.matrix if len(rows) == len(y) else self.matrix[np.ix_(rows, rows)]
+        solution = solve_svm(matrix, y[rows], weights[rows], C, self.max_iter, epsilon)
+        return replace(solution, support=rows[solution.support])
+
+    def margins(self, solution: SVMSolution, rows: np.ndarray) -> np.ndarray:
+        return solution.margins(self.matrix[np.ix_(rows, solution.support)])
+
+
 def held_out_answers(
     gram: np.ndarray,
     y: np.ndarray,
@@ -132,14 +162,44 @@ def held_out_answers(
     """For each penalty and each fold, the predictions for its test rows."""
     if not np.isfinite(gram).all():
         raise ValueError("The kernel overflows on these inputs. Scale them.")
+    # Since Σβ = 0, a constant in the kernel changes nothing, but it would cost digits.
+    single = np.subtract(gram, gram.mean(), out=np.empty(gram.shape, np.float32), casting="unsafe")
+    ascending, places = np.unique(np.array(penalties, dtype=float), return_inverse=True)
     answers: list[list[Predictions]] = [[] for _ in penalties]
     for train, test in folds:
-        columns = gram.take(train, axis=1)
-        fitted, held_out = columns[train], columns[test]
-        for found, C in zip(answers, penalties, strict=True):
-            solution = solve_svm(fitted, y[train], weights[train], C, epsilon=epsilon)
-            found.append(solution.predictions(held_out[:, solution.support], scored))
+        held_out, margins = single[test], []
+        classes = np.unique(y[train]) if epsilon is None else np.empty(0)
+        for rows, targets, low, high in _problems(train, y, weights, classes):
+            part, steps = single[rows].take(rows, axis=1), iteration_limit(len(train))
+            beta, intercepts = solve_path(
+                part, targets, low, high, ascending, epsilon or 0.0, steps
+            )
+            margins.append(held_out.take(rows, axis=1) @ beta.T + intercepts)
+        for found, at_C in zip(answers, np.transpose(margins)[places], strict=True):
+            found.append(
+                pairwise_predictions(at_C, classes, scored)
+                if len(classes)
+                else Predictions(at_C[:, 0])
+            )
     return answers
+
+
+def _problems(
+    train: np.ndarray, y: np.ndarray, weights: np.ndarray, classes: np.ndarray
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """For a regression or each pair of classes: its rows, targets, and the bounds of β over C."""
+    if not len(classes):
+        yield train, y[train].astype(float), -1.0 * weights[train], 1.0 * weights[train]
+    members = [train[y[train] == label] for label in classes]
+    for first, second in zip(*class_pairs(len(classes)), strict=True):
+        rows = np.concatenate([members[first], members[second]])
+        signs = np.where(y[rows] == classes[second], 1.0, -1.0)
+        yield (
+            rows,
+            signs,
+            np.minimum(signs * weights[rows], 0),
+            np.maximum(signs * weights[rows], 0),
+        )
 
 
 def held_out_predictions(

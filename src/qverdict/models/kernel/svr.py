@@ -24,10 +24,10 @@ class QuantumSVR(RegressorMixin, QuantumKernelSVM):
 
     Parameters
     ----------
-    feature_map, reps, entanglement, paulis, backend
+    feature_map, reps, paulis, backend
         As for `QuantumKernel`.
-    kernel, bandwidth, gamma, C, scaling, max_qubits, max_iter, random_state
-        As for `QuantumSVC`. What is "auto" is chosen for the lowest squared error.
+    entanglement, kernel, bandwidth, gamma, C, scaling, max_qubits, max_iter, n_landmarks
+        As for `QuantumSVC`, as is `random_state`. What is "auto" minimises the squared error.
     epsilon : float, default 0.1
         The error that goes unpenalised, in standard deviations of the target.
 
@@ -51,17 +51,18 @@ class QuantumSVR(RegressorMixin, QuantumKernelSVM):
         *,
         kernel: str = "fidelity",
         reps: int = 2,
-        entanglement: str = "linear",
+        entanglement: str = "auto",
         paulis: Sequence[str] | None = None,
         bandwidth: str | float | ArrayLike = "auto",
         gamma: str | float = "auto",
         C: str | float = "auto",
         epsilon: float = 0.1,
-        scaling: str | None = "standard",
+        scaling: str | None = "auto",
         max_qubits: int | str = "auto",
         max_iter: int | None = None,
+        n_landmarks: int | str = "auto",
         backend: Backend | str | None = None,
-        random_state: int | None = 0,
+        random_state: int | str | None = "auto",
     ) -> None:
         self.feature_map = feature_map
         self.kernel = kernel
@@ -75,6 +76,7 @@ class QuantumSVR(RegressorMixin, QuantumKernelSVM):
         self.scaling = scaling
         self.max_qubits = max_qubits
         self.max_iter = max_iter
+        self.n_landmarks = n_landmarks
         self.backend = backend
         self.random_state = random_state
 

@@ -113,7 +113,7 @@ class LeastSquaresQSVM(ClassifierMixin, Capabilities, BaseEstimator):
         tolerance: float = 0.02,
         class_weight: ClassWeight = None,
         backend: Backend | str | None = None,
-        random_state: int | None = 0,
+        random_state: int | str | None = "auto",
     ) -> None:
         self.n_prototypes = n_prototypes
         self.solver = solver
@@ -149,9 +149,16 @@ class LeastSquaresQSVM(ClassifierMixin, Capabilities, BaseEstimator):
         return predicted_classes(self.decision_function(X), self.classes_)
 
     def scalings(self) -> tuple[str | None, ...]:
-        return (None, "log")
+        return (None, "log") if self.c_d is None else (None,)
 
     def search(self) -> Search:
+        fixed = self.get_params()
+        if (
+            any(fixed[name] is not None for name in ("c_d", "positive_class", "counts"))
+            or self.n_prototypes != 1
+            or self.solver == "circuit"
+        ):
+            return Grid()
         # HHL's clock is too wide for a noisy back end.
         counts = (1,) if resolve(self.backend).max_qubits else (1, 2, 4)
         return Grid({"n_prototypes": counts}, {"solver": "exact"})

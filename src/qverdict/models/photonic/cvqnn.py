@@ -103,7 +103,7 @@ class CVQNNRegressor(RegressorMixin, Capabilities, BaseEstimator):
         batch_size: int | None = None,
         tol: float = 2e-3,
         callback: Callback | None = None,
-        random_state: int | None = 0,
+        random_state: int | str | None = "auto",
     ) -> None:
         self.n_modes = n_modes
         self.n_layers = n_layers

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -18,6 +18,7 @@ from qverdict.backends.protocol import Prepared
 from qverdict.circuits.ansatzes import Ansatz, trainable_circuit
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.separable import without_entanglement
 from qverdict.engine.expectations import check_fits
 from qverdict.errors import InputError, check_choice, check_positive
 from qverdict.limits import MEMORY_BUDGET
@@ -26,6 +27,8 @@ from qverdict.models.capabilities import Capabilities, drawn
 from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.models.kernel.bandwidth import fit_scaler, qubit_budget, unit_bandwidth
 from qverdict.models.kernel.fidelity import QuantumKernel, checked_bandwidth
+from qverdict.models.open_settings import fill, is_open
+from qverdict.models.search import Grid, Search
 from qverdict.models.variational.readouts import LinearReadout, ParityReadout
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.records.comparison import Drawing
@@ -67,15 +70,17 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
     Parameters
     ----------
     feature_map : {"angle", "zz", "z", "pauli"} or QuantumCircuit, default "angle"
-    ansatz : {"real_amplitudes", "ry_rz", "reuploading"}, QuantumCircuit or ParametricCircuit
-        RY layers with CX (the default); RY and RZ layers with CZ; or the feature map again before
-        each of those layers. All of a Qiskit circuit's parameters are weights. A
+    ansatz : {"auto", "real_amplitudes", "ry_rz", "reuploading"} or a circuit, default "auto"
+        RY layers with CX; RY and RZ layers with CZ; or the feature map again before each of those
+        layers. "auto" is the first, and a comparison also tries the last.
+        All of a Qiskit circuit's parameters are weights. A
         `ParametricCircuit` names its own inputs and weights, and replaces the feature map too.
     reps : int, optional
         Repetitions of a named feature map: 1 for "angle", otherwise 2.
     depth : int, default 2
         Entangling layers of a named ansatz.
     entanglement : str, default "linear"
+        As for `QuantumKernel`, in the feature map and the ansatz.
     readout : {"linear", "parity"}, default "linear"
         A trained softmax over each qubit's <Z>; or the outcome's parity (for more than two
         classes, its value modulo their number).
@@ -124,7 +129,7 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
     def __init__(
         self,
         feature_map: FeatureMap = "angle",
-        ansatz: Ansatz = "real_amplitudes",
+        ansatz: Ansatz = "auto",
         *,
         reps: int | None = None,
         depth: int = 2,
@@ -139,13 +144,13 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
         early_stopping: bool = False,
         alpha: float = 0.1,
         bandwidth: str | float | ArrayLike = "auto",
-        scaling: str | None = "standard",
+        scaling: str | None = "auto",
         max_qubits: int | str = "auto",
         class_weight: ClassWeight = None,
         callback: Callback | None = None,
         warm_start: bool = False,
         backend: Backend | str | None = None,
-        random_state: int | None = 0,
+        random_state: int | str | None = "auto",
     ) -> None:
         self.feature_map = feature_map
         self.ansatz = ansatz
@@ -216,7 +221,25 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
         return predicted_classes(self.decision_function(X), self.classes_)
 
     def scalings(self) -> tuple[str | None, ...]:
-        return SCALED
+        return SCALED if self.scaling == "auto" else (None,)
+
+    def search(self) -> Search:
+        named = {"ansatz": ("real_amplitudes", "reuploading")} if is_open(self.ansatz) else {}
+        # Training on shots is slow, so settings are trained exactly, and only tested on them.
+        return Grid(named, {"backend": None})
+
+    def for_scaled_inputs(self) -> Self:
+        return self.set_params(scaling=None) if self.scaling == "auto" else self
+
+    def within(self, max_qubits: int) -> Self:
+        return (
+            fill(self, max_qubits=min(max_qubits, USUAL_QUBITS))
+            if isinstance(self.ansatz, str)
+            else self
+        )
+
+    def unentangled(self) -> Self:
+        return self if self.entanglement == "none" else clone(self).set_params(entanglement="none")
 
     def respond(self, X: ArrayLike, response: Response) -> Predictions:
         logs = self.predict_log_proba(X)
@@ -240,7 +263,10 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
     def _set_up(self, data: TrainingSet) -> None:
         check_choice("readout", self.readout, ("linear", "parity"))
         check_positive("alpha", self.alpha, or_zero=True)
-        kernel, ansatz = self.make_kernel(), self.ansatz
+        kernel, ansatz = (
+            self.make_kernel(),
+            "real_amplitudes" if is_open(self.ansatz) else self.ansatz,
+        )
         if isinstance(ansatz, ParametricCircuit):
             budget = len(ansatz.inputs)
         else:
@@ -257,7 +283,7 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
                 raise InputError(
                     f"The circuit has {budget} inputs, and X {inputs.shape[1]} features."
                 )
-            self.circuit_ = ansatz
+            self.circuit_ = without_entanglement(ansatz) if self.entanglement == "none" else ansatz
         else:
             encoder = kernel.circuit(inputs.shape[1])
             self.circuit_ = trainable_circuit(encoder, ansatz, self.depth, self.entanglement)
@@ -265,7 +291,9 @@ class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
         check_fits(self.n_qubits_, getattr(resolve(self.backend), "memory", MEMORY_BUDGET))
         self.bandwidth_: Any = self.bandwidth
         if isinstance(self.bandwidth, str) and self.bandwidth == "auto":
-            self.bandwidth_ = 1.0 if self.circuit_ is ansatz else unit_bandwidth(kernel, inputs)
+            self.bandwidth_ = (
+                1.0 if isinstance(ansatz, ParametricCircuit) else unit_bandwidth(kernel, inputs)
+            )
         self.bandwidth_ = checked_bandwidth(self.bandwidth_, inputs.shape[1])[()]
         self.classes_, self.explained_variance_ = data.classes, self.scaler_.explained_variance_
         shape = self.n_qubits_, len(data.classes)

@@ -30,7 +30,12 @@ from qverdict.report.parts import (
     shown,
 )
 
-_SCALINGS = {"standard": "standardised", "log": "logarithms", None: "as given"}
+_SCALINGS = {
+    "standard": "standardised",
+    "log": "logarithms",
+    None: "as given",
+    "per feature": "a width for each feature",
+}
 _COLUMNS = ("name", "family", "score", "low", "high", "seconds", "one_class")
 
 
@@ -143,8 +148,15 @@ def _bandwidths(trials: Trials, metric: Metric) -> Iterator[Chart]:
     for number, (name, outcomes) in enumerate(trials.items()):
         curves: dict = defaultdict(lambda: defaultdict(list))
         for outcome in outcomes:
-            tried = [t for t in outcome.search if isinstance(t.params.get("bandwidth"), float)]
-            for scaling, some in groupby(tried, lambda t: t.scaling):
+            tried = [
+                t
+                for t in outcome.search
+                if isinstance(t.params.get("bandwidth"), float)
+                and not (t.confirmed or "entanglement" in t.params)
+            ]
+            for scaling, some in groupby(
+                tried, lambda t: "per feature" if t.per_feature else t.scaling
+            ):
                 steps = groupby(some, lambda t: t.params["bandwidth"])
                 for k, (bandwidth, alike) in enumerate(steps):
                     curves[scaling][k].append(
@@ -236,7 +248,7 @@ def _methods(summary: ComparisonSummary, metric: Metric) -> str:
         f"({summary.n_rows:,} rows, {summary.n_features:,} features; SHA-256 of the table as read "
         f"{summary.data_hash}) by {summary.split.method}, with seed {summary.seed}. Imputation, "
         f"encoding, scaling and tuning for {metric.title} were fitted on training rows alone, with "
-        "three inner folds. On each split, each side was represented by its model with the best "
+        "inner folds. On each split, each side was represented by its model with the best "
         f"inner score. {interval}{where}The result concerns prediction, and claims no "
         f"computational speed-up. {software(summary)}"
     )

@@ -1,0 +1,98 @@
+"""From the arrays and DataFrames that `compare` takes to a `Dataset`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from qverdict.datasets import Dataset
+from qverdict.datasets.tables import Table
+from qverdict.datasets.tables.holdout import read_times
+from qverdict.datasets.tables.screening import screen_frame
+from qverdict.errors import InputError, TooLargeError
+from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
+
+
+def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> Dataset:
+    """Rows match by position. `groups` and `time` may name columns, or be False."""
+    if isinstance(X, Dataset) != (y is None):
+        raise InputError("Pass features X and labels y, or a Dataset and no y.")
+    keep = [keep] if isinstance(keep, str) else keep
+    if isinstance(groups, str):
+        X, groups = _without_column(X, groups, "groups", keep)
+    if isinstance(time, str):
+        X, time = _without_column(X, time, "time", keep)
+    data = replace(X, kept=(*X.kept, *keep)) if isinstance(X, Dataset) else _screened(X, y, keep)
+    if groups is not None:
+        data = replace(data, groups=None if groups is False else groups, identifiers=None)
+    if time is not None:
+        data = replace(data, time=None if time is False else time, dates=None)
+    return data
+
+
+def _without_column(X: Any, name: str, role: str, keep: Sequence[str]) -> tuple[Any, pd.Series]:
+    """A column that serves another purpose is no feature, unless it is in `keep`."""
+    frame = X.X if isinstance(X, Dataset) else X
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"{role}={name!r} names a column, so X must be a DataFrame.")
+    if name not in frame:
+        if name in frame.index.names:
+            return X, frame.index.get_level_values(name).to_series()
+        for aside in (X.identifiers, X.dates) if isinstance(X, Dataset) else ():
+            if aside is not None and name in aside:
+                return X, aside[name]
+    head = Table.from_frame(frame.head(0))
+    place = list(head.cells).index(head.find(name, role))
+    rest = frame if name in keep else frame.iloc[:, np.arange(frame.shape[1]) != place]
+    return replace(X, X=rest) if isinstance(X, Dataset) else rest, frame.iloc[:, place]
+
+
+def moments(time: pd.Series) -> np.ndarray:
+    ordered = isinstance(time.dtype, pd.CategoricalDtype) and time.dtype.ordered
+    if not (ordered or time.dtype.kind in "iufMm" or isinstance(time.dtype, pd.PeriodDtype)):
+        # As text, 10/01/2024 would come before 9/01/2024.
+        time = read_times(Table.from_frame(time.to_frame("time").reset_index(drop=True)), "time")
+    return pd.factorize(time, sort=True)[0]
+
+
+def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
+    if sparse.issparse(X):
+        raise InputError("X is a sparse matrix. Reduce it, or convert it with X.toarray().")
+    if np.ndim(X) != 2:
+        raise InputError("X must be a table, with a row for each sample and a column per feature.")
+    n_rows, n_columns = np.shape(X)
+    if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS or n_rows * n_columns > MAX_CELLS:
+        raise TooLargeError(
+            f"X has {n_rows:,} rows and {n_columns:,} columns; the limits are {MAX_ROWS:,} and "
+            f"{MAX_COLUMNS:,}, and {MAX_CELLS:,} cells. Compare on fewer rows or columns."
+        )
+    labels = column_of(y, "y", n_rows)
+    if not isinstance(X, pd.DataFrame):
+        X = pd.DataFrame(X, columns=[f"x{k}" for k in range(n_columns)])
+    elif labels.name in X.columns and X[labels.name].to_numpy().tolist() == labels.tolist():
+        raise InputError(f"The target '{labels.name}' is also a column of X. Drop it from X.")
+    found = screen_frame(X, keep)
+    if found.features.shape[1] == 0:
+        raise InputError(" ".join(["No column is left to serve as a feature.", *found.notes]))
+    name = "y" if labels.name is None else labels.name
+    return found.dataset("X", labels.rename(name))
+
+
+def column_of(values: Any, name: str, n_rows: int) -> pd.Series:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        values = values.iloc[:, 0]
+    if np.shape(values) not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"{name} must hold one value for each of the {n_rows:,} rows of X, "
+            f"but its shape is {np.shape(values)}."
+        )
+    column = pd.Series(values if np.ndim(values) == 1 else np.ravel(values))
+    if column.isna().any():
+        raise InputError(
+            f"{name} is missing in {column.isna().sum()} rows, first at index "
+            f"{column.isna().idxmax()}. Drop those rows."
+        )
+    return column

@@ -1,0 +1,42 @@
+"""Rows that are in the table more than once."""
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+_MANY_VALUES = 20
+
+
+def find_copies(X: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
+    """A number for each row, shared by rows with equal features; None if there are no copies.
+
+    In a table of few values, rows repeat by nature, and a model is right to have met them before.
+    That is taken to be so if shuffling each column on its own leaves half as many repeats.
+    """
+    codes = pd.DataFrame({k: pd.factorize(c)[0] for k, (_, c) in enumerate(X.items())})
+    rows = pd.factorize(pd.util.hash_pandas_object(codes, index=False))[0]
+    repeats = pd.DataFrame({"row": rows, "y": y}).duplicated().sum()
+    return rows if repeats and repeats > 2 * _repeats_by_chance(X, codes) else None
+
+
+def _repeats_by_chance(X: pd.DataFrame, codes: pd.DataFrame) -> int:
+    rng, first = np.random.default_rng(0), X.iloc[:, 0]
+    if X.shape[1] > 1:
+        shuffled = pd.DataFrame(rng.permuted(codes.to_numpy(), axis=0))
+        return int(pd.util.hash_pandas_object(shuffled, index=False).duplicated().sum())
+    if first.dtype != float or first.nunique() <= _MANY_VALUES:
+        return len(X)
+    # One column has nothing to be shuffled against, so its own precision stands in.
+    values = np.unique(first.dropna())
+    steps = min(np.ptp(values) / np.diff(values).min(), 2**53)
+    return len(X) - len(np.unique(rng.integers(int(steps) + 1, size=len(X))))
+
+
+def merged(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
+    """Groups that part neither those of `first` nor those of `second`."""
+    if first is None or second is None:
+        return second if first is None else first
+    size = first.max() + second.max() + 2
+    links = coo_array((np.ones(len(first)), (first, first.max() + 1 + second)), shape=(size, size))
+    return connected_components(links, directed=False)[1][first]

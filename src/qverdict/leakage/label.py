@@ -1,0 +1,38 @@
+"""A column that is the target in other words."""
+
+import numpy as np
+import pandas as pd
+
+_FEWEST_ROWS = 20
+_AGREEMENT = 0.99
+_RANK_CORRELATION = 0.9999
+
+
+def restates_target(column: pd.Series, y: np.ndarray, n_classes: int) -> bool:
+    """One value for each class and one class for each value; or a continuous target's own order.
+
+    A column that merely decides the target, as many towns may decide two classes, is a feature.
+    """
+    known = column.notna().to_numpy()
+    most = known.sum() >= max(_FEWEST_ROWS, len(y) / 2)
+    if not n_classes:
+        if not (most and column.dtype == float and column.nunique() > 2 and np.ptp(y[known])):
+            return False
+        return bool(
+            abs(column[known].rank().corr(pd.Series(y[known], column.index[known]).rank()))
+            >= _RANK_CORRELATION
+        )
+    if len(y) < _FEWEST_ROWS or column.nunique() > 2 * n_classes:
+        return False
+    # A gap may stand for a class, as in a tick box, or just be a gap.
+    codes = pd.factorize(column)[0] + 1
+    return _one_to_one(codes, y, n_classes) or (
+        most and _one_to_one(codes[known], y[known], n_classes)
+    )
+
+
+def _one_to_one(codes: np.ndarray, y: np.ndarray, n_classes: int) -> bool:
+    counts = np.zeros((n_classes, codes.max() + 1))
+    np.add.at(counts, (y, codes), 1)
+    sizes, distinct = counts.sum(axis=1), len(set(counts.argmax(axis=1))) == n_classes
+    return bool(distinct and sizes.all() and np.mean(counts.max(axis=1) / sizes) >= _AGREEMENT)

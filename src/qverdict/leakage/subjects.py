@@ -1,0 +1,86 @@
+"""Rows that belong together because an identifier repeats."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from qverdict.datasets.tables.screening import names_a_subject
+from qverdict.errors import InputError, option
+
+_FEWEST = 10
+_FEWEST_IN_A_CLASS = 5
+# P07 in P07_2, P07-b.wav or P07/take2.
+_PREFIXES = (r"^(.+)[_\-/#:.][^_\-/#:]*$", r"^(.+)[_\-/#:][^_\-/#:]*$", r"^([^_\-/#:]+)[_\-/#:]")
+
+
+def find_subjects(
+    identifiers: pd.DataFrame, strata: np.ndarray, n_classes: int
+) -> tuple[np.ndarray | None, list[str]]:
+    """Each row's group, and a note. Of several identifiers, a person's comes first."""
+    found = [
+        (not names_a_subject(str(name)), groups.max(), k, words, groups)
+        for k, (name, column) in enumerate(identifiers.items())
+        for words, groups in _groupings(str(name), column, strata, n_classes)
+    ]
+    if not found:
+        return None, []
+    *_, words, groups = min(found, key=lambda option: option[:3])
+    return groups, [
+        f"{words} repeats, so its {groups.max() + 1:,} groups each stay on one side of every split "
+        f"({option('groups', False)} overrides)."
+    ]
+
+
+def _groupings(
+    name: str, column: pd.Series, strata: np.ndarray, n_classes: int
+) -> Iterator[tuple[str, np.ndarray]]:
+    def can_split(groups: np.ndarray) -> bool:
+        sizes = [len(set(groups[strata == code])) for code in range(n_classes)]
+        return groups.max() + 1 >= _FEWEST and min(sizes, default=_FEWEST) >= _FEWEST_IN_A_CLASS
+
+    groups = _codes(column)
+    if groups.max() + 1 < len(groups):
+        # A few patients are still patients. A few values of any other ID are more like categories.
+        if groups.max() + 1 >= (2 if names_a_subject(name) else _FEWEST):
+            yield f"The identifier {name!r}", groups
+        return
+    if column.dtype == float:
+        return
+    for pattern in _PREFIXES:
+        prefixes = column.astype(object).str.extract(pattern)[0]
+        groups = _codes(prefixes)
+        if 2 * (groups.max() + 1) <= len(groups) and can_split(groups):
+            yield f"The prefix of {name!r}, such as {prefixes.dropna().iloc[0]!r},", groups
+            return
+
+
+def given_groups(values: pd.Series, pattern: str | None) -> np.ndarray:
+    """`pattern` picks the part of each value that names its group."""
+    if pattern is not None:
+        try:
+            compiled = re.compile(pattern)
+        except re.error as error:
+            raise InputError(
+                f"{option('group_pattern')} is no regular expression: {error}."
+            ) from error
+        matches = {value: compiled.search(str(value)) for value in values.unique()}
+        for value in (value for value, match in matches.items() if not match):
+            raise InputError(f"{option('group_pattern', pattern)} matches nothing in {value!r}.")
+        values = values.map({v: m[min(compiled.groups, 1)] for v, m in matches.items() if m})
+    groups = _codes(values)
+    if groups.max() + 1 == len(groups):
+        raise InputError(
+            f"Every group is one row, so grouping would keep nothing apart. If only a part of "
+            f"{str(values.iloc[0])!r} names the group, pick it with a regular expression, as in "
+            f"{option('group_pattern', '^[^_]+')} for the text before an underscore."
+        )
+    return groups
+
+
+def _codes(values: pd.Series) -> np.ndarray:
+    """A row without a value is a group of its own."""
+    codes = pd.factorize(values)[0]
+    codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
+    return codes

@@ -1,0 +1,82 @@
+"""Whether someone else's estimator runs quantum circuits anywhere inside."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from types import CodeType
+from typing import Any
+
+from qverdict.models.capabilities import Capabilities
+
+QUANTUM_LIBRARIES = ("qiskit", "qiskit_machine_learning", "pennylane", "squlearn", "cirq", "qulacs")
+
+_NO_CIRCUITS = ("pennylane.numpy", "qiskit_machine_learning.optimizers")
+# Their code holds no circuits, although their objects may.
+_CLASSICAL = ("builtins", "functools", "numpy", "pandas", "qverdict", "scipy", "sklearn", "torch")
+_MOST_DEPTH, _MOST_ITEMS = 8, 200
+
+
+def quantum_family(estimator: Any) -> str | None:
+    """From its parameters and attributes, and from what the user's own code refers to."""
+    seen: dict[int, Any] = {}
+    level = [estimator]
+    for _ in range(_MOST_DEPTH):
+        level = [part for part in level if id(part) not in seen]
+        seen |= {id(part): part for part in level}
+        for part in level:
+            kind = part if isinstance(part, type) else type(part)
+            if issubclass(kind, Capabilities) and kind.family in ("quantum", "quantum-inspired"):
+                return kind.family
+            if any(map(_is_quantum, _modules(part, kind))):
+                return "quantum"
+        level = [inner for part in level for inner in islice(_inside(part), _MOST_ITEMS)]
+    return None
+
+
+def _modules(part: Any, kind: type) -> list[str]:
+    if inspect.ismodule(part):
+        return [part.__name__]
+    if isinstance(part, CodeType):  # an import inside a function
+        return [name for name in part.co_names if "." in name or name in QUANTUM_LIBRARIES]
+    own = [part.__module__ or ""] if inspect.isfunction(part) else []
+    return own + [base.__module__ for base in kind.__mro__]
+
+
+def _is_quantum(module: str) -> bool:
+    return module.partition(".")[0] in QUANTUM_LIBRARIES and not module.startswith(_NO_CIRCUITS)
+
+
+def _is_users(definition: Any) -> bool:
+    return str(definition.__module__).partition(".")[0] not in _CLASSICAL
+
+
+def _inside(part: Any) -> Iterator[Any]:
+    if isinstance(part, dict):
+        yield from part.values()
+    elif isinstance(part, list | tuple):
+        yield from part
+    elif isinstance(part, partial):
+        yield from (part.func, part.args, part.keywords)
+    elif inspect.ismethod(part):
+        yield from (part.__self__, part.__func__)
+    elif inspect.isfunction(part):
+        yield from _referred_to(part) if _is_users(part) else ()
+    elif isinstance(part, type):
+        yield from (
+            item for base in filter(_is_users, part.__mro__) for item in vars(base).values()
+        )
+    elif not inspect.ismodule(part) and hasattr(part, "__dict__"):
+        yield from (type(part), *vars(part).values())
+
+
+def _referred_to(function: Any) -> Iterator[Any]:
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        yield code
+        yield from (function.__globals__.get(name) for name in code.co_names)
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # not yet assigned
+            yield cell.cell_contents
