@@ -81,6 +81,7 @@ def test_a_quantum_part_is_found_wherever_it_is(monkeypatch):
     quantum = [
         LITERAL,
         Inside(),
+        SVC(kernel=lambda a, b: qverdict.QuantumKernel()(a, b)),
         from_squlearn(),
         VQC(feature_map=ZZ, ansatz=real_amplitudes(3)),
         QSVC(quantum_kernel=sampled),
@@ -88,6 +89,7 @@ def test_a_quantum_part_is_found_wherever_it_is(monkeypatch):
         SVC(kernel=partial(lambda a, b, k: qml.kernels.kernel_matrix(a, b, k), k=None)),
     ]
     assert [Contender("m", model).family for model in quantum] == ["quantum"] * len(quantum)
+    monkeypatch.setitem(globals(), "model_", LITERAL)  # which is not Plain's attribute
     classical = [Plain(), SVC(kernel=lambda a, b: np.dot(a, b.T)), make_pipeline(GaussianNB())]
     assert {Contender("m", model).family for model in classical} == {"classical"}
 

@@ -71,6 +71,13 @@ def test_a_subject_in_both_files_leaves_training(tmp_path):
     assert result.table["score"][0] < 0.75
 
 
+def test_two_files_that_each_number_their_rows_share_no_group(tmp_path):
+    table = pd.read_csv(CASES / "copies-once.csv")
+    for name, part in (("a.csv", table[:40]), ("b.csv", table[40:])):
+        part.reset_index(drop=True).to_csv(tmp_path / name, index_label="id")
+    assert make_problem(read_table(tmp_path / "a.csv", test=tmp_path / "b.csv")).groups is None
+
+
 def test_rows_that_repeat_by_nature_are_not_copies():
     result = compare(case("few-values"), models="qsvm,rbf-svm")
     assert (result.table["score"] > 0.93).all()

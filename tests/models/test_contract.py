@@ -10,6 +10,10 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import qverdict as q
+from qverdict.models.classical.gaussian_process import (
+    LengthScaleGPClassifier,
+    LengthScaleGPRegressor,
+)
 from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 
 
@@ -29,6 +33,8 @@ OTHERS = [
     q.QuantumSVC(probability=True, C=1.0),
     q.LeastSquaresQSVM(2),
     q.ModularRandomiser(),
+    LengthScaleGPClassifier(),
+    LengthScaleGPRegressor(),
 ]
 
 

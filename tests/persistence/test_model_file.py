@@ -22,6 +22,7 @@ from sklearn.svm import SVC
 import qverdict as q
 from qverdict.backends import IBM, Noisy
 from qverdict.errors import InputError
+from qverdict.models.classical.low_rank_svm import LowRankSVM
 from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 from qverdict.persistence.model_file import to_bytes
 
@@ -42,6 +43,8 @@ MODELS = [
     q.QuantumSVC(backend=own_noise(), bandwidth=0.2, C=1),
     q.VariationalClassifier("zz", efficient_su2(2), max_iter=3, callback=lambda *_: None),
     q.LeastSquaresQSVM(3),
+    q.QuantumSVC(n_landmarks=10),
+    LowRankSVM(SVC()),
     make_pipeline(q.ModularRandomiser(), q.QuantumKernel(), SVC(kernel="precomputed")),
     SVC(kernel=q.ProjectedKernel()),
     GridSearchCV(q.QuantumSVC(bandwidth=0.1), {"C": [1, 2]}, cv=2),

@@ -16,6 +16,7 @@ from qverdict.comparison.summary import summarise
 from qverdict.comparison.trial import warm_up
 from qverdict.errors import InputError
 from qverdict.execution.runner import Execution, Progress
+from qverdict.limits import LANDMARKS
 from qverdict.models.registry import BY_TASK
 from qverdict.results.result import Comparison, publish
 from qverdict.training.training_set import draw_seed
@@ -165,5 +166,9 @@ def resolve_all(backend: Backends) -> list[Backend]:
 
 
 def task_bytes(plan: Plan) -> int:
-    """A few copies of a kernel matrix, and of the table."""
-    return 16 * len(plan.splits[-1].sample) ** 2 + 48 * plan.problem.X.size
+    """A few copies of a kernel matrix, or its low-rank form; and of the table."""
+    split = plan.splits[-1]
+    return (
+        max(16 * len(split.sample) ** 2, 8 * LANDMARKS * len(split.train))
+        + 48 * plan.problem.X.size
+    )

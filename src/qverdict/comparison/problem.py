@@ -107,8 +107,9 @@ def make_problem(
     features = data.X.reset_index(drop=True)
     problem = Problem(features, codes, classes, str(data.y.name), data.name, notes, code)
     problem = _without_restated_target(replace(problem, test_fold=data.test_fold), data.kept)
-    problem = _with_groups(problem, data, group_pattern)
-    problem = _with_time(problem, data, own_split or data.test_fold is not None)
+    own_split = own_split or data.test_fold is not None
+    problem = _with_groups(problem, data, group_pattern, own_split)
+    problem = _with_time(problem, data, own_split)
     return problem if split_copies else _with_copies(problem)
 
 
@@ -122,7 +123,7 @@ def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:
     return problem.safeguarded(note, X=X.drop(columns=names))
 
 
-def _with_groups(problem: Problem, data: Dataset, pattern: str | None) -> Problem:
+def _with_groups(problem: Problem, data: Dataset, pattern: str | None, own_split: bool) -> Problem:
     if data.groups is not None:
         groups = given_groups(column_of(data.groups, "groups", len(problem.y)), pattern)
         return replace(problem, groups=groups, groups_given=True)
@@ -130,7 +131,7 @@ def _with_groups(problem: Problem, data: Dataset, pattern: str | None) -> Proble
         raise InputError(f"{option('group_pattern')} needs {option('groups')} too.")
     if data.identifiers is None:
         return problem
-    found, notes = find_subjects(data.identifiers, problem.strata, len(problem.classes))
+    found, notes = find_subjects(data.identifiers, problem.strata, len(problem.classes), own_split)
     return problem.safeguarded(*notes, groups=found)
 
 

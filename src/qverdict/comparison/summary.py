@@ -11,6 +11,7 @@ from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import (
     SIDES,
     Sides,
+    decide,
     no_verdict,
     rows_to_settle,
     state,
@@ -36,7 +37,7 @@ def summarise(board: Scoreboard, entanglement: Entanglement = Entanglement()) ->
         sentence = state(
             difference, board.margin, settings.metric.difference, _sides(board), verdict
         )
-    if difference and verdict == "inconclusive":
+    if difference and decide(difference, board.margin) == "inconclusive":
         held_out = split.kind == "holdout"
         rows_needed = rows_to_settle(
             difference, board.margin, split.n_test if held_out else len(problem.y)

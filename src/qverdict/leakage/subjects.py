@@ -16,12 +16,13 @@ _PREFIXES = (r"^(.+)[_\-/#:.][^_\-/#:]*$", r"^(.+)[_\-/#:][^_\-/#:]*$", r"^([^_\
 
 
 def find_subjects(
-    identifiers: pd.DataFrame, strata: np.ndarray, n_classes: int
+    identifiers: pd.DataFrame, strata: np.ndarray, n_classes: int, own_split: bool
 ) -> tuple[np.ndarray | None, list[str]]:
     """Each row's group, and a note. Of several identifiers, a person's comes first."""
     found = [
         (not names_a_subject(str(name)), groups.max(), k, words, groups)
         for k, (name, column) in enumerate(identifiers.items())
+        if names_a_subject(str(name)) or not (own_split and _counts_rows(column))
         for words, groups in _groupings(str(name), column, strata, n_classes)
     ]
     if not found:
@@ -31,6 +32,11 @@ def find_subjects(
         f"{words} repeats, so its {groups.max() + 1:,} groups each stay on one side of every split "
         f"({option('groups', False)} overrides)."
     ]
+
+
+def _counts_rows(column: pd.Series) -> bool:
+    """A test file's rows are often numbered from the start again."""
+    return bool((pd.to_numeric(column.astype(object), errors="coerce").diff() == 1).mean() > 0.9)
 
 
 def _groupings(
@@ -43,7 +49,9 @@ def _groupings(
     groups = _codes(column)
     if groups.max() + 1 < len(groups):
         # A few patients are still patients. A few values of any other ID are more like categories.
-        if groups.max() + 1 >= (2 if names_a_subject(name) else _FEWEST):
+        count = groups.max() + 1
+        is_label = count == n_classes == len(set(zip(groups, strata, strict=True)))
+        if count >= (2 if names_a_subject(name) else _FEWEST) and not is_label:
             yield f"The identifier {name!r}", groups
         return
     if column.dtype == float:

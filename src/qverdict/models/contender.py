@@ -13,6 +13,8 @@ from qverdict.models.search import Grid, Search
 
 FAMILIES = ("quantum", "quantum-inspired", "control", "classical")
 
+_TRANSLATED = "Its kernel ran on qverdict's engine, and was tuned as qsvm's is."
+
 Scalings = tuple[str | None, ...] | None
 
 
@@ -78,17 +80,11 @@ class Contender:
         remark: str = "",
         backend_settings: tuple[str, ...] = (),
     ) -> None:
-        if (
-            (own := adopted(estimator)) is not estimator
-            and isinstance(own, Capabilities)
-            and search is None
-        ):
-            estimator, remark = (
-                own,
-                "Its kernel ran on qverdict's engine, and was tuned as qsvm's is.",
-            )
-        elif not isinstance(own, Capabilities):
-            estimator = own
+        own = adopted(estimator)
+        translated = own is not estimator and isinstance(own, Capabilities)
+        # A search of the user's names the parameters of the user's own class.
+        if not (translated and search):
+            estimator, remark = own, _TRANSLATED if translated else remark
         if isinstance(estimator, type) or not all(
             hasattr(estimator, m) for m in ("fit", "predict", "get_params")
         ):

@@ -16,11 +16,7 @@ def fit_balanced(model: Any, X: Any, y: np.ndarray, seed: int) -> None:
     last, prefix, sizes = model, "", np.unique(y, return_counts=True)[1]
     while isinstance(last, Pipeline):
         prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
-    if (
-        settings_named(model, "class_weight")
-        or capabilities(last).is_baseline
-        or np.ptp(sizes) <= 1
-    ):
+    if settings_named(last, "class_weight") or capabilities(last).is_baseline or np.ptp(sizes) <= 1:
         model.fit(X, y)
     elif has_fit_parameter(last, "sample_weight"):
         model.fit(X, y, **{f"{prefix}sample_weight": compute_sample_weight("balanced", y)})

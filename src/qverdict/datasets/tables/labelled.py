@@ -1,27 +1,22 @@
 """From a file to a data set: the target, the groups and the features."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from qverdict.datasets.dataset import Dataset
-from qverdict.datasets.tables.cells import fold, to_cell
-from qverdict.datasets.tables.columns import summarise, type_column
+from qverdict.datasets.tables.cells import fold
 from qverdict.datasets.tables.files import load_table
 from qverdict.datasets.tables.holdout import read_test_folds, read_times
-from qverdict.datasets.tables.matching import as_numbers, columns_of, match_columns
-from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.datasets.tables.labels import labelled_rows, read_groups
+from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.screening import select_features
+from qverdict.datasets.tables.second_file import matching_rows, with_test_rows
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError, TooLargeError, option
-from qverdict.limits import MAX_ROWS
+from qverdict.errors import InputError, option
 
 _TARGET_NAMES = ("target", "label", "labels", "class", "outcome")
 
@@ -120,7 +115,7 @@ def read_table(
         [table.find(name, flag) for name in names]
         for flag, names in [("--drop", drop), ("--keep", keep), ("--text", text)]
     )
-    table, y = _labelled(table, target, target in texts, missing, decimal, notes)
+    table, y = labelled_rows(table, target, target in texts, missing, decimal, notes)
 
     if dropped:
         notes.append(f"Left out as asked: {listed(dropped)}.")
@@ -141,7 +136,7 @@ def read_table(
         name=Path(path).name,
         X=found.features.reset_index(drop=True),
         y=y,
-        groups=_groups(table, roles["group"], missing) if "group" in roles else None,
+        groups=read_groups(table, roles["group"], missing) if "group" in roles else None,
         notes=tuple(dict.fromkeys([*notes, *found.notes, *about_split])),
         time=read_times(table, roles["time"], missing, decimal, day_first)
         if "time" in roles
@@ -153,18 +148,14 @@ def read_table(
     )
     if test is None:
         return data
-    if Path(test).expanduser().exists() and Path(test).expanduser().samefile(
-        Path(path).expanduser()
-    ):
-        raise InputError(
-            f"{option('test')} is the training file itself. Name a file of other rows."
-        )
+    test = Path(test).expanduser()
+    if test.exists() and test.samefile(Path(path).expanduser()):
+        raise InputError(f"{option('test')} is the training file itself. Name another.")
     try:
-        return with_test_rows(
-            data, _matching(data, load(test, expect=[target]), missing, decimal), Path(test).name
-        )
+        later = matching_rows(data, load(test, expect=[target]), missing, decimal)
+        return with_test_rows(data, later, test.name)
     except InputError as error:
-        raise type(error)(f"In the test file {Path(test).name}: {error}") from error
+        raise type(error)(f"In the test file {test.name}: {error}") from error
 
 
 def _is_off(name: Any, table: Table) -> bool:
@@ -173,99 +164,8 @@ def _is_off(name: Any, table: Table) -> bool:
     )
 
 
-def with_test_rows(data: Dataset, later: Dataset, name: str) -> Dataset:
-    """One table, in which the rows of `later` are for testing only."""
-    if len(data.y) + len(later.y) > MAX_ROWS:
-        raise TooLargeError(f"With the training rows there are over {MAX_ROWS:,}, the limit.")
-    X = pd.concat([data.X, later.X], ignore_index=True)
-    # The same label in another spelling, or as text beside a stray word, is the same class.
-    spellings = {fold(to_cell(label)): label for label in data.y.unique()}
-    labels = later.y.astype(object).map(lambda label: spellings.get(fold(to_cell(label)), label))
-    if data.y.dtype.kind not in "iuf" and not labels.isin(spellings.values()).any():
-        raise InputError(
-            f"Its labels ({listed(labels.unique())}) are not those of the training rows "
-            f"({listed(spellings.values())}). Spell them alike."
-        )
-    both = [data.groups, later.groups]
-    return replace(
-        data,
-        X=X.astype({name: "category" for name in X if X[name].dtype != float}),
-        y=pd.concat([data.y, labels.infer_objects()], ignore_index=True).rename(data.y.name),
-        groups=None if data.groups is None else pd.concat(both, ignore_index=True),
-        identifiers=None
-        if data.identifiers is None
-        else pd.concat([data.identifiers, later.identifiers], ignore_index=True),
-        dates=None,
-        notes=(*data.notes, *(f"{name}: {note}" for note in later.notes)),
-        test_fold=pd.Series(np.repeat([-1, 0], [len(data.y), len(later.y)]), name=f"from {name}"),
-    )
-
-
-def _matching(data: Dataset, table: Table, missing: Sequence[str], decimal: str | None) -> Dataset:
-    """The rows of `table`, typed as those of `data` were."""
-    notes, target = list(table.notes), table.find(str(data.y.name), "The target")
-    table, y = _labelled(table, target, False, missing, decimal, notes)
-    if data.y.dtype.kind in "iuf" and y.dtype.kind not in "iuf":
-        as_numbers(table, target, y.set_axis(table.cells.index))
-    X, matched = match_columns(table, columns_of(data.X), missing, decimal)
-    groups = None
-    if data.groups is not None:
-        groups = _groups(table, table.find(str(data.groups.name), "--group"), missing)
-        spellings = {fold(name): name for name in data.groups.unique()}
-        groups = groups.map(lambda name: spellings.get(fold(name), name))
-    identifiers, present = pd.DataFrame(index=range(len(y))), {fold(n): n for n in table.cells}
-    for name in () if data.identifiers is None else data.identifiers:
-        if fold(name) in present:
-            column = type_column(table, present[fold(name)], as_text=True, missing=missing).values
-            identifiers[name] = column.astype(object).to_numpy()
-    return Dataset("", X, y, groups, (*notes, *matched), identifiers=identifiers)
-
-
-def _labelled(
-    table: Table,
-    target: str,
-    as_text: bool,
-    missing: Sequence[str],
-    decimal: str | None,
-    notes: list[str],
-) -> tuple[Table, pd.Series]:
-    """The rows that have a label, and their labels."""
-    labels = type_column(
-        table, target, as_text=as_text, as_labels=True, missing=missing, decimal=decimal
-    )
-    notes += summarise([labels])
-    unlabelled = labels.values.isna()
-    if unlabelled.all():
-        raise InputError(f"The target {target!r} is empty. Choose another with --target.")
-    if unlabelled.any():
-        rows = table.cells.index[unlabelled].tolist()
-        notes.append(
-            f"Dropped {counted(len(rows), 'row')} with no label: {table.unit} {listed(rows)}."
-        )
-        table = replace(table, cells=table.cells[~unlabelled])
-    return table, _plain(labels.values.dropna())
-
-
 def _obvious_target(table: Table) -> str:
     found = [name for name in table.cells if fold(name) in _TARGET_NAMES]
     if len(found) != 1:
         raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
     return found[0]
-
-
-def _groups(table: Table, name: str, missing: Sequence[str]) -> pd.Series:
-    groups = type_column(table, name, as_text=True, missing=missing).values
-    if groups.isna().any():
-        raise InputError(
-            f"The group column {name!r} has no value in {table.unit} "
-            f"{listed(groups.index[groups.isna()].tolist())}. Fill in every row's group."
-        )
-    return _plain(groups)
-
-
-def _plain(column: pd.Series) -> pd.Series:
-    column = column.reset_index(drop=True)
-    if column.dtype != float:
-        return column.astype(str)
-    whole = (column % 1 == 0).all() and column.abs().max() <= 2**53
-    return column.astype("int64") if whole else column

@@ -5,10 +5,9 @@ An identifier must go: in a file sorted by class, the row number alone predicts 
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,9 +32,9 @@ _PERHAPS_IDENTIFIER = re.compile(
 )
 _SUBJECT = re.compile(
     r"(patient|subject|subj|participant|person|individual|user|customer|client|speaker|donor|animal"
-    r"|mouse|specimen|student|household|respondent) ?(id|no|nr|num|number|code|name|#)?|pid|mrn"
+    r"|mouse|specimen|student|respondent) ?(id|no|nr|num|number|code|name|#)?|pid|mrn"
 )
-_DATE = re.compile(r"(.+ )?(date|datetime|timestamp)|ds|period|time|t|day|week|month|quarter|year")
+_DATE = re.compile(r"(.+ )?(date|datetime|timestamp)|ds|period|time|day|week|month|quarter|year")
 _BIRTH = re.compile(r"birth|\bborn\b|\bdob\b")
 _FEWEST_SUBJECTS, _FEWEST_DATES = 10, 20
 
@@ -122,21 +121,13 @@ def select_features(
     for name in rest:
         if name not in keep and (reason := _fault(name, frame[name])):
             dropped[reason].append(name)
-    aside = [n for why in ("identifiers", "names or free text") for n in dropped.get(why, ())]
-    identifiers = {n: type_column(table, n, as_text=True, missing=missing).values for n in aside}
-    # Free text that repeats now and then is no identifier, but its first part may be.
-    identifiers = {
-        n: c
-        for n, c in identifiers.items()
-        if n in dropped["identifiers"] or c.is_unique or _words(n).endswith("name")
-    }
-    times: dict[str, Any] = {
-        n: frame[n] if n in dates else _as_times(table, n, frame[n]) for n in rest
-    }
+    identifiers = _identifiers(table, dropped, missing)
     times = {
-        n: t
-        for n, t in times.items()
-        if t is not None and t.notna().any() and not _BIRTH.search(_words(n))
+        name: found.to_numpy()
+        for name in rest
+        if not _BIRTH.search(_words(name))
+        for found in [frame[name] if name in dates else _as_times(table, name, frame[name])]
+        if found is not None and found.notna().any()
     }
     frame = frame.drop(
         columns=[name for found in dropped.values() for name in found], errors="ignore"
@@ -151,11 +142,19 @@ def select_features(
         for reason, found in dropped.items()
         if found
     ]
-    rows = range(len(frame))
-    identifiers, times = (
-        pd.DataFrame({n: c.array for n, c in part.items()}, rows) for part in (identifiers, times)
-    )
-    return Screened(frame, notes, identifiers, times, tuple(keep))
+    return Screened(frame, notes, identifiers, pd.DataFrame(times, range(len(frame))), tuple(keep))
+
+
+def _identifiers(
+    table: Table, dropped: Mapping[str, list[str]], missing: Sequence[str]
+) -> pd.DataFrame:
+    """Free text is one if it is a name; or if it never repeats, since its first part may."""
+    found = {}
+    for name in (*dropped["identifiers"], *dropped.get("names or free text", ())):
+        column = type_column(table, name, as_text=True, missing=missing).values
+        if name in dropped["identifiers"] or column.is_unique or _words(name).endswith("name"):
+            found[name] = column.array
+    return pd.DataFrame(found, range(len(table.cells)))
 
 
 def _as_times(table: Table, name: str, column: pd.Series) -> pd.Series | None:
@@ -167,7 +166,7 @@ def _as_times(table: Table, name: str, column: pd.Series) -> pd.Series | None:
         rising = column.is_unique and (
             column.is_monotonic_increasing or column.is_monotonic_decreasing
         )
-        return column if rising or words.endswith(("date", "timestamp")) else None
+        return column if rising or words in ("date", "datetime", "timestamp") else None
     with suppress(InputError):
         return as_days(read_dates(table, name, None))
     return None

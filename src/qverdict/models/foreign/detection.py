@@ -1,6 +1,8 @@
 """Whether someone else's estimator runs quantum circuits anywhere inside."""
 
+import dis
 import inspect
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -38,8 +40,8 @@ def quantum_family(estimator: Any) -> str | None:
 def _modules(part: Any, kind: type) -> list[str]:
     if inspect.ismodule(part):
         return [part.__name__]
-    if isinstance(part, CodeType):  # an import inside a function
-        return [name for name in part.co_names if "." in name or name in QUANTUM_LIBRARIES]
+    if isinstance(part, dis.Instruction):  # an import inside a function
+        return [part.argval]
     own = [part.__module__ or ""] if inspect.isfunction(part) else []
     return own + [base.__module__ for base in kind.__mro__]
 
@@ -55,7 +57,7 @@ def _is_users(definition: Any) -> bool:
 def _inside(part: Any) -> Iterator[Any]:
     if isinstance(part, dict):
         yield from part.values()
-    elif isinstance(part, list | tuple):
+    elif type(part) in (list, tuple):
         yield from part
     elif isinstance(part, partial):
         yield from (part.func, part.args, part.keywords)
@@ -72,11 +74,19 @@ def _inside(part: Any) -> Iterator[Any]:
 
 
 def _referred_to(function: Any) -> Iterator[Any]:
-    codes = [function.__code__]
+    codes, qverdict = [function.__code__], sys.modules["qverdict"]
     for code in codes:
         codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-        yield code
-        yield from (function.__globals__.get(name) for name in code.co_names)
+        steps = list(dis.get_instructions(code))
+        imports = [step for step in steps if step.opname == "IMPORT_NAME"]
+        used = [
+            function.__globals__.get(step.argval) for step in steps if step.opname == "LOAD_GLOBAL"
+        ]
+        yield from (*imports, *used)
+        if any(part is qverdict for part in used) or "qverdict" in code.co_names:
+            yield from (
+                getattr(qverdict, name) for name in code.co_names if name in qverdict.__all__
+            )
     for cell in function.__closure__ or ():
         with suppress(ValueError):  # not yet assigned
             yield cell.cell_contents

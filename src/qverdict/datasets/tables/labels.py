@@ -1,0 +1,54 @@
+"""The columns of labels and of groups."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from qverdict.datasets.tables.columns import summarise, type_column
+from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.datasets.tables.table import Table
+from qverdict.errors import InputError
+
+
+def labelled_rows(
+    table: Table,
+    target: str,
+    as_text: bool,
+    missing: Sequence[str],
+    decimal: str | None,
+    notes: list[str],
+) -> tuple[Table, pd.Series]:
+    """The rows that have a label, and their labels."""
+    labels = type_column(
+        table, target, as_text=as_text, as_labels=True, missing=missing, decimal=decimal
+    )
+    notes += summarise([labels])
+    unlabelled = labels.values.isna()
+    if unlabelled.all():
+        raise InputError(f"The target {target!r} is empty. Choose another with --target.")
+    if unlabelled.any():
+        rows = table.cells.index[unlabelled].tolist()
+        notes.append(
+            f"Dropped {counted(len(rows), 'row')} with no label: {table.unit} {listed(rows)}."
+        )
+        table = replace(table, cells=table.cells[~unlabelled])
+    return table, _plain(labels.values.dropna())
+
+
+def read_groups(table: Table, name: str, missing: Sequence[str]) -> pd.Series:
+    groups = type_column(table, name, as_text=True, missing=missing).values
+    if groups.isna().any():
+        raise InputError(
+            f"The group column {name!r} has no value in {table.unit} "
+            f"{listed(groups.index[groups.isna()].tolist())}. Fill in every row's group."
+        )
+    return _plain(groups)
+
+
+def _plain(column: pd.Series) -> pd.Series:
+    column = column.reset_index(drop=True)
+    if column.dtype != float:
+        return column.astype(str)
+    whole = (column % 1 == 0).all() and column.abs().max() <= 2**53
+    return column.astype("int64") if whole else column
