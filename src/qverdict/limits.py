@@ -59,3 +59,9 @@ MAX_SPLIT_ROWS = 20_000_000
 
 FOREST_BYTES = 400 * 2**20
 """What a forest may take in a comparison; on many rows, its trees get fewer leaves."""
+
+MOST_NUMERIC_CLASSES = 20
+"""A target with more different numbers is continuous, unless they look like class codes."""
+
+LARGEST_VALUE = 1e100
+"""Of a continuous target, or a column that is not scaled; its square and cube must stay finite."""

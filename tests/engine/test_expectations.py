@@ -1,3 +1,5 @@
+from contextvars import ContextVar
+
 import numpy as np
 import pytest
 from qiskit.circuit import ParameterVector
@@ -64,7 +66,7 @@ def test_the_gradient_does_not_depend_on_the_number_of_threads(rng, monkeypatch)
     X, theta = rng.random((300, 8)), rng.random(ansatz.num_parameters)
     gradients = []
     for threads in (1, 3):
-        monkeypatch.setattr(parallel, "THREADS", threads)
+        monkeypatch.setattr(parallel, "THREADS", ContextVar("threads", default=threads))
         values, pullback = Expectations(program, 2**30, X, np.eye(1, 256)).linearise(theta)
         gradients.append(pullback(values))
     np.testing.assert_array_equal(*gradients)

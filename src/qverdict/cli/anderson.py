@@ -46,7 +46,7 @@ def anderson(
             out=folder,
             progress=progress,
         )
-    show(result, folder, json)
+    show(result, json)
 
 
 def _numbers(text: str) -> list:

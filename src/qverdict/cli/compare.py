@@ -116,7 +116,7 @@ def compare(
     dataset = load_source(data, target, reading, options.builtin_options(settings))
     for sentence in dataset.notes:
         note(sentence)
-    folder = options.results_folder(out, Path(dataset.name).stem)
+    folder = options.results_folder(out, options.stem(dataset.name))
     with trial_progress() as progress:
         result = compare(
             dataset,
@@ -139,6 +139,6 @@ def compare(
     for sentence in result.summary.data_notes[len(dataset.notes) :]:
         if json or sentence not in result.notes:
             note(sentence)
-    show(result, folder, json)
+    show(result, json)
     for side, name in result.summary.saved.items():
-        note(f"The best {side} model is {folder / name}")
+        note(f"The best {side} model is {Path(result.folder or '', name)}")

@@ -1,7 +1,7 @@
 """Results go to standard output; progress and notes go to standard error."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import typer
 from rich.console import Console
 
-from qverdict.errors import InputError
-from qverdict.files import as_json, write_file
+from qverdict.execution.folder import write_output
+from qverdict.files import as_json
 from qverdict.report.terminal import plain, render
 
 if TYPE_CHECKING:
@@ -59,26 +59,24 @@ def trial_progress() -> Iterator[Callable[["Progress"], None]]:
             raise
 
 
-def show(result: "Result", folder: Path, as_document: bool) -> None:
+def show(result: "Result", as_document: bool) -> None:
     """Exits with status 1 if no model finished."""
     summary = result.to_dict()
     if as_document:
         typer.echo(as_json(summary))
     else:
         stdout.print(render(result.page))
-    note(f"The report is {folder / 'report.html'}")
+    note(f"The report is {Path(result.folder or '', 'report.html')}")
     if "models" in summary and all(model["failure"] for model in summary["models"]):
         raise typer.Exit(1)
 
 
-def deliver(text: str, out: Path | None, protected: Iterable[str | Path] = ()) -> None:
+def deliver(text: str, out: Path | None, protected: Collection[str | Path] = ()) -> None:
     """Write to `out`, or else to standard output. `out` may not be one of the command's inputs."""
     if out is None:
         typer.echo(text, nl=False)
         return
-    if out.exists() and any(Path(path).exists() and out.samefile(path) for path in protected):
-        raise InputError(f"--out would overwrite the input {out}. Choose another name.")
-    write_file(out, text.encode(errors="replace"))
+    write_output(out, text.encode(errors="replace"), protected)
 
 
 class Notes(logging.Handler):

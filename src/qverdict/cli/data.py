@@ -9,7 +9,7 @@ from rich.table import Table
 from qverdict.cli import options
 from qverdict.cli.console import deliver, note, stdout
 from qverdict.errors import InputError
-from qverdict.files import write_file
+from qverdict.execution.folder import write_output
 
 
 def data(
@@ -46,7 +46,7 @@ def data(
 
         if plot.suffix not in (".png", ".svg"):
             raise InputError(f"Give --plot a name that ends in .png or .svg, not {plot.name}.")
-        write_file(plot, as_image(portrait(dataset, chosen), plot.suffix[1:]))
+        write_output(plot, as_image(portrait(dataset, chosen), plot.suffix[1:]))
         note(f"Drew {plot}")
         if out is None:
             return

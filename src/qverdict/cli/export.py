@@ -26,6 +26,12 @@ def export(
         str | None, typer.Option(help="Held-out rows to evaluate the rule on.", metavar="FILE")
     ] = None,
     target: Annotated[str | None, typer.Option(help="Their labels.", metavar="COL")] = None,
+    missing: options.Missing = None,
+    sheet: options.Sheet = None,
+    header_row: options.HeaderRow = None,
+    decimal: options.Decimal = None,
+    encoding: options.Encoding = None,
+    day_first: options.DayFirst = None,
 ) -> None:
     """Write a least-squares QSVM as JSON or as a page, or any model's circuits as OpenQASM 3."""
     from qverdict.datasets.sources import source_table
@@ -33,8 +39,21 @@ def export(
     from qverdict.models.apply import labelled_rows
     from qverdict.persistence.model_file import load
 
-    fitted = load(model)
-    held_out = labelled_rows(fitted, source_table(data), target) if data else None
+    fitted, held_out = load(model), None
+    if data:
+        expected = [target or getattr(fitted, "target", "")]
+        table = source_table(
+            data,
+            sheet=sheet,
+            header_row=header_row,
+            encoding=encoding,
+            day_first=day_first,
+            expect=expected,
+        )
+        X, y, notes = labelled_rows(fitted, table, target, missing or (), decimal)
+        held_out = X, y
+        for sentence in (*table.notes, *notes):
+            note(sentence)
     deliver(exported(fitted, format.value, held_out), out, protected=[model, data or model])
     if out:
         note(f"Wrote {out}")

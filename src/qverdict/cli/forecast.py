@@ -1,6 +1,5 @@
 """`qverdict forecast`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -58,7 +57,7 @@ def forecast(
     )
     for sentence in series.notes:
         note(sentence)
-    folder = options.results_folder(out, f"{Path(series.name).stem}-forecast")
+    folder = options.results_folder(out, f"{options.stem(series.name)}-forecast")
     with trial_progress() as progress:
         result = forecast(
             series,
@@ -70,5 +69,5 @@ def forecast(
             out=folder,
             progress=progress,
         )
-    show(result, folder, json)
+    show(result, json)
     note("Beside it are forecast.csv and forecast.png.")

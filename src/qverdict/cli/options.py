@@ -1,5 +1,7 @@
 """Options that several subcommands share."""
 
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
@@ -39,7 +41,7 @@ Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="A CSV, TSV, Excel or Parquet file, or a name that 'qverdict data' lists.",
+        help="A CSV, Excel, Parquet, ARFF or libsvm file, or a name that 'qverdict data' lists.",
     ),
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .qv file.")]
@@ -66,8 +68,14 @@ Out = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON document.")]
 
 
-def results_folder(out: Path | None, name: str) -> Path:
-    return out or Path("qverdict-results", name)
+def results_folder(out: Path | None, name: str) -> os.PathLike:
+    from qverdict.execution.folder import DefaultFolder
+
+    return out or DefaultFolder(name)
+
+
+def stem(name: str) -> str:
+    return Path(re.sub(r"(?<=\w)\.(gz|bz2|xz|zip)$", "", name)).stem
 
 
 def pairs(items: list[str] | None, flag: str) -> dict[str, str]:

@@ -28,6 +28,7 @@ def predict(
     header_row: options.HeaderRow = None,
     decimal: options.Decimal = None,
     encoding: options.Encoding = None,
+    day_first: options.DayFirst = None,
 ) -> None:
     """Apply a saved model to a table: one output row for each of its rows."""
     from qverdict.datasets.sources import source_table
@@ -38,7 +39,12 @@ def predict(
     fitted = load(model)
     names = list(getattr(fitted, "columns", ()))
     table = source_table(
-        data, sheet=sheet, header_row=header_row, encoding=encoding, expect=names[:1]
+        data,
+        sheet=sheet,
+        header_row=header_row,
+        encoding=encoding,
+        day_first=day_first,
+        expect=names[:1],
     )
     predictions, notes = predict_table(fitted, table, carry or (), missing or (), decimal, proba)
     for sentence in (*table.notes, *notes):

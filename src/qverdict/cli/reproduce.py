@@ -31,4 +31,4 @@ def reproduce(
     folder = options.results_folder(out, f"reproduce-{paper}")
     with trial_progress() as progress:
         result = reproduce(paper.value, fair=fair, out=folder, n_jobs=jobs, progress=progress)
-    show(result, folder, json)
+    show(result, json)

@@ -21,12 +21,13 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Run a study: data sets, preprocessing, models, back ends and seeds, crossed."""
-    from qverdict.execution.store import Store
+    from qverdict.execution.store import Store, folder_for
     from qverdict.study.run import design_of, run_study
 
     folder = options.results_folder(out, study.stem)
     if dry_run:
-        design, store = design_of(study), Store(folder)
+        design = design_of(study)
+        store = Store(folder_for(folder, design.job))
         keys = [*design.trials, *design.timed]
         counts = {
             "comparisons": len(design.cells),
@@ -38,4 +39,4 @@ def run(
         return
     with trial_progress() as progress:
         result = run_study(study, out=folder, n_jobs=jobs, scheduler=scheduler, progress=progress)
-    show(result, folder, json)
+    show(result, json)

@@ -15,15 +15,18 @@ from qverdict.comparison.settings import Settings, metric_for
 from qverdict.comparison.summary import summarise
 from qverdict.comparison.trial import warm_up
 from qverdict.errors import InputError
+from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution, Progress
 from qverdict.limits import LANDMARKS
 from qverdict.models.registry import BY_TASK
 from qverdict.results.result import Comparison, publish
+from qverdict.silence import filters_restored
 from qverdict.training.training_set import draw_seed
 
 Backends = Backend | str | Sequence[Backend | str] | None
 
 
+@filters_restored()
 def compare(
     X: Any,
     y: Any = None,
@@ -144,7 +147,8 @@ def compare(
     contenders = lineup(models, BY_TASK[problem.task], backends)
     plan = Plan(problem, contenders, settings, cv)
     trials = plan.trials()
-    with execution.start(task_bytes(plan), warm_up) as runner:
+    job = Job(problem.digest, problem.files)
+    with execution.start(job, task_bytes(plan), warm_up) as runner:
         failures = runner.run(trials)
         simulated = board = plan.scoreboard(runner.store.records, failures)
         if backends[0].is_device:

@@ -1,7 +1,6 @@
 """Why a quantum kernel works on a data set, or why it does not."""
 
 import math
-import warnings
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_array
 
+from qverdict.arrays import from_one_hot
 from qverdict.backends import metered
 from qverdict.comparison.target import read_target
 from qverdict.comparison.verdict import credit_entanglement
@@ -33,6 +33,7 @@ from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.search import TuningSet
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.records.comparison import KernelMeasures
+from qverdict.silence import filters_restored, silenced
 from qverdict.stats import kernels
 from qverdict.stats.intervals import corrected_interval
 from qverdict.stats.sampling import quantile_strata, stratified_folds, stratified_sample
@@ -89,6 +90,7 @@ class _Tuned(NamedTuple):
         return float(self.scores.mean())
 
 
+@filters_restored()
 def diagnose(
     X: ArrayLike,
     y: ArrayLike,
@@ -108,7 +110,7 @@ def diagnose(
         sample unless it already is. By default, a `QuantumSVC` or `QuantumSVR`.
     task : {"classification", "regression"}, optional
     """
-    rows = check_array(X, dtype=float, input_name="X")
+    rows, y = check_array(X, dtype=float, input_name="X"), from_one_hot(y)
     if np.shape(y) != (len(rows),) or len(rows) < 2 * FOLDS:
         raise InputError(f"Give at least {2 * FOLDS} rows, and a target for each.")
     targets, classes, _ = read_target(pd.Series(np.asarray(y), name="y"), task)
@@ -142,7 +144,7 @@ def _kernel_and_inputs(
 
 
 def _quietly_fitted(model: Any, X: np.ndarray, y: np.ndarray) -> Any:
-    with warnings.catch_warnings(action="ignore"):  # the diagnosis says it better
+    with silenced():  # the diagnosis says it better
         return model.fit(X, y)
 
 

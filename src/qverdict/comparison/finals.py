@@ -1,7 +1,6 @@
 """After the verdict: fit each side's best model to be saved, and explain the quantum kernel."""
 
 import re
-import warnings
 from collections import Counter
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -15,7 +14,8 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import confusion_of
 from qverdict.comparison.trial import Trial
 from qverdict.datasets.tables.matching import columns_of
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import versions
 from qverdict.execution.runner import Runner
 from qverdict.execution.tasks import Task
 from qverdict.models.foreign import capabilities
@@ -31,6 +31,7 @@ from qverdict.records.comparison import (
 )
 from qverdict.records.summary import as_document, parse
 from qverdict.records.trial import Candidate, best
+from qverdict.silence import silenced
 from qverdict.stats.sampling import stratified_sample
 
 _MAP_SIDE = 60
@@ -64,8 +65,9 @@ class Finalist:
         content = to_bytes(predictor)
         files = {f"models/{_file_name(name)}.qv": content}
         drawing, boundary = capabilities(model).drawing(), self._boundary(model)
+        trusted = names_to_trust(content)
         return as_document(
-            FinalModel(name, chosen, notes, drawing, boundary, files, names_to_trust(content))
+            FinalModel(name, chosen, notes, drawing, boundary, files, trusted, problem.digest)
         )
 
     def _boundary(self, model: Any) -> Boundary | None:
@@ -80,7 +82,7 @@ class Finalist:
             for log, (_, column) in zip(logs, X.items(), strict=True)
         ]
         grid = pd.DataFrame(np.reshape(np.meshgrid(*axes), (2, -1)).T, columns=X.columns)
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             values = np.reshape(model.predict(grid), (_MAP_SIDE, -1)).tolist()
         shown = stratified_sample(problem.strata[rows], _MAP_POINTS, np.random.default_rng(0))
         shown = shown[X.iloc[shown].notna().all(axis=1)]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from qverdict.arrays import as_pandas, from_one_hot
 from qverdict.datasets import Dataset
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.holdout import read_times
@@ -20,6 +21,7 @@ def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> D
     """Rows match by position. `groups` and `time` may name columns, or be False."""
     if isinstance(X, Dataset) != (y is None):
         raise InputError("Pass features X and labels y, or a Dataset and no y.")
+    X, groups, time = map(as_pandas, (X, groups, time))
     keep = [keep] if isinstance(keep, str) else keep
     if isinstance(groups, str):
         X, groups = _without_column(X, groups, "groups", keep)
@@ -69,7 +71,7 @@ def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
             f"X has {n_rows:,} rows and {n_columns:,} columns; the limits are {MAX_ROWS:,} and "
             f"{MAX_COLUMNS:,}, and {MAX_CELLS:,} cells. Compare on fewer rows or columns."
         )
-    labels = column_of(y, "y", n_rows)
+    labels = column_of(from_one_hot(y), "y", n_rows)
     if not isinstance(X, pd.DataFrame):
         X = pd.DataFrame(X, columns=[f"x{k}" for k in range(n_columns)])
     elif labels.name in X.columns and X[labels.name].to_numpy().tolist() == labels.tolist():

@@ -16,7 +16,8 @@ from qverdict.comparison.splits import Split, make_split, make_splits
 from qverdict.comparison.trial import Trial
 from qverdict.datasets.tables.phrases import counted
 from qverdict.errors import InputError
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import implementation
 from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
 from qverdict.models.contender import Contender
 from qverdict.records.summary import parse
@@ -84,8 +85,13 @@ class Plan:
 
     def key(self, *parts: Any) -> str:
         """For a task on this data under this protocol."""
-        protocol = self.settings.metric.name, self.problem.positive, self.settings.components
-        return content_key(versions(), self.problem.digest, protocol, *parts)
+        return content_key(self._protocol, *parts)
+
+    @cached_property
+    def _protocol(self) -> str:
+        problem, settings = self.problem, self.settings
+        choices = settings.metric.name, problem.positive, settings.components
+        return content_key(implementation(), problem.digest, choices)
 
     def trials(self) -> dict[str, Trial]:
         """Fold by fold, so that a model that fails does so early and the progress is even."""

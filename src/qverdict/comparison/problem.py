@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,7 @@ class Problem:
     """As `Dataset` has it."""
     safeguards: tuple[str, ...] = ()
     """What was done, unasked, to keep a row from helping to predict itself."""
+    files: tuple[Path, ...] = ()
 
     @property
     def task(self) -> str:
@@ -106,7 +108,8 @@ def make_problem(
     notes = (*data.notes, *said, *about_positive)
     features = data.X.reset_index(drop=True)
     problem = Problem(features, codes, classes, str(data.y.name), data.name, notes, code)
-    problem = _without_restated_target(replace(problem, test_fold=data.test_fold), data.kept)
+    problem = replace(problem, test_fold=data.test_fold, files=data.files)
+    problem = _without_restated_target(problem, data.kept)
     own_split = own_split or data.test_fold is not None
     problem = _with_groups(problem, data, group_pattern, own_split)
     problem = _with_time(problem, data, own_split)

@@ -18,7 +18,7 @@ from qverdict.comparison.verdict import (
     tally,
 )
 from qverdict.datasets.tables.phrases import listed
-from qverdict.execution.keys import versions
+from qverdict.execution.origins import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
 from qverdict.models.foreign import capabilities

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.arrays import check_magnitude
 from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.errors import InputError, check_choice, option
-from qverdict.limits import MAX_CLASSES
+from qverdict.limits import MAX_CLASSES, MOST_NUMERIC_CLASSES
 
 TASKS = ("classification", "regression")
 
-_MOST_NUMERIC_CLASSES = 20
 _NEGATIVE = {"0", "-1", "false", "no", "n", "negative", "neg", "absent"}
 _POSITIVE = {"1", "+1", "true", "yes", "y", "positive", "pos", "present"}
 
@@ -67,7 +67,7 @@ def _is_continuous(y: pd.Series) -> bool:
     if y.dtype.kind not in "iuf" or not len(y):
         return False
     counts = y.value_counts()
-    if len(counts) <= _MOST_NUMERIC_CLASSES:
+    if len(counts) <= MOST_NUMERIC_CLASSES:
         return 2 * len(counts) > len(y) and len(counts) > 2
     # Class codes run without gaps and are about equally common. Ages and counts have thin tails.
     coded = (y % 1 == 0).all() and y.min() in (0, 1) and np.ptp(y) + 1 == len(counts)
@@ -81,6 +81,7 @@ def _continuous(y: pd.Series) -> np.ndarray:
             f"The target '{y.name}' holds '{y[~np.isfinite(values)].iloc[0]}', and a regression "
             "needs finite numbers. Correct it, or give it to --missing."
         )
+    check_magnitude(values, f"The target '{y.name}'")
     if not (len(values) and np.ptp(values)):
         raise InputError(f"The target '{y.name}' does not vary. Choose another.")
     return values
@@ -96,7 +97,7 @@ def _classes(y: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
             "add them, or choose another target."
         )
     words = [label for label in classes if read_number(to_cell(label)) is None]
-    if len(classes) > _MOST_NUMERIC_CLASSES and 0 < len(words) <= 5:
+    if len(classes) > MOST_NUMERIC_CLASSES and 0 < len(words) <= 5:
         raise InputError(
             f"The target '{y.name}' holds '{words[0]}' among {len(classes) - len(words):,} "
             f"different numbers. Correct it, or give --missing '{words[0]}' to drop those rows."

@@ -1,7 +1,6 @@
 """One model on one outer fold: tune on the training rows, refit, predict the test rows."""
 
 import time
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -24,6 +23,7 @@ from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.svm import held_out_answers
 from qverdict.records.summary import as_document
 from qverdict.records.trial import Candidate, Outcome, best
+from qverdict.silence import silenced
 from qverdict.stats.sampling import Fold
 
 
@@ -132,7 +132,7 @@ class Trial:
         self, model: BaseEstimator, trained_on: np.ndarray, rows: np.ndarray, response: Response
     ) -> Predictions:
         problem = self.problem
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             found = capabilities(model).respond(problem.X.iloc[rows], response)
         usable = np.isin(found.labels, problem.y) if problem.classes else np.isfinite(found.labels)
         if found.labels.shape != rows.shape or not usable.all():

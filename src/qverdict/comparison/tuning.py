@@ -1,6 +1,5 @@
 """Choose a contender's scaling and settings on training rows, and build the model that has them."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -14,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from qverdict.arrays import check_magnitude
 from qverdict.errors import ReductionWarning, TruncationWarning
 from qverdict.metrics import Predictions, Scorer
 from qverdict.models.calibration import fit_calibration
@@ -26,6 +26,7 @@ from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.records.trial import Candidate, best
+from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import Fold
 
 
@@ -45,6 +46,11 @@ class Tuner:
     def search(self, rows: np.ndarray, folds: Sequence[Fold]) -> list[Candidate]:
         """Every setting's score on `folds` of `rows`."""
         search, tried = self.contender.search, []
+        if self.contender.scalings is None:
+            for name, column in self.X.select_dtypes(float).items():
+                check_magnitude(
+                    column.dropna().to_numpy(), f"Column {name!r}, which it takes as is,"
+                )
         for scaling in self._scalings:
             tried += self._tried(search, scaling, False, rows, folds)
         scaled = [candidate for candidate in tried if candidate.scaling]
@@ -79,7 +85,7 @@ class Tuner:
                 ("scale", Scaler(candidate.scaling, self.components)),
             ]
             steps += [("weights", FeatureWeights(self._has_classes))] * candidate.per_feature
-        with warnings.catch_warnings(record=True, action="always") as caught:
+        with silenced() as caught:
             for _, step in steps:
                 X = step.fit_transform(X, y)
             model = self._fitted(
@@ -108,7 +114,7 @@ class Tuner:
             self._fitted,
             lambda model, X, response: capabilities(model).respond(X, response),
         )
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             try:
                 for params, found in (
                     self._weighted(search, data) if per_feature else search(self._estimator(), data)
@@ -205,12 +211,12 @@ def inner_score(
     return scorer.metric.sign * scorer(truth, pooled)
 
 
-def _notes(caught: list[warnings.WarningMessage]) -> Iterator[str]:
-    for warning in caught:
-        if issubclass(warning.category, ConvergenceWarning):
+def _notes(caught: Held) -> Iterator[str]:
+    for category, message in caught:
+        if issubclass(category, ConvergenceWarning):
             yield "Its solver stopped at the iteration limit."
-        elif issubclass(warning.category, ReductionWarning | TruncationWarning):
-            yield str(warning.message)
+        elif message and issubclass(category, ReductionWarning | TruncationWarning):
+            yield message
 
 
 def _in_words(params: Params) -> str:

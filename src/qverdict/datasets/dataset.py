@@ -1,6 +1,7 @@
 """A labelled table, ready for a comparison."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
@@ -30,6 +31,8 @@ class Dataset:
         Such columns, be they features or not. A comparison looks in them for groups and for order.
     kept : tuple of str
         Columns that are to stay features whatever they look like.
+    files : tuple of Path
+        What it was read from. No run replaces these.
     """
 
     name: str
@@ -42,3 +45,4 @@ class Dataset:
     identifiers: pd.DataFrame | None = None
     dates: pd.DataFrame | None = None
     kept: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()

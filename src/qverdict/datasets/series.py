@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.arrays import as_pandas, check_magnitude
 from qverdict.datasets.builtin import BUILT_IN, load_builtin
 from qverdict.datasets.sources import builtin_name
 from qverdict.datasets.tables import Table, load_table
 from qverdict.datasets.tables.calendar import Calendar, find_calendar, format_dates, read_dates
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.columns import summarise, type_column
+from qverdict.datasets.tables.dated import dates_across, transposed, with_date_column
 from qverdict.datasets.tables.matching import as_numbers
 from qverdict.datasets.tables.phrases import counted, joined, listed
 from qverdict.errors import InputError
@@ -24,18 +26,6 @@ from qverdict.stats.series import is_cumulative
 FEWEST_VALUES = 30
 
 _MOST_MISSING = 0.25
-_DATE_NAMES = (
-    "date",
-    "day",
-    "week",
-    "month",
-    "quarter",
-    "year",
-    "time",
-    "timestamp",
-    "datetime",
-    "ds",
-)
 
 
 @dataclass(frozen=True)
@@ -47,6 +37,7 @@ class Series:
     """Shape (n_dates, 1 + n_covariates), the target first. A gap is NaN."""
     calendar: Calendar
     notes: tuple[str, ...]
+    files: tuple[Path, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -70,16 +61,22 @@ def read_series(
 ) -> Series:
     """See `qverdict.forecast`. `reading` is for `load_table`."""
     name, table, target = _table(data, target, reading)
-    date = table.find(date or _obvious_date(table), "--date")
+    table = replace(_filtered(table, where or {}), day_first=day_first)
+    if date is None and dates_across(table):
+        table, target = transposed(table, target, covariates)
+        date = table.cells.columns[-1]
+    if target is None:
+        raise InputError(f"Name the column to forecast with --target. {table.describe_columns()}")
+    # By name, since joining the parts of a date moves the columns.
     columns = [table.find(target, "--target"), *(table.find(c, "--covariate") for c in covariates)]
-    if len({date, *columns}) <= len(columns):
+    table, date = with_date_column(table, date)
+    if len({date, *columns}) <= len(columns) or not set(columns) <= set(table.cells):
         raise InputError("The date, the target and each covariate must be different columns.")
-    table = _filtered(table, where or {})
     typed = [type_column(table, c, missing=missing, decimal=decimal) for c in columns]
     frame = pd.DataFrame(
         {c: as_numbers(table, c, t.values) for c, t in zip(columns, typed, strict=True)}
     )
-    dates = read_dates(table, date, day_first)
+    dates = read_dates(table, date)
     wanted = dates.between(_bound(since, dates.min()), _bound(until, dates.max()))
     wanted &= frame.iloc[:, 0].notna()
     notes = [*table.notes, *summarise(typed)]
@@ -94,11 +91,17 @@ def read_series(
     calendar = find_calendar(frame.index)
     frame = _on_steps(frame, calendar)
     notes += _remarks(frame, calendar)
-    return Series(name, columns[0], frame.index, frame.to_numpy(float), calendar, tuple(notes))
+    for column, values in frame.items():
+        check_magnitude(values.dropna().to_numpy(), f"Column {column!r}")
+    files = (Path(data).expanduser(),) if isinstance(data, str | os.PathLike) else ()
+    values = frame.to_numpy(float)
+    return Series(name, columns[0], frame.index, values, calendar, tuple(notes), files)
 
 
-def _table(data: Any, target: str | None, reading: Mapping[str, Any]) -> tuple[str, Table, str]:
-    name, notes = "the data", tuple[str, ...]()
+def _table(
+    data: Any, target: str | None, reading: Mapping[str, Any]
+) -> tuple[str, Table, str | None]:
+    name, notes, data = "the data", tuple[str, ...](), as_pandas(data)
     if isinstance(data, str) and (known := builtin_name(data)):
         if not BUILT_IN[known].dated:
             raise InputError(f"'{known}' has no dates. Use: qverdict compare {known}")
@@ -120,16 +123,7 @@ def _table(data: Any, target: str | None, reading: Mapping[str, Any]) -> tuple[s
         raise InputError(
             "Give a file, a DataFrame with a date column, or a Series indexed by date."
         )
-    if target is None:
-        raise InputError(f"Name the column to forecast with --target. {table.describe_columns()}")
     return name, table, target
-
-
-def _obvious_date(table: Table) -> str:
-    found = [name for name in table.cells if fold(name) in _DATE_NAMES]
-    if len(found) != 1:
-        raise InputError(f"Name the column of dates with --date. {table.describe_columns()}")
-    return found[0]
 
 
 def _filtered(table: Table, where: Mapping[str, Any]) -> Table:

@@ -6,12 +6,28 @@ process to a threading layer, and the ones always at hand are unsafe under threa
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any
 
 import numba
 
-compiled = numba.njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 
-THREADS: int = numba.config.NUMBA_NUM_THREADS
+def compiler(*fastmath: str) -> Callable[[Callable], Any]:
+    """`numba.njit`, cached on disk if there is a folder that Numba may write to."""
+    options = {"nogil": True, "fastmath": set(fastmath), "error_model": "numpy"}
+
+    def compile(function: Callable) -> Any:
+        try:
+            return numba.njit(cache=True, **options)(function)
+        except RuntimeError:
+            return numba.njit(**options)(function)
+
+    return compile
+
+
+compiled = compiler("contract")
+
+THREADS: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
 """All usable cores, unless the environment variable ``NUMBA_NUM_THREADS`` says fewer."""
 
 # Starting a thread takes about as long as this many amplitude updates.
@@ -20,7 +36,7 @@ _WORK_PER_THREAD = 1_000_000
 
 def thread_count(work: float) -> int:
     """Threads worth starting for `work` amplitude updates."""
-    return int(max(1, min(THREADS, work // _WORK_PER_THREAD)))
+    return int(max(1, min(THREADS.get(), work // _WORK_PER_THREAD)))
 
 
 def in_threads(task: Callable[[int], None], count: int) -> None:

@@ -88,7 +88,7 @@ class Statevectors:
 
     @property
     def _most_threads(self) -> int:
-        return max(1, min(THREADS, self.memory // 4 // self._thread_bytes(self._width)))
+        return max(1, min(THREADS.get(), self.memory // 4 // self._thread_bytes(self._width)))
 
 
 @compiled

@@ -1,62 +1,129 @@
 """Workers on a Dask cluster."""
 
-from collections.abc import Iterator
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from qverdict.errors import InputError, require
-from qverdict.execution.keys import versions
-from qverdict.execution.tasks import Failure, Keyed, Record, attempt
+from qverdict.execution.origins import implementation, versions
+from qverdict.execution.process import Setting, hire, pickled, release
+from qverdict.execution.tasks import Failure, Keyed, Record
+
+PATIENCE_SECONDS = 60
+"""For a scheduler file to appear, and for a worker to join, unless Dask's configuration says."""
+
+_PATIENCE_SETTING = "distributed.scheduler.no-workers-timeout"
+
+_log = logging.getLogger("qverdict")
 
 
 class DaskWorkers:
-    """Dask gives a dead worker's task to another. Only this process writes to the results folder.
+    """Each thread of a Dask worker hands its task to a process of its own, as a local run does.
 
-    A thread cannot be stopped from outside, so there is no time limit here.
+    So a task can be stopped, and its crash takes no other with it. Only this process writes to
+    the results folder.
     """
 
-    def __init__(self, address: str) -> None:
-        self._dask = require("distributed", "dask")
+    def __init__(self, address: str, timeout: float | None, warm_up: Callable[[], object]) -> None:
+        self._dask, dask = require("distributed", "dask"), require("dask", "dask")
+        patience = dask.config.get(_PATIENCE_SETTING, None) or PATIENCE_SECONDS
+        self._patience = dask.utils.parse_timedelta(patience)
+        self._terms = timeout, pickled(warm_up), implementation()
+        place = {"address": address}
+        if address.endswith(".json"):
+            self._wait_for(Path(address).exists, f"the scheduler file {address}")
+            place = {"scheduler_file": address}
         try:
-            self._client = self._dask.Client(address, timeout=10, set_as_default=False)
+            self._client = self._dask.Client(**place, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address}. Start one with 'dask scheduler', and "
-                "give the address that it prints."
+                "give the address that it prints, or its --scheduler-file."
             ) from error
 
     def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]:
-        """Two tasks a thread are under way at a time, so that no worker waits for this process."""
-        running: dict[Any, str] = {}
-        finished = self._dask.as_completed(loop=self._client.loop)
+        """Two tasks a thread are under way at a time, so that no worker waits for this process.
+
+        Dask counts a worker's death against every task that was queued there. So a task that it
+        gives up is only a suspect, until it has also been given up with the cluster to itself.
+        """
+        running: dict[Any, Keyed] = {}
+        suspects: deque[Keyed] = deque()
         while True:
-            room = 2 * max(1, sum(self._client.nthreads().values())) - len(running)
-            for key, task in islice(tasks, max(room, 0)):
-                future = self._client.submit(_attempt_if_alike, task, versions(), pure=False)
-                running[future] = key
-                finished.add(future)
-            if not running:
-                return
-            future = next(finished)
-            yield running.pop(future), self._result(future)
+            room = 2 * max(1, self._threads()) - len(running)
+            running |= {self._submit(job): job for job in islice(tasks, max(room, 0))}
+            if alone := not running:
+                if not suspects:
+                    return
+                suspect = suspects.popleft()
+                running[self._submit(suspect)] = suspect
+            for future in self._finished(list(running)):
+                job, result = running.pop(future), self._result(future)
+                if result is None and not alone:
+                    suspects.append(job)
+                else:
+                    yield job[0], Failure.crashed() if result is None else result
 
     def close(self) -> None:
         self._client.close()
 
-    def _result(self, future: Any) -> Record | Failure:
+    def _submit(self, job: Keyed) -> Any:
+        return self._client.submit(_attempt, pickled(job[1].run), *self._terms, pure=False)
+
+    def _finished(self, futures: list[Any]) -> list[Any]:
+        while not (done := [future for future in futures if future.done()]):
+            self._wait_for(self._threads, "a Dask worker")
+            with suppress(TimeoutError):
+                self._dask.wait(futures, 1, "FIRST_COMPLETED")
+        return done
+
+    def _threads(self) -> int:
+        try:
+            return sum(self._client.nthreads().values())
+        except OSError as error:
+            raise _failed(error) from error
+
+    def _wait_for(self, there: Callable[[], object], what: str) -> None:
+        deadline = time.monotonic() + self._patience
+        if not there():
+            _log.warning("Waiting up to %g s for %s.", self._patience, what)
+        while not there():
+            if time.monotonic() > deadline:
+                raise InputError(
+                    f"Waited {self._patience:g} s for {what} in vain. Start it and run again, or "
+                    f"raise Dask's setting {_PATIENCE_SETTING}. Finished trials are stored."
+                )
+            time.sleep(0.2)
+
+    def _result(self, future: Any) -> Record | Failure | None:
+        """None if its workers kept dying."""
         try:
             return future.result()
         except self._dask.KilledWorker:
-            return Failure.crashed()
+            return None
         except Exception as error:
-            raise InputError(
-                f"The cluster failed ({type(error).__name__}: {error}). Finished trials are "
-                "stored; put that right and run again."
-            ) from error
+            raise _failed(error) from error
 
 
-def _attempt_if_alike(task: Any, expected: dict[str, str]) -> Record | Failure:
-    """A result is stored under the coordinator's versions, so it must come from the same."""
-    if versions() != expected:
-        raise RuntimeError(f"a worker has {versions()}, and this machine {expected}")
-    return attempt(task)
+def _failed(error: Exception) -> InputError:
+    return InputError(
+        f"The cluster failed ({type(error).__name__}: {error}). Finished trials are stored; put "
+        "that right and run again."
+    )
+
+
+def _attempt(task: bytes, timeout: float | None, warm_up: bytes, expected: str) -> Record | Failure:
+    """A result is stored under the coordinator's code, so it must come from the same."""
+    setting = Setting.now(threads=1)
+    if setting.implementation != expected:
+        raise RuntimeError(f"a worker has other code than this machine; there it is {versions()}")
+    worker = hire(setting)
+    try:
+        return worker.run(task, timeout, warm_up)
+    finally:
+        release(worker)

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Protocol
 
-import loky
+import joblib
 
 from qverdict.errors import InputError
 from qverdict.execution.cluster import DaskWorkers
+from qverdict.execution.folder import Job
 from qverdict.execution.store import Store, open_store
 from qverdict.execution.tasks import Failure, Keyed, Record, Task
+from qverdict.execution.threads import on_one_core
 from qverdict.execution.workers import LocalWorkers, NoWorkers
 from qverdict.limits import WORKERS_MEMORY
 
@@ -90,17 +92,24 @@ class Execution:
             raise InputError(f"The number of jobs must be at least 1, or -1 for all; it is {jobs}.")
 
     @contextmanager
-    def start(self, task_bytes: int = 0, warm_up: Callable[[], object] = tuple) -> Iterator[Runner]:
+    def start(
+        self, job: Job | None = None, task_bytes: int = 0, warm_up: Callable[[], object] = tuple
+    ) -> Iterator[Runner]:
         """Lock the folder and provide workers, for tasks that each take up to `task_bytes`."""
-        with open_store(self.out) as store, closing(self._workers(task_bytes, warm_up)) as workers:
+        with (
+            open_store(self.out, job) as store,
+            closing(self._workers(task_bytes, warm_up)) as workers,
+            on_one_core() if self.n_jobs == 1 else nullcontext(),
+        ):
             yield Runner(store, workers, self.progress)
 
     def _workers(self, task_bytes: int, warm_up: Callable[[], object]) -> Workers:
         if self.scheduler is not None:
-            return DaskWorkers(self.scheduler)
+            return DaskWorkers(self.scheduler, self.timeout, warm_up)
         if self.n_jobs == 1 and self.timeout is None:
             return NoWorkers()
-        count = self.n_jobs
-        if count is None or count == -1:
-            count = max(1, min(loky.cpu_count(), WORKERS_MEMORY // (_WORKER_BYTES + task_bytes)))
-        return LocalWorkers(count, self.timeout, warm_up)
+        if self.n_jobs not in (None, -1):
+            return LocalWorkers(self.n_jobs or 1, 1, self.timeout, warm_up)
+        cores = joblib.cpu_count()
+        count = max(1, min(cores, WORKERS_MEMORY // (_WORKER_BYTES + task_bytes)))
+        return LocalWorkers(count, cores // count, self.timeout, warm_up)

@@ -1,24 +1,23 @@
 """A results folder: trials.jsonl, which is only ever appended to, and the files made from it."""
 
-import hashlib
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
 from qverdict.errors import InputError, option
+from qverdict.execution.folder import DefaultFolder, Folder, Job, hashed
 from qverdict.execution.tasks import Record
-from qverdict.files import as_json, write_atomically
+from qverdict.files import as_json
 
 FORMAT = 2
 
 _LINE_START = b'{"format":'
-_OUTPUTS = ("report.html", "forecast.csv", "forecast.png", "models/*.qv", "tables/*")
 
 
 class Store:
@@ -28,75 +27,104 @@ class Store:
         self.folder = folder
         self.records: dict[str, Record] = {}
         self.summary: Record | None = None
-        self._files: dict[str, bytes] = {}
+        self._in_memory: dict[str, bytes] = {}
+        self._files: Folder | None = None
         if folder is not None:
             self.records = dict(_read_trials(folder / "trials.jsonl"))
             self.summary = _read_summary(folder / "summary.json")
+            self._files = Folder(folder)
+
+    def claim(self, job: Job) -> None:
+        if self._files is not None:
+            self._files.claim(job)
 
     def add(self, key: str, record: Record) -> None:
         """Returns once the record is on disk. Its "files" go beside it; it keeps their hashes."""
-        if files := record.get("files"):
-            record = {**record, "files": {name: _hashed(files[name]) for name in files}}
-        line = as_json({"format": FORMAT, "key": key, **record}, one_line=True).encode() + b"\n"
+        files = {
+            self._free_name(name, content, record.get("data_hash")): content
+            for name, content in record.get("files", {}).items()
+        }
+        if files:
+            record = {**record, "files": {name: hashed(files[name]) for name in files}}
         # Read back, so that a fresh record is just what a resumed one would be.
-        self.records[key] = json.loads(line)
-        if self.folder is not None:
-            self._append(self.folder, line)
-        for name, content in (files or {}).items():
-            self.write(name, content)
+        record = json.loads(as_json({"format": FORMAT, "key": key, **record}, one_line=True))
+        self.records[key] = record = {**record, "checksum": _checksum(record)}
+        if self._files is None:
+            self._in_memory |= files
+            return
+        with _writing(self._files.path):
+            _append(self._files.path / "trials.jsonl", as_json(record, one_line=True).encode())
+            for name, content in files.items():
+                self._files.put(name, content)
 
     def has(self, key: str) -> bool:
-        """Whether a task is done, and no other run has since replaced its files."""
-        files = self.records.get(key, {}).get("files", {})
-        return key in self.records and all(_hashed(self.read(n)) == h for n, h in files.items())
+        """Whether a task is done, and neither its record nor its files have changed since."""
+        record = self.records.get(key, {})
+        return record.get("checksum") == _checksum(record) and self.has_files(key)
 
-    @staticmethod
-    def _append(folder: Path, line: bytes) -> None:
-        with _writing(folder), (folder / "trials.jsonl").open("a+b") as file:
-            if file.tell():
-                file.seek(-1, os.SEEK_END)
-                # After a crash the last line may be torn; it must not swallow this one.
-                line = line if file.read(1) == b"\n" else b"\n" + line
-            file.write(line)
-            file.flush()
-            os.fsync(file.fileno())
+    def has_files(self, key: str) -> bool:
+        return all(
+            (content := self.read(name)) is not None and hashed(content) == expected
+            for name, expected in self.records[key].get("files", {}).items()
+        )
 
-    def write(self, name: str, content: bytes) -> None:
-        """Put a whole file into the folder."""
-        # A table's name can come from a folder that someone else made.
-        if not re.fullmatch(r"(\w+/)?[\w@+-]+\.\w+", name):
-            raise InputError(
-                f"The results in {self.folder} are damaged: they name a file {name!r}."
-            )
-        if self.folder is None:
-            self._files[name] = content
+    def write(self, files: Mapping[str, bytes], whole_report: bool = False) -> None:
+        """Files that can be made again from the records. See `Folder.write`."""
+        if self._files is None:
+            self._in_memory |= files
             return
-        with _writing(self.folder):
-            (self.folder / name).parent.mkdir(exist_ok=True)
-            write_atomically(self.folder / name, content)
+        with _writing(self._files.path):
+            self._files.write(files, whole_report)
 
     def read(self, name: str) -> bytes | None:
-        if self.folder is None:
-            return self._files.get(name)
-        return path.read_bytes() if (path := self.folder / name).is_file() else None
+        return self._in_memory.get(name) if self._files is None else self._files.read(name)
 
-    def write_summary(self, summary: Mapping[str, Any]) -> None:
-        text = as_json({"format": FORMAT, **summary})
-        self.summary = json.loads(text)
-        self.write("summary.json", text.encode() + b"\n")
+    def set_summary(self, summary: Mapping[str, Any]) -> None:
+        self.summary = json.loads(as_json({"format": FORMAT, **summary}))
+
+    def write_summary(self) -> None:
+        if self._files is not None:
+            with _writing(self._files.path):
+                self._files.put("summary.json", as_json(self.summary).encode() + b"\n")
+
+    def _free_name(self, name: str, content: bytes, data_hash: str | None) -> str:
+        """A model replaces only one that was fitted to the same data."""
+        alike = [r.get("files") for r in self.records.values() if r.get("data_hash") == data_hash]
+        ours = [hashed(content), *(h for f in alike if isinstance(f, dict) for h in f.values())]
+        stem, _, suffix = name.rpartition(".")
+        names = (f"{stem}-{k}.{suffix}" if k > 1 else name for k in count(1))
+        return next(n for n in names if (old := self.read(n)) is None or hashed(old) in ours)
 
 
-def _hashed(content: bytes | None) -> str | None:
-    return None if content is None else hashlib.sha256(content).hexdigest()
+def _checksum(record: Record) -> str:
+    rest = {name: value for name, value in record.items() if name != "checksum"}
+    return hashed(as_json(rest, one_line=True).encode())[:16]
+
+
+def _append(path: Path, line: bytes) -> None:
+    with path.open("a+b") as file:
+        if file.tell():
+            file.seek(-1, os.SEEK_END)
+            # After a crash the last line may be torn; it must not swallow this one.
+            line = line if file.read(1) == b"\n" else b"\n" + line
+        file.write(line + b"\n")
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def folder_for(out: str | os.PathLike, job: Job | None) -> Path:
+    if isinstance(out, DefaultFolder) and job is not None:
+        return out.for_subject(job.subject)
+    return Path(out).expanduser()
 
 
 @contextmanager
-def open_store(folder: str | os.PathLike | None) -> Iterator[Store]:
+def open_store(out: str | os.PathLike | None, job: Job | None = None) -> Iterator[Store]:
     """The folder's store, locked against a second writer."""
-    if folder is None:
+    if out is None:
         yield Store()
         return
-    folder = Path(folder).expanduser()
+    folder = folder_for(out, job)
     lock = FileLock(folder / ".lock", timeout=0)
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
@@ -110,19 +138,11 @@ def open_store(folder: str | os.PathLike | None) -> Iterator[Store]:
     try:
         with _writing(folder):
             store = Store(folder)
-        _refuse_foreign_files(store, folder)
+            if job is not None:
+                store.claim(job)
         yield store
     finally:
         lock.release()
-
-
-def _refuse_foreign_files(store: Store, folder: Path) -> None:
-    """A file that this run could replace must be one that an earlier run wrote."""
-    if not (store.records or store.summary):
-        for path in (path for pattern in _OUTPUTS for path in folder.glob(pattern)):
-            raise InputError(
-                f"{path} is not from qverdict. Choose another folder ({option('out')})."
-            )
 
 
 @contextmanager

@@ -1,31 +1,10 @@
-"""Worker processes that can be stopped one at a time.
+"""Tasks on this machine: in worker processes, or in this one."""
 
-A solver stuck in compiled code cannot be interrupted, only killed, and killing a member of an
-ordinary pool breaks the pool. So each worker is a pool of one.
-"""
-
-import math
-import os
-import signal
-import threading
-import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-import loky
-from loky.process_executor import TerminatedWorkerError
-
-from qverdict.execution.tasks import Failure, Keyed, Record, attempt
-
-_THREAD_LIMITS = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
-_MEMORY_SETTINGS = {
-    # Loading the libraries would pass for a leak, and cause a restart.
-    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e12",
-    # glibc hands freed arrays back to the system at once, and faulting them in again can take a
-    # third of a trial's time.
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
-}
+from qverdict.execution.process import Setting, Worker, hire, pickled, release
+from qverdict.execution.tasks import Failure, Keyed, Record, Task, attempt
 
 
 class NoWorkers:
@@ -39,107 +18,42 @@ class NoWorkers:
 
 
 class LocalWorkers:
-    """Up to `count` processes, started when first needed and kept until `close`.
+    """Up to `count` processes of `threads` threads each. A thread here waits for each."""
 
-    A task's clock starts once its worker has run `warm_up`. A task whose process dies gets one
-    more try, since the cause may have been another task's memory or a stray signal.
-    """
-
-    def __init__(self, count: int, timeout: float | None, warm_up: Callable[[], object]) -> None:
-        threads = max(1, loky.cpu_count() // count)
-        self._workers = [_Worker(threads, timeout or math.inf, warm_up) for _ in range(count)]
+    def __init__(
+        self, count: int, threads: int, timeout: float | None, warm_up: Callable[[], object]
+    ) -> None:
+        self._count, self._setting = count, Setting.now(threads)
+        self._timeout, self._warm_up = timeout, pickled(warm_up)
+        self._waiters = ThreadPoolExecutor(count)
+        self._free: list[Worker] = []
+        self._busy: dict[Future, tuple[str, Worker]] = {}
 
     def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]:
         """Each key with its result, as they finish. A task is drawn only when a worker is free."""
         while True:
-            for worker in self._workers:
-                if worker.job is None and (job := next(tasks, None)):
-                    worker.take(job)
-            busy = {worker: worker.job[0] for worker in self._workers if worker.job}
-            if not busy:
+            while len(self._busy) < self._count and (job := next(tasks, None)):
+                worker = self._free.pop() if self._free else hire(self._setting)
+                self._busy[self._waiters.submit(self._attempt, worker, job[1])] = job[0], worker
+            if not self._busy:
                 return
-            patience = min(worker.deadline for worker in busy) - time.monotonic()
-            wait([worker.future for worker in busy], min(max(patience, 0), 60), FIRST_COMPLETED)
-            for worker, key in busy.items():
-                if (result := worker.poll()) is not None:
-                    yield key, result
+            # On Windows, Ctrl-C does not end a wait.
+            for future in wait(self._busy, 1, FIRST_COMPLETED).done:
+                key, worker = self._busy.pop(future)
+                self._free.append(worker)
+                yield key, future.result()
 
     def close(self) -> None:
-        for worker in self._workers:
-            worker.stop()
+        busy = [worker for _, worker in self._busy.values()]
+        for worker in busy:
+            worker.interrupt()
+        self._waiters.shutdown(wait=bool(busy))
+        for worker in (*busy, *self._free):
+            release(worker)
 
-
-class _Worker:
-    def __init__(self, threads: int, timeout: float, warm_up: Callable[[], object]) -> None:
-        limits = {f"{library}_NUM_THREADS": str(threads) for library in _THREAD_LIMITS}
-        self._environment = limits | _MEMORY_SETTINGS
-        self._timeout, self._warm_up = timeout, warm_up
-        self._pool: loky.ProcessPoolExecutor | None = None
-        self._warming = self._crashed = False
-        self.job: Keyed | None = None
-        self.future: Future = Future()
-        self.deadline = math.inf
-
-    def take(self, job: Keyed) -> None:
-        self.job, self._crashed = job, False
-        self._submit()
-
-    def poll(self) -> Record | Failure | None:
-        """The job's result, or None while it is under way."""
-        result: Record | Failure
-        if not self.future.done():
-            if time.monotonic() < self.deadline:
-                return None
-            self.stop()
-            result = Failure.stalled(self._timeout)
-        elif isinstance(error := self.future.exception(), TerminatedWorkerError):
-            self.stop()
-            if not self._crashed:
-                self._crashed = True
-                self._submit()
-                return None
-            result = Failure.crashed()
-        elif error:
-            # The task could not be sent, or not be rebuilt there; the latter breaks the pool.
-            self.stop()
-            result = Failure.of(error)
-        elif self._warming:
-            self._submit()
-            return None
-        else:
-            result = self.future.result()
-        self.job = None
-        return result
-
-    def stop(self) -> None:
-        if self._pool is not None:
-            self._pool.shutdown(kill_workers=True)
-            self._pool = None
-
-    def _submit(self) -> None:
-        assert self.job is not None
-        self._warming = self._pool is None
-        if self._pool is None:
-            self._pool = loky.ProcessPoolExecutor(1, initializer=_serve, env=self._environment)
-            self.future, self.deadline = self._pool.submit(self._warm_up), math.inf
-            return
-        self.deadline = time.monotonic() + self._timeout
+    def _attempt(self, worker: Worker, task: Task) -> Record | Failure:
         try:
-            self.future = self._pool.submit(attempt, self.job[1])
-        except TerminatedWorkerError:  # it died while idle
-            self.stop()
-            self._submit()
-
-
-def _serve() -> None:
-    """Leave Ctrl-C and standard output to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)
-    parent = os.getppid()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+            job = pickled(task.run)
+        except Exception as error:
+            return Failure.of(error)
+        return worker.run(job, self._timeout, self._warm_up)

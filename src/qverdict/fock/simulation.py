@@ -1,6 +1,5 @@
 """Run a list of gates on the vacuum."""
 
-import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -11,6 +10,7 @@ import numpy as np
 from qverdict.errors import InputError, TruncationWarning, check_choice, check_count
 from qverdict.fock.circuit import Circuit, Step, coherent_kets, raised
 from qverdict.fock.gates import GATES
+from qverdict.silence import warn
 
 _FIRST_CUTOFF = 10
 _LOSS_IF_CHOSEN = 1e-10
@@ -65,7 +65,7 @@ def simulate(
 
 
 def warn_truncated(cutoff: int, trace: float) -> None:
-    warnings.warn(
+    warn(
         f"At cutoff {cutoff} the trace falls to {trace:.5f}, and expectations err by more than "
         "the part that is lost. Raise the cutoff, or let it be chosen.",
         TruncationWarning,

@@ -13,7 +13,8 @@ from qverdict.comparison.verdict import SIDES, Sides, decide, no_verdict, state,
 from qverdict.datasets.series import Series
 from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import InputError, option
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import implementation, versions
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
 from qverdict.forecasting.origin import Origin, plausible
@@ -68,7 +69,7 @@ class Backtest:
         """For each model: a task for each origin, and last one from the end of the series."""
         tasks: dict[str, dict[str, Origin]] = {}
         for model in self.models:
-            group = content_key(versions(), model, self.features, self.seed)
+            group = content_key(implementation(), model, self.features, self.seed)
             pasts = [
                 self.series.values[: end + 1] for end in [*self.origins, len(self.series.dates)]
             ]

@@ -1,11 +1,12 @@
 """The classical forecasters that need no features."""
 
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from qverdict.silence import silenced
 
 _HISTORY = 400
 
@@ -40,7 +41,7 @@ def ets(values: np.ndarray, horizon: int, season: int) -> np.ndarray:
     forms: list[dict[str, Any]] = [{}, {"trend": "add"}, {"trend": "add", "damped_trend": True}]
     if season > 1 and len(recent) >= max(2 * season, 10 + season):
         forms += [{**form, "seasonal": "add", "seasonal_periods": season} for form in forms[:2]]
-    with warnings.catch_warnings(action="ignore"):
+    with silenced():
         fits = [
             ExponentialSmoothing(
                 (recent - recent[-1]) / size, initialization_method="heuristic", **form

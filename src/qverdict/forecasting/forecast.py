@@ -13,6 +13,7 @@ from qverdict.comparison.lineup import Models, choose
 from qverdict.datasets.series import Series, read_series
 from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import check_count
+from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution, Progress, Runner
 from qverdict.forecasting.backtest import Backtest
 from qverdict.forecasting.baselines import BASELINES, Baseline
@@ -21,12 +22,14 @@ from qverdict.models.registry import REGRESSORS
 from qverdict.records.forecast import ForecastSummary, StoredSeries
 from qverdict.records.summary import as_document
 from qverdict.results.result import Forecast, publish
+from qverdict.silence import filters_restored
 
 USUAL_ORIGINS = 40
 
 _ON_REQUEST = ("unentangled-qsvr", "knn", "forest")
 
 
+@filters_restored()
 def forecast(
     data: str | os.PathLike | pd.DataFrame | pd.Series | Series,
     target: str | None = None,
@@ -39,6 +42,11 @@ def forecast(
     since: str | None = None,
     until: str | None = None,
     day_first: bool | None = None,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
+    header_row: int | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
     origins: int = USUAL_ORIGINS,
     random_state: int = 0,
     n_jobs: int | None = None,
@@ -64,8 +72,8 @@ def forecast(
         Keeps the rows with these values, such as ``{"Country": "India"}``.
     since, until : str, optional
         The first and last date to use, as 2024-01-31.
-    day_first : bool, optional
-        Settles dates such as 01/02/2024, where the column itself does not.
+    day_first, missing, sheet, header_row, decimal, encoding
+        As for `read_table`.
     origins : int, default 40
         The most origins to forecast from.
     random_state, n_jobs, timeout, out, progress
@@ -79,9 +87,12 @@ def forecast(
     if not isinstance(data, Series):
         names = [covariates] if isinstance(covariates, str) else covariates
         rows: dict[str, Any] = {"where": where, "since": since, "until": until}
-        data = read_series(data, target, date, covariates=names, day_first=day_first, **rows)
+        rows |= {"day_first": day_first, "missing": missing, "decimal": decimal}
+        rows |= {"sheet": sheet, "header_row": header_row, "encoding": encoding}
+        data = read_series(data, target, date, covariates=names, **rows)
     plan = make_backtest(data, models, horizon, origins, random_state)
-    with execution.start() as runner:
+    job = Job(data.digest, data.files, ("report.html", "forecast.csv", "forecast.png"))
+    with execution.start(job) as runner:
         return publish(runner.store, run_backtest(plan, runner), Forecast)
 
 

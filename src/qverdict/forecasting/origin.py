@@ -1,7 +1,6 @@
 """One model's forecast from one origin. It is handed no value from after that origin."""
 
 import time
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +16,7 @@ from qverdict.models.contender import Contender
 from qverdict.models.search import Grid
 from qverdict.records.trial import Candidate, best
 from qverdict.resampling.rows import forward_folds
+from qverdict.silence import silenced
 from qverdict.stats.series import is_cumulative
 
 TRAINING_ROWS = 240
@@ -59,7 +59,7 @@ class Origin:
             chosen = best(tuner.search(rows, forward_folds(rows, 2)))
         model = tuner.fit(chosen, rows)[0]
         path = values[-features.lookback :]
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             for _ in range(features.horizon):
                 row = pd.DataFrame([features.row(path)], columns=X.columns)
                 change = np.ravel(model.predict(row))[0] * features.size(path)[0]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qverdict.datasets.tables import Table
+from qverdict.datasets.tables import Table, labels
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.matching import match_columns
 from qverdict.errors import InputError
@@ -53,16 +53,19 @@ def predict_table(
     return rows.set_axis(["row", *carried, *answers], axis=1), notes
 
 
-def labelled_rows(model: Any, table: Table, target: str | None) -> tuple[Any, list[str]]:
-    """A table's features for `model`, and its labels in the spelling of the model's classes."""
+def labelled_rows(
+    model: Any, table: Table, target: str | None, missing: Sequence[str], decimal: str | None
+) -> tuple[Any, list[str], list[str]]:
+    """A table's features for `model`, its labels spelt as the model's classes, and notes."""
     target = target or getattr(model, "target", None)
     if target is None:
         raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
-    labels = table.cells[table.find(target, "--target")]
-    classes = getattr(model, "classes_", ())
-    spellings = {fold(to_cell(label)): str(label) for label in classes}
-    rest = replace(table, cells=table.cells.drop(columns=labels.name))
-    return _features(model, rest, (), None)[0], [spellings.get(fold(v), spell(v)) for v in labels]
+    target, notes = table.find(target, "--target"), list[str]()
+    table, y = labels.labelled_rows(table, target, False, missing, decimal, notes)
+    spellings = {fold(to_cell(label)): str(label) for label in getattr(model, "classes_", ())}
+    rest = replace(table, cells=table.cells.drop(columns=target))
+    X, matched = _features(model, rest, missing, decimal)
+    return X, [spellings.get(fold(v), spell(v)) for v in map(to_cell, y)], [*notes, *matched]
 
 
 def _features(

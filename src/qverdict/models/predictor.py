@@ -7,6 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
+from qverdict.arrays import as_pandas
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.matching import Columns, match_columns
 from qverdict.errors import InputError
@@ -80,7 +81,7 @@ class TablePredictor(BaseEstimator):
         return self.predict_proba_matched(self.matched(X))
 
     def matched(self, X: Any) -> pd.DataFrame:
-        if not isinstance(X, pd.DataFrame):
+        if not isinstance(X := as_pandas(X), pd.DataFrame):
             if np.ndim(X) != 2 or np.shape(X)[1] != len(self.columns):
                 raise InputError(f"Give a DataFrame, or an array of {len(self.columns)} columns.")
             X = pd.DataFrame(X, columns=list(self.columns))

@@ -1,7 +1,6 @@
 """Put scikit-learn's estimators together again, whichever of its versions fitted them."""
 
 import inspect
-import warnings
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -13,6 +12,7 @@ from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 
 from qverdict.errors import InputError
+from qverdict.silence import silenced
 
 INPUT_ATTRIBUTES = ("n_features_in_", "feature_names_in_")
 
@@ -79,7 +79,7 @@ def _complete_svm(model: Any) -> None:
     """
     state, kind = vars(model), type(model)
     sample = kind(**({"probability": True} if len(state["_probA"]) else {}))
-    with warnings.catch_warnings(action="ignore"):
+    with silenced():
         sample.fit(np.arange(10.0)[:, None], np.arange(10) % 2)
     for name in vars(sample).keys() - state.keys():
         if isinstance(flag := vars(sample)[name], np.ndarray):

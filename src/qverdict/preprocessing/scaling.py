@@ -52,7 +52,8 @@ class Scaler(TransformerMixin, BaseEstimator):
 
         self.logged_ = np.zeros(n_features, dtype=bool)
         if self.scaling == "log":
-            centred = rows - weights @ rows
+            centred = rows / _units(rows)
+            centred -= weights @ centred
             skewed = abs(weights @ centred**3) > _SKEWED * (weights @ centred**2) ** 1.5
             self.logged_ = skewed & ~_at_most_two_values(rows)
         # Below its knee the logarithm turns linear. Taken from the data, it makes units irrelevant.
@@ -62,8 +63,9 @@ class Scaler(TransformerMixin, BaseEstimator):
         self.centre_ = weights @ rows if self.scaling or reduce else np.zeros(n_features)
         self.scale_ = np.ones(n_features)
         if self.scaling:
-            deviation = np.sqrt(weights @ (rows - self.centre_) ** 2)
-            spread = np.where(_at_most_two_values(rows), np.ptp(rows, axis=0) / 2, deviation)
+            units = _units(rows)
+            deviation = units * np.sqrt(weights @ (rows / units - self.centre_ / units) ** 2)
+            spread = np.where(_at_most_two_values(rows), np.ptp(rows / 2, axis=0), deviation)
             self.scale_[spread > 0] = spread[spread > 0]
 
         self.components_, self.explained_variance_ = None, 1.0
@@ -93,3 +95,8 @@ class Scaler(TransformerMixin, BaseEstimator):
 
 def _at_most_two_values(rows: np.ndarray) -> np.ndarray:
     return ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)
+
+
+def _units(rows: np.ndarray) -> np.ndarray:
+    """Powers of two, which divide exactly. In these units no column's square overflows."""
+    return np.ldexp(0.5, np.frexp(abs(rows).max(axis=0))[1])

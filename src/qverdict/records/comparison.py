@@ -93,6 +93,7 @@ class FinalModel:
     """By name: their content, which the store replaces by its hash."""
     trusted: list[str] = field(default_factory=list)
     """The user's own types, which `load` must be told to trust."""
+    data_hash: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

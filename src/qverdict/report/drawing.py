@@ -3,7 +3,7 @@
 import io
 import re
 import textwrap
-import warnings
+import threading
 from typing import Any
 
 import matplotlib as mpl
@@ -15,6 +15,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from qverdict.report.parts import Chart, Image, Line, Points, Ranges
+from qverdict.silence import silenced
+
+_DRAWING = threading.Lock()
+"""Matplotlib's style and fonts belong to the whole process."""
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _CYCLE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#8c6d31"]
@@ -42,7 +46,7 @@ _MANY_POINTS = 600
 def draw(chart: Chart) -> Figure:
     rows = sum(len(layer.rows) for layer in chart.layers if isinstance(layer, Ranges))
     size = (5.8 if chart.wide else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
-    with mpl.rc_context(_STYLE):
+    with _DRAWING, mpl.rc_context(_STYLE):
         figure = Figure(size, layout="constrained")
         axes = figure.add_subplot()
         legend: dict[str, Any] = {}
@@ -70,8 +74,8 @@ def as_image(chart: Chart, format: str) -> bytes:
     figure, content = draw(chart), io.BytesIO()
     blank = dict.fromkeys(["Date", "Creator", "Format", "Type"]) if format == "svg" else None
     # The salt keeps the ids of one page's charts apart, and the same from run to run.
-    with mpl.rc_context({**_STYLE, "svg.hashsalt": chart.name}), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # a browser has the glyphs that are missing
+    # Matplotlib warns of missing glyphs, which a browser has.
+    with _DRAWING, mpl.rc_context({**_STYLE, "svg.hashsalt": chart.name}), silenced():
         figure.savefig(content, format=format, dpi=150, metadata=blank)
     return content.getvalue()
 

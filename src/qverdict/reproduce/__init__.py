@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable
 
 from qverdict.errors import check_choice
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.folder import Job
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.files import as_json
 from qverdict.records.others import ReproductionSummary
@@ -29,7 +31,7 @@ def reproduce(
     Without `fair`, only the published settings are run. The rest is as for `compare`.
     """
     check_choice("paper", paper, _PAPERS)
-    with Execution(out, n_jobs, None, progress).start() as runner:
+    with Execution(out, n_jobs, None, progress).start(Job(f"paper {paper}")) as runner:
         found = _PAPERS[paper](runner, fair)
         exhibits = as_document(Exhibits(found.sections, found.glance))
         key = content_key(as_json(exhibits, one_line=True))

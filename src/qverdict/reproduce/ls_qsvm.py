@@ -53,7 +53,7 @@ def run(runner: Runner, fair: bool) -> Findings:
         cases.append(_mnist(found, fair))
     _device(found)
     for case in cases:
-        runner.store.write(f"models/{case.name.lower()}.qv", to_bytes(case.predictor()))
+        runner.store.write({f"models/{case.name.lower()}.qv": to_bytes(case.predictor())})
 
     found.sentence = (
         f"With α from the recorded counts, the six-number rule gets {iris.count('rule')} of "

@@ -1,7 +1,7 @@
 """Kairon and Bhattacharyya's four regressions, and the forecasts that they are not."""
 
-import warnings
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from sklearn.preprocessing import StandardScaler
 
 from qverdict.datasets.covid import country
 from qverdict.datasets.series import read_series
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import implementation
 from qverdict.execution.runner import Runner
 from qverdict.forecasting.forecast import USUAL_ORIGINS, make_backtest, run_backtest
 from qverdict.metrics.regression import r2
@@ -26,6 +27,7 @@ from qverdict.records.summary import as_document, parse
 from qverdict.report.pages.forecast import outlook
 from qverdict.report.parts import Chart, Layer, Line, Points, Section, Table
 from qverdict.reproduce.findings import Findings
+from qverdict.silence import silenced
 
 _FIRST, _LAST = "2020-01-30", "2020-07-01"
 _NETWORKS = ("QBMLP", "CVQNN")
@@ -46,15 +48,15 @@ class _Fit:
     X: np.ndarray
     y: np.ndarray
 
-    @property
+    @cached_property
     def group(self) -> str:
-        return content_key(self, versions())
+        return content_key(self, implementation())
 
     def run(self) -> dict[str, Any]:
         train, test = map(
             np.sort, train_test_split(np.arange(len(self.y)), test_size=0.33, random_state=0)
         )
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             model = self._model().fit(self.X[train], self.y[train])
         losses = getattr(model, "loss_history_", [])
         steps = sorted({int(k) for k in np.geomspace(1, len(losses) or 1, 150 * bool(losses))})

@@ -1,6 +1,5 @@
 """The folds of a scikit-learn splitter, or a list of (train, test) pairs."""
 
-import warnings
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
@@ -14,6 +13,7 @@ from qverdict.limits import MAX_SPLIT_ROWS, MAX_SPLITS
 from qverdict.records.splits import SplitDescription
 from qverdict.resampling.base import Request, Resampling
 from qverdict.resampling.rows import Rows
+from qverdict.silence import silenced
 from qverdict.stats.sampling import Fold
 
 
@@ -38,7 +38,7 @@ def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
     folds: dict[tuple[bytes, ...], Fold] = {}
     size = 0
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             for number, pair in enumerate(_pairs(cv, X, y, request), start=1):
                 fold = _checked(Fold(*(_indices(part, len(rows)) for part in pair)), rows, number)
                 # A split that is there twice is no new evidence.

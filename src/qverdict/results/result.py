@@ -42,14 +42,20 @@ class Result:
         The first of `tables`.
     tables : dict of DataFrame
     figures : dict of matplotlib Figure
+    folder : Path or None
+        Where it is stored.
     summary : record
         What `to_dict` holds, as attributes.
     """
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, from_disk: bool = False) -> None:
+        self._store, self._from_disk = store, from_disk
         with self._checked():
             self.summary: Any = read_summary(self.to_dict())
+
+    @property
+    def folder(self) -> Path | None:
+        return self._store.folder
 
     @property
     def sentence(self) -> str:
@@ -69,8 +75,12 @@ class Result:
     def _checked(self) -> Iterator[None]:
         try:
             yield
-        except (KeyError, ValidationError) as error:
-            fault = f"{error} is missing"
+        except InputError:
+            raise
+        except (LookupError, ValueError, TypeError, AttributeError, ArithmeticError) as error:
+            if not self._from_disk:
+                raise
+            fault = f"{error} is missing" if isinstance(error, KeyError) else str(error)
             if isinstance(error, ValidationError):
                 first = error.errors()[0]
                 fault = f"at {'.'.join(map(str, first['loc']))}, {first['msg'].lower()}"
@@ -91,7 +101,8 @@ class Result:
     def figures(self) -> dict[str, "Figure"]:
         from qverdict.report.drawing import draw
 
-        return {name: draw(chart) for name, chart in self.page.charts.items()}
+        with self._checked():
+            return {name: draw(chart) for name, chart in self.page.charts.items()}
 
     def to_dict(self) -> dict[str, Any]:
         """The document that ``--json`` prints and summary.json holds."""
@@ -101,7 +112,8 @@ class Result:
         """The report, as one self-contained page."""
         from qverdict.report.html import render
 
-        return render(self.page)
+        with self._checked():
+            return render(self.page)
 
     def to_csv(self, table: str | None = None) -> str:
         """One of `tables`, by name; by default the first."""
@@ -115,12 +127,14 @@ class Result:
     def __repr__(self) -> str:
         from qverdict.report.terminal import as_text
 
-        return as_text(self.page)
+        with self._checked():
+            return as_text(self.page)
 
     def _repr_html_(self) -> str:
         from qverdict.report.html import render_fragment
 
-        return render_fragment(self.page)
+        with self._checked():
+            return render_fragment(self.page)
 
     def _named(self, name: str | None) -> Table:
         tables = self.page.tables
@@ -159,7 +173,8 @@ class Comparison(_Judged):
         places = [range(self.summary.repeats), range(self.summary.folds)]
         scores = {m.name: m.fold_scores for m in self.summary.models if not m.failure}
         index = pd.MultiIndex.from_product(places, names=["repeat", "fold"])
-        return pd.DataFrame(scores, index, dtype=float)
+        with self._checked():
+            return pd.DataFrame(scores, index, dtype=float)
 
     @property
     def diagnostics(self) -> Mapping[str, Any] | None:
@@ -181,7 +196,9 @@ class Comparison(_Judged):
 
         check_choice("side", side, ("quantum", "classical"))
         name = self.summary.saved.get(side)
-        if name is None or not self._store.has(self.summary.finals[side]):
+        with self._checked():
+            intact = name is not None and self._store.has_files(self.summary.finals[side])
+        if name is None or not intact:
             why = [note for note in self.notes if note.startswith(f"There is no saved {side}")]
             raise InputError(
                 why[0] if why else f"This comparison has no saved {side} model. Use refit=True."
@@ -204,6 +221,10 @@ class Forecast(_Judged):
     @property
     def backtest(self) -> pd.DataFrame:
         """A row for each model, origin and step: what was forecast, and what came."""
+        with self._checked():
+            return self._backtest()
+
+    def _backtest(self) -> pd.DataFrame:
         series = parse(StoredSeries, self._store.records[self.summary.series])
         dates, values = series.dates, series.values
         rows = [
@@ -235,11 +256,12 @@ R = TypeVar("R", bound=Result)
 
 
 def publish(store: Store, summary: Summary, kind: type[R]) -> R:
-    """Write the summary, and then the report and the tables."""
-    store.write_summary(as_document(summary))
+    """Write the report, the tables and the summary."""
+    store.set_summary(as_document(summary))
     result = kind(store)
     if store.folder is not None:
-        _write(store, result)
+        store.write(result._files(), whole_report=True)
+        store.write_summary()
     return result
 
 
@@ -254,17 +276,14 @@ def load_results(folder: str | os.PathLike) -> Result:
             f"{folder} holds no summary.json. Name a results folder; if a run was interrupted, "
             "run it again to finish."
         )
-    return {"comparison": Comparison, "forecast": Forecast}.get(store.summary["kind"], Result)(
-        store
-    )
+    kind = {"comparison": Comparison, "forecast": Forecast}.get(store.summary["kind"], Result)
+    return kind(store, from_disk=True)
 
 
 def rebuild_report(folder: str | os.PathLike) -> None:
-    result = load_results(folder)
+    load_results(folder)  # before a lock is put into what may be no results folder
     with open_store(folder) as store:
-        _write(store, result)
-
-
-def _write(store: Store, result: Result) -> None:
-    for name, content in result._files().items():
-        store.write(name, content)
+        result = load_results(folder)
+        with result._checked():
+            files = result._files()
+        store.write(files, whole_report=True)

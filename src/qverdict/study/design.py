@@ -23,6 +23,8 @@ from qverdict.comparison.trial import Trial
 from qverdict.datasets import Dataset
 from qverdict.datasets.sources import load_source
 from qverdict.errors import InputError, check_choice
+from qverdict.execution.folder import Job
+from qverdict.execution.keys import content_key
 from qverdict.models.contender import Contender
 from qverdict.models.registry import BY_TASK
 from qverdict.models.search import Grid
@@ -38,8 +40,15 @@ _STEP = re.compile(r"(none|randomise)|(pca):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]
 @dataclass(frozen=True)
 class Design:
     study: Study
-    folder: Path
-    """The study file's, from which its paths count."""
+    path: Path
+    """Of the study file, from whose folder its paths count."""
+
+    @property
+    def job(self) -> Job:
+        """A study that is edited stays the same study, so that it resumes."""
+        problems = [*self.problems.values(), *([self.drift.plan.problem] if self.drift else [])]
+        files = [self.path, *(file for problem in problems for file in problem.files)]
+        return Job(content_key("study", str(self.path.resolve())), files)
 
     @cached_property
     def problems(self) -> dict[str, Problem]:
@@ -124,7 +133,7 @@ class Design:
         return backends
 
     def _load(self, data: Data) -> Dataset:
-        found = load_source(data.source, data.target, data.reading, data.options, self.folder)
+        found = load_source(data.source, data.target, data.reading, data.options, self.path.parent)
         return replace(found, name=data.label)
 
     def _variant(self, problem: Problem, **changes: Any) -> Plan:

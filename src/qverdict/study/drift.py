@@ -48,7 +48,8 @@ class Drift:
                 [f"{k} {group}" for k, t in enumerate(tables) for group in _groups(t)]
             )
         fold = pd.Series(np.where(y.index < len(first.y), -1, 0), name="later tables")
-        data = Dataset(first.name, X, y, groups, test_fold=fold, kept=first.kept)
+        files = tuple(file for table in tables for file in table.files)
+        data = Dataset(first.name, X, y, groups, test_fold=fold, kept=first.kept, files=files)
         plan = plan_for(make_problem(data, task=task, positive=positive, split_copies=True))
         return cls(replace(plan, cv=None), [(table.name, len(table.y)) for table in later])
 

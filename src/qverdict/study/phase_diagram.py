@@ -15,7 +15,9 @@ from qverdict.anderson.ensemble import LEADS, sample_transmissions
 from qverdict.anderson.scaling import CLOSED_LEADS, phase_of, scaling_slope
 from qverdict.anderson.transport import check_cross_section
 from qverdict.errors import InputError, TooLargeError, check_choice
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.folder import Job
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import implementation, versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.execution.tasks import Record
 from qverdict.records.others import PhaseDiagramSummary
@@ -37,10 +39,6 @@ class Cubes:
     seed: int
 
     group = "anderson"
-
-    @cached_property
-    def key(self) -> str:
-        return content_key(self.group, asdict(self))
 
     def run(self) -> Record:
         return {**asdict(self), "transmissions": sample_transmissions(**asdict(self))}
@@ -72,12 +70,17 @@ class Ensemble:
                 f"{_MOST_TRANSMISSIONS:,}. Take coarser steps, or run it in parts."
             )
 
-    def tasks(self, disorder: float, size: int) -> list[Cubes]:
+    def tasks(self, disorder: float, size: int) -> dict[str, Cubes]:
         numbers = tuple(range(self.realisations))
-        return [
+        tasks = [
             Cubes(self._magnitudes, disorder, size, part, self.leads, self.seed)
             for part in (numbers[k : k + _CUBES_PER_TASK] for k in numbers[::_CUBES_PER_TASK])
         ]
+        return {content_key(self._implementation, asdict(task)): task for task in tasks}
+
+    @cached_property
+    def _implementation(self) -> str:
+        return implementation()
 
     def slopes(self, records: Mapping[str, Record], closed: str) -> pd.DataFrame:
         """A row for each point: disorder, energy, slope, error and phase."""
@@ -85,7 +88,7 @@ class Ensemble:
         parts = []
         for disorder in self.disorders:
             by_size = [
-                np.hstack([records[task.key]["transmissions"] for task in self.tasks(disorder, n)])
+                np.hstack([records[key]["transmissions"] for key in self.tasks(disorder, n)])
                 for n in self.sizes
             ]
             slope, error = scaling_slope(self.sizes, np.stack(by_size, axis=1)[mirror], closed)
@@ -142,12 +145,12 @@ def phase_diagram(
     axes = _axis(energies, "energies"), _axis(disorders, "disorders"), _axis(sizes, "sizes", int)
     ensemble = Ensemble(*axes, realisations, leads, random_state)
     tasks = {
-        task.key: task
+        key: task
         for disorder in ensemble.disorders
         for size in ensemble.sizes
-        for task in ensemble.tasks(disorder, size)
+        for key, task in ensemble.tasks(disorder, size).items()
     }
-    with Execution(out, n_jobs, None, progress, scheduler).start() as runner:
+    with Execution(out, n_jobs, None, progress, scheduler).start(Job("phase diagram")) as runner:
         runner.complete(tasks)
         slopes = ensemble.slopes(runner.store.records, closed)
         return publish(runner.store, _summary(ensemble, closed, slopes), Result)

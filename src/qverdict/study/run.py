@@ -15,11 +15,12 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.settings import USUAL_MARGIN
 from qverdict.comparison.summary import summarise
 from qverdict.comparison.trial import warm_up
-from qverdict.execution.keys import versions
+from qverdict.execution.origins import versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.records.study import Cell, CellScore, Factors, LearningPoint, StudySummary, Volatility
 from qverdict.records.summary import Verdict
 from qverdict.results.result import Result, publish
+from qverdict.silence import filters_restored
 from qverdict.stats.intervals import CONFIDENCE
 from qverdict.study.design import Design
 from qverdict.study.spec import read_study
@@ -35,6 +36,7 @@ _FINDINGS: dict[Verdict, str] = {
 }
 
 
+@filters_restored()
 def run_study(
     path: str | os.PathLike,
     *,
@@ -48,7 +50,7 @@ def run_study(
     study, trials = design.study, design.trials
     execution = Execution(out, n_jobs, study.protocol.timeout, progress, scheduler)
     most_bytes = max((task_bytes(plan) for _, plan in design.cells), default=0)
-    with execution.start(most_bytes, warm_up) as runner:
+    with execution.start(design.job, most_bytes, warm_up) as runner:
         failures, records = runner.run(trials), runner.store.records
         timing, untimed = run_timed(design.timed, runner)
 
@@ -94,7 +96,7 @@ def run_study(
 
 
 def design_of(path: str | os.PathLike) -> Design:
-    return Design(read_study(path), Path(path).parent)
+    return Design(read_study(path), Path(path))
 
 
 def _cell(

@@ -2,19 +2,21 @@
 
 import platform
 import time
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import implementation
 from qverdict.execution.runner import Runner
 from qverdict.execution.workers import NoWorkers
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.records.study import GrowthLaw, Timing
+from qverdict.silence import silenced
 
 _USUAL_ROWS, _USUAL_QUBITS = 400, 4
 _REPEATS = 3
@@ -29,14 +31,14 @@ class Timed:
     rows: int
     qubits: int
 
-    @property
+    @cached_property
     def group(self) -> str:
-        return content_key(self, versions(), platform.node())
+        return content_key(self, implementation(), platform.node())
 
     def run(self) -> dict[str, Any]:
         X, new = np.random.default_rng(0).normal(size=(2, self.rows, self.qubits))
         y, model, times = X[:, 0] > np.median(X[:, 0]), self._model(), []
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             for _ in range(_REPEATS):
                 start = time.perf_counter()
                 model.fit(X, y).predict(new)

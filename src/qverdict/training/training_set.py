@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, is_classifier
+from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, validate_data
 
+from qverdict.arrays import check_magnitude, from_one_hot
 from qverdict.errors import InputError
 from qverdict.stats.sampling import quantile_strata
 
@@ -53,6 +54,12 @@ class TrainingSet:
         )
 
 
+class OneHotClassifierMixin(ClassifierMixin):
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy. As in `fit`, `y` may be one-hot."""
+        return super().score(X, from_one_hot(y), sample_weight)
+
+
 def training_set(
     estimator: BaseEstimator,
     X: ArrayLike,
@@ -62,9 +69,12 @@ def training_set(
 ) -> TrainingSet:
     """Validate and merge the arguments of `fit`. Rows and classes of zero weight are left out."""
     labelled = is_classifier(estimator)
+    y = from_one_hot(y) if labelled else y
     rows, targets = validate_data(estimator, X, y, dtype=float, y_numeric=not labelled, reset=reset)
     if labelled:
         check_classification_targets(targets)
+    else:
+        check_magnitude(targets.astype(float), "y")
     weights = np.ones(len(rows))
     if sample_weight is not None:
         weights = check_array(

@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV, TSV, Excel and Parquet.
+"""Tables as people save them: CSV, TSV, Excel, Parquet, ARFF and libsvm, also compressed.
 
 A format's module turns a file into cells, `layout` finds the table among them, and `columns`
 types it. `load_table` and `type_columns` stop there; `read_table` goes on to labels and features.

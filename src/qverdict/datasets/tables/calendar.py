@@ -48,20 +48,15 @@ class Calendar:
         return pd.date_range(last, periods=count + 1, freq=self.step)[1:]
 
 
-def read_dates(table: Table, name: str, day_first: bool | None) -> pd.Series:
+def read_dates(table: Table, name: str) -> pd.Series:
     cells = table.cells[name].astype(object).fillna("")
     readings = {}
     for cell in dict.fromkeys(cells):
-        if not (date := read_date(cell) or _period(cell)):
+        if not (date := read_period(cell)):
             where = table.locate(name, cell) if cell != "" else _blank(table, name, cells)
             raise InputError(f"{where}, which is not a date. Write it as 2024-01-31.")
-        # Only a cell that can be read in two ways has None for one of them, or two moments.
-        chosen = date.day_first if day_first else date.month_first
-        if day_first is not None and chosen is None:
-            order = "day" if day_first else "month"
-            raise InputError(f"{table.locate(name, cell)}, where the {order} cannot come first.")
-        readings[cell] = date if day_first is None else Date(chosen, chosen)
-    settled = settle_dates(table, name, readings, "give --day-first or --month-first")
+        readings[cell] = date
+    settled = settle_dates(table, name, readings)
     return pd.Series([settled[cell] for cell in cells], cells.index, "datetime64[us]")
 
 
@@ -89,7 +84,10 @@ def format_dates(dates: pd.DatetimeIndex) -> list[str]:
     return dates.strftime("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S").tolist()
 
 
-def _period(cell: Cell) -> Date | None:
+def read_period(cell: Cell) -> Date | None:
+    """A date; or the first day of a year, quarter, month or week."""
+    if date := read_date(cell):
+        return date
     text = spell(cell).lower()
     if quarter := _QUARTER.fullmatch(text):
         year, number = quarter["year"] or quarter["y"], quarter["n"] or quarter["m"]

@@ -11,7 +11,7 @@ import pandas as pd
 
 from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, tidy
 from qverdict.datasets.tables.dates import Date, read_date
-from qverdict.datasets.tables.numbers import Number, marks_shown, read_number
+from qverdict.datasets.tables.numbers import Number, check_decimal_mark, marks_shown, read_number
 from qverdict.datasets.tables.phrases import joined
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
@@ -64,6 +64,7 @@ def type_column(
     decimal: str | None = None,
 ) -> Column:
     """Type one column. Labels are numbers only if all are, and are never booleans or dates."""
+    check_decimal_mark(decimal)
     cells = table.cells[name]
     if cells.dtype == float and not (as_text or missing or np.isinf(cells).any()):
         return Column(cells)
@@ -98,7 +99,7 @@ def type_column(
         dates = {word: date for word in words if (date := read_date(word))}
         others = [*numbers, *(word for word in words if word not in dates)]
         if not others:
-            settled = settle_dates(table, name, dates, f"give --drop {name!r}")
+            settled = settle_dates(table, name, dates)
             return _mapped(cells, settled, "datetime64[us]", gaps, [])
         _refuse_strays(table, name, "numbers", numbers, words, counts)
         _refuse_strays(table, name, "dates", dates, others, counts)
@@ -222,9 +223,13 @@ def _refuse_mixed_units(table: Table, name: str, numbers: dict[Cell, Number]) ->
         )
 
 
-def settle_dates(
-    table: Table, name: str, dates: dict[Cell, Date], remedy: str
-) -> dict[Cell, datetime | None]:
+def settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell, datetime | None]:
+    if table.day_first is not None:
+        chosen = {c: d.day_first if table.day_first else d.month_first for c, d in dates.items()}
+        for cell in (cell for cell, moment in chosen.items() if moment is None):
+            order = "day" if table.day_first else "month"
+            raise InputError(f"{table.locate(name, cell)}, where the {order} cannot come first.")
+        return chosen
     readings = dict.fromkeys(zip(*dates.values(), strict=True))
     possible = [reading for reading in readings if all(reading)]
     if len(possible) == 1:
@@ -236,5 +241,6 @@ def settle_dates(
         else "the column has the day first in some cells and the month first in others"
     )
     raise InputError(
-        f"{table.locate(name, cell)}, and {cause}. Write the dates as 2024-01-31, or {remedy}."
+        f"{table.locate(name, cell)}, and {cause}. Write the dates as 2024-01-31, or "
+        f"give {'--day-first or --month-first, or ' * bool(possible)}--drop {name!r}."
     )

@@ -1,18 +1,24 @@
 """From a path to a table, in whichever format the file's first bytes show."""
 
 from collections.abc import Collection
+from contextlib import nullcontext
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+from qverdict.datasets.tables.archives import is_archive, unpacked
+from qverdict.datasets.tables.arff import is_arff, read_arff
 from qverdict.datasets.tables.delimited import read_delimited
 from qverdict.datasets.tables.layout import find_table
+from qverdict.datasets.tables.libsvm import is_libsvm, read_libsvm
 from qverdict.datasets.tables.parquet import read_parquet
 from qverdict.datasets.tables.table import Table
+from qverdict.datasets.tables.text import read_text
 from qverdict.datasets.tables.workbook import read_workbook
 from qverdict.errors import InputError
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_COMPRESSED = (b"\x1f\x8b", b"BZh9", b"\xfd7zX", b"\x28\xb5\x2f\xfd")
+_ZSTANDARD, _TAR = b"\x28\xb5\x2f\xfd", b"ustar"
 
 
 def load_table(
@@ -21,6 +27,7 @@ def load_table(
     sheet: str | None = None,
     header_row: int | None = None,
     encoding: str | None = None,
+    day_first: bool | None = None,
     expect: Collection[str] = (),
 ) -> Table:
     """Find the table in a file, without typing its columns.
@@ -34,17 +41,10 @@ def load_table(
             raise InputError(f"{path} is a folder. Give the path of a table file in it.")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is a pipe or a device. Save the table to a file first.")
-        with path.open("rb") as file:
-            start = file.read(4)
-        if start in _WORKBOOK:
-            return read_workbook(path, sheet, header_row, expect)
-        if sheet is not None:
-            raise InputError(f"{path.name} is not a workbook, so it has no sheets. Omit --sheet.")
-        if start == b"PAR1":
-            return read_parquet(path)
-        if start.startswith(_COMPRESSED):
-            raise InputError(f"{path.name} is compressed. Unpack it first.")
-        return find_table(read_delimited(path, encoding), header_row)
+        start = _start(path)
+        with unpacked(path, start) if is_archive(path, start) else nullcontext(path) as plain:
+            table = _read(plain, sheet, header_row, encoding, expect)
+        return replace(table, day_first=day_first)
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check the name and the folder.") from error
     except OSError as error:
@@ -52,3 +52,34 @@ def load_table(
             f"{path} cannot be read ({error.strerror}). Check its permissions, and close any "
             "program that has it open."
         ) from error
+
+
+def _start(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(262)
+
+
+def _read(
+    path: Path,
+    sheet: str | None,
+    header_row: int | None,
+    encoding: str | None,
+    expect: Collection[str],
+) -> Table:
+    start = _start(path)
+    if is_archive(path, start) or start.startswith(_ZSTANDARD) or start[257:] == _TAR:
+        raise InputError(
+            f"{path.name} is a tar or Zstandard file, or an archive in an archive. Unpack it first."
+        )
+    if start.startswith(_WORKBOOK):
+        return read_workbook(path, sheet, header_row, expect)
+    if sheet is not None:
+        raise InputError(f"{path.name} is not a workbook, so it has no sheets. Omit --sheet.")
+    if start.startswith(b"PAR1"):
+        return read_parquet(path)
+    text = read_text(path, encoding)
+    if is_arff(text):
+        return read_arff(text)
+    if is_libsvm(text):
+        return read_libsvm(text)
+    return find_table(read_delimited(text), header_row)

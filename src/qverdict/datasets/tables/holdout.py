@@ -61,12 +61,11 @@ def read_times(
     name: str,
     missing: Sequence[str] = (),
     decimal: str | None = None,
-    day_first: bool | None = None,
 ) -> pd.Series:
     """Numbers that put the rows in order: as they are, or from dates and periods."""
     cells = table.cells[name]
     if cells.dtype != float and not all(map(read_number, set(cells) - {""})):
-        return as_days(read_dates(table, name, day_first)).reset_index(drop=True).rename(name)
+        return as_days(read_dates(table, name)).reset_index(drop=True).rename(name)
     times = type_column(table, name, missing=missing, decimal=decimal).values
     if times.isna().any():
         raise InputError(

@@ -17,6 +17,7 @@ from qverdict.datasets.tables.screening import select_features
 from qverdict.datasets.tables.second_file import matching_rows, with_test_rows
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
+from qverdict.limits import MOST_NUMERIC_CLASSES
 
 _TARGET_NAMES = ("target", "label", "labels", "class", "outcome")
 
@@ -39,7 +40,7 @@ def read_table(
     encoding: str | None = None,
     day_first: bool | None = None,
 ) -> Dataset:
-    """Read a CSV, TSV, Excel or Parquet file as features and labels.
+    """Read a CSV, TSV, Excel, Parquet, ARFF or libsvm file, compressed or not, as labelled rows.
 
     A column is given by its name, in any letter case, or by its position from 1.
 
@@ -74,7 +75,7 @@ def read_table(
     encoding : str, optional
         A text file's encoding, if it is not Unicode or Windows-1252.
     day_first : bool, optional
-        Settles dates such as 01/02/2024 in `time`, where the column itself does not.
+        Settles dates such as 01/02/2024, where the column itself does not.
 
     Returns
     -------
@@ -87,13 +88,13 @@ def read_table(
     InputError
         If the file is unreadable, faulty or ambiguous; `TooLargeError` if it is past the limits.
     """
-    if decimal not in (None, ".", ","):
-        raise InputError(f"--decimal is {decimal!r}. Give a point or a comma.")
     if sum(bool(given) for given in (test, split, time)) > 1:
         raise InputError(
             f"Give only one of {option('test')}, {option('split')} and {option('time')}."
         )
-    load = partial(load_table, sheet=sheet, header_row=header_row, encoding=encoding)
+    load = partial(
+        load_table, sheet=sheet, header_row=header_row, encoding=encoding, day_first=day_first
+    )
     table = load(path, expect=_TARGET_NAMES if target is None else [target])
     notes = list(table.notes)
     if target is None:
@@ -115,7 +116,9 @@ def read_table(
         [table.find(name, flag) for name in names]
         for flag, names in [("--drop", drop), ("--keep", keep), ("--text", text)]
     )
-    table, y = labelled_rows(table, target, target in texts, missing, decimal, notes)
+    # So many numbers would be taken for a continuous target.
+    classes = target in table.categories and table.cells[target].nunique() > MOST_NUMERIC_CLASSES
+    table, y = labelled_rows(table, target, classes or target in texts, missing, decimal, notes)
 
     if dropped:
         notes.append(f"Left out as asked: {listed(dropped)}.")
@@ -124,7 +127,7 @@ def read_table(
         table,
         [n for n in table.cells if n not in others],
         keep=kept,
-        text=texts,
+        text={*texts, *table.categories},
         missing=missing,
         decimal=decimal,
     )
@@ -138,13 +141,12 @@ def read_table(
         y=y,
         groups=read_groups(table, roles["group"], missing) if "group" in roles else None,
         notes=tuple(dict.fromkeys([*notes, *found.notes, *about_split])),
-        time=read_times(table, roles["time"], missing, decimal, day_first)
-        if "time" in roles
-        else None,
+        time=read_times(table, roles["time"], missing, decimal) if "time" in roles else None,
         test_fold=folds,
         identifiers=None if "group" in off else found.identifiers,
         dates=None if "time" in off else found.dates,
         kept=found.kept,
+        files=tuple(Path(file).expanduser() for file in (path, test) if file is not None),
     )
     if test is None:
         return data

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from statistics import median, mode
 
 import pandas as pd
@@ -130,11 +130,13 @@ class _Profile:
         The columns that mostly hold numbers or dates.
     words : dict
         For each other column, how often each cell occurs in it.
+    sample : list of Row
     """
 
     width: float
     measured: set[int]
     words: dict[int, Counter[Cell]]
+    sample: list[Row]
 
     @classmethod
     def of(cls, rows: list[Row]) -> "_Profile":
@@ -146,7 +148,7 @@ class _Profile:
                 measured.add(i)
             else:
                 words[i] = Counter(c for row in rows for c in row.cells[i : i + 1] if c != "")
-        return cls(median(len(row.filled) for row in sample), measured, words)
+        return cls(median(len(row.filled) for row in sample), measured, words, sample)
 
     def find_header(self, rows: list[Row]) -> Row | None:
         """Return the fullest row of names above the data. The first of equals precedes units."""
@@ -212,6 +214,8 @@ class _Profile:
         spelt = [spell(cell) for cell in row.filled]
         if len(spelt) > 2 and spelt == [str(i) for i in range(len(spelt))]:
             return True  # pandas' default names
+        if self._is_scale(row):
+            return True
         # Numbers that name columns (years, wavelengths) run in order, beside a word that does not
         # come again in a column whose other words do.
         numbers = [n.point or n.comma or 0 for n in map(read_number, row.filled) if n]
@@ -222,3 +226,24 @@ class _Profile:
             if (counts := self.words.get(i))
         )
         return ordered and novel > self._recurring(row)
+
+    def _is_scale(self, row: Row) -> bool:
+        """Whether its numbers are years in order, or even steps, unlike those of other rows."""
+        own = self._numbers(row)
+        others = [self._numbers(other) for other in self.sample if other is not row]
+        if _are_years([*own.values()]):
+            return 2 * sum(_are_years([*other.values()]) for other in others) < len(others)
+        steps = {round(b - a, 9) for a, b in pairwise(own.values())}
+        if len(own) < 4 or len(steps) > 1 or 0 in steps or len(others) < 5:
+            return False
+        columns = {i: [other[i] for other in others if i in other] for i in own}
+        return all(c and not min(c) <= own[i] <= max(c) for i, c in columns.items())
+
+    def _numbers(self, row: Row) -> dict[int, float]:
+        found = {i: read_number(cell) for i, cell in enumerate(row.cells) if i in self.measured}
+        return {i: n.point or n.comma or 0.0 for i, n in found.items() if n}
+
+
+def _are_years(numbers: list[float]) -> bool:
+    ordered = len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
+    return ordered and all(n % 1 == 0 and 1700 <= n <= 2200 for n in numbers)

@@ -1,6 +1,8 @@
 """Find in a new table the columns that a model was trained on, and type them as they were."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -26,6 +28,11 @@ def match_columns(
     table: Table, columns: Columns, missing: Sequence[str] = (), decimal: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The features in the model's order, and notes. An unseen category becomes a missing cell."""
+    if table.sparse:
+        zeros = [n for n in columns if n not in table.cells and re.fullmatch(r"x\d+", n)]
+        table = replace(
+            table, cells=table.cells.reindex(columns=[*table.cells, *zeros], fill_value=0.0)
+        )
     folded = {fold(name) for name in table.cells}
     if absent := [name for name in columns if fold(name) not in folded]:
         raise InputError(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qverdict.datasets.tables.cells import Cell
+from qverdict.errors import InputError
 
 _PLAIN = re.compile(r"[-+]?(?:\d+|(?:0|\d{4,})\.\d+|\d+\.(?:\d{1,2}|\d{4,}))(?:[eE][-+]?\d+)?")
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
@@ -52,6 +53,11 @@ def read_number(cell: Cell) -> Number | None:
     digits = parts["owed"] or parts["digits"]
     point, comma = (_value(sign, digits, mark, unit) for mark in ".,")
     return None if point is None and comma is None else Number(point, comma, unit)
+
+
+def check_decimal_mark(decimal: str | None) -> None:
+    if decimal not in (None, ".", ","):
+        raise InputError(f"--decimal is {decimal!r}. Give a point or a comma.")
 
 
 def marks_shown(numbers: Iterable[Number | None]) -> set[str]:

@@ -1,4 +1,4 @@
-"""Choosing the columns that can serve as features, without looking at the labels.
+"""Choosing the columns that can serve as features, from their names and values alone.
 
 An identifier must go: in a file sorted by class, the row number alone predicts the label.
 """
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from qverdict.arrays import as_pandas
 from qverdict.datasets.dataset import Dataset
 from qverdict.datasets.tables.calendar import read_dates
 from qverdict.datasets.tables.columns import type_column, type_columns
@@ -71,7 +72,7 @@ def screen_features(
     notes : list of str
         What was changed and dropped.
     """
-    found = screen_frame(frame, keep)
+    found = screen_frame(as_pandas(frame), keep)
     return found.features, found.notes
 
 
@@ -168,7 +169,7 @@ def _as_times(table: Table, name: str, column: pd.Series) -> pd.Series | None:
         )
         return column if rising or words in ("date", "datetime", "timestamp") else None
     with suppress(InputError):
-        return as_days(read_dates(table, name, None))
+        return as_days(read_dates(table, name))
     return None
 
 

@@ -27,12 +27,21 @@ class Table:
         Whether the source makes 1.234 a fraction when no other cell shows the decimal mark.
     notes : tuple of str
         What was read and skipped.
+    day_first : bool, optional
+        How to read 01/02/2024, if the user has said.
+    categories : set of str
+        The columns that the source declares to hold categories.
+    sparse : bool
+        Whether the source leaves out a numbered column, such as x7, that is 0 in every row.
     """
 
     cells: pd.DataFrame
     unit: str = "row"
     point_is_decimal: bool = True
     notes: tuple[str, ...] = ()
+    day_first: bool | None = None
+    categories: frozenset[str] = frozenset()
+    sparse: bool = False
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Table":

@@ -1,6 +1,5 @@
 """The quantum backpropagation multilayer perceptron."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Self
@@ -16,6 +15,7 @@ from qverdict.models.capabilities import Capabilities
 from qverdict.models.inspired import qubit_neurons as neurons
 from qverdict.models.search import Grid, Search
 from qverdict.preprocessing.scaling import SCALED
+from qverdict.silence import silenced
 from qverdict.storable import storable
 from qverdict.training.loop import Callback, Training
 from qverdict.training.training_set import centre_and_spread, draw_seed, training_set
@@ -187,7 +187,7 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
 
         def promise(start: np.ndarray) -> float:
             brief = Training("lbfgs", _TRIAL_STEPS, None, 0)
-            with warnings.catch_warnings(action="ignore"):
+            with silenced():
                 brief.run(partial(loss, start), start, rng)
             return brief.losses[-1]
 

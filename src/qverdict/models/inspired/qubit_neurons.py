@@ -10,13 +10,12 @@ row needs a trigonometric function, and the loops over rows vectorise.
 `sizes` lists the layers' widths, inputs first and 1 last. Weights run neuron by neuron: θ, λ, δ.
 """
 
-import numba
 import numpy as np
 
+from qverdict.engine.parallel import compiler
+
 # Sums over rows may be taken in any order.
-_compiled = numba.njit(
-    cache=True, nogil=True, fastmath={"contract", "reassoc"}, error_model="numpy"
-)
+_compiled = compiler("contract", "reassoc")
 
 _TINY = 1e-24  # arg u is undefined at u = 0
 

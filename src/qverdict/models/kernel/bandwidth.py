@@ -1,6 +1,5 @@
 """Fit a table to a feature map: how many qubits it gets, and at what bandwidth."""
 
-import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -13,6 +12,7 @@ from qverdict.engine.program import Program
 from qverdict.errors import ReductionWarning, check_count
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.preprocessing.scaling import Scaler
+from qverdict.silence import warn
 
 SHARPNESS = (1.0, 0.2, 5.0, 0.04, 25.0)
 """The kernels worth trying, likeliest first. Sharpness is -log k(x, y) for a typical pair of rows,
@@ -57,7 +57,7 @@ def fit_scaler(X: np.ndarray, weights: np.ndarray, scaling: str | None, budget: 
         X, sample_weight=weights
     )
     if scaler.components_ is not None:
-        warnings.warn(
+        warn(
             f"{X.shape[1]} features were reduced to {budget} principal components to fit the "
             "qubit budget (max_qubits).",
             ReductionWarning,

@@ -7,10 +7,9 @@ With a signed coefficient β for each row, classes and regression are one proble
 Each solution starts the next, and the loops over rows have no branches, so they vectorise.
 """
 
-import numba
 import numpy as np
 
-_compiled = numba.njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+from qverdict.engine.parallel import compiled
 
 _TOLERANCE = 1e-3
 # Between two copies of a row, a gain that is only rounding would be chosen for ever.
@@ -18,7 +17,7 @@ _ROUNDING = 1e-4
 _BARRED = 1e30
 
 
-@_compiled
+@compiled
 def solve_path(
     gram: np.ndarray,
     targets: np.ndarray,
@@ -62,13 +61,13 @@ def solve_path(
     return coefficients, intercepts
 
 
-@_compiled
+@compiled
 def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[float, float]:
     up = -_BARRED if beta >= high else -epsilon if beta >= 0 else epsilon
     return up, _BARRED if beta <= low else epsilon if beta <= 0 else -epsilon
 
 
-@_compiled
+@compiled
 def _select(
     gram: np.ndarray,
     diagonal: np.ndarray,
@@ -90,7 +89,7 @@ def _select(
     return i, _argmax(scratch) if violated else -1
 
 
-@_compiled
+@compiled
 def _argmax(values: np.ndarray) -> int:
     """On integers that sort as the floats do, since a maximum of floats does not vectorise."""
     bits, best = values.view(np.int32), np.int64(-(2**63))

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import log_softmax
-from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
@@ -19,11 +18,16 @@ from qverdict.models.kernel.platt import fit_platt_scaling
 from qverdict.models.kernel.svm import WholeGram, held_out_predictions, pairwise_predictions, votes
 from qverdict.stats.sampling import Fold, stratified_folds
 from qverdict.storable import storable
-from qverdict.training.training_set import ClassWeight, TrainingSet, training_set
+from qverdict.training.training_set import (
+    ClassWeight,
+    OneHotClassifierMixin,
+    TrainingSet,
+    training_set,
+)
 
 
 @storable("quantum-svc", *QuantumKernelSVM.FITTED, "classes_", "class_weight_", "calibration_")
-class QuantumSVC(ClassifierMixin, QuantumKernelSVM):
+class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     """A support vector classifier on a quantum kernel, ready for raw columns.
 
     `fit` scales the columns, reduces them if they outnumber the qubit budget, and chooses the

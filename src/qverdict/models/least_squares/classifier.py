@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -27,7 +27,13 @@ from qverdict.models.least_squares.two_means import TwoMeanRule
 from qverdict.models.search import Grid, Search
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.storable import storable
-from qverdict.training.training_set import ClassWeight, TrainingSet, draw_seed, training_set
+from qverdict.training.training_set import (
+    ClassWeight,
+    OneHotClassifierMixin,
+    TrainingSet,
+    draw_seed,
+    training_set,
+)
 
 
 @storable(
@@ -47,7 +53,7 @@ from qverdict.training.training_set import ClassWeight, TrainingSet, draw_seed, 
     "baseline_",
     "ranges_",
 )
-class LeastSquaresQSVM(ClassifierMixin, Capabilities, BaseEstimator):
+class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
     """A least-squares SVM whose system (K + I/γ) α = y is solved by a quantum circuit.
 
     By default it is the published two-mean form, a linear rule of six numbers. Its circuit's

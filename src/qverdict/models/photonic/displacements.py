@@ -1,12 +1,12 @@
 """From raw columns to the amplitudes by which light modes are displaced."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 
 from qverdict.errors import ReductionWarning
 from qverdict.preprocessing.scaling import Scaler
+from qverdict.silence import warn
 from qverdict.storable import storable
 from qverdict.training.training_set import TrainingSet
 
@@ -35,7 +35,7 @@ def fit_displacements(data: TrainingSet, n_modes: int, scaling: str) -> Displace
     rows, shares = scaler.transform(data.X), data.weights / data.weights.sum()
     axes = np.eye(rows.shape[1], n_modes)
     if rows.shape[1] > n_modes:
-        warnings.warn(
+        warn(
             f"{rows.shape[1]} features were reduced by partial least squares to one for each of "
             f"{n_modes} modes (n_modes).",
             ReductionWarning,

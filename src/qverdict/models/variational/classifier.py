@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -36,7 +36,13 @@ from qverdict.stats.sampling import stratified_folds
 from qverdict.storable import storable
 from qverdict.training.loop import Callback, Training
 from qverdict.training.optimisers import Objective
-from qverdict.training.training_set import ClassWeight, TrainingSet, draw_seed, training_set
+from qverdict.training.training_set import (
+    ClassWeight,
+    OneHotClassifierMixin,
+    TrainingSet,
+    draw_seed,
+    training_set,
+)
 
 USUAL_QUBITS = 5
 
@@ -61,7 +67,7 @@ _PREDICTION_BATCH = 8_192
     "backend_",
     "cost_",
 )
-class VariationalClassifier(ClassifierMixin, Capabilities, BaseEstimator):
+class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
     """A feature map, a trainable ansatz and a read-out, fitted by cross-entropy.
 
     For McRae and Hilke's classifier, use ``VariationalClassifier("zz", "ry_rz", depth=3,

@@ -5,7 +5,6 @@ their labels. They are here to match the tables, and nothing else in qverdict us
 """
 
 import time
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -19,10 +18,12 @@ from sklearn.svm import SVC
 
 from qverdict.datasets import load_builtin
 from qverdict.datasets.grids import PATTERNS
-from qverdict.execution.keys import content_key, versions
+from qverdict.execution.keys import content_key
+from qverdict.execution.origins import implementation
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.preprocessing.steps import ModularRandomiser, hinge_hyperplane, near_boundary
+from qverdict.silence import silenced
 
 THRESHOLDS = {10: 5, 11: 3, 12: 1}
 SUBJECTS = {
@@ -118,11 +119,11 @@ class Published:
 
     @cached_property
     def group(self) -> str:
-        return content_key(self, versions())
+        return content_key(self, implementation())
 
     def run(self) -> dict[str, Any]:
         start, (X, y), X_test = time.perf_counter(), self.train, self.test.X
-        with warnings.catch_warnings(action="ignore"):
+        with silenced():
             if self.algorithm.endswith("scaled"):
                 X, X_test = scale(X), scale(X_test)
             if self.algorithm == "hyperplane":

@@ -1,0 +1,162 @@
+"""A hash of objects, and of all the user's code that they can reach.
+
+Code counts twice: as it is in memory, which is what this process runs, and as it is on disk,
+which is what a new worker imports. After an edit without a reload the two differ, and that state
+has a key of its own.
+"""
+
+import dis
+import hashlib
+import inspect
+import io
+import os
+import sys
+from collections.abc import Iterator
+from functools import cached_property
+from importlib import import_module
+from importlib.util import resolve_name
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import cloudpickle
+
+from qverdict.execution.origins import is_own_module, library_stamp
+
+_DYNAMIC_BUILTINS = {"exec", "eval", "__import__", "globals"}
+_DYNAMIC_IMPORTS = {"import_module", "exec_module", "run_path", "run_module", "modules"}
+
+
+class Fingerprint:
+    """Add objects with `of`; `code` then covers the code that they refer to."""
+
+    def __init__(self) -> None:
+        self._definitions: list[Any] = []
+        self._numbers: dict[int, int] = {}
+        self._modules: set[str] = set()
+        self._unsure = False
+
+    def of(self, value: Any) -> str:
+        """A hash of the value's state, in which a class, function or module is only a number."""
+        content = io.BytesIO()
+        try:
+            _Pickler(content, self).dump(value)
+        except Exception:  # pickling runs the object's own code, which may raise anything
+            self._unsure = True
+        return hashlib.sha256(content.getvalue()).hexdigest()
+
+    def code(self) -> list[Any]:
+        """Never twice the same if it is not certain what code would run."""
+        # The list grows as its members are described.
+        found: list[Any] = [[*map(self.of, self._parts(each))] for each in self._definitions]
+        libraries = {name.partition(".")[0] for name in self._modules if not is_own_module(name)}
+        found += [(name, library_stamp(name)) for name in sorted(libraries)]
+        found += [_on_disk(name) for name in sorted(self._modules) if is_own_module(name)]
+        return [*found, os.urandom(16)] if self._unsure else found
+
+    def reference(self, value: Any) -> Any:
+        """What stands for `value` in a pickle; None if it is pickled as usual."""
+        if isinstance(value, set | frozenset):
+            return repr(sorted(map(self.of, value)))
+        if isinstance(value, CodeType):
+            names = value.co_names, value.co_varnames, value.co_argcount, value.co_flags
+            parts = value.co_code, value.co_exceptiontable, repr(names), *value.co_consts
+            return repr([*map(self.of, parts)])
+        if isinstance(value, type | ModuleType | cached_property) or _is_function(value):
+            if id(value) not in self._numbers:
+                self._numbers[id(value)] = len(self._definitions)
+                self._definitions.append(value)
+            return self._numbers[id(value)]
+        return None
+
+    def _parts(self, definition: Any) -> Iterator[Any]:
+        if isinstance(definition, cached_property):
+            yield definition.func
+            return
+        module = _module_of(definition)
+        self._modules.add(module)
+        yield f"{module}:{getattr(definition, '__qualname__', '')}"
+        own = is_own_module(module)
+        if isinstance(definition, FunctionType):
+            yield from self._function(definition, own)
+        elif isinstance(definition, type | ModuleType):
+            if own:
+                yield getattr(definition, "__bases__", ())
+                for name, value in sorted(vars(definition).items()):
+                    if callable(value) or not (name.startswith("__") or name == "_abc_impl"):
+                        yield from (name, value)
+        else:
+            yield getattr(definition, "__wrapped__", None)
+
+    def _function(self, function: FunctionType, own: bool) -> Iterator[Any]:
+        # A library's decorator or factory holds the user's function or values in its closure.
+        if own or "<locals>" in function.__code__.co_qualname:
+            for cell in function.__closure__ or ():
+                try:
+                    yield cell.cell_contents
+                except ValueError:  # not yet assigned
+                    yield None
+        if not own:
+            yield function.__code__.co_firstlineno
+            return
+        yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
+        yield vars(function)
+        for code in _nested(function.__code__):
+            steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+            for k, step in enumerate(steps):
+                if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+                    self._unsure |= step.argval in _DYNAMIC_BUILTINS
+                    yield function.__globals__.get(step.argval)
+                elif step.opname == "IMPORT_NAME":
+                    name = "." * steps[k - 2].argval + step.argval
+                    yield from self._imported(name, steps[k - 1].argval or (), function)
+            self._unsure |= not _DYNAMIC_IMPORTS.isdisjoint(code.co_names)
+
+    def _imported(self, name: str, members: tuple[str, ...], user: FunctionType) -> Iterator[Any]:
+        """For an import inside a function. A library is not imported for this."""
+        try:
+            name = resolve_name(name, user.__globals__.get("__package__"))
+            self._modules.add(name)
+            if is_own_module(name):
+                __import__(name, fromlist=members)
+                yield from (import_module(name), import_module(name.partition(".")[0]))
+        except Exception:
+            self._unsure = True
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: io.BytesIO, fingerprint: Fingerprint) -> None:
+        self.persistent_id = fingerprint.reference
+        super().__init__(file)
+
+
+def _is_function(value: Any) -> bool:
+    """Or a wrapper of one, such as `lru_cache` and `njit` make, which would be pickled by name."""
+    if inspect.isbuiltin(value):
+        return isinstance(value.__self__, ModuleType | None)
+    wraps = callable(value) and "__wrapped__" in getattr(value, "__dict__", ())
+    return isinstance(value, FunctionType) or (wraps and not inspect.ismethod(value))
+
+
+def _module_of(definition: Any) -> str:
+    """A wrapper takes the `__module__` of what it wraps, but keeps its own globals."""
+    if isinstance(definition, FunctionType):
+        return definition.__globals__.get("__name__") or "__main__"
+    if isinstance(definition, ModuleType):
+        return definition.__name__
+    return getattr(definition, "__module__", None) or "builtins"
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _nested(constant)
+
+
+def _on_disk(name: str) -> str | None:
+    """A script's or a notebook's code is sent to the workers, so its file does not count."""
+    file = getattr(sys.modules.get(name), "__file__", None)
+    if name == "__main__" or not (file and Path(file).is_file()):
+        return None
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()

@@ -1,0 +1,92 @@
+"""Where code comes from: qverdict, an installed library, or the user."""
+
+import hashlib
+import os
+import sys
+import time
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+from qverdict._version import IMPORTED_AT
+
+_PACKAGE = Path(__file__).parents[1]
+_PRESENTATION = ("cli", "report", "export")
+_STANDARD_LIBRARY = Path(os.__file__).parent
+_LIBRARIES = {"scikit-learn": "sklearn", "qiskit": "qiskit", "numpy": "numpy", "scipy": "scipy"}
+
+Stamps = tuple[tuple[str, int, float], ...]
+
+
+@cache
+def versions() -> dict[str, str]:
+    """The libraries on which every result depends."""
+    return {name: version(name) for name in ("qverdict", *_LIBRARIES)}
+
+
+def implementation() -> str:
+    """A hash of `versions` and of all qverdict's source that can change a result."""
+    return _implementation(tuple(sorted(_stamps(_PACKAGE, _PRESENTATION))))
+
+
+@lru_cache(maxsize=1)
+def _implementation(stamps: Stamps) -> str:
+    content = hashlib.sha256(repr(versions()).encode())
+    for path, _, modified in stamps:
+        content.update(Path(path).read_bytes())
+        if IMPORTED_AT < modified <= time.time():
+            content.update(os.urandom(16))
+    return content.hexdigest()
+
+
+def is_own_file(path: str | None) -> bool:
+    """Whether a module's file is the user's, and may be edited at any time."""
+    return path is not None and _is_own_file(path)
+
+
+@cache
+def _is_own_file(path: str) -> bool:
+    file = Path(path)
+    installed = {"site-packages", "dist-packages"}.intersection(file.parts)
+    return not (installed or {_STANDARD_LIBRARY, _PACKAGE}.intersection(file.parents))
+
+
+def is_own_module(name: str) -> bool:
+    """Whether it is the user's script, notebook, file or folder. Nothing is imported."""
+    top = name.partition(".")[0]
+    if top == "__main__":
+        return True
+    places = _places(top)
+    if places is None:
+        return True
+    built_in = top in sys.stdlib_module_names or top in sys.builtin_module_names
+    return any(map(is_own_file, places)) if places else not built_in
+
+
+def library_stamp(name: str) -> str:
+    """Changes when an installed package is upgraded, installed again or edited."""
+    top = name.partition(".")[0]
+    known = top in ("qverdict", *_LIBRARIES.values(), *sys.stdlib_module_names)
+    stamps = [] if known else sorted(s for p in _places(top) or () for s in _stamps(Path(p)))
+    return hashlib.sha256(repr(stamps).encode()).hexdigest()
+
+
+def _places(top: str) -> list[str] | None:
+    """A package's folders, or a module's file. None if it cannot be imported."""
+    if (module := sys.modules.get(top)) is not None:
+        folders, file = vars(module).get("__path__"), vars(module).get("__file__")
+    elif top and (spec := find_spec(top)):
+        folders, file = spec.submodule_search_locations, spec.has_location and spec.origin
+    else:
+        return None
+    return list(folders or ([file] if file else []))
+
+
+def _stamps(place: Path, skipped: tuple[str, ...] = ()) -> Iterator[tuple[str, int, float]]:
+    files = [place] if place.is_file() else []
+    for folder, inner, names in os.walk(place):
+        inner[:] = [name for name in inner if name not in ("__pycache__", *skipped)]
+        files += [Path(folder, name) for name in names if name.endswith((".py", ".so", ".pyd"))]
+    return ((str(file), (status := file.stat()).st_size, status.st_mtime) for file in files)

@@ -1,0 +1,54 @@
+"""What a worker process runs: it takes pickled tasks on standard input, and answers on output."""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+from typing import IO, Any
+
+from qverdict.execution.origins import is_own_file
+from qverdict.execution.tasks import Failure
+
+IDLE_SECONDS = 300
+"""A worker that has had no task for this long ends, and gives its memory back."""
+
+
+def send(stream: IO[bytes], message: Any) -> None:
+    pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
+    stream.flush()
+
+
+def serve() -> None:
+    """Each answer says whether the user's own modules, which may be edited, are now loaded."""
+    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)  # what a model prints is no part of the result
+    waiting: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+
+    def listen() -> None:
+        """The pipe closes when the parent ends, however and whenever that happens."""
+        try:
+            while True:
+                waiting.put(pickle.load(orders))
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=listen, daemon=True).start()
+    at_start = set(sys.modules)
+    try:
+        while True:
+            result = _called(waiting.get(timeout=IDLE_SECONDS))
+            sys.stdout.flush()
+            loaded = (m for name, m in list(sys.modules.items()) if name not in at_start)
+            files = (getattr(module, "__dict__", {}).get("__file__") for module in loaded)
+            send(answers, (result, any(map(is_own_file, files))))
+    finally:
+        os._exit(0)
+
+
+def _called(pickled: bytes) -> Any:
+    try:
+        return pickle.loads(pickled)()
+    except Exception as error:
+        return Failure.of(error)

@@ -1,0 +1,75 @@
+"""Warnings held back in one thread only.
+
+`warnings.catch_warnings` swaps the filters of the whole process, and threads that overlap restore
+each other's. Here there is one filter, and it matches only in a thread that asked for silence.
+"""
+
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import ContextVar
+
+Held = list[tuple[type[Warning], str | None]]
+"""Each warning's category and, if it came through `warn`, its text."""
+
+_HELD: ContextVar[Held | None] = ContextVar("held_warnings", default=None)
+
+
+class Shared:
+    """A process-wide setting that the first thread to come makes, and the last to leave undoes."""
+
+    def __init__(self, setting: Callable[[], AbstractContextManager]) -> None:
+        self._setting, self._stack = setting, ExitStack()
+        self._lock, self._users = threading.Lock(), 0
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._stack.enter_context(self._setting())
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._stack.close()
+
+
+class _Matching(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        if (held := _HELD.get()) is not None and (category, None) not in held:
+            held.append((category, None))
+        return held is not None
+
+
+class _WhileSilenced(Warning, metaclass=_Matching):
+    pass
+
+
+filters_restored = Shared(warnings.catch_warnings)
+"""Also undoes what other libraries' own `catch_warnings` leave behind when threads overlap."""
+
+
+@contextmanager
+def silenced() -> Iterator[Held]:
+    """Gives the warnings that were held back."""
+    held: Held = []
+    with filters_restored():
+        if not warnings.filters or warnings.filters[0][2] is not _WhileSilenced:
+            warnings.simplefilter("ignore", _WhileSilenced)
+        token = _HELD.set(held)
+        try:
+            yield held
+        finally:
+            _HELD.reset(token)
+
+
+def warn(message: str, category: type[Warning], stacklevel: int) -> None:
+    """`warnings.warn`, for a text that a comparison repeats in its notes."""
+    if (held := _HELD.get()) is None:
+        warnings.warn(message, category, stacklevel=stacklevel + 1)
+    else:
+        held.append((category, message))
