@@ -9,21 +9,6 @@ from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.metrics import roc_auc_score
 
 import qverdict
-from qverdict.cli import main
-
-
-@pytest.fixture
-def run(monkeypatch, capfd, tmp_path):
-    """A command's exit status, standard output and standard error."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["qverdict", *line.split()])
-        with pytest.raises(SystemExit) as exit_:
-            main()
-        return exit_.value.code, *capfd.readouterr()
-
-    return run
 
 
 def test_from_a_file_to_a_verdict_to_predictions_to_a_page(run, tmp_path):

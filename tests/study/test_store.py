@@ -5,7 +5,7 @@ import os
 import pytest
 from sklearn.datasets import load_iris
 
-from qverdict import compare
+from qverdict import compare, load_results
 from qverdict.errors import InputError
 from qverdict.execution.store import open_store
 
@@ -53,11 +53,9 @@ def test_a_torn_line_costs_only_its_own_trial(tmp_path):
 
 
 def test_a_full_disk_loses_no_stored_trial(tmp_path, monkeypatch):
-    synced = []
-
     def fill_up(descriptor):
-        synced.append(descriptor)
-        if len(synced) > 3:
+        journal = tmp_path / "trials.jsonl"
+        if journal.exists() and journal.read_bytes().count(b"\n") > 3:
             os.ftruncate(descriptor, os.fstat(descriptor).st_size - 20)
             raise OSError(errno.ENOSPC, "No space left on device")
 
@@ -88,5 +86,40 @@ def test_foreign_and_newer_files_are_left_alone(tmp_path, name, content, message
 
 def test_nothing_is_written_outside_the_folder(tmp_path):
     with open_store(tmp_path / "results") as store, pytest.raises(InputError, match="damaged"):
-        store.write("tables/../../mine.csv", b"")
+        store.write({"tables/../../mine.csv": b""})
     assert not (tmp_path / "mine.csv").exists()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda trial: trial.pop("predictions"),
+        lambda trial: trial["predictions"].pop(),
+        lambda trial: trial["predictions"].reverse(),
+        lambda trial: trial.update(files=3),
+    ],
+)
+def test_an_edited_trial_is_computed_again(tmp_path, edit):
+    whole, _ = run(tmp_path)
+    path = tmp_path / "trials.jsonl"
+    trials = [json.loads(line) for line in path.read_text().splitlines()]
+    edit(trials[0])
+    path.write_text("".join(json.dumps(trial) + "\n" for trial in trials))
+    mended, resumed = run(tmp_path)
+    assert resumed == 5
+    assert mended.fold_scores.equals(whole.fold_scores)
+
+
+@pytest.mark.parametrize("wrong", [None, "text", [], {}])
+def test_an_edited_summary_opens_or_is_called_damaged(tmp_path, wrong):
+    run(tmp_path, models=["qsvm", "majority"])
+    path = tmp_path / "summary.json"
+    summary, refused = json.loads(path.read_text()), []
+    for field in summary:
+        path.write_text(json.dumps({**summary, field: wrong}))
+        try:
+            str(load_results(tmp_path))
+        except InputError as error:
+            refused.append(str(error))
+    assert refused
+    assert all("damaged" in message or "kind" in message for message in refused), refused

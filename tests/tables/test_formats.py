@@ -35,7 +35,7 @@ def test_another_encoding_can_be_named(read):
         (b"x,y\n", "no rows"),
         (bytes(range(256)), "is damaged"),
         ("x,y\n1,a\n".encode("utf-16-le"), "--encoding"),
-        (gzip.compress(b"x,y\n", mtime=0), "Unpack"),
+        (gzip.compress(gzip.compress(b"x,y\n", mtime=0), mtime=0), "Unpack"),
         (b"PK\x03\x04 cut short", "cannot be opened as a workbook"),
         (b"PAR1 cut short", "damaged Parquet"),
     ],

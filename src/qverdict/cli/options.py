@@ -59,7 +59,8 @@ Jobs = Annotated[
     int | None, typer.Option(help="Worker processes.", show_default="one per core", metavar="N")
 ]
 Scheduler = Annotated[
-    str | None, typer.Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")
+    str | None,
+    typer.Option(help="A Dask cluster: its address, or its scheduler file.", metavar="ADDRESS"),
 ]
 Out = Annotated[
     Path | None,

@@ -1,10 +1,10 @@
 """Workers on a Dask cluster."""
 
 import logging
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -34,7 +34,7 @@ class DaskWorkers:
         patience = dask.config.get(_PATIENCE_SETTING, None) or PATIENCE_SECONDS
         self._patience = dask.utils.parse_timedelta(patience)
         self._terms = timeout, pickled(warm_up), implementation()
-        place = {"address": address}
+        self._news, place = threading.Event(), {"address": address}
         if address.endswith(".json"):
             self._wait_for(Path(address).exists, f"the scheduler file {address}")
             place = {"scheduler_file": address}
@@ -73,13 +73,15 @@ class DaskWorkers:
         self._client.close()
 
     def _submit(self, job: Keyed) -> Any:
-        return self._client.submit(_attempt, pickled(job[1].run), *self._terms, pure=False)
+        future = self._client.submit(_attempt, pickled(job[1].run), *self._terms, pure=False)
+        future.add_done_callback(lambda _: self._news.set())
+        return future
 
     def _finished(self, futures: list[Any]) -> list[Any]:
         while not (done := [future for future in futures if future.done()]):
             self._wait_for(self._threads, "a Dask worker")
-            with suppress(TimeoutError):
-                self._dask.wait(futures, 1, "FIRST_COMPLETED")
+            self._news.wait(1)
+            self._news.clear()
         return done
 
     def _threads(self) -> int:

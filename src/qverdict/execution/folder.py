@@ -117,6 +117,13 @@ class Folder:
         path.parent.mkdir(exist_ok=True)
         write_atomically(path, content)
 
+    def keep_as_earlier(self, name: str) -> None:
+        """Copy a file to the folder in earlier/ of the run that summary.json now describes."""
+        if (content := self.read(name)) is not None:
+            copy = self.path / "earlier" / hashed(self.read("summary.json") or content)[:8] / name
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(copy, content)
+
     def read(self, name: str) -> bytes | None:
         return path.read_bytes() if (path := self._place(name)).is_file() else None
 
@@ -163,13 +170,8 @@ class Folder:
         names = [n for n in self._made if self._unindexed and not n.startswith("models/")]
         if subject != self.subject:
             names += ["summary.json", *["report.html"] * self._is_ours("report.html")]
-        if not (names and (summary := self.read("summary.json"))):
-            return
-        for name in names:
-            if (content := self.read(name)) is not None:
-                copy = self.path / "earlier" / hashed(summary)[:8] / name
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(copy, content)
+        for name in names if self.read("summary.json") else ():
+            self.keep_as_earlier(name)
 
     def _adopt(self) -> None:
         """A folder of format 1 has no index, so its files are known by their form."""

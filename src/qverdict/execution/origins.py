@@ -50,13 +50,13 @@ def is_own_file(path: str | None) -> bool:
 def _is_own_file(path: str) -> bool:
     file = Path(path)
     installed = {"site-packages", "dist-packages"}.intersection(file.parts)
-    return not (installed or {_STANDARD_LIBRARY, _PACKAGE}.intersection(file.parents))
+    return not (installed or {_STANDARD_LIBRARY, _PACKAGE} & {file, *file.parents})
 
 
 def is_own_module(name: str) -> bool:
     """Whether it is the user's script, notebook, file or folder. Nothing is imported."""
     top = name.partition(".")[0]
-    if top == "__main__":
+    if top == "__main__" or is_own_file(getattr(sys.modules.get(name), "__file__", None)):
         return True
     places = _places(top)
     if places is None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -41,9 +41,11 @@ class Store:
     def add(self, key: str, record: Record) -> None:
         """Returns once the record is on disk. Its "files" go beside it; it keeps their hashes."""
         files = {
-            self._free_name(name, content, record.get("data_hash")): content
-            for name, content in record.get("files", {}).items()
+            self._free_name(n, content): content for n, content in record.get("files", {}).items()
         }
+        data = record.get("data_hash")
+        alike = (r for r in self.records.values() if r.get("data_hash") == data)
+        outdated = _file_hashes(alike) if files else set()
         if files:
             record = {**record, "files": {name: hashed(files[name]) for name in files}}
         # Read back, so that a fresh record is just what a resumed one would be.
@@ -55,6 +57,8 @@ class Store:
         with _writing(self._files.path):
             _append(self._files.path / "trials.jsonl", as_json(record, one_line=True).encode())
             for name, content in files.items():
+                if (old := self.read(name)) is not None and hashed(old) not in outdated:
+                    self._files.keep_as_earlier(name)
                 self._files.put(name, content)
 
     def has(self, key: str) -> bool:
@@ -87,13 +91,17 @@ class Store:
             with _writing(self._files.path):
                 self._files.put("summary.json", as_json(self.summary).encode() + b"\n")
 
-    def _free_name(self, name: str, content: bytes, data_hash: str | None) -> str:
-        """A model replaces only one that was fitted to the same data."""
-        alike = [r.get("files") for r in self.records.values() if r.get("data_hash") == data_hash]
-        ours = [hashed(content), *(h for f in alike if isinstance(f, dict) for h in f.values())]
+    def _free_name(self, name: str, content: bytes) -> str:
+        """A file that no task wrote stays where it is."""
+        ours = {hashed(content), *_file_hashes(self.records.values())}
         stem, _, suffix = name.rpartition(".")
         names = (f"{stem}-{k}.{suffix}" if k > 1 else name for k in count(1))
         return next(n for n in names if (old := self.read(n)) is None or hashed(old) in ours)
+
+
+def _file_hashes(records: Iterable[Record]) -> set[str]:
+    listed = (record.get("files") for record in records)
+    return {str(value) for files in listed if isinstance(files, dict) for value in files.values()}
 
 
 def _checksum(record: Record) -> str:

@@ -3,7 +3,7 @@
 import platform
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -43,7 +43,7 @@ class Timed:
                 start = time.perf_counter()
                 model.fit(X, y).predict(new)
                 times.append(time.perf_counter() - start)
-        return {**vars(self), "seconds": min(times)}
+        return {**asdict(self), "seconds": min(times)}
 
     def _model(self) -> Any:
         fixed: dict[str, Any] = {"bandwidth": 0.1, "max_qubits": self.qubits}
@@ -66,7 +66,7 @@ def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[Timing],
     """The times, and notes on what failed. One at a time and here, so that nothing competes."""
     failures = Runner(runner.store, NoWorkers()).run(tasks)
     rows = [
-        Timing(**vars(task), seconds=runner.store.records[key]["seconds"])
+        Timing(**asdict(task), seconds=runner.store.records[key]["seconds"])
         for key, task in tasks.items()
         if key not in failures
     ]
