@@ -1,4 +1,4 @@
-"""The ZZ Gram matrix against Qiskit, PennyLane and the bare matrix product."""
+"""The ZZ Gram matrix against Qiskit, PennyLane and Qulacs."""
 
 import numpy as np
 from scipy.linalg.blas import zherk
@@ -41,23 +41,44 @@ def pennylane(X):
     return min(results, key=lambda result: result[0])
 
 
-def bare_product(n_qubits, n_rows):
-    states = np.asfortranarray(inputs(2**n_qubits, n_rows) * (1 + 1j))
-    return warm(lambda: zherk(1.0, states))[0]
+def qulacs(X):
+    """One parametric circuit, with a Pauli rotation for each pair; then one BLAS product."""
+    from qulacs import ParametricQuantumCircuit, QuantumState
+
+    n = X.shape[1]
+    circuit, state = ParametricQuantumCircuit(n), QuantumState(n)
+    for _ in range(2):
+        for qubit in range(n):
+            circuit.add_H_gate(qubit)
+            circuit.add_parametric_RZ_gate(qubit, 0)
+        for qubit in range(n - 1):
+            circuit.add_parametric_multi_Pauli_rotation_gate([qubit, qubit + 1], [3, 3], 0)
+
+    def gram():
+        layer = -2 * np.hstack([X, (np.pi - X[:, :-1]) * (np.pi - X[:, 1:])])
+        states = np.empty((len(X), 2**n), complex)
+        for row, angles in enumerate(np.tile(layer, 2).tolist()):
+            for k, angle in enumerate(angles):
+                circuit.set_parameter(k, angle)
+            state.set_zero_state()
+            circuit.update_quantum_state(state)
+            states[row] = state.get_vector()
+        half = zherk(1.0, states.T, trans=2)
+        half = half.real**2 + half.imag**2
+        return half + half.T - np.eye(len(X))
+
+    return warm(gram)
 
 
 def rows():
-    for size in ((2, 1_400), (8, 1_000), (12, 1_000)):
+    for size in ((2, 1_400), (4, 1_000), (6, 1_000), (8, 1_000), (12, 1_000)):
         X, seconds = inputs(*size), apart(ours, *size)
-        (slow, by_qiskit), (quick, by_pennylane) = qiskit(X), pennylane(X)
+        peers = {"Qiskit": qiskit(X), "PennyLane": pennylane(X), "Qulacs": qulacs(X)}
+        grams = [gram for _, gram in peers.values()]
         yield {
             "Qubits x rows": "{} x {:,}".format(*size),
             "qverdict": format_seconds(seconds),
-            "Qiskit": ratio(slow, seconds),
-            "PennyLane": ratio(quick, seconds),
-            "Time over BLAS's": ratio(seconds, bare_product(*size)),
+            **{name: ratio(theirs, seconds) for name, (theirs, _) in peers.items()},
             "Gain from all cores": ratio(apart(ours, *size, **ONE_THREAD), seconds),
-            "Largest difference": agreement(
-                [QuantumKernel()(X)] * 2, [by_qiskit, by_pennylane], 1e-10
-            ),
+            "Largest difference": agreement([QuantumKernel()(X)] * 3, grams, 1e-10),
         }

@@ -4,10 +4,12 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
@@ -74,3 +76,26 @@ def _answer(command, environment, given=None):
         check=True,
     )
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def command(*arguments, **environment):
+    """Seconds, and the peak MiB of all its processes together."""
+    with tempfile.TemporaryDirectory() as folder:
+        start, peak = time.perf_counter(), 0
+        line = [sys.executable, "-m", "qverdict", *arguments]
+        process = psutil.Popen(
+            line,
+            cwd=folder,
+            env=os.environ | environment,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        while process.poll() is None:
+            try:
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+                process.wait(0.2)
+            except psutil.Error:
+                continue
+        if process.returncode:
+            raise RuntimeError(f"qverdict {' '.join(arguments)} failed")
+        return time.perf_counter() - start, peak / 2**20

@@ -7,19 +7,15 @@ or the SVM solver, and with 8 principal components where we take all 30 features
 """
 
 import os
-import subprocess
-import sys
 import tempfile
-import time
+from itertools import count
 
 import numpy as np
-import pandas as pd
-import psutil
-from sklearn.datasets import make_classification
 
 from benchmarks.gram import inputs, qiskit
-from benchmarks.measure import format_seconds, ratio
+from benchmarks.measure import command, format_seconds, ratio, warm
 from benchmarks.training import qiskit_fit
+from qverdict import compare
 from qverdict.backends import Exact, metered
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
@@ -29,29 +25,10 @@ from qverdict.datasets import load_builtin
 from qverdict.models.registry import CLASSIFIERS
 
 
-def command(*arguments):
-    """Seconds, and the peak MiB of all its processes together."""
-    with tempfile.TemporaryDirectory() as folder:
-        start, peak = time.perf_counter(), 0
-        line = [sys.executable, "-m", "qverdict", *arguments]
-        process = psutil.Popen(
-            line, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        while process.poll() is None:
-            try:
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
-                process.wait(0.2)
-            except psutil.Error:
-                continue
-        if process.returncode:
-            raise RuntimeError(f"qverdict {' '.join(arguments)} failed")
-        return time.perf_counter() - start, peak / 2**20
-
-
 def qiskit_seconds(name):
     """For the two fidelity kernels, and for the variational classifier."""
     problem = make_problem(load_builtin(name))
-    models = lineup("qsvm,unentangled-qsvm,vqc", CLASSIFIERS, "balanced_accuracy", [Exact()])
+    models = lineup("qsvm,unentangled-qsvm,vqc", CLASSIFIERS, [Exact()])
     plan, width, circuits = Plan(problem, models, Settings()), problem.X.shape[1], []
     for trial in list(plan.trials().values())[:3]:
         with metered() as meter:
@@ -67,8 +44,8 @@ def rows():
     for name in ("breast-cancer", "covid-counties"):
         kernels, vqc = qiskit_seconds(name)
         for label, models, theirs in (
+            ("`qsvm` and its control", ["--models", "qsvm,unentangled-qsvm"], kernels),
             ("all", [], kernels + vqc),
-            ("qsvm and its control", ["--models", "qsvm,unentangled-qsvm"], kernels),
         ):
             ours = command("compare", name, *models)[0]
             yield {
@@ -78,13 +55,14 @@ def rows():
                 "On Qiskit, extrapolated": ratio(theirs, ours),
             }
     with tempfile.TemporaryDirectory() as folder:
-        X, y = make_classification(30_000, 10, n_informative=6, flip_y=0.05, random_state=0)
-        pd.DataFrame(X).add_prefix("x").assign(label=y).to_csv(f"{folder}/large.csv", index=False)
-        for label, arguments in (
-            ("`--help`", ["--help"]),
-            ("`compare`, 30,000 rows x 10", ["compare", f"{folder}/large.csv"]),
-            ("`forecast covid-india`", ["forecast", "covid-india"]),
+        first = ["compare", "breast-cancer", "--out", folder]
+        for label, arguments, environment in (
+            ("`compare breast-cancer`, first after installing", first, {"NUMBA_CACHE_DIR": folder}),
+            ("`predict` with `qsvm`", ["predict", f"{folder}/models/qsvm.qv", "breast-cancer"], {}),
+            ("`forecast covid-india`", ["forecast", "covid-india"], {}),
+            ("`--help`", ["--help"], {}),
         ):
-            seconds, peak = command(*arguments)
-            memory = f"{peak:,.0f} MiB" * (seconds > 2)  # it is sampled five times a second
-            yield {"Command": label, "Time": format_seconds(seconds), "Peak memory": memory}
+            yield {"Command": label, "Time": format_seconds(command(*arguments, **environment)[0])}
+    iris, seeds = load_builtin("iris"), count()
+    seconds = warm(lambda: compare(iris, models="qsvm,rbf-svm", random_state=next(seeds)))[0]
+    yield {"Command": "`compare` of two models on iris, again", "Time": format_seconds(seconds)}

@@ -85,7 +85,12 @@ def test_100_qubits_equal_a_closed_form(rng):
 
 @pytest.mark.parametrize(
     ("n_qubits", "entanglement", "route"),
-    [(4, "linear", "statevector"), (16, "linear", "mps"), (16, "full", "statevector")],
+    [
+        (4, "linear", "statevector"),
+        (8, "linear", "chain"),
+        (24, "circular", "mps"),
+        (16, "full", "statevector"),
+    ],
 )
 def test_the_cheaper_route_is_taken(n_qubits, entanglement, route):
     assert Simulator(zz(n_qubits, entanglement), GIB).route(1000, 500_000).name == route

@@ -39,6 +39,15 @@ class Exact(Backend):
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
         return _ExactRun(simulator(circuit.program, int(self.memory)))
 
+    @property
+    def rough(self) -> Backend:
+        return _SinglePrecision(self.memory)
+
+
+class _SinglePrecision(Exact):
+    def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
+        return _ExactRun(simulator(circuit.program, int(self.memory), single=True))
+
 
 @dataclass(frozen=True)
 class _ExactRun:

@@ -59,6 +59,11 @@ class Backend(ABC):
         return self
 
     @property
+    def rough(self) -> "Backend":
+        """The same, with only as many digits as it takes to choose between settings."""
+        return self
+
+    @property
     def is_device(self) -> bool:
         return self.stand_in is not self
 

@@ -21,6 +21,7 @@ from qverdict.cli.report import report
 from qverdict.cli.reproduce import reproduce
 from qverdict.cli.run import run
 from qverdict.errors import COMMAND_LINE, InputError
+from qverdict.execution.serving import collect_rarely
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (compare, forecast, predict, export, report, run, reproduce, data, anderson):
@@ -47,6 +48,7 @@ def _root(
 
 
 def main() -> None:
+    collect_rarely()
     # A column's name may hold characters that the terminal lacks.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.getLogger("qverdict").addHandler(Notes())

@@ -91,6 +91,7 @@ def compare(
     day_first: options.DayFirst = None,
 ) -> None:
     """Compare quantum and classical models on a table, and give a verdict."""
+    options.start_workers(jobs, "qverdict.comparison.compare")
     from qverdict.backends import IBM
     from qverdict.comparison.compare import compare, resolve_all
     from qverdict.datasets.sources import load_source

@@ -13,7 +13,7 @@ from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings, metric_for
 from qverdict.comparison.summary import summarise
-from qverdict.comparison.trial import warm_up
+from qverdict.comparison.warm_up import warm_up_for
 from qverdict.errors import InputError
 from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution, Progress
@@ -148,6 +148,7 @@ def compare(
     plan = Plan(problem, contenders, settings, cv)
     trials = plan.trials()
     job = Job(problem.digest, problem.files)
+    warm_up = warm_up_for(contenders, problem.X.shape[1])
     with execution.start(job, task_bytes(plan), warm_up) as runner:
         failures = runner.run(trials)
         simulated = board = plan.scoreboard(runner.store.records, failures)

@@ -19,8 +19,6 @@ from qverdict.models.calibration import Calibration, fit_calibration
 from qverdict.models.contender import Contender
 from qverdict.models.decisions import for_all_classes
 from qverdict.models.foreign import capabilities
-from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.svm import held_out_answers
 from qverdict.records.summary import as_document
 from qverdict.records.trial import Candidate, Outcome, best
 from qverdict.silence import silenced
@@ -84,6 +82,11 @@ class Trial:
         return as_document(outcome)
 
     @property
+    def locality(self) -> int:
+        """The kernel models of one split share their length scales."""
+        return self.split.seed
+
+    @property
     def scorer(self) -> Scorer:
         return self.problem.scorer(self.settings.metric)
 
@@ -143,11 +146,3 @@ class Trial:
         if not problem.classes:
             return found
         return for_all_classes(found, np.unique(problem.y[trained_on]), len(problem.classes))
-
-
-def warm_up() -> None:
-    """Load or compile the engine and the solver, so that no trial is charged for it."""
-    for n_qubits in (2, 4, 30):
-        QuantumKernel()(np.eye(2, n_qubits))
-    rows = np.arange(2)
-    held_out_answers(np.eye(2), rows, np.ones(2), [Fold(rows, rows)], [1.0])

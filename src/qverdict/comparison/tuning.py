@@ -14,9 +14,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from qverdict.arrays import check_magnitude
+from qverdict.comparison.race import Race
 from qverdict.errors import ReductionWarning, TruncationWarning
 from qverdict.metrics import Predictions, Scorer
-from qverdict.models.calibration import fit_calibration
 from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
 from qverdict.models.open_settings import fill
@@ -44,18 +44,22 @@ class Tuner:
     """The settings that were passed over, in words, with the reason."""
 
     def search(self, rows: np.ndarray, folds: Sequence[Fold]) -> list[Candidate]:
-        """Every setting's score on `folds` of `rows`."""
-        search, tried = self.contender.search, []
+        """The score on `folds` of `rows` of every setting that was not given up on the way."""
+        search, tried = self.contender.search, list[Candidate]()
         if self.contender.scalings is None:
             for name, column in self.X.select_dtypes(float).items():
                 check_magnitude(
                     column.dropna().to_numpy(), f"Column {name!r}, which it takes as is,"
                 )
+        race = Race(self.scorer, [self.y[rows[test]] for _, test in folds])
         for scaling in self._scalings:
-            tried += self._tried(search, scaling, False, rows, folds)
+            scaled = [candidate for candidate in tried if candidate.scaling]
+            rest = search.narrowed(_ranked(scaled), 2) if scaled else search
+            tried += self._tried(rest, scaling, False, rows, folds, race)
         scaled = [candidate for candidate in tried if candidate.scaling]
-        if search.per_feature and scaled and self._inputs(best(scaled).scaling).shape[1] > 1:
-            tried += self._tried(search, best(scaled).scaling, True, rows, folds)
+        if search.per_feature and scaled and self._numbers.shape[1] > 1:
+            rest = search.narrowed(_ranked(scaled), 3)
+            tried += self._tried(rest, best(scaled).scaling, True, rows, folds, race)
         if not tried:
             raise next(
                 iter(self.failures.values()), ValueError("no setting gave finite predictions")
@@ -68,12 +72,9 @@ class Tuner:
         """
         top = best(tried)
         alike = [c for c in tried if (c.scaling, c.per_feature) == (top.scaling, top.per_feature)]
-        ranked = [
-            top.params,
-            *(c.params for c in sorted(alike, key=lambda c: -c.score) if c is not top),
-        ]
-        search = self.contender.search.on_more_rows(ranked)
-        found = self._tried(search, top.scaling, top.per_feature, np.arange(len(self.y)), folds)
+        search = self.contender.search.on_more_rows(_ranked(alike))
+        race, rows = Race(self.scorer, [self.y[test] for _, test in folds]), np.arange(len(self.y))
+        found = self._tried(search, top.scaling, top.per_feature, rows, folds, race)
         return [replace(candidate, confirmed=True) for candidate in found]
 
     def fit(self, candidate: Candidate, rows: np.ndarray) -> tuple[BaseEstimator, list[str]]:
@@ -100,10 +101,17 @@ class Tuner:
         per_feature: bool,
         rows: np.ndarray,
         folds: Sequence[Fold],
+        race: Race,
     ) -> list[Candidate]:
-        y, scorer, tried = self.y, self.scorer, []
+        y, scorer, inputs, tried = self.y, self.scorer, self._inputs(scaling), []
         centre, spread = (y.mean(), y.std() or 1.0) if self._centred else (0, 1)
-        inputs, truths = self._inputs(scaling), [y[rows[test]] for _, test in folds]
+
+        def restored(found: Sequence[Predictions]) -> list[Predictions]:
+            return [
+                Predictions((p.labels * spread + centre).astype(y.dtype), p.scores, p.probabilities)
+                for p in found
+            ]
+
         data = TuningSet(
             inputs[rows] if isinstance(inputs, np.ndarray) else inputs.iloc[rows],
             (y[rows] - centre) / spread if self._centred else y[rows],
@@ -113,6 +121,7 @@ class Tuner:
             scorer.response,
             self._fitted,
             lambda model, X, response: capabilities(model).respond(X, response),
+            lambda found: race.lag(restored(found)),
         )
         with silenced():
             try:
@@ -121,29 +130,33 @@ class Tuner:
                 ):
                     if isinstance(found, Exception):
                         self.failures.setdefault(_in_words(params), found)
-                        continue
-                    found = [
-                        replace(p, labels=(p.labels * spread + centre).astype(y.dtype))
-                        for p in found
-                    ]
-                    if np.isfinite(value := inner_score(scorer, truths, found)):
+                    elif np.isfinite(value := race.finish(restored(found))):
                         tried.append(Candidate(scaling, params, value, per_feature))
             except (ValueError, ArithmeticError) as error:
                 self.failures.setdefault(f"scaling={scaling!r}", error)
         return tried
 
     def _weighted(self, search: Search, data: TuningSet) -> Tried:
-        """The weights depend on the targets, so each fold has its own, and is searched alone."""
-        searches = []
-        for fold in data.folds:
+        """The weights depend on the targets, so each fold has its own, and is searched alone.
+
+        The best two kernels go on to the next fold, unless they have clearly lost.
+        """
+        running: dict[str, tuple[Params, list[Predictions]]] = {}
+        for k, fold in enumerate(data.folds):
+            if k:
+                lags = {name: data.lag(found) for name, (_, found) in running.items()}
+                ranked = [running[n][0] for n in sorted(lags, key=lags.__getitem__) if lags[n] <= 1]
+                if not ranked:
+                    return
+                search = search.narrowed(ranked, 2)
             weights = FeatureWeights(self._has_classes).fit(data.X[fold.train], data.y[fold.train])
-            searches.append(
-                search(self._estimator(), replace(data, X=weights.transform(data.X), folds=[fold]))
-            )
-        for alike in zip(*map(list, searches), strict=False):
-            failures = [found for _, found in alike if isinstance(found, Exception)]
-            answers = [found[0] for _, found in alike if not isinstance(found, Exception)]
-            yield alike[0][0], failures[0] if failures else answers
+            part = replace(data, X=weights.transform(data.X), folds=[fold])
+            earlier, running = running, {}
+            for params, found in search(self._estimator(), part):
+                if not isinstance(found, Exception):
+                    so_far = earlier.get(repr(params), (params, []))[1]
+                    running[repr(params)] = params, so_far + found
+        yield from running.values()
 
     def _fitted(self, model: Any, X: Any, y: np.ndarray, centre: bool = False) -> Any:
         model = capabilities(model).for_rows(len(y), self.scorer.n_classes)
@@ -196,19 +209,9 @@ class Tuner:
         return Scaler(scaling, self.components).fit_transform(self._numbers)
 
 
-def inner_score(
-    scorer: Scorer, truths: Sequence[np.ndarray], found: Sequence[Predictions]
-) -> float:
-    """Higher is better. Folds are pooled, but for scores, whose scale differs from fit to fit."""
-    truth, pooled = np.concatenate(truths), Predictions.joined(found)
-    if scorer.response == "scores":
-        values = np.array(list(map(scorer, truths, found)))
-        if np.isfinite(values).any():
-            return scorer.metric.sign * float(np.nanmean(values))
-    if scorer.response == "probabilities" and pooled.probabilities is None:
-        calibration = fit_calibration(truth, pooled, scorer.n_classes)
-        pooled = replace(pooled, probabilities=calibration(pooled))
-    return scorer.metric.sign * scorer(truth, pooled)
+def _ranked(candidates: Sequence[Candidate]) -> list[Params]:
+    """Best first, and in their order where they are equal."""
+    return [c.params for c in sorted(candidates, key=lambda c: -float(f"{c.score:.12g}"))]
 
 
 def _notes(caught: Held) -> Iterator[str]:

@@ -9,10 +9,10 @@ import numpy as np
 from qverdict.engine import gates
 from qverdict.engine import schedule as op
 from qverdict.engine.lanes import load, store
-from qverdict.engine.parallel import compiled
+from qverdict.engine.parallel import inner
 
 
-@compiled
+@inner
 def _undo_rotate_y(state: np.ndarray, costate: np.ndarray, qubit: int, phasor: complex) -> complex:
     cos, sin, total = phasor.real, phasor.imag, 0j
     for rest in range(len(state) >> 1):
@@ -27,7 +27,7 @@ def _undo_rotate_y(state: np.ndarray, costate: np.ndarray, qubit: int, phasor: c
     return 2 * total
 
 
-@compiled
+@inner
 def _undo_rotate_x(state: np.ndarray, costate: np.ndarray, qubit: int, phasor: complex) -> complex:
     total = 0j
     for i in range(len(state)):
@@ -37,7 +37,7 @@ def _undo_rotate_x(state: np.ndarray, costate: np.ndarray, qubit: int, phasor: c
     return 2 * total
 
 
-@compiled
+@inner
 def _undo_phase(state: np.ndarray, costate: np.ndarray, mask: int, phasor: complex) -> complex:
     total = 0j
     for i in range(len(state)):
@@ -49,7 +49,7 @@ def _undo_phase(state: np.ndarray, costate: np.ndarray, mask: int, phasor: compl
     return -2 * total
 
 
-@compiled
+@inner
 def _undo_diagonal(state: np.ndarray, costate: np.ndarray, table: np.ndarray) -> None:
     """Leaves in `table` the Walsh transform of Im(conj(λ) ψ), which serves every phase at once."""
     for i in range(len(state)):
@@ -67,7 +67,7 @@ def _undo_diagonal(state: np.ndarray, costate: np.ndarray, table: np.ndarray) ->
         qubit += 1
 
 
-@compiled
+@inner
 def _unpermute(source: np.ndarray, target: np.ndarray, words: np.ndarray, start: int) -> None:
     image = words[start]
     store(target, 0, load(source, image))
@@ -76,7 +76,7 @@ def _unpermute(source: np.ndarray, target: np.ndarray, words: np.ndarray, start:
         store(target, i, load(source, image))
 
 
-@compiled
+@inner
 def run_backwards(
     plan: op.Schedule,
     inverses: np.ndarray,

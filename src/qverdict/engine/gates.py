@@ -8,29 +8,29 @@ import numpy as np
 from qverdict.engine import schedule as op
 from qverdict.engine.angles import AngleValues
 from qverdict.engine.lanes import load, set_lane, store, width_of
-from qverdict.engine.parallel import compiled
+from qverdict.engine.parallel import inner
 
 
-@compiled
+@inner
 def with_zero_bit(index: int, qubit: int) -> int:
     """`index` with a 0 inserted at bit `qubit`."""
     return index + (index >> qubit << qubit)
 
 
-@compiled
+@inner
 def parity(bits: int) -> int:
     for shift in (32, 16, 8, 4, 2, 1):
         bits ^= bits >> shift
     return bits & 1
 
 
-@compiled
+@inner
 def set_shared_phasors(phasors: np.ndarray, angles: AngleValues) -> None:
     for k in range(len(angles.shared)):
         store(phasors, k, complex(np.cos(angles.shared[k]), np.sin(angles.shared[k])))
 
 
-@compiled
+@inner
 def set_row_phasors(phasors: np.ndarray, angles: AngleValues, first_row: int) -> None:
     """Spare lanes repeat the last row, so that they stay finite."""
     last_row = angles.per_row.shape[1] - 1
@@ -40,7 +40,7 @@ def set_row_phasors(phasors: np.ndarray, angles: AngleValues, first_row: int) ->
             set_lane(phasors, angles.varying[k], lane, complex(np.cos(theta), np.sin(theta)))
 
 
-@compiled
+@inner
 def hadamards(state: np.ndarray, words: np.ndarray, start: int, stop: int) -> None:
     """A Walsh-Hadamard transform, two qubits a pass."""
     for k in range(start, stop - 1, 2):
@@ -68,7 +68,7 @@ def hadamards(state: np.ndarray, words: np.ndarray, start: int, stop: int) -> No
             store(state, i + (1 << qubit), (a - b) * 0.5**0.5)
 
 
-@compiled
+@inner
 def build_diagonal(
     table: np.ndarray, phasors: np.ndarray, words: np.ndarray, start: int, stop: int
 ) -> None:
@@ -100,14 +100,14 @@ def build_diagonal(
         half <<= 1
 
 
-@compiled
+@inner
 def phase(state: np.ndarray, mask: int, phasor: complex) -> None:
     for i in range(len(state)):
         if parity(i & mask):
             store(state, i, load(state, i) * phasor)
 
 
-@compiled
+@inner
 def rotate_x(state: np.ndarray, qubit: int, phasor: complex) -> None:
     cos, i_sin = phasor.real, 1j * phasor.imag
     for rest in range(len(state) >> 1):
@@ -117,7 +117,7 @@ def rotate_x(state: np.ndarray, qubit: int, phasor: complex) -> None:
         store(state, i + (1 << qubit), cos * b - i_sin * a)
 
 
-@compiled
+@inner
 def rotate_y(state: np.ndarray, qubit: int, phasor: complex) -> None:
     cos, sin = phasor.real, phasor.imag
     for rest in range(len(state) >> 1):
@@ -127,7 +127,7 @@ def rotate_y(state: np.ndarray, qubit: int, phasor: complex) -> None:
         store(state, i + (1 << qubit), cos * b + sin * a)
 
 
-@compiled
+@inner
 def next_image(image: int, index: int, words: np.ndarray, start: int) -> int:
     """The image of `index` under a permutation, from that of `index - 1`."""
     carries = 0
@@ -136,7 +136,7 @@ def next_image(image: int, index: int, words: np.ndarray, start: int) -> int:
     return image ^ words[start + 1 + carries]
 
 
-@compiled
+@inner
 def permute(source: np.ndarray, target: np.ndarray, words: np.ndarray, start: int) -> None:
     image = words[start]
     store(target, image, load(source, 0))
@@ -145,7 +145,7 @@ def permute(source: np.ndarray, target: np.ndarray, words: np.ndarray, start: in
         store(target, image, load(source, i))
 
 
-@compiled
+@inner
 def multiply(
     source: np.ndarray,
     target: np.ndarray,
@@ -168,7 +168,7 @@ def multiply(
             store(target, base + words[offsets + row], total)
 
 
-@compiled
+@inner
 def run(
     plan: op.Schedule, first_op: int, phasors: np.ndarray, state: np.ndarray, spare: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -197,7 +197,7 @@ def run(
     return state, spare
 
 
-@compiled
+@inner
 def run_from_zero(
     plan: op.Schedule, phasors: np.ndarray, state: np.ndarray, spare: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:

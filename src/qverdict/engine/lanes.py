@@ -4,7 +4,8 @@ Left to itself, the compiler does not vectorise a gate's short inner loops. Here
 either a float array of shape (n, 16), each row eight real parts and then eight imaginary parts, or
 a plain complex array of shape (n,). Code written with `load`, `store` and ordinary arithmetic
 compiles for both: eight rows at a time while states are small, one at a time once they are large.
-LLVM maps the vectors to whatever registers the processor has.
+LLVM maps the vectors to whatever registers the processor has. A buffer in single precision has
+sixteen lanes.
 
 The functions below `buffer` exist in compiled code only.
 """
@@ -29,26 +30,31 @@ from numba.extending import (
 
 WIDTH = 8
 
-_DOUBLE = ir.DoubleType()
 _INDEX = ir.IntType(32)
-_VECTOR = ir.VectorType(_DOUBLE, WIDTH)
-_PAIR = ir.LiteralStructType([_VECTOR, _VECTOR])
-_ZERO = ir.Constant(_VECTOR, None)
 # Fused multiply-adds, and x * 0 = 0, which makes a product with a real number half the work.
 _FLAGS = ("contract", "nnan", "ninf", "nsz")
 
 
 def buffer(n: int, width: int = WIDTH) -> np.ndarray:
-    """Room for `n` values of `width` (1 or `WIDTH`) lanes, aligned to a cache line."""
+    """Room for `n` values of `width` (1, `WIDTH` or twice that) lanes, aligned to a cache line."""
     if width == 1:
         return np.empty(n, dtype=complex)
     raw = np.empty(2 * WIDTH * n + 8)
     skip = -raw.ctypes.data % 64 // 8
-    return raw[skip : skip + 2 * WIDTH * n].reshape(n, 2 * WIDTH)
+    values = raw[skip : skip + 2 * WIDTH * n].reshape(n, 2 * WIDTH)
+    return values if width == WIDTH else values.view(np.float32)
 
 
 class _LanesType(types.Type):
     """Any number converts to lanes by being repeated."""
+
+    def __init__(self, number: types.Complex) -> None:
+        self.number, self.width = number, WIDTH * 128 // number.bitwidth
+        super().__init__(f"Lanes({number})")
+
+    @property
+    def vector(self) -> ir.VectorType:
+        return ir.VectorType(ir.DoubleType() if self.width == WIDTH else ir.FloatType(), self.width)
 
     def can_convert_from(self, context: Any, other: types.Type) -> Conversion | None:
         return Conversion.safe if isinstance(other, types.Number) else None
@@ -57,17 +63,25 @@ class _LanesType(types.Type):
         return self if isinstance(other, types.Number) else None
 
 
-_LANES = _LanesType("Lanes")
+def _value_type(array: types.Array) -> Any:
+    if array.ndim == 1:
+        return types.complex128
+    return _LanesType(types.complex128 if array.dtype == types.float64 else types.complex64)
+
+
+def _lanes_among(*operands: types.Type) -> _LanesType | None:
+    return next((kind for kind in operands if isinstance(kind, _LanesType)), None)
 
 
 @register_model(_LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, numba_type: types.Type) -> None:
-        super().__init__(manager, numba_type, _PAIR)
+    def __init__(self, manager: Any, kind: _LanesType) -> None:
+        super().__init__(manager, kind, ir.LiteralStructType([kind.vector] * 2))
 
 
 def _join(builder: Any, real: Any, imag: Any) -> Any:
-    return builder.insert_value(builder.insert_value(ir.Constant(_PAIR, None), real, 0), imag, 1)
+    pair = ir.Constant(ir.LiteralStructType([real.type] * 2), None)
+    return builder.insert_value(builder.insert_value(pair, real, 0), imag, 1)
 
 
 def _split(builder: Any, value: Any) -> tuple[Any, Any]:
@@ -75,32 +89,37 @@ def _split(builder: Any, value: Any) -> tuple[Any, Any]:
 
 
 @lower_cast(types.Number, _LanesType)
-def _repeat(context: Any, builder: Any, source: types.Type, target: types.Type, value: Any) -> Any:
-    everywhere = ir.Constant(ir.VectorType(_INDEX, WIDTH), None)
-    parts = _split(builder, context.cast(builder, value, source, types.complex128))
-    firsts = (builder.insert_element(_ZERO, part, _INDEX(0)) for part in parts)
-    return _join(builder, *(builder.shuffle_vector(first, _ZERO, everywhere) for first in firsts))
+def _repeat(context: Any, builder: Any, source: types.Type, target: _LanesType, value: Any) -> Any:
+    everywhere = ir.Constant(ir.VectorType(_INDEX, target.width), None)
+    zero = ir.Constant(target.vector, None)
+    parts = _split(builder, context.cast(builder, value, source, target.number))
+    firsts = (builder.insert_element(zero, part, _INDEX(0)) for part in parts)
+    return _join(builder, *(builder.shuffle_vector(first, zero, everywhere) for first in firsts))
 
 
 def _halves(context: Any, builder: Any, array_type: types.Type, array: Any, index: Any) -> list:
-    data = context.make_array(array_type)(context, builder, array).data
-    vectors = builder.bitcast(data, _VECTOR.as_pointer())
-    real = builder.gep(vectors, [builder.add(index, index)], source_etype=_VECTOR)
-    return [real, builder.gep(real, [_INDEX(1)], source_etype=_VECTOR)]
+    data, vector = (
+        context.make_array(array_type)(context, builder, array).data,
+        _value_type(array_type).vector,
+    )
+    vectors = builder.bitcast(data, vector.as_pointer())
+    real = builder.gep(vectors, [builder.add(index, index)], source_etype=vector)
+    return [real, builder.gep(real, [_INDEX(1)], source_etype=vector)]
 
 
 @intrinsic
 def load(typing: Any, array: types.Array, index: types.Type) -> tuple:
     """Value `index` of a buffer."""
+    kind = _value_type(array)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if array.ndim == 1:
             data = context.make_array(array)(context, builder, args[0]).data
             return builder.load(builder.gep(data, [args[1]]))
         halves = _halves(context, builder, array, *args)
-        return _join(builder, *(builder.load(half, align=8, typ=_VECTOR) for half in halves))
+        return _join(builder, *(builder.load(half, align=8, typ=kind.vector) for half in halves))
 
-    return (types.complex128 if array.ndim == 1 else _LANES)(array, types.int64), build
+    return kind(array, types.int64), build
 
 
 @intrinsic
@@ -116,7 +135,7 @@ def store(typing: Any, array: types.Array, index: types.Type, value: types.Type)
         for half, part in zip(halves, _split(builder, args[2]), strict=True):
             builder.store(part, half, align=8)
 
-    return types.void(array, types.int64, types.complex128 if array.ndim == 1 else _LANES), build
+    return types.void(array, types.int64, _value_type(array)), build
 
 
 def _elementwise(arity: int, formula: Callable[..., tuple]) -> Callable[..., Any]:
@@ -125,9 +144,13 @@ def _elementwise(arity: int, formula: Callable[..., tuple]) -> Callable[..., Any
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _join(builder, *formula(builder, *(_split(builder, arg) for arg in args)))
 
+    def typed(*operands: types.Type) -> tuple:
+        kind: Any = _lanes_among(*operands)
+        return kind(*[kind] * arity), build
+
     if arity == 1:
-        return intrinsic(lambda typing, a: (_LANES(_LANES), build))
-    return intrinsic(lambda typing, a, b: (_LANES(_LANES, _LANES), build))
+        return intrinsic(lambda typing, a: typed(a))
+    return intrinsic(lambda typing, a, b: typed(a, b))
 
 
 def _sum(builder: Any, a: tuple, b: tuple) -> tuple:
@@ -146,15 +169,17 @@ def _product(builder: Any, a: tuple, b: tuple) -> tuple:
 def _define_operator(symbols: tuple, formula: Callable[..., tuple]) -> None:
     operation = _elementwise(2, formula)
     for symbol in symbols:
-        overload(symbol)(lambda a, b: (lambda a, b: operation(a, b)) if _LANES in (a, b) else None)
+        overload(symbol)(
+            lambda a, b: (lambda a, b: operation(a, b)) if _lanes_among(a, b) else None
+        )
 
 
 _define_operator((operator.add, operator.iadd), _sum)
 _define_operator((operator.sub, operator.isub), _difference)
 _define_operator((operator.mul, operator.imul), _product)
 
-_real = _elementwise(1, lambda builder, a: (a[0], _ZERO))
-_imag = _elementwise(1, lambda builder, a: (a[1], _ZERO))
+_real = _elementwise(1, lambda builder, a: (a[0], ir.Constant(a[0].type, None)))
+_imag = _elementwise(1, lambda builder, a: (a[1], ir.Constant(a[1].type, None)))
 _conjugate = _elementwise(1, lambda builder, a: (a[0], builder.fneg(a[1], flags=_FLAGS)))
 overload_attribute(_LanesType, "real")(lambda a: lambda a: _real(a))
 overload_attribute(_LanesType, "imag")(lambda a: lambda a: _imag(a))
@@ -176,27 +201,31 @@ def set_lane(array: np.ndarray, index: int, lane: int, value: complex) -> None:
     raise NotImplementedError
 
 
-overload(width_of, strict=False)(
-    lambda array: (lambda array: 1) if array.ndim == 1 else (lambda array: WIDTH)
-)
+@overload(width_of, strict=False)
+def _width_of(array: types.Array) -> Callable[..., int]:
+    width = 1 if array.ndim == 1 else _value_type(array).width
+    return lambda array: width
 
 
 @overload(get_lane, strict=False)
 def _get_lane(array: types.Array, index: types.Type, lane: types.Type) -> Callable[..., complex]:
     if array.ndim == 1:
         return lambda array, index, lane: array[index]
-    return lambda array, index, lane: complex(array[index, lane], array[index, WIDTH + lane])
+    width = _value_type(array).width
+    return lambda array, index, lane: complex(array[index, lane], array[index, width + lane])
 
 
 @overload(set_lane, strict=False)
 def _set_lane(
     array: types.Array, index: types.Type, lane: types.Type, value: types.Type
 ) -> Callable[..., None]:
+    width = 1 if array.ndim == 1 else _value_type(array).width
+
     def whole(array: np.ndarray, index: int, lane: int, value: complex) -> None:
         array[index] = value
 
     def part(array: np.ndarray, index: int, lane: int, value: complex) -> None:
         array[index, lane] = value.real
-        array[index, WIDTH + lane] = value.imag
+        array[index, width + lane] = value.imag
 
     return whole if array.ndim == 1 else part

@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from typing import Any
 
 import numba
+from numba.extending import register_jitable
 
 
 def compiler(*fastmath: str) -> Callable[[Callable], Any]:
@@ -26,6 +27,9 @@ def compiler(*fastmath: str) -> Callable[[Callable], Any]:
 
 
 compiled = compiler("contract")
+
+inner: Callable[[Callable], Any] = register_jitable(fastmath={"contract"}, error_model="numpy")
+"""For a function that only compiled code calls. It gets no wrapper and no cache of its own."""
 
 THREADS: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
 """All usable cores, unless the environment variable ``NUMBA_NUM_THREADS`` says fewer."""

@@ -6,14 +6,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from qverdict.engine.chain import Chain
 from qverdict.engine.mps import MAX_BOND, MPS
 from qverdict.engine.program import Program
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import TooLargeError
 
-Route = Statevectors | MPS
+Route = Statevectors | Chain | MPS
 
-# Up to this, statevectors always win, and working out the cost of an MPS is not worth the time.
+# Up to this, statevectors always beat an MPS, whose cost is not worth the time to work out.
 _ALWAYS_STATEVECTORS = 7
 # BLAS is at full speed on tiles of this side.
 _TILE = 2048
@@ -26,12 +27,17 @@ class Simulator:
 
     program: Program
     memory: int
+    single: bool = False
+    """Single precision will do, where a route has it."""
 
     @cached_property
     def routes(self) -> list[Route]:
         """The routes that fit the budget. Raises `TooLargeError` if there is none."""
         states, mps = Statevectors(self.program, self.memory), MPS(self.program)
         routes: list[Route] = [states] if self._capacity(states) >= 2 else []
+        chain = Chain(self.program, self.single)
+        if chain.fits and self._capacity(chain) >= 2:
+            return [*routes, chain]
         if routes and self.program.n_qubits <= _ALWAYS_STATEVECTORS:
             return routes
         if mps.bond <= MAX_BOND and self._capacity(mps) >= 2:
@@ -128,6 +134,6 @@ def _within_block(route: Route, block: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=64)
-def simulator(program: Program, memory: int) -> Simulator:
+def simulator(program: Program, memory: int, single: bool = False) -> Simulator:
     """A shared `Simulator`, so that the analysis of a circuit is done once."""
-    return Simulator(program, memory)
+    return Simulator(program, memory, single)

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from qverdict.errors import InputError, require
+from qverdict.execution.backlog import Backlog
 from qverdict.execution.origins import implementation, versions
 from qverdict.execution.process import Setting, hire, pickled, release
-from qverdict.execution.tasks import Failure, Keyed, Record
+from qverdict.execution.tasks import Failure, Keyed, Record, WarmUp
 
 PATIENCE_SECONDS = 60
 """For a scheduler file to appear, and for a worker to join, unless Dask's configuration says."""
@@ -29,11 +30,11 @@ class DaskWorkers:
     the results folder.
     """
 
-    def __init__(self, address: str, timeout: float | None, warm_up: Callable[[], object]) -> None:
+    def __init__(self, address: str, timeout: float | None, warm_up: WarmUp) -> None:
         self._dask, dask = require("distributed", "dask"), require("dask", "dask")
         patience = dask.config.get(_PATIENCE_SETTING, None) or PATIENCE_SECONDS
         self._patience = dask.utils.parse_timedelta(patience)
-        self._terms = timeout, pickled(warm_up), implementation()
+        self._terms = timeout, [*map(pickled, warm_up)], implementation()
         self._news, place = threading.Event(), {"address": address}
         if address.endswith(".json"):
             self._wait_for(Path(address).exists, f"the scheduler file {address}")
@@ -46,7 +47,7 @@ class DaskWorkers:
                 "give the address that it prints, or its --scheduler-file."
             ) from error
 
-    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]:
+    def run(self, tasks: Backlog) -> Iterator[tuple[str, Record | Failure]]:
         """Two tasks a thread are under way at a time, so that no worker waits for this process.
 
         Dask counts a worker's death against every task that was queued there. So a task that it
@@ -56,7 +57,9 @@ class DaskWorkers:
         suspects: deque[Keyed] = deque()
         while True:
             room = 2 * max(1, self._threads()) - len(running)
-            running |= {self._submit(job): job for job in islice(tasks, max(room, 0))}
+            running |= {
+                self._submit(job): job for job in islice(iter(tasks.take, None), max(room, 0))
+            }
             if alone := not running:
                 if not suspects:
                     return
@@ -119,7 +122,9 @@ def _failed(error: Exception) -> InputError:
     )
 
 
-def _attempt(task: bytes, timeout: float | None, warm_up: bytes, expected: str) -> Record | Failure:
+def _attempt(
+    task: bytes, timeout: float | None, warm_up: list[bytes], expected: str
+) -> Record | Failure:
     """A result is stored under the coordinator's code, so it must come from the same."""
     setting = Setting.now(threads=1)
     if setting.implementation != expected:

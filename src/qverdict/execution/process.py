@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +55,9 @@ class Worker:
         self._lock = threading.Lock()
         self._has_own_code = self._closed = False
 
-    def run(self, task: bytes, timeout: float | None, warm_up: bytes) -> Record | Failure:
+    def run(
+        self, task: bytes, timeout: float | None, warm_up: Sequence[bytes] = ()
+    ) -> Record | Failure:
         """`task` and `warm_up` are from `pickled`. The clock starts after the warm-up.
 
         A task whose process dies gets one more try, since the cause may have been another task's
@@ -65,9 +67,10 @@ class Worker:
             self.stop()
         for _ in range(2):
             try:
-                if warm_up not in self._warmed:
-                    self._call(warm_up, None)
-                    self._warmed.add(warm_up)
+                for step in warm_up:
+                    if step not in self._warmed:
+                        self._call(step, None)
+                        self._warmed.add(step)
                 return self._call(task, timeout)
             except TimeoutError:
                 self.stop()
@@ -104,7 +107,7 @@ class Worker:
                 process.kill()
 
     def _call(self, pickled: bytes, timeout: float | None) -> Any:
-        process, late = self._started(), threading.Event()
+        process, late = self.start(), threading.Event()
         assert process.stdin is not None
         assert process.stdout is not None
 
@@ -125,13 +128,13 @@ class Worker:
                 raise TimeoutError
         return result
 
-    def _started(self) -> subprocess.Popen:
+    def start(self, *imports: str) -> subprocess.Popen:
         with self._lock:
             if self._closed:
                 raise EOFError
             # In a group of its own, it never sees a Ctrl-C, not even while it starts.
             self._process = self._process or subprocess.Popen(
-                [sys.executable, "-P", "-c", _SERVE],
+                [sys.executable, "-P", "-c", _SERVE, *imports],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 env=self.setting.environment,
@@ -148,6 +151,14 @@ def pickled(function: Callable[[], object]) -> bytes:
 
 _idle: list[Worker] = []
 _idle_lock = threading.Lock()
+
+
+def start_early(count: int, *imports: str) -> None:
+    """Workers that import these modules while this process does, and then wait to be hired."""
+    setting = Setting.now(threads=1)
+    for worker in [hire(setting) for _ in range(count)]:
+        worker.start(*imports)
+        release(worker)
 
 
 def hire(setting: Setting) -> Worker:

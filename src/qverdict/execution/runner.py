@@ -10,10 +10,11 @@ from typing import Protocol
 import joblib
 
 from qverdict.errors import InputError
+from qverdict.execution.backlog import Backlog
 from qverdict.execution.cluster import DaskWorkers
 from qverdict.execution.folder import Job
 from qverdict.execution.store import Store, open_store
-from qverdict.execution.tasks import Failure, Keyed, Record, Task
+from qverdict.execution.tasks import Failure, Record, Task, WarmUp
 from qverdict.execution.threads import on_one_core
 from qverdict.execution.workers import LocalWorkers, NoWorkers
 from qverdict.limits import WORKERS_MEMORY
@@ -32,7 +33,7 @@ class Progress:
 
 
 class Workers(Protocol):
-    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]: ...
+    def run(self, tasks: Backlog) -> Iterator[tuple[str, Record | Failure]]: ...
 
     def close(self) -> None: ...
 
@@ -55,8 +56,7 @@ class Runner:
                 self.progress(Progress(len(tasks) - len(unsettled), len(tasks), resumed))
 
         report()
-        wanted = ((key, task) for key, task in pending.items() if task.group not in failures)
-        for key, result in self.workers.run(wanted):
+        for key, result in self.workers.run(Backlog(pending, failures)):
             if isinstance(result, Failure):
                 group = pending[key].group
                 failures.setdefault(group, result.reason)
@@ -93,7 +93,7 @@ class Execution:
 
     @contextmanager
     def start(
-        self, job: Job | None = None, task_bytes: int = 0, warm_up: Callable[[], object] = tuple
+        self, job: Job | None = None, task_bytes: int = 0, warm_up: WarmUp = ()
     ) -> Iterator[Runner]:
         """Lock the folder and provide workers, for tasks that each take up to `task_bytes`."""
         with (
@@ -103,7 +103,7 @@ class Execution:
         ):
             yield Runner(store, workers, self.progress)
 
-    def _workers(self, task_bytes: int, warm_up: Callable[[], object]) -> Workers:
+    def _workers(self, task_bytes: int, warm_up: WarmUp) -> Workers:
         if self.scheduler is not None:
             return DaskWorkers(self.scheduler, self.timeout, warm_up)
         if self.n_jobs == 1 and self.timeout is None:

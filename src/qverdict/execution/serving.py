@@ -1,10 +1,13 @@
 """What a worker process runs: it takes pickled tasks on standard input, and answers on output."""
 
+import atexit
+import gc
 import os
 import pickle
 import queue
 import sys
 import threading
+from importlib import import_module
 from typing import IO, Any
 
 from qverdict.execution.origins import is_own_file
@@ -17,6 +20,12 @@ IDLE_SECONDS = 300
 def send(stream: IO[bytes], message: Any) -> None:
     pickle.dump(message, stream, pickle.HIGHEST_PROTOCOL)
     stream.flush()
+
+
+def collect_rarely() -> None:
+    """For a process of qverdict's own. Python's usual pace costs a quarter of the imports' time."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def serve() -> None:
@@ -36,9 +45,13 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     at_start = set(sys.modules)
+    collect_rarely()
+    for name in sys.argv[1:]:
+        import_module(name)
     try:
         while True:
             result = _called(waiting.get(timeout=IDLE_SECONDS))
+            gc.collect(1)  # cycles that hold a task's arrays
             sys.stdout.flush()
             loaded = (m for name, m in list(sys.modules.items()) if name not in at_start)
             files = (getattr(module, "__dict__", {}).get("__file__") for module in loaded)

@@ -1,5 +1,6 @@
 """Units of work, and the ways in which one can fail."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -18,6 +19,9 @@ class Task(Protocol):
 
 
 Keyed = tuple[str, Task]
+
+WarmUp = Sequence[Callable[[], object]]
+"""Steps that each worker takes once, before any task and outside its time limit."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 
 from threadpoolctl import threadpool_limits
 
-from qverdict.engine.parallel import THREADS
 from qverdict.silence import Shared
 
 _LIBRARIES = ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMBA")
@@ -31,6 +30,8 @@ _blas_limit = Shared(lambda: threadpool_limits(_count("OPENBLAS_NUM_THREADS"), "
 @contextmanager
 def on_one_core() -> Iterator[None]:
     """For work in this process, whose libraries have already read the environment."""
+    from qverdict.engine.parallel import THREADS
+
     token = THREADS.set(_count("NUMBA_NUM_THREADS"))
     try:
         with _blas_limit(), threadpool_limits(_count("OMP_NUM_THREADS"), "openmp"):

@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import partial
 
+from qverdict.execution.backlog import Backlog
 from qverdict.execution.process import Setting, Worker, hire, pickled, release
-from qverdict.execution.tasks import Failure, Keyed, Record, Task, attempt
+from qverdict.execution.tasks import Failure, Record, Task, WarmUp, attempt
 
 
 class NoWorkers:
     """Runs tasks in this process, with no time limit."""
 
-    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]:
-        return ((key, attempt(task)) for key, task in tasks)
+    def run(self, tasks: Backlog) -> Iterator[tuple[str, Record | Failure]]:
+        return ((key, attempt(task)) for key, task in iter(tasks.take, None))
 
     def close(self) -> None:
         pass
@@ -20,28 +22,46 @@ class NoWorkers:
 class LocalWorkers:
     """Up to `count` processes of `threads` threads each. A thread here waits for each."""
 
-    def __init__(
-        self, count: int, threads: int, timeout: float | None, warm_up: Callable[[], object]
-    ) -> None:
-        self._count, self._setting = count, Setting.now(threads)
-        self._timeout, self._warm_up = timeout, pickled(warm_up)
+    def __init__(self, count: int, threads: int, timeout: float | None, warm_up: WarmUp) -> None:
+        setting = Setting.now(threads)
+        self._timeout, self._warm_up = timeout, [*map(pickled, warm_up)]
+        self._shared_out = count == 1
         self._waiters = ThreadPoolExecutor(count)
-        self._free: list[Worker] = []
+        self._free = [hire(setting) for _ in range(count)][::-1]
         self._busy: dict[Future, tuple[str, Worker]] = {}
 
-    def run(self, tasks: Iterator[Keyed]) -> Iterator[tuple[str, Record | Failure]]:
+    def run(self, tasks: Backlog) -> Iterator[tuple[str, Record | Failure]]:
         """Each key with its result, as they finish. A task is drawn only when a worker is free."""
+        if tasks and not self._shared_out:
+            self._share_out_warm_up()
         while True:
-            while len(self._busy) < self._count and (job := next(tasks, None)):
-                worker = self._free.pop() if self._free else hire(self._setting)
-                self._busy[self._waiters.submit(self._attempt, worker, job[1])] = job[0], worker
+            while self._free and (job := tasks.take(self._free[-1])):
+                self._submit(job[0], partial(self._attempt, task=job[1]))
             if not self._busy:
                 return
-            # On Windows, Ctrl-C does not end a wait.
-            for future in wait(self._busy, 1, FIRST_COMPLETED).done:
-                key, worker = self._busy.pop(future)
-                self._free.append(worker)
-                yield key, future.result()
+            yield from self._finished()
+
+    def _share_out_warm_up(self) -> None:
+        """One worker compiles each step, and the others then find it in the cache."""
+        steps, self._shared_out = list(self._warm_up), True
+        while steps or self._busy:
+            while steps and self._free:
+                work = partial(
+                    Worker.run, task=pickled(tuple), timeout=None, warm_up=[steps.pop(0)]
+                )
+                self._submit("", work)
+            list(self._finished())
+
+    def _submit(self, key: str, work: Callable[[Worker], Record | Failure]) -> None:
+        worker = self._free.pop()
+        self._busy[self._waiters.submit(work, worker)] = key, worker
+
+    def _finished(self) -> Iterator[tuple[str, Record | Failure]]:
+        # On Windows, Ctrl-C does not end a wait.
+        for future in wait(self._busy, 1, FIRST_COMPLETED).done:
+            key, worker = self._busy.pop(future)
+            self._free.append(worker)
+            yield key, future.result()
 
     def close(self) -> None:
         busy = [worker for _, worker in self._busy.values()]

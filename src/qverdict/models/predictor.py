@@ -13,7 +13,6 @@ from qverdict.datasets.tables.matching import Columns, match_columns
 from qverdict.errors import InputError
 from qverdict.models.calibration import Calibration
 from qverdict.models.decisions import for_all_classes
-from qverdict.models.foreign import capabilities
 from qverdict.storable import storable
 
 
@@ -92,6 +91,8 @@ class TablePredictor(BaseEstimator):
         return self.classes_[found.astype(int)] if self.classes else found
 
     def predict_proba_matched(self, features: pd.DataFrame) -> np.ndarray:
+        from qverdict.models.foreign import capabilities
+
         if self.calibration is None or self.seen is None:
             raise InputError(
                 "This model was saved without a calibration, by qverdict 0.1. Run its comparison "

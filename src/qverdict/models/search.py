@@ -30,6 +30,8 @@ class TuningSet:
     fit: Callable[[Any, Any, np.ndarray], Any] = lambda model, X, y: model.fit(X, y)
     """Returns the fitted model, which may be another form of the one given."""
     respond: Callable[[Any, Any, Response], Predictions] = respond_by_methods
+    lag: Callable[[Sequence[Predictions]], float] = lambda found: 0.0
+    """How far answers on the first folds are behind the best setting's. Above 1 is clearly so."""
 
     def rows(self, positions: np.ndarray) -> Any:
         return self.X[positions] if isinstance(self.X, np.ndarray) else self.X.iloc[positions]
@@ -59,7 +61,11 @@ class Search(ABC):
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried: ...
 
     def only(self, *settings: Params) -> "Search":
-        return Shortlist(settings)
+        return Shortlist(settings, races=True)
+
+    def narrowed(self, best: Sequence[Params], most: int) -> "Search":
+        """What to try on other inputs, given the settings that did best so far, in order."""
+        return self
 
     def on_more_rows(self, best: Sequence[Params]) -> "Search":
         """What to try on all rows, given the settings that did best on a sample, in order."""
@@ -72,6 +78,8 @@ class Shortlist(Search):
 
     settings: tuple[Params, ...]
     shortcuts: Mapping[str, Any] = field(default_factory=dict)
+    races: bool = False
+    """A setting is given up at the first fold after which it is behind."""
 
     @property
     def varies(self) -> Collection[str]:
@@ -79,11 +87,15 @@ class Shortlist(Search):
 
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
         for params in self.settings:
+            found: list[Predictions] = []
             try:
-                found = [self._held_out(estimator, params, data, fold) for fold in data.folds]
+                for fold in data.folds:
+                    if self.races and found and data.lag(found) > 0:
+                        break
+                    found.append(self._held_out(estimator, params, data, fold))
             except Exception as error:
                 yield params, error
-            else:
+            if len(found) == len(data.folds):
                 yield params, found
 
     def _held_out(
@@ -122,7 +134,18 @@ class Grid(Search):
         return self.values.keys()
 
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
-        return Shortlist(tuple(ParameterGrid(dict(self.values))), self.shortcuts)(estimator, data)
+        return self.only(*ParameterGrid(dict(self.values)))(estimator, data)
 
     def only(self, *settings: Params) -> Search:
-        return Shortlist(settings, self.shortcuts)
+        return Shortlist(settings, self.shortcuts, races=not self.values)
+
+
+@dataclass(frozen=True)
+class RacingGrid(Grid):
+    """Gives up a setting once it is behind, and tries other scalings with the best setting only."""
+
+    def only(self, *settings: Params) -> Search:
+        return Shortlist(settings, self.shortcuts, races=True)
+
+    def narrowed(self, best: Sequence[Params], most: int) -> Search:
+        return self.only(best[0])

@@ -12,12 +12,11 @@ import numpy as np
 
 from qverdict.backends import resolve
 from qverdict.errors import InputError
-from qverdict.persistence.objects import foreign_object, own_object, read_circuit
+from qverdict.persistence.objects import foreign_object, own_object, read_circuit, storable_named
 from qverdict.persistence.scikit_learn import is_kept, parameter_defaults
 from qverdict.persistence.trees import as_ensemble, holds_trees, needs_real_trees
 from qverdict.persistence.trust import Trust
 from qverdict.persistence.values import CONTAINERS, object_array, read_array, read_sparse
-from qverdict.storable import STORABLE
 
 Node = dict[str, Any]
 
@@ -157,7 +156,7 @@ class Format1Reader:
                 not reduced and self._read(node["content"]),
             )
             return kind and foreign_object(kind, state, arguments)
-        kind = STORABLE[now.name].kind if now else self.trust.find(_path(node))
+        kind = storable_named(now.name).kind if now else self.trust.find(_path(node))
         if not isinstance(parts, dict):
             return kind and foreign_object(kind, "content" in node and self._read(node["content"]))
         if self.objects == "converted" and holds_trees(kind, parts):
@@ -176,7 +175,7 @@ def _path(node: Node) -> str:
 
 
 def _migrated(now: Now, state: dict[str, Any]) -> Any:
-    storable = STORABLE[now.name]
+    storable = storable_named(now.name)
     state = {now.renamed.get(name, name): value for name, value in state.items()}
     # Format 1 emptied whatever was called "callback", a column too.
     if state.get("categories_", {}).get("callback", ()) is None:

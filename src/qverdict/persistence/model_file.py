@@ -5,7 +5,6 @@ import json
 import os
 import zipfile
 from collections.abc import Collection
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
@@ -13,21 +12,10 @@ from typing import IO, Any
 from qverdict.errors import InputError, TooLargeError
 from qverdict.files import write_file
 from qverdict.limits import MAX_MODEL_BYTES
-from qverdict.persistence.format_1 import Format1Reader
 from qverdict.persistence.reader import Reader
 from qverdict.persistence.trust import Trust
-from qverdict.persistence.writer import Writer
 
 FORMAT = 2
-
-# Importing these declares every class that a file can hold.
-_DECLARING = (
-    "models.registry",
-    "models.predictor",
-    "preprocessing.steps",
-    "preprocessing.feature_weights",
-    "preprocessing.table_encoder",
-)
 
 
 class UntrustedError(InputError):
@@ -87,6 +75,8 @@ def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
 
 
 def to_bytes(model: Any) -> bytes:
+    from qverdict.persistence.writer import Writer
+
     if isinstance(model, type) or not hasattr(model, "get_params"):
         raise InputError(f"Give an estimator to save, and then the path; not {model!r}.")
     writer = Writer()
@@ -111,8 +101,6 @@ def to_bytes(model: Any) -> bytes:
 
 def read_model(file: IO[bytes], name: str, trusted: Collection[str] | None) -> Any:
     """With None for `trusted`, any type is allowed."""
-    for module in _DECLARING:
-        import_module(f"qverdict.{module}")
     trust, model = Trust(trusted), None
     try:
         with _opened(file, name) as archive:
@@ -143,7 +131,7 @@ def names_to_trust(content: bytes) -> list[str]:
     return []
 
 
-def _reader(archive: zipfile.ZipFile, name: str, trust: Trust) -> Reader | Format1Reader:
+def _reader(archive: zipfile.ZipFile, name: str, trust: Trust) -> Any:
     number = json.loads(archive.read("manifest.json"))["format"]
     if number > FORMAT:
         raise InputError(
@@ -151,6 +139,8 @@ def _reader(archive: zipfile.ZipFile, name: str, trust: Trust) -> Reader | Forma
             "Upgrade."
         )
     if number == 1:
+        from qverdict.persistence.format_1 import Format1Reader
+
         return Format1Reader(archive, _opened(io.BytesIO(archive.read("model.skops")), name), trust)
     return Reader(archive, trust)
 

@@ -3,17 +3,40 @@
 import dataclasses
 import io
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 from qiskit import QuantumCircuit, qpy
 
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.errors import InputError
 from qverdict.persistence.scikit_learn import INPUT_ATTRIBUTES, parameter_defaults, restored
-from qverdict.storable import Storable
+from qverdict.storable import STORABLE, Storable
 
+# These declare every class that a file can hold. The quickest to import come first.
+_DECLARING = (
+    "models.predictor",
+    "preprocessing.table_encoder",
+    "preprocessing.scaling",
+    "preprocessing.feature_weights",
+    "models.kernel.svc",
+    "models.kernel.svr",
+    "persistence.tree_ensemble",
+    "models.registry",
+    "preprocessing.steps",
+)
 # Older versions hold parameter expressions as text for a computer algebra system to evaluate.
 _SAFE_QPY = 13
 _BOOKKEEPING = (*INPUT_ATTRIBUTES, "_sklearn_output_config")
+
+
+def storable_named(name: str) -> Storable:
+    modules = iter(_DECLARING)
+    while name not in STORABLE:
+        if (module := next(modules, None)) is None:
+            raise InputError(f"This qverdict knows no {name!r}. Upgrade.")
+        import_module(f"qverdict.{module}")
+    return STORABLE[name]
 
 
 def own_state(storable: Storable, value: Any) -> dict[str, Any]:

@@ -41,14 +41,15 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def fit_transform(self, X: pd.DataFrame, y: np.ndarray | None = None) -> np.ndarray:
         """A row's mean target comes from other rows, so that it does not give its own away."""
-        self.fills_: dict[str, float] = {}
+        numbers = X.loc[:, X.dtypes == float]  # noqa: E721
+        values = numbers.to_numpy()
+        lowest, highest = (f.reduce(values, axis=0, initial=np.nan) for f in (np.fmin, np.fmax))
+        fills = np.where(lowest < highest, numbers.median(), highest == 0)
+        self.fills_: dict[str, float] = dict(zip(numbers.columns, fills.tolist(), strict=True))
         self.categories_: dict[str, list[str]] = {}
         means, crossed, most = {}, [], _most_indicators(X)
-        for name, column in X.items():
-            if column.dtype == float:
-                varies = column.nunique() > 1
-                self.fills_[name] = float(column.median() if varies else column.max() == 0)
-            elif column.nunique() <= most:
+        for name in [name for name in X.columns if name not in self.fills_]:
+            if (column := X[name]).nunique() <= most:
                 self.categories_[name] = _indicated(column)
             elif y is not None:
                 means[name], values = self._target_means(column, y)

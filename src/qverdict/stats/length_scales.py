@@ -3,12 +3,15 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, lapack
+from scipy.linalg import blas, lapack
 from scipy.optimize import minimize
+
+from qverdict.stats.kernels import decayed, squared_distances
 
 _STEPS = 30
 # The logarithm of each inverse length scale is normal around their mean, with this deviation.
 _PRIOR = 1.5
+_NOISE_FOR_SINGLE = 5e-3
 
 
 class Hyperparameters(NamedTuple):
@@ -25,7 +28,7 @@ def fit_length_scales(X: np.ndarray, targets: np.ndarray) -> Hyperparameters:
     found = minimize(
         negative_log_likelihood,
         np.append(np.full(d, usual), np.log(0.1)),
-        args=(X, targets),
+        args=(X, targets, True),
         jac=True,
         method="L-BFGS-B",
         bounds=[*[(usual - 7, usual + 5)] * d, (np.log(1e-6), np.log(100))],
@@ -35,26 +38,42 @@ def fit_length_scales(X: np.ndarray, targets: np.ndarray) -> Hyperparameters:
 
 
 def negative_log_likelihood(
-    logs: np.ndarray, X: np.ndarray, targets: np.ndarray
+    logs: np.ndarray, X: np.ndarray, targets: np.ndarray, rough: bool = False
 ) -> tuple[float, np.ndarray]:
-    """And its gradient, for each output, with the prior. The signal's variance is at its best."""
-    (n, outputs), rows, noise = targets.shape, X * np.exp(logs[:-1]), np.exp(logs[-1])
-    kernel = gaussian_kernel(rows, rows)
-    factor = cho_factor(kernel + noise * np.eye(n), lower=True, check_finite=False)[0]
-    half = np.tril(lapack.dpotri(factor, lower=True)[0])
-    inverse = half + half.T - np.diag(half.diagonal())
-    solved = inverse @ targets
-    misfit = np.vdot(solved, targets) + 1e-300
-    by_entry = (inverse - solved @ solved.T * n / misfit) / 2
-    pairs, spread = by_entry * kernel, (logs[:-1] - logs[:-1].mean()) / _PRIOR
-    by_weight = 4 * (np.sum(rows * (pairs @ rows), axis=0) - pairs.sum(axis=0) @ rows**2)
-    value = n / 2 * np.log(misfit / outputs) + np.log(factor.diagonal()).sum() + spread @ spread / 2
-    return float(value), np.append(by_weight + spread / _PRIOR, noise * by_entry.trace())
+    """And its gradient, for each output, with the prior. The signal's variance is at its best.
+
+    If `rough`, it is in single precision where the noise keeps the matrix well conditioned.
+    """
+    (n, outputs), noise = targets.shape, np.exp(logs[-1])
+    kind = np.float32 if rough and noise > _NOISE_FOR_SINGLE else np.float64
+    rows, targets = (X * np.exp(logs[:-1])).astype(kind), targets.astype(kind)
+    potrf, potrs, potri = lapack.get_lapack_funcs(("potrf", "potrs", "potri"), (rows,))
+    kernel = gaussian_kernel(rows, rows).T
+    system = kernel.copy(order="F")
+    np.fill_diagonal(system, 1 + noise)
+    factor, failed = potrf(system, lower=True, overwrite_a=True)
+    if failed and kind is np.float32:
+        return negative_log_likelihood(logs, X, targets)
+    solved, volume = potrs(factor, targets, lower=True)[0], np.log(factor.diagonal(), dtype=float)
+    misfit, spread = (
+        float(np.vdot(solved, targets)) + 1e-30,
+        (logs[:-1] - logs[:-1].mean()) / _PRIOR,
+    )
+    # Twice the derivative by each entry, below the diagonal.
+    inverse, syrk = (
+        potri(factor, lower=True, overwrite_c=True)[0],
+        blas.get_blas_funcs("syrk", (rows,)),
+    )
+    pairs = syrk(-n / misfit, solved, beta=1, c=inverse, lower=True, overwrite_c=True)
+    by_noise = noise * pairs.trace() / 2
+    np.fill_diagonal(pairs, 0)
+    pairs *= kernel
+    totals = pairs.sum(axis=0) + pairs.sum(axis=1)
+    by_weight = 4 * np.sum(rows * (pairs @ rows), axis=0) - 2 * totals @ rows**2
+    value = n / 2 * np.log(misfit / outputs) + volume.sum() + spread @ spread / 2
+    return float(value), np.append(by_weight + spread / _PRIOR, by_noise)
 
 
 def gaussian_kernel(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """exp(-‖x - y‖²)."""
-    exponents = 2 * X @ Y.T
-    exponents -= np.sum(X**2, axis=1)[:, None]
-    exponents -= np.sum(Y**2, axis=1)
-    return np.exp(exponents.clip(-700, 0, out=exponents), out=exponents)
+    return decayed(squared_distances(X, Y), 1.0)

@@ -14,7 +14,7 @@ from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.settings import USUAL_MARGIN
 from qverdict.comparison.summary import summarise
-from qverdict.comparison.trial import warm_up
+from qverdict.comparison.warm_up import warm_up_for
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.records.study import Cell, CellScore, Factors, LearningPoint, StudySummary, Volatility
@@ -50,6 +50,7 @@ def run_study(
     study, trials = design.study, design.trials
     execution = Execution(out, n_jobs, study.protocol.timeout, progress, scheduler)
     most_bytes = max((task_bytes(plan) for _, plan in design.cells), default=0)
+    warm_up = warm_up_for((trial.contender for trial in trials.values()), n_features=1)
     with execution.start(design.job, most_bytes, warm_up) as runner:
         failures, records = runner.run(trials), runner.store.records
         timing, untimed = run_timed(design.timed, runner)

@@ -44,7 +44,7 @@ class BoostedTrees(HistGradientBoostingClassifier):
 
 @dataclass(frozen=True)
 class BoostingSearch(Search):
-    """Depth and number of trees. Trees are added for as long as the held-out loss falls."""
+    """Trees are added for as long as the held-out loss falls. The first fold settles the depth."""
 
     depths: tuple[int | None, ...] = (3, None)
 
@@ -56,24 +56,18 @@ class BoostingSearch(Search):
         return BoostingSearch(tuple(dict.fromkeys([best[0]["max_depth"], self.depths[-1]])))
 
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
-        for depth in self.depths:
-            models = [
-                _grown(clone(estimator).set_params(max_depth=depth), data, f) for f in data.folds
-            ]
-            length = int(np.mean([np.argmax(model.validation_score_) for model in models]))
-            length = max(length, _PATIENCE)
-            params = {
-                "max_depth": depth,
-                "max_iter": length,
-                "early_stopping": False,
-            }
-            yield (
-                params,
-                [
-                    _predictions(_stage(model, length, data.rows(fold.test)), model, data, fold)
-                    for model, fold in zip(models, data.folds, strict=True)
-                ],
-            )
+        def grown(depth: int | None, fold: Fold) -> Any:
+            return _grown(clone(estimator).set_params(max_depth=depth), data, fold)
+
+        rivals = (grown(depth, data.folds[0]) for depth in self.depths)
+        first = max(rivals, key=lambda model: model.validation_score_.max())
+        models = [first, *(grown(first.max_depth, fold) for fold in data.folds[1:])]
+        length = max(int(np.mean([np.argmax(m.validation_score_) for m in models])), _PATIENCE)
+        found = [
+            _predictions(_stage(model, length, data.rows(fold.test)), model, data, fold)
+            for model, fold in zip(models, data.folds, strict=True)
+        ]
+        yield {"max_depth": first.max_depth, "max_iter": length, "early_stopping": False}, found
 
 
 def _grown(model: Any, data: TuningSet, fold: Fold) -> Any:

@@ -13,8 +13,10 @@ from sklearn.base import BaseEstimator
 from qverdict.models.classical.boosting import BoostedTrees, BoostingSearch
 from qverdict.models.classical.svm import PolynomialSearch, RBFSearch
 from qverdict.models.kernel.svm import PENALTIES
-from qverdict.models.search import Grid, Search, Tried, TuningSet
+from qverdict.models.search import Grid, RacingGrid, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import SCALED, SCALINGS
+
+_TUNING_TREES = 40
 
 
 @dataclass(frozen=True)
@@ -25,19 +27,19 @@ class Recipe:
 
 
 @dataclass(frozen=True)
-class _NeighbourGrid(Grid):
+class _NeighbourGrid(RacingGrid):
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
         fewest, values = min(len(fold.train) for fold in data.folds), dict(self.values)
         if "n_neighbors" in values:
             values["n_neighbors"] = [k for k in values["n_neighbors"] if k <= fewest]
-        return Grid(values)(estimator, data)
+        return RacingGrid(values)(estimator, data)
 
 
 def _has_default(estimator: Any, name: str) -> bool:
     return repr(getattr(estimator, name)) == repr(getattr(type(estimator)(), name))
 
 
-def _grid(kind: type[Grid] = Grid, **values: Sequence) -> Callable[[Any], Search]:
+def _grid(kind: type[Grid] = RacingGrid, **values: Sequence) -> Callable[[Any], Grid]:
     return lambda model: kind({n: v for n, v in values.items() if _has_default(model, n)})
 
 
@@ -61,12 +63,20 @@ def _boosting(model: Any) -> Search:
     return Grid({"max_depth": depths} if len(depths) > 1 else {})
 
 
+def _forest(**values: Sequence) -> Callable[[Any], Search]:
+    """Fewer trees score a little worse, and rank the settings alike."""
+    return lambda model: RacingGrid(
+        _grid(RacingGrid, **values)(model).values,
+        {"n_estimators": min(model.n_estimators, _TUNING_TREES)},
+    )
+
+
 _LINEAR = Recipe(_grid(C=(1.0, 0.1, 10.0, 0.01, 100.0)))
 _NEIGHBOURS = Recipe(_grid(_NeighbourGrid, n_neighbors=(9, 3, 27, 1), p=(2, 1)), SCALED)
 _SVM = Recipe(_svm, centred=True)
 _BOOSTING = Recipe(_boosting, (None,), centred=True)
-_FOREST_OF_CLASSES = Recipe(_grid(min_samples_leaf=(1, 4)), (None,))
-_FOREST = Recipe(_grid(max_features=(1.0, 0.5)), (None,))
+_FOREST_OF_CLASSES = Recipe(_forest(min_samples_leaf=(1, 4)), (None,))
+_FOREST = Recipe(_forest(max_features=(1.0, 0.5)), (None,))
 
 RECIPES: dict[type, Recipe] = {
     linear_model.LogisticRegression: _LINEAR,

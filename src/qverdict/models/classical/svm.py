@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics.pairwise import euclidean_distances
 
 from qverdict.models.kernel.bandwidth import SHARPNESS, SHARPNESS_AS_GIVEN
 from qverdict.models.kernel.search import Grams, KernelSearch
 from qverdict.models.search import Params, TuningSet
+from qverdict.stats.kernels import decayed, squared_distances
 
 
 @dataclass(frozen=True)
@@ -19,11 +19,13 @@ class RBFSearch(KernelSearch):
         return {**params, "gamma": 4 * params["gamma"]}
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
-        distances = euclidean_distances(data.X - data.X.mean(axis=0), squared=True)
-        sharpness = SHARPNESS if data.scaled else SHARPNESS_AS_GIVEN
-        gammas = [s / (float(distances.mean()) or 1.0) for s in sharpness]
-        for gamma in gammas if data.scaled else [1 / data.X.shape[1], *gammas]:
-            yield {"gamma": gamma}, np.exp(-gamma * distances)
+        typical = 2 * float(data.X.var(axis=0).sum()) or 1.0
+        rows = ((data.X - data.X.mean(axis=0)) / np.sqrt(typical)).astype(np.float32)
+        gammas = [s / typical for s in (SHARPNESS if data.scaled else SHARPNESS_AS_GIVEN)]
+        gammas = gammas if data.scaled else [1 / data.X.shape[1], *gammas]
+        distances = squared_distances(rows, rows)
+        for params in self.shortlist(data) or [{"gamma": gamma} for gamma in gammas]:
+            yield params, decayed(distances, params["gamma"] * typical)
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ class PolynomialSearch(KernelSearch):
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
         products = data.X @ data.X.T
-        for strength in self.strengths:
-            gamma = strength / (float(products.diagonal().mean()) or 1.0)
-            base = gamma * products + estimator.coef0
-            for degree in self.degrees:
-                yield {"degree": degree, "gamma": gamma}, base ** (degree - 1) * base
+        typical = float(products.diagonal().mean()) or 1.0
+        usual = [{"degree": d, "gamma": s / typical} for s in self.strengths for d in self.degrees]
+        for params in self.shortlist(data) or usual:
+            base = params["gamma"] * products + estimator.coef0
+            yield params, base ** (params["degree"] - 1) * base

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from qverdict.errors import InputError, check_choice, check_count, check_positive
 from qverdict.models.capabilities import Capabilities
 from qverdict.models.inspired import qubit_neurons as neurons
-from qverdict.models.search import Grid, Search
+from qverdict.models.search import RacingGrid, Search
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.silence import silenced
 from qverdict.storable import storable
@@ -135,7 +135,7 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
         return SCALED
 
     def search(self) -> Search:
-        return Grid({"alpha": (1.0, 0.1, 10.0)} if self.alpha == 1 else {})
+        return RacingGrid({"alpha": (1.0, 0.1, 10.0)} if self.alpha == 1 else {})
 
     def loss_curve(self) -> list[float]:
         return self.loss_history_

@@ -36,6 +36,7 @@ from qverdict.models.open_settings import fill
 from qverdict.models.search import Search
 from qverdict.preprocessing.scaling import SCALINGS
 from qverdict.records.comparison import Drawing
+from qverdict.stats.kernels import decayed
 from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed
 
@@ -86,7 +87,7 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
             return None
         widths = _is(self.bandwidth)
         return QuantumKernelSearch(
-            PENALTIES if _is(self.C) else (self.C,), widths and _is(self.scaling), widths
+            PENALTIES if _is(self.C) else (self.C,), widths and _is(self.scaling), widths=widths
         )
 
     def for_scaled_inputs(self) -> Self:
@@ -139,7 +140,7 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         self, inputs: np.ndarray, as_given: bool = False, factors: np.ndarray | float = 1.0
     ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
         """Each kernel worth trying, likeliest first: its settings, and its matrix on `inputs`."""
-        kernel = self.make_kernel().set_params(backend=resolve(self.backend).stand_in)
+        kernel = self.make_kernel().set_params(backend=resolve(self.backend).stand_in.rough)
         for bandwidth in self._bandwidths(kernel, inputs, as_given, factors):
             kernel.set_params(bandwidth=bandwidth)
             if not isinstance(kernel, ProjectedKernel):
@@ -149,7 +150,14 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
             typical = max(float(distances.mean()), 1e-20)
             gammas = [s / typical for s in SHARPNESS[:3]] if _is(self.gamma) else [self.gamma]
             for gamma in gammas:
-                yield {"bandwidth": bandwidth, "gamma": gamma}, np.exp(-gamma * distances)
+                yield {"bandwidth": bandwidth, "gamma": gamma}, decayed(distances, gamma)
+
+    def grams_at(
+        self, inputs: np.ndarray, settings: Sequence[dict[str, Any]]
+    ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+        """As `grams`, for some of the settings that it gave."""
+        kernel = self.make_kernel().set_params(backend=resolve(self.backend).stand_in.rough)
+        return ((params, copy(kernel).set_params(**params)(inputs)) for params in settings)
 
     def _held_out_scores(
         self, gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], penalties: Sequence[float]

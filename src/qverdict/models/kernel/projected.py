@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.metrics.pairwise import euclidean_distances
 
 from qverdict.backends import Backend
 from qverdict.backends.protocol import Prepared
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import check_positive
 from qverdict.models.kernel.fidelity import QuantumKernel, checked_bandwidth, checked_rows
+from qverdict.stats.kernels import decayed, squared_distances
 from qverdict.storable import storable
 
 
@@ -64,9 +64,8 @@ class ProjectedKernel(QuantumKernel):
     def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         check_positive("gamma", self.gamma)
         left = prepared.bloch_vectors(X)
-        exponents = state_distances(left, None if Y is None else prepared.bloch_vectors(Y))
-        exponents *= -self.gamma
-        return np.exp(exponents, out=exponents)
+        right = None if Y is None else prepared.bloch_vectors(Y)
+        return decayed(state_distances(left, right), self.gamma)
 
 
 def state_distances(left: np.ndarray, right: np.ndarray | None = None) -> np.ndarray:
@@ -74,6 +73,6 @@ def state_distances(left: np.ndarray, right: np.ndarray | None = None) -> np.nda
     # At a small bandwidth the states are close, and their common part would cost digits.
     centre = left.mean(axis=0)
     rows = [(side - centre).reshape(len(side), -1) for side in (left, right) if side is not None]
-    distances = euclidean_distances(*rows, squared=True)
+    distances = squared_distances(rows[0], rows[-1])
     distances /= 2
     return distances

@@ -1,7 +1,7 @@
 """Kernel searches compute each Gram matrix once, and slice it for every fold and every C."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -9,8 +9,9 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from qverdict.metrics import Predictions
 from qverdict.models.kernel.bandwidth import qubit_budget
-from qverdict.models.kernel.svm import PENALTIES, held_out_answers
+from qverdict.models.kernel.svm import PENALTIES, held_out_answers, in_single_precision
 from qverdict.models.search import Params, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import Scaler
 
@@ -24,6 +25,8 @@ FULL_QUBITS = 8
 class KernelSearch(Search):
     penalties: tuple[float, ...] = PENALTIES
     per_feature: bool = False
+    kernels: tuple[Params, ...] | None = None
+    """If given, scaled inputs get these kernels only."""
 
     @property
     def varies(self) -> Collection[str]:
@@ -39,6 +42,10 @@ class KernelSearch(Search):
     def narrower(self, params: Params) -> Params:
         return params
 
+    def narrowed(self, best: Sequence[Params], most: int) -> Search:
+        kernels = [{name: params[name] for name in params if name != "C"} for params in best]
+        return replace(self, kernels=tuple({repr(k): k for k in kernels}.values())[:most])
+
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
         weights, epsilon = np.ones(len(data.y)), None
         if is_classifier(estimator):
@@ -47,11 +54,25 @@ class KernelSearch(Search):
             epsilon = estimator.epsilon
         scored = data.response != "labels"
         for params, gram in self.grams(estimator, data):
-            found = held_out_answers(
-                gram, data.y, weights, data.folds, self.penalties, epsilon, scored
-            )
-            for C, answers in zip(self.penalties, found, strict=True):
-                yield {**params, "C": C}, list(map(data.completed, answers, data.folds))
+            single, found = in_single_precision(gram), list[list[Predictions]]()
+            for fold in data.folds:
+                # The first sweep is whole, for the report draws it. In later ones a kernel goes on
+                # until it has clearly lost, since a fold costs little beside the matrix.
+                if self.kernels and found and all(data.lag(answers) > 1 for answers in found):
+                    break
+                new = held_out_answers(
+                    single, data.y, weights, [fold], self.penalties, epsilon, scored
+                )
+                found = [
+                    [*(found[k] if found else ()), data.completed(answers[0], fold)]
+                    for k, answers in enumerate(new)
+                ]
+            else:
+                for C, answers in zip(self.penalties, found, strict=True):
+                    yield {**params, "C": C}, answers
+
+    def shortlist(self, data: TuningSet) -> tuple[Params, ...] | None:
+        return self.kernels if data.scaled else None
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
         raise NotImplementedError
@@ -75,6 +96,9 @@ class QuantumKernelSearch(KernelSearch):
             Scaler(scaling, budget).fit_transform(data.X),
             not (data.scaled or scaling),
         )
+        if shortlist := self.shortlist(data):
+            yield from estimator.grams_at(inputs, shortlist)
+            return
         yield from estimator.grams(inputs, as_given)
         named = isinstance(estimator.feature_map, str) and estimator.feature_map != "z"
         if named and estimator.entanglement == "auto" and 3 <= inputs.shape[1] <= FULL_QUBITS:

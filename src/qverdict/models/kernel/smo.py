@@ -9,7 +9,7 @@ Each solution starts the next, and the loops over rows have no branches, so they
 
 import numpy as np
 
-from qverdict.engine.parallel import compiled
+from qverdict.engine.parallel import compiled, inner
 
 _TOLERANCE = 1e-3
 # Between two copies of a row, a gain that is only rounding would be chosen for ever.
@@ -18,56 +18,102 @@ _BARRED = 1e30
 
 
 @compiled
-def solve_path(
+def held_out_margins(
     gram: np.ndarray,
-    targets: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
+    train: np.ndarray,
+    ends: np.ndarray,
+    test: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
     penalties: np.ndarray,
     epsilon: float,
     max_iter: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients of shape (n_penalties, n_rows), and intercepts. `penalties` ascend."""
-    n = len(targets)
-    coefficients, intercepts = np.empty((len(penalties), n)), np.empty(len(penalties))
-    beta, residual, diagonal = np.zeros(n), targets.astype(np.float32), np.diag(gram).copy()
+    out: np.ndarray,
+) -> None:
+    """Fill `out`, of shape (n_penalties, n_test, n_pairs), for each pair of classes in turn.
+
+    `train` is sorted by class, and class k runs from `ends[k]` to `ends[k + 1]`. A regression has
+    one class, and is one problem. `penalties` ascend.
+    """
+    pair, regression = 0, len(ends) == 2
+    for first in range(len(ends) - 1):
+        for second in range(first + 1 - regression, len(ends) - 1):
+            n_first = 0 if regression else ends[first + 1] - ends[first]
+            n = n_first + ends[second + 1] - ends[second]
+            rows, bounds = np.empty(n, np.uint64), np.empty((2, n))
+            part, residual = np.empty((n, n), np.float32), np.empty(n, np.float32)
+            for i in range(n):
+                rows[i] = row = train[
+                    ends[first] + i if i < n_first else ends[second] + i - n_first
+                ]
+                residual[i] = y[row] if regression else -1.0 if i < n_first else 1.0
+                bounds[0, i] = -weights[row] if regression or i < n_first else 0.0
+                bounds[1, i] = 0.0 if i < n_first else weights[row]
+            for i in range(n):
+                for j in range(n):
+                    part[i, j] = gram[rows[i], rows[j]]
+            beta = np.zeros(n)
+            for k in range(len(penalties)):
+                intercept = _solve(part, residual, beta, bounds, penalties[k], epsilon, max_iter)
+                for i in range(len(test)):
+                    out[k, i, pair] = intercept
+                for j in range(n):
+                    for i in range(len(test) if beta[j] else 0):
+                        out[k, i, pair] += beta[j] * gram[rows[j], np.uint64(test[i])]
+            pair += 1
+
+
+@inner
+def _solve(
+    gram: np.ndarray,
+    residual: np.ndarray,
+    beta: np.ndarray,
+    bounds: np.ndarray,
+    C: float,
+    epsilon: float,
+    max_iter: int,
+) -> float:
+    """Move `beta`, and the `residual` t - Kβ, to the optimum. Returns the intercept."""
+    n, diagonal = len(beta), np.empty(len(beta), np.float32)
     # Added to the residual, these give the gain from raising or the loss from lowering each β.
     up, down, scratch = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.float32)
-    for k, C in enumerate(penalties):
+    for row in range(n):
+        diagonal[row] = gram[row, row]
+        up[row], down[row] = _offsets(beta[row], C * bounds[0, row], C * bounds[1, row], epsilon)
+    for _ in range(max_iter):
+        i, j = _select(gram, diagonal, residual, up, down, scratch)
+        if j < 0:
+            break
+        curvature = max(diagonal[i] + diagonal[j] - 2.0 * gram[i, j], 1e-12)
+        ceiling = 0.0 if beta[i] < 0 else C * bounds[1, i]
+        floor = 0.0 if beta[j] > 0 else C * bounds[0, j]
+        gain = residual[i] + up[i] - residual[j] - down[j]
+        step = min(gain / curvature, min(ceiling - beta[i], beta[j] - floor))
+        beta[i] = ceiling if step == ceiling - beta[i] else beta[i] + step
+        beta[j] = floor if step == beta[j] - floor else beta[j] - step
+        for row in (i, j):
+            up[row], down[row] = _offsets(
+                beta[row], C * bounds[0, row], C * bounds[1, row], epsilon
+            )
+        size = np.float32(step)
         for row in range(n):
-            up[row], down[row] = _offsets(beta[row], C * low[row], C * high[row], epsilon)
-        for _ in range(max_iter):
-            i, j = _select(gram, diagonal, residual, up, down, scratch)
-            if j < 0:
-                break
-            curvature = max(diagonal[i] + diagonal[j] - 2.0 * gram[i, j], 1e-12)
-            ceiling = 0.0 if beta[i] < 0 else C * high[i]
-            floor = 0.0 if beta[j] > 0 else C * low[j]
-            gain = residual[i] + up[i] - residual[j] - down[j]
-            step = min(gain / curvature, ceiling - beta[i], beta[j] - floor)
-            beta[i] = ceiling if step == ceiling - beta[i] else beta[i] + step
-            beta[j] = floor if step == beta[j] - floor else beta[j] - step
-            for row in (i, j):
-                up[row], down[row] = _offsets(beta[row], C * low[row], C * high[row], epsilon)
-            first, second, size = gram[i], gram[j], np.float32(step)
-            for row in range(n):
-                residual[row] -= size * (first[row] - second[row])
-        coefficients[k], free = beta, up == down
-        free &= beta != 0
-        if free.any():
-            intercepts[k] = (residual + up)[free].mean()
-        else:
-            intercepts[k] = ((residual + up).max() + (residual + down).min()) / 2
-    return coefficients, intercepts
+            residual[row] -= size * (gram[i, row] - gram[j, row])
+    total, n_free, highest, lowest = 0.0, 0, -_BARRED, _BARRED
+    for row in range(n):
+        if up[row] == down[row] and beta[row]:
+            total, n_free = total + residual[row] + up[row], n_free + 1
+        highest = max(highest, float(residual[row] + up[row]))
+        lowest = min(lowest, float(residual[row] + down[row]))
+    return total / n_free if n_free else (highest + lowest) / 2
 
 
-@compiled
+@inner
 def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[float, float]:
     up = -_BARRED if beta >= high else -epsilon if beta >= 0 else epsilon
     return up, _BARRED if beta <= low else epsilon if beta <= 0 else -epsilon
 
 
-@compiled
+@inner
 def _select(
     gram: np.ndarray,
     diagonal: np.ndarray,
@@ -89,7 +135,7 @@ def _select(
     return i, _argmax(scratch) if violated else -1
 
 
-@compiled
+@inner
 def _argmax(values: np.ndarray) -> int:
     """On integers that sort as the floats do, since a maximum of floats does not vectorise."""
     bits, best = values.view(np.int32), np.int64(-(2**63))

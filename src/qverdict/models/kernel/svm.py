@@ -1,25 +1,21 @@
 """A support vector solution on a Gram matrix, and its cross-validation over C."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Protocol
 
 import numpy as np
-
-# The binding under SVC and SVR. On a small problem the estimators' checks take longer than
-# libsvm does. Tests hold the results equal to theirs.
-from sklearn.svm import _libsvm
+from sklearn.svm import SVC, SVR
 
 from qverdict.metrics import Predictions
-from qverdict.models.kernel.smo import solve_path
+from qverdict.models.kernel.smo import held_out_margins
+from qverdict.silence import silenced
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
 
 PENALTIES = (1.0, 10.0, 100.0, 0.1)
 """The values of C worth trying, likeliest first."""
-
-_C_SVC, _EPSILON_SVR = 0, 3
 
 
 def iteration_limit(n_rows: int) -> int:
@@ -98,25 +94,18 @@ def solve_svm(
     epsilon: float | None = None,
 ) -> SVMSolution:
     """Solve with libsvm, for at most `max_iter` steps: a regression if `epsilon` is given."""
-    _libsvm.set_verbosity_wrap(0)
-    support, _, counts, dual, intercepts, *_, status, n_iter = _libsvm.fit(
-        np.ascontiguousarray(gram, dtype=float),
-        np.array(y, dtype=float),
-        svm_type=_C_SVC if epsilon is None else _EPSILON_SVR,
-        kernel="precomputed",
-        C=C,
-        epsilon=epsilon or 0.0,
-        sample_weight=np.array(weights, dtype=float),
-        max_iter=max_iter or iteration_limit(len(gram)),
-    )
-    if not (np.isfinite(dual).all() and np.isfinite(intercepts).all()):
-        raise ValueError("The kernel's values are too large for the solver. Scale the inputs.")
-    ending = int(n_iter.max()), status == 0
-    if epsilon is not None:
-        return SVMSolution(support, dual.T, intercepts, np.empty(0), *ending)
+    terms = {"kernel": "precomputed", "C": C, "max_iter": max_iter or iteration_limit(len(gram))}
+    svm = SVC(**terms) if epsilon is None else SVR(epsilon=epsilon, **terms)
+    with silenced():
+        svm.fit(gram, y, sample_weight=weights)
+    support, dual, intercepts = svm.support_, svm.dual_coef_, svm.intercept_
+    ending = int(np.max(svm.n_iter_)), svm.fit_status_ == 0
+    if epsilon is not None or len(svm.classes_) == 2:
+        classes = svm.classes_ if epsilon is None else np.empty(0)
+        return SVMSolution(support, dual.T, intercepts, classes, *ending)
     # libsvm keeps, for a support row of class i, its coefficient against each other class in
     # turn, and its signs favour the first class of a pair.
-    first, second = class_pairs(len(counts))
+    counts, (first, second) = svm.n_support_, class_pairs(len(svm.classes_))
     own = np.repeat(np.arange(len(counts)), counts)[:, None]
     coefficients = (own == first) * dual.T[:, second - 1] + (own == second) * dual.T[:, first]
     return SVMSolution(support, -coefficients, -intercepts, np.unique(y), *ending)
@@ -150,6 +139,15 @@ class WholeGram:
         return solution.margins(self.matrix[np.ix_(rows, solution.support)])
 
 
+def in_single_precision(gram: np.ndarray) -> np.ndarray:
+    # Since Σβ = 0, a constant in the kernel changes nothing, but it would cost digits.
+    with np.errstate(all="ignore"):
+        single = gram if gram.dtype == np.float32 else (gram - gram[0].mean()).astype(np.float32)
+    if not np.isfinite(single).all():
+        raise ValueError("The kernel overflows on these inputs. Scale them.")
+    return np.ascontiguousarray(single)
+
+
 def held_out_answers(
     gram: np.ndarray,
     y: np.ndarray,
@@ -160,46 +158,25 @@ def held_out_answers(
     scored: bool = False,
 ) -> list[list[Predictions]]:
     """For each penalty and each fold, the predictions for its test rows."""
-    if not np.isfinite(gram).all():
-        raise ValueError("The kernel overflows on these inputs. Scale them.")
-    # Since Σβ = 0, a constant in the kernel changes nothing, but it would cost digits.
-    single = np.subtract(gram, gram.mean(), out=np.empty(gram.shape, np.float32), casting="unsafe")
+    single, reals = in_single_precision(gram), (np.array(y, float), np.array(weights, float))
     ascending, places = np.unique(np.array(penalties, dtype=float), return_inverse=True)
     answers: list[list[Predictions]] = [[] for _ in penalties]
     for train, test in folds:
-        held_out, margins = single[test], []
-        classes = np.unique(y[train]) if epsilon is None else np.empty(0)
-        for rows, targets, low, high in _problems(train, y, weights, classes):
-            part, steps = single[rows].take(rows, axis=1), iteration_limit(len(train))
-            beta, intercepts = solve_path(
-                part, targets, low, high, ascending, epsilon or 0.0, steps
-            )
-            margins.append(held_out.take(rows, axis=1) @ beta.T + intercepts)
-        for found, at_C in zip(answers, np.transpose(margins)[places], strict=True):
+        labels = y[train] if epsilon is None else np.zeros(len(train))
+        classes, sizes = np.unique(labels, return_counts=True)
+        if epsilon is None and len(classes) < 2:
+            raise ValueError("An inner fold has training rows of one class only.")
+        rows = train[np.argsort(labels, kind="stable")], np.append(0, sizes.cumsum()), test.copy()
+        margins = np.empty((len(ascending), len(test), max(len(class_pairs(len(sizes))[0]), 1)))
+        steps = iteration_limit(len(train))
+        held_out_margins(single, *rows, *reals, ascending, float(epsilon or 0), steps, margins)
+        for found, at_C in zip(answers, margins[places], strict=True):
             found.append(
                 pairwise_predictions(at_C, classes, scored)
-                if len(classes)
+                if epsilon is None
                 else Predictions(at_C[:, 0])
             )
     return answers
-
-
-def _problems(
-    train: np.ndarray, y: np.ndarray, weights: np.ndarray, classes: np.ndarray
-) -> Iterator[tuple[np.ndarray, ...]]:
-    """For a regression or each pair of classes: its rows, targets, and the bounds of β over C."""
-    if not len(classes):
-        yield train, y[train].astype(float), -1.0 * weights[train], 1.0 * weights[train]
-    members = [train[y[train] == label] for label in classes]
-    for first, second in zip(*class_pairs(len(classes)), strict=True):
-        rows = np.concatenate([members[first], members[second]])
-        signs = np.where(y[rows] == classes[second], 1.0, -1.0)
-        yield (
-            rows,
-            signs,
-            np.minimum(signs * weights[rows], 0),
-            np.maximum(signs * weights[rows], 0),
-        )
 
 
 def held_out_predictions(

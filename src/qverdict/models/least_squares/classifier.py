@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import copy
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ from qverdict.models.least_squares import two_means
 from qverdict.models.least_squares.prototypes import PrototypeRule, prototypes
 from qverdict.models.least_squares.rule_search import best_rule, best_threshold
 from qverdict.models.least_squares.two_means import TwoMeanRule
-from qverdict.models.search import Grid, Search
+from qverdict.models.search import Grid, RacingGrid, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.storable import storable
 from qverdict.training.training_set import (
@@ -34,6 +35,18 @@ from qverdict.training.training_set import (
     draw_seed,
     training_set,
 )
+
+_MOST_CLASSES_FOR_PROTOTYPES = 10
+
+
+@dataclass(frozen=True)
+class _PrototypeGrid(RacingGrid):
+    """Further prototypes take an HHL circuit for every pair of classes, so only for a few."""
+
+    def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
+        if data.n_classes > _MOST_CLASSES_FOR_PROTOTYPES:
+            return self.only({"n_prototypes": 1})(estimator, data)
+        return super().__call__(estimator, data)
 
 
 @storable(
@@ -167,7 +180,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
             return Grid()
         # HHL's clock is too wide for a noisy back end.
         counts = (1,) if resolve(self.backend).max_qubits else (1, 2, 4)
-        return Grid({"n_prototypes": counts}, {"solver": "exact"})
+        return _PrototypeGrid({"n_prototypes": counts}, {"solver": "exact"})
 
     def respond(self, X: ArrayLike, response: Response) -> Predictions:
         return pairwise_predictions(self._margins(X), self.classes_, response != "labels")

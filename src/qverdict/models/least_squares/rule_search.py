@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from scipy.special import expit
 
-from qverdict.models.least_squares.two_means import EXACT_ALPHA, TARGETS, TwoMeanRule, solve_rule
+from qverdict.models.least_squares.two_means import (
+    TARGETS,
+    TwoMeanRule,
+    exact_scores,
+    solve_rule,
+)
 
 # Only the ratio of c f₂ + d at the two means moves the boundary.
 _RATIOS = np.geomspace(0.005, 50, 81)
@@ -36,12 +40,17 @@ def best_rule(
     for projection in projections:
         centres = means if projection is None else np.tile(means @ projection, (2, 1)).T
         for sign in orientations:
-            for c, d in _settings(centres[::sign], c_d):
-                rule = solve_rule(centres[::sign], c, d, EXACT_ALPHA, projection)
-                margins = sign * signs * rule.scores(X) / np.ptp(rule.scores(means))
-                accuracy = shares @ (margins > 0) - _PROJECTION_GAIN * (projection is not None)
-                merit = round(accuracy, 9), round(shares @ np.tanh(4 * margins), 9)
-                scored.append((merit, sign, (centres[::sign], c, d, alpha, projection)))
+            if not (settings := list(_settings(centres[::sign], c_d))):
+                continue
+            scores = exact_scores(
+                centres[::sign], np.array(settings), projection, np.vstack([means, X])
+            )
+            margins = sign * signs * scores[:, 2:] / abs(scores[:, :1] - scores[:, 1:2])
+            accuracy = (margins > 0) @ shares - _PROJECTION_GAIN * (projection is not None)
+            merits = accuracy.round(9), (np.tanh(4 * margins) @ shares).round(9)
+            k = np.lexsort([-merits[1], -merits[0]])[0]
+            arguments = centres[::sign], settings[k][0], settings[k][1], alpha, projection
+            scored.append(((merits[0][k], merits[1][k]), sign, arguments))
     if not scored:
         if c_d and means[0].tolist() != means[1].tolist():
             solve_rule(centres[:: orientations[0]], *c_d, alpha)  # raises, with the reason
@@ -58,7 +67,9 @@ def best_threshold(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray
     spread = scores.std() or 1.0
     cuts = np.linspace(scores.min() - 2 * spread, scores.max() + 2 * spread, 401)
     signs = np.where(positive, 1, -1) / (_BLUR * spread)
-    return float(min(cuts, key=lambda cut: weights @ expit(signs * (cut - scores))))
+    parts = np.array_split(cuts[:, None], min(len(cuts), 1 + len(scores) // 1_000))
+    errors = np.hstack([np.tanh(signs * (part - scores) / 2) @ weights for part in parts])
+    return float(cuts[errors.argmin()])
 
 
 def _settings(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tuple[float, float]]:
@@ -72,8 +83,8 @@ def _settings(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tu
     elif not apart[1]:
         yield 0.0, 1.0
     else:
-        for c in (_RATIOS - 1) / gaps[1]:
-            yield c, 1 - c * means[1, 1]
+        slopes = (_RATIOS - 1) / gaps[1]
+        yield from zip(slopes.tolist(), (1 - slopes * means[1, 1]).tolist(), strict=True)
 
 
 def _discriminant(

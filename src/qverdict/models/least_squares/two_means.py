@@ -64,6 +64,17 @@ def solve_rule(
     return TwoMeanRule(float(a), float(b), float(c), float(d), w1, w2, projection)
 
 
+def exact_scores(
+    means: np.ndarray, settings: np.ndarray, projection: np.ndarray | None, X: np.ndarray
+) -> np.ndarray:
+    """The scores of `solve_rule` under the exact α, with a row for each (c, d) in `settings`."""
+    (c, d), (w1, w2) = settings.T[..., None], EXACT_ALPHA @ TARGETS
+    f1, f2 = X.T if projection is None else [X @ projection] * 2
+    first = (c * means[:, 1] + d) * TARGETS[:, 0] / TARGETS[:, 1]
+    a = (first[:, :1] - first[:, 1:]) / (means[0, 0] - means[1, 0])
+    return w1 * (a * (f1 - means[0, 0]) + first[:, :1]) + w2 * (c * f2 + d)
+
+
 def measure_kernel(backend: Backend, seed: int | None) -> np.ndarray:
     """The targets' 2 x 2 kernel, from how often each qubit of the oracle reads 1."""
     run = backend.prepare(ParametricCircuit(kernel_oracle(ANGLES)), seed)

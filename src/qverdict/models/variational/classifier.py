@@ -28,7 +28,7 @@ from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.models.kernel.bandwidth import fit_scaler, qubit_budget, unit_bandwidth
 from qverdict.models.kernel.fidelity import QuantumKernel, checked_bandwidth
 from qverdict.models.open_settings import fill, is_open
-from qverdict.models.search import Grid, Search
+from qverdict.models.search import RacingGrid, Search
 from qverdict.models.variational.readouts import LinearReadout, ParityReadout
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.records.comparison import Drawing
@@ -232,7 +232,7 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
     def search(self) -> Search:
         named = {"ansatz": ("real_amplitudes", "reuploading")} if is_open(self.ansatz) else {}
         # Training on shots is slow, so settings are trained exactly, and only tested on them.
-        return Grid(named, {"backend": None})
+        return RacingGrid(named, {"backend": None})
 
     def for_scaled_inputs(self) -> Self:
         return self.set_params(scaling=None) if self.scaling == "auto" else self

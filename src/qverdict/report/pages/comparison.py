@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import numpy as np
 
@@ -144,30 +144,23 @@ def _score_charts(summary: ComparisonSummary, metric: Metric) -> Iterator[Chart]
 
 
 def _bandwidths(trials: Trials, metric: Metric) -> Iterator[Chart]:
-    """Folds try the same settings in the same order, at bandwidths that differ a little."""
+    """The first scaling's sweep. Folds make it in one order, at bandwidths that differ a little."""
     for number, (name, outcomes) in enumerate(trials.items()):
-        curves: dict = defaultdict(lambda: defaultdict(list))
+        curve = defaultdict(list)
         for outcome in outcomes:
-            tried = [
-                t
-                for t in outcome.search
-                if isinstance(t.params.get("bandwidth"), float)
-                and not (t.confirmed or "entanglement" in t.params)
-            ]
-            for scaling, some in groupby(
-                tried, lambda t: "per feature" if t.per_feature else t.scaling
-            ):
-                steps = groupby(some, lambda t: t.params["bandwidth"])
-                for k, (bandwidth, alike) in enumerate(steps):
-                    curves[scaling][k].append(
-                        (bandwidth, metric.sign * max(t.score for t in alike))
-                    )
-        layers = []
-        for scaling, curve in curves.items():
+            sweep = takewhile(
+                lambda t, first=outcome.search[0]: (  # type: ignore[misc]
+                    (t.scaling, t.params.keys()) == (first.scaling, first.params.keys())
+                    and isinstance(t.params.get("bandwidth"), float)
+                    and not (t.confirmed or t.per_feature)
+                ),
+                outcome.search,
+            )
+            for k, (bandwidth, alike) in enumerate(groupby(sweep, lambda t: t.params["bandwidth"])):
+                curve[k].append((bandwidth, metric.sign * max(t.score for t in alike)))
+        if curve and "@" not in name:
             x, y = np.transpose(sorted(np.mean(pairs, axis=0).tolist() for pairs in curve.values()))
-            colour = list(_SCALINGS).index(scaling)
-            layers.append(Line(x, y, _SCALINGS[scaling], marked=True, colour=colour))
-        if layers and "@" not in name:
+            layers = [Line(x, y, _SCALINGS[outcomes[0].search[0].scaling], marked=True)]
             title, axes = f"{name}: inner score against bandwidth", ("bandwidth", metric.title)
             yield Chart(f"bandwidth-{number + 1}", title, layers, *axes, log_x=True)
 
