@@ -91,7 +91,9 @@ def compare(
     day_first: options.DayFirst = None,
 ) -> None:
     """Compare quantum and classical models on a table, and give a verdict."""
-    options.start_workers(jobs, "qverdict.comparison.compare")
+    from qverdict.execution.early import start_early
+
+    start_early(jobs, "qverdict.comparison.compare")
     from qverdict.backends import IBM
     from qverdict.comparison.compare import compare, resolve_all
     from qverdict.datasets.sources import load_source

@@ -37,6 +37,9 @@ def forecast(
     encoding: options.Encoding = None,
 ) -> None:
     """Backtest quantum and classical forecasters on a dated series, and forecast it."""
+    from qverdict.execution.early import start_early
+
+    start_early(jobs, "qverdict.forecasting.forecast")
     from qverdict.datasets.series import read_series
     from qverdict.forecasting.forecast import forecast
 

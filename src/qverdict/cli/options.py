@@ -10,9 +10,6 @@ import typer
 
 from qverdict.errors import InputError
 
-_EARLY_WORKERS = 8
-"""More wait until the table shows how many fit in memory."""
-
 
 def panel(name: str) -> Callable[[str, str], Any]:
     """Makes options, from their help and their value's name, that --help groups under `name`."""
@@ -70,15 +67,6 @@ Out = Annotated[
     typer.Option(help="The results folder.", show_default="qverdict-results/NAME", metavar="DIR"),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON document.")]
-
-
-def start_workers(jobs: int | None, module: str) -> None:
-    """Before the heavy imports, which the workers then make at the same time."""
-    from joblib import cpu_count
-
-    from qverdict.execution.process import start_early
-
-    start_early(min(_EARLY_WORKERS, jobs if jobs and jobs > 0 else cpu_count()), module)
 
 
 def results_folder(out: Path | None, name: str) -> os.PathLike:

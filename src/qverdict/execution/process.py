@@ -24,10 +24,9 @@ from qverdict.execution.serving import send
 from qverdict.execution.tasks import Failure, Record
 from qverdict.execution.threads import thread_variables
 
-# glibc hands freed arrays back to the system at once, and faulting them in again can take a third
-# of a trial's time.
-_MALLOC = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
-_SERVE = "from qverdict.execution.serving import serve; serve()"
+# On import. Without them here, a worker that was started before it would seem outdated.
+_SET_BY_SCIKIT_LEARN = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
+_SERVE = "from qverdict.execution.serving import serve; import sys; serve(*sys.argv[1:])"
 
 
 @dataclass(frozen=True)
@@ -41,16 +40,16 @@ class Setting:
     @classmethod
     def now(cls, threads: int) -> "Setting":
         path = {"PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)}
-        environment = {**_MALLOC, **os.environ, **thread_variables(threads), **path}
+        environment = {**_SET_BY_SCIKIT_LEARN, **os.environ, **thread_variables(threads), **path}
         return cls(environment, Path.cwd(), implementation())
 
 
 class Worker:
     """Runs one task at a time, in a process that is started when needed."""
 
-    def __init__(self, setting: Setting) -> None:
+    def __init__(self, setting: Setting, process: Any = None) -> None:
         self.setting = setting
-        self._process: subprocess.Popen | None = None
+        self._process: subprocess.Popen | None = process
         self._warmed: set[bytes] = set()
         self._lock = threading.Lock()
         self._has_own_code = self._closed = False
@@ -151,14 +150,6 @@ def pickled(function: Callable[[], object]) -> bytes:
 
 _idle: list[Worker] = []
 _idle_lock = threading.Lock()
-
-
-def start_early(count: int, *imports: str) -> None:
-    """Workers that import these modules while this process does, and then wait to be hired."""
-    setting = Setting.now(threads=1)
-    for worker in [hire(setting) for _ in range(count)]:
-        worker.start(*imports)
-        release(worker)
 
 
 def hire(setting: Setting) -> Worker:

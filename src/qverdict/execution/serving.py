@@ -1,9 +1,11 @@
 """What a worker process runs: it takes pickled tasks on standard input, and answers on output."""
 
 import atexit
+import ctypes
 import gc
 import os
 import pickle
+import platform
 import queue
 import sys
 import threading
@@ -15,6 +17,8 @@ from qverdict.execution.tasks import Failure
 
 IDLE_SECONDS = 300
 """A worker that has had no task for this long ends, and gives its memory back."""
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def send(stream: IO[bytes], message: Any) -> None:
@@ -28,7 +32,7 @@ def collect_rarely() -> None:
     atexit.register(gc.freeze)
 
 
-def serve() -> None:
+def serve(*imports: str) -> None:
     """Each answer says whether the user's own modules, which may be edited, are now loaded."""
     orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -46,7 +50,8 @@ def serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     at_start = set(sys.modules)
     collect_rarely()
-    for name in sys.argv[1:]:
+    _keep_freed_memory()
+    for name in imports:
         import_module(name)
     try:
         while True:
@@ -58,6 +63,14 @@ def serve() -> None:
             send(answers, (result, any(map(is_own_file, files))))
     finally:
         os._exit(0)
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands freed arrays back at once, and faulting them in again is a third of a trial."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 128 << 20)
 
 
 def _called(pickled: bytes) -> Any:

@@ -92,13 +92,13 @@ class Shortlist(Search):
                 for fold in data.folds:
                     if self.races and found and data.lag(found) > 0:
                         break
-                    found.append(self._held_out(estimator, params, data, fold))
+                    found.append(self.held_out(estimator, params, data, fold))
             except Exception as error:
                 yield params, error
             if len(found) == len(data.folds):
                 yield params, found
 
-    def _held_out(
+    def held_out(
         self, estimator: BaseEstimator, params: Params, data: TuningSet, fold: Fold
     ) -> Predictions:
         model = data.fitted(clone(estimator).set_params(**params, **self.shortcuts), fold)

@@ -32,7 +32,7 @@ def fit_length_scales(X: np.ndarray, targets: np.ndarray) -> Hyperparameters:
         jac=True,
         method="L-BFGS-B",
         bounds=[*[(usual - 7, usual + 5)] * d, (np.log(1e-6), np.log(100))],
-        options={"maxiter": _STEPS, "maxfun": _STEPS + 10, "ftol": 1e-4},
+        options={"maxiter": _STEPS, "maxfun": _STEPS + 10, "ftol": 3e-4},
     ).x
     return Hyperparameters(np.exp(found[:-1]), float(np.exp(found[-1])))
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm
 from sklearn.base import BaseEstimator
+from sklearn.model_selection import ParameterGrid
 
 from qverdict.models.classical.boosting import BoostedTrees, BoostingSearch
+from qverdict.models.classical.extra_trees import TUNING_TREES, ExtraTreesSearch
 from qverdict.models.classical.svm import PolynomialSearch, RBFSearch
 from qverdict.models.kernel.svm import PENALTIES
 from qverdict.models.search import Grid, RacingGrid, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import SCALED, SCALINGS
-
-_TUNING_TREES = 40
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,13 @@ def _boosting(model: Any) -> Search:
 
 
 def _forest(**values: Sequence) -> Callable[[Any], Search]:
-    """Fewer trees score a little worse, and rank the settings alike."""
-    return lambda model: RacingGrid(
-        _grid(RacingGrid, **values)(model).values,
-        {"n_estimators": min(model.n_estimators, _TUNING_TREES)},
-    )
+    def search(model: Any) -> Search:
+        grid = _grid(RacingGrid, **values)(model).values
+        if model.bootstrap or getattr(model, "class_weight", None) == "balanced_subsample":
+            return RacingGrid(grid, {"n_estimators": min(model.n_estimators, TUNING_TREES)})
+        return ExtraTreesSearch(tuple(ParameterGrid(dict(grid))))
+
+    return search
 
 
 _LINEAR = Recipe(_grid(C=(1.0, 0.1, 10.0, 0.01, 100.0)))

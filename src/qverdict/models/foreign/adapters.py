@@ -241,6 +241,12 @@ class _Forest(Foreign):
             forest.set_params(max_leaf_nodes=max(leaves, 2))
         return forest
 
+    def respond(self, X: Any, response: Response) -> Predictions:
+        if response == "labels":
+            return super().respond(X, response)
+        chances = self.estimator.predict_proba(X)
+        return Predictions(self.estimator.classes_[chances.argmax(axis=1)], None, chances)
+
 
 _ADAPTERS: list[tuple[Any, type[Foreign]]] = [
     ((DummyClassifier, DummyRegressor), _Dummy),
