@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics.pairwise import euclidean_distances
+from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import check_array
 
@@ -159,6 +159,7 @@ def _measure(
     rbf = tuned(RBFSearch().grams(None, TuningSet(standard, data.y, data.folds, True)))
     retuned = tuned(QuantumSVC(kernel.circuit(inputs.shape[1])).grams(standard))
     plain = tuned(QuantumSVC(kernel.circuit(inputs.shape[1]), entanglement="none").grams(standard))
+    rbf = rbf._replace(gram=rbf_kernel(standard, gamma=rbf.settings["gamma"]))
     others, ideal = kernels.off_diagonal(gram), kernels.ideal_gram(data.y, classes)
     ridge = kernels.largest_ridge(rbf.gram, gram)
     variance = kernel.shot_variance(others).mean()

@@ -68,7 +68,7 @@ def make_split(
     if settings.train_rows:
         train = train[stratified_sample(strata[train], settings.train_rows, rng, INNER_FOLDS)]
     tuning = stratified_sample(
-        strata[train], TUNING_ROWS if len(train) > 1.25 * TUNING_ROWS else len(train), rng
+        strata[train], TUNING_ROWS if len(train) > 1.5 * TUNING_ROWS else len(train), rng
     )
     inner = tuple(resampling.inner(train[tuning], rng))
     tested = [strata[train[tuning[part.test]]] for part in inner]
@@ -81,7 +81,8 @@ def make_split(
     seed = int(rng.integers(2**31))
     full = tuple(Fold(tuning[a], tuning[b]) for a, b in inner)
     if len(tuning) < len(train):
-        folds = resampling.inner(train, rng, _FULL_FOLDS)[::-1]  # in time, the latest first
+        n_folds = _FULL_FOLDS if len(train) >= _FULL_FOLDS * _JUDGING_ROWS else INNER_FOLDS
+        folds = resampling.inner(train, rng, n_folds)[::-1]  # in time, the latest first
         enough = np.searchsorted(np.cumsum([len(part.test) for part in folds]), _JUDGING_ROWS) + 1
         full = tuple(folds[:enough]) or full
     return Split(repeat, fold, train, test, tuning, inner, sample, seed, full)

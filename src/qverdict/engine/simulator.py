@@ -16,6 +16,7 @@ Route = Statevectors | Chain | MPS
 
 # Up to this, statevectors always beat an MPS, whose cost is not worth the time to work out.
 _ALWAYS_STATEVECTORS = 7
+_MOST_QUBITS_IN_SINGLE = 12
 # BLAS is at full speed on tiles of this side.
 _TILE = 2048
 _BYTES_PER_OVERLAP = 16 + 8
@@ -33,7 +34,9 @@ class Simulator:
     @cached_property
     def routes(self) -> list[Route]:
         """The routes that fit the budget. Raises `TooLargeError` if there is none."""
-        states, mps = Statevectors(self.program, self.memory), MPS(self.program)
+        # Sums over more amplitudes would lose too many digits.
+        single = self.single and self.program.n_qubits <= _MOST_QUBITS_IN_SINGLE
+        states, mps = Statevectors(self.program, self.memory, single), MPS(self.program)
         routes: list[Route] = [states] if self._capacity(states) >= 2 else []
         chain = Chain(self.program, self.single)
         if chain.fits and self._capacity(chain) >= 2:

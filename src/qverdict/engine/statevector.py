@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.blas import zgemm, zherk
+from scipy.linalg.blas import get_blas_funcs
 
 from qverdict.engine import gates, lanes
 from qverdict.engine.angles import AngleValues
@@ -24,6 +24,8 @@ class Statevectors:
 
     program: Program
     memory: int
+    single: bool = False
+    """Overlaps in single precision."""
 
     name = "statevector"
 
@@ -63,15 +65,19 @@ class Statevectors:
 
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """|<left_i|right_j>|². If `right is left`, only half of them are computed."""
+        real, same = np.float32 if self.single else float, right is left
         if self.program.n_qubits <= _MOST_QUBITS_AS_DENSITIES:
-            return _densities(left) @ _densities(right).T
+            return _densities(left).astype(real) @ _densities(right).astype(real).T
+        if self.single:
+            left, right = left.astype(np.complex64), right.astype(np.complex64)
+        herk, gemm = get_blas_funcs(("herk", "gemm"), (left,))
         # The transposes present C-ordered arrays to Fortran without a copy.
-        if right is left:
-            overlaps = zherk(1.0, left.T, trans=2, lower=1).T
+        if same:
+            overlaps = herk(1.0, left.T, trans=2, lower=1).T
         else:
-            overlaps = zgemm(1.0, right.T, left.T, trans_a=2).T
-        out = np.empty(overlaps.shape)
-        _squared_moduli(overlaps, out, right is left)
+            overlaps = gemm(1.0, right.T, left.T, trans_a=2).T
+        out = np.empty(overlaps.shape, real)
+        _squared_moduli(overlaps, out, same)
         return out
 
     @property

@@ -69,7 +69,7 @@ class Search(ABC):
 
     def on_more_rows(self, best: Sequence[Params]) -> "Search":
         """What to try on all rows, given the settings that did best on a sample, in order."""
-        return self.only(*best[:2])
+        return self.only(best[0])
 
 
 @dataclass(frozen=True)
@@ -139,6 +139,9 @@ class Grid(Search):
     def only(self, *settings: Params) -> Search:
         return Shortlist(settings, self.shortcuts, races=not self.values)
 
+    def on_more_rows(self, best: Sequence[Params]) -> Search:
+        return Shortlist(tuple(best[:2]), self.shortcuts, races=True)
+
 
 @dataclass(frozen=True)
 class RacingGrid(Grid):
@@ -146,6 +149,9 @@ class RacingGrid(Grid):
 
     def only(self, *settings: Params) -> Search:
         return Shortlist(settings, self.shortcuts, races=True)
+
+    def on_more_rows(self, best: Sequence[Params]) -> Search:
+        return self.only(best[0])
 
     def narrowed(self, best: Sequence[Params], most: int) -> Search:
         return self.only(best[0])

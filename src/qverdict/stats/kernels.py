@@ -66,19 +66,24 @@ def _centred(gram: np.ndarray) -> np.ndarray:
     return gram - gram.mean(axis=0) - gram.mean(axis=1, keepdims=True) + gram.mean()
 
 
-def decayed(distances: np.ndarray, gamma: float) -> np.ndarray:
+def decayed(distances: np.ndarray, gamma: float, out: np.ndarray | None = None) -> np.ndarray:
     """exp(-γ d), in the precision of `distances`, without the subnormal numbers that are slow."""
-    floor = np.log(np.finfo(distances.dtype).tiny) / 3
-    with np.errstate(over="ignore"):
-        exponents = distances * -min(float(gamma), float(np.finfo(distances.dtype).max))
-    return np.exp(np.maximum(exponents, floor, out=exponents), out=exponents)
+    kind = np.finfo(distances.dtype)
+    gamma = min(float(gamma), float(kind.max))
+    furthest = min(-float(np.log(kind.tiny)) / 3 / (gamma or 1.0), float(kind.max))
+    exponents = np.clip(distances, 0, furthest, out=out)
+    exponents *= -gamma
+    return np.exp(exponents, out=exponents)
 
 
 def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """By one matrix product, in the precision of the rows. Centre them first."""
+    """By one matrix product, in the precision of the rows. Centre them first.
+
+    Rounding may leave some a little below 0.
+    """
     left = np.column_stack([X, np.sum(X**2, axis=1), np.ones(len(X), X.dtype)])
     right = np.column_stack([-2 * Y, np.ones(len(Y), Y.dtype), np.sum(Y**2, axis=1)])
     distances = left @ right.T
     if X is Y:
         np.fill_diagonal(distances, 0)
-    return np.maximum(distances, 0, out=distances)
+    return distances

@@ -76,4 +76,5 @@ def negative_log_likelihood(
 
 def gaussian_kernel(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """exp(-‖x - y‖²)."""
-    return decayed(squared_distances(X, Y), 1.0)
+    distances = squared_distances(X, Y)
+    return decayed(distances, 1.0, out=distances)

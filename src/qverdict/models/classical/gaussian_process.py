@@ -4,7 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import gen_batches
 from sklearn.utils.class_weight import compute_sample_weight
@@ -38,8 +38,10 @@ class _GaussianProcess(Capabilities, BaseEstimator):
         self.means_ = np.average(targets, axis=0, weights=weights)
         rows, centred = X * self.weights_, targets - self.means_
         if len(rows) <= EXACT_KERNEL_ROWS:
-            system = gaussian_kernel(rows, rows) + np.diag(self.noise_ / weights)
-            self.rows_, self.coefficients_ = rows, solve(system, centred, assume_a="pos")
+            system = gaussian_kernel(rows, rows).T
+            np.fill_diagonal(system, 1 + self.noise_ / weights)
+            factor = cho_factor(system, lower=True, overwrite_a=True, check_finite=False)
+            self.rows_, self.coefficients_ = rows, cho_solve(factor, centred, check_finite=False)
             return self
         landmarks = np.random.default_rng(0).choice(len(rows), LANDMARKS, replace=False)
         gram = LowRankGram.of(gaussian_kernel, rows, landmarks)

@@ -146,7 +146,7 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
             if not isinstance(kernel, ProjectedKernel):
                 yield {"bandwidth": bandwidth}, kernel(inputs)
                 continue
-            distances = state_distances(kernel.bloch_vectors(inputs))
+            distances = state_distances(kernel.bloch_vectors(inputs), single=True)
             typical = max(float(distances.mean()), 1e-20)
             gammas = [s / typical for s in SHARPNESS[:3]] if _is(self.gamma) else [self.gamma]
             for gamma in gammas:

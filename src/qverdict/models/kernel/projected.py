@@ -65,14 +65,20 @@ class ProjectedKernel(QuantumKernel):
         check_positive("gamma", self.gamma)
         left = prepared.bloch_vectors(X)
         right = None if Y is None else prepared.bloch_vectors(Y)
-        return decayed(state_distances(left, right), self.gamma)
+        distances = state_distances(left, right)
+        return decayed(distances, self.gamma, out=distances)
 
 
-def state_distances(left: np.ndarray, right: np.ndarray | None = None) -> np.ndarray:
+def state_distances(
+    left: np.ndarray, right: np.ndarray | None = None, single: bool = False
+) -> np.ndarray:
     """Σ_q ‖ρ_q - ρ'_q‖² between rows of Bloch vectors."""
     # At a small bandwidth the states are close, and their common part would cost digits.
     centre = left.mean(axis=0)
-    rows = [(side - centre).reshape(len(side), -1) for side in (left, right) if side is not None]
-    distances = squared_distances(rows[0], rows[-1])
-    distances /= 2
-    return distances
+    rows = [
+        (side - centre).reshape(len(side), -1) * 0.5**0.5
+        for side in (left, right)
+        if side is not None
+    ]
+    rows = [side.astype(np.float32) for side in rows] if single else rows
+    return squared_distances(rows[0], rows[-1])

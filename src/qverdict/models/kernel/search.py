@@ -9,16 +9,20 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.metrics import Predictions
 from qverdict.models.kernel.bandwidth import qubit_budget
 from qverdict.models.kernel.svm import PENALTIES, held_out_answers, in_single_precision
-from qverdict.models.search import Params, Search, Tried, TuningSet
+from qverdict.models.search import Params, Search, Shortlist, Tried, TuningSet
 from qverdict.preprocessing.scaling import Scaler
 
 Grams = Iterator[tuple[Params, np.ndarray]]
 
 FULL_QUBITS = 8
 """Up to this, a statevector is cheap however the qubits are coupled."""
+
+_CLASS_STEPS = 8_000
+"""For each C. A kernel of low rank may take ten times as many, which hardly change a label."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class KernelSearch(Search):
     per_feature: bool = False
     kernels: tuple[Params, ...] | None = None
     """If given, scaled inputs get these kernels only."""
+    on_any_inputs: bool = False
 
     @property
     def varies(self) -> Collection[str]:
@@ -37,12 +42,15 @@ class KernelSearch(Search):
         first = best[0]
         narrower = self.narrower(first)
         harder = {**narrower, "C": 10 * first["C"]} if len(self.penalties) > 1 else narrower
-        return self.only(*{repr(params): params for params in (first, narrower, harder)}.values())
+        settings = tuple({repr(params): params for params in (first, narrower, harder)}.values())
+        penalties = tuple(dict.fromkeys(params["C"] for params in settings))
+        whole = replace(self.narrowed(settings, 2), penalties=penalties, on_any_inputs=True)
+        return _OnAllRows(settings, races=True, whole=whole)
 
     def narrower(self, params: Params) -> Params:
         return params
 
-    def narrowed(self, best: Sequence[Params], most: int) -> Search:
+    def narrowed(self, best: Sequence[Params], most: int) -> "KernelSearch":
         kernels = [{name: params[name] for name in params if name != "C"} for params in best]
         return replace(self, kernels=tuple({repr(k): k for k in kernels}.values())[:most])
 
@@ -52,7 +60,7 @@ class KernelSearch(Search):
             weights = compute_sample_weight(estimator.class_weight, data.y)
         else:
             epsilon = estimator.epsilon
-        scored = data.response != "labels"
+        scored, steps = data.response != "labels", _CLASS_STEPS if epsilon is None else None
         for params, gram in self.grams(estimator, data):
             single, found = in_single_precision(gram), list[list[Predictions]]()
             for fold in data.folds:
@@ -61,7 +69,7 @@ class KernelSearch(Search):
                 if self.kernels and found and all(data.lag(answers) > 1 for answers in found):
                     break
                 new = held_out_answers(
-                    single, data.y, weights, [fold], self.penalties, epsilon, scored
+                    single, data.y, weights, [fold], self.penalties, epsilon, scored, steps
                 )
                 found = [
                     [*(found[k] if found else ()), data.completed(answers[0], fold)]
@@ -72,10 +80,22 @@ class KernelSearch(Search):
                     yield {**params, "C": C}, answers
 
     def shortlist(self, data: TuningSet) -> tuple[Params, ...] | None:
-        return self.kernels if data.scaled else None
+        return self.kernels if data.scaled or self.on_any_inputs else None
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
         raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class _OnAllRows(Shortlist):
+    """By the path solver if the whole matrix is allowed, and otherwise by low-rank fits."""
+
+    whole: Search | None = None
+
+    def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
+        if self.whole and len(data.y) <= EXACT_KERNEL_ROWS:
+            return self.whole(estimator, data)
+        return super().__call__(estimator, data)
 
 
 @dataclass(frozen=True)

@@ -76,13 +76,28 @@ def _solve(
     """Move `beta`, and the `residual` t - Kβ, to the optimum. Returns the intercept."""
     n, diagonal = len(beta), np.empty(len(beta), np.float32)
     # Added to the residual, these give the gain from raising or the loss from lowering each β.
-    up, down, scratch = np.empty(n, np.float32), np.empty(n, np.float32), np.empty(n, np.float32)
+    up, down = np.empty(n, np.float32), np.empty(n, np.float32)
     for row in range(n):
         diagonal[row] = gram[row, row]
         up[row], down[row] = _offsets(beta[row], C * bounds[0, row], C * bounds[1, row], epsilon)
-    for _ in range(max_iter):
-        i, j = _select(gram, diagonal, residual, up, down, scratch)
-        if j < 0:
+    mask, i, j, size, top = 1, 0, 0, np.float32(0), np.float32(0)
+    while mask < n:
+        mask = 2 * mask + 1
+    for steps_left in range(max_iter, -1, -1):
+        # Fan, Chen and Lin's second-order choice of two rows. The first loop ends the last step.
+        best = np.int32(-(2**31))
+        for row in range(n):
+            residual[row] -= size * (gram[i, row] - gram[j, row])
+            best = max(best, _key(residual[row] + up[row] - top, row, mask))
+        i = int(best & mask)
+        top, own, best, violated = residual[i] + up[i], diagonal[i], np.int32(0), np.int32(0)
+        for row in range(n):
+            gap = max(top - residual[row] - down[row] - np.float32(_ROUNDING), np.float32(0))
+            violated |= np.int32(gap > np.float32(_TOLERANCE - _ROUNDING))
+            bend = max(own + diagonal[row] - np.float32(2) * gram[i, row], np.float32(1e-12))
+            best = max(best, _key(gap * gap / bend, row, mask))
+        j = int(best & mask)
+        if not (violated and steps_left):
             break
         curvature = max(diagonal[i] + diagonal[j] - 2.0 * gram[i, j], 1e-12)
         ceiling = 0.0 if beta[i] < 0 else C * bounds[1, i]
@@ -96,8 +111,6 @@ def _solve(
                 beta[row], C * bounds[0, row], C * bounds[1, row], epsilon
             )
         size = np.float32(step)
-        for row in range(n):
-            residual[row] -= size * (gram[i, row] - gram[j, row])
     total, n_free, highest, lowest = 0.0, 0, -_BARRED, _BARRED
     for row in range(n):
         if up[row] == down[row] and beta[row]:
@@ -114,32 +127,10 @@ def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[floa
 
 
 @inner
-def _select(
-    gram: np.ndarray,
-    diagonal: np.ndarray,
-    residual: np.ndarray,
-    up: np.ndarray,
-    down: np.ndarray,
-    scratch: np.ndarray,
-) -> tuple[int, int]:
-    """Fan, Chen and Lin's second-order choice of two rows; the second is -1 at the optimum."""
-    for row in range(len(scratch)):
-        scratch[row] = residual[row] + up[row]
-    i = _argmax(scratch)
-    top, own, kernel = scratch[i], diagonal[i], gram[i]
-    zero, two, tiny, violated = np.float32(0), np.float32(2), np.float32(1e-12), np.int32(0)
-    for row in range(len(scratch)):
-        gain = max(top - residual[row] - down[row] - np.float32(_ROUNDING), zero)
-        violated |= np.int32(gain > np.float32(_TOLERANCE - _ROUNDING))
-        scratch[row] = gain * gain / max(own + diagonal[row] - two * kernel[row], tiny)
-    return i, _argmax(scratch) if violated else -1
+def _key(value: float, row: int, mask: int) -> np.int32:
+    """An integer that sorts as the value does, with the row in place of its last digits.
 
-
-@inner
-def _argmax(values: np.ndarray) -> int:
-    """On integers that sort as the floats do, since a maximum of floats does not vectorise."""
-    bits, best = values.view(np.int32), np.int64(-(2**63))
-    for row in range(len(bits)):
-        word = np.int64(bits[row])
-        best = max(best, ((word ^ ((word >> 63) & 0x7FFFFFFF)) << 32) | row)
-    return int(best & 0xFFFFFFFF)
+    Its maximum vectorises, and that of floats does not.
+    """
+    bits = np.float32(value).view(np.int32)
+    return np.int32((bits ^ ((bits >> 31) & 0x7FFFFFFF)) & ~mask | row)

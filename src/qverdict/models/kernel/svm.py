@@ -143,7 +143,7 @@ def in_single_precision(gram: np.ndarray) -> np.ndarray:
     # Since Σβ = 0, a constant in the kernel changes nothing, but it would cost digits.
     with np.errstate(all="ignore"):
         single = gram if gram.dtype == np.float32 else (gram - gram[0].mean()).astype(np.float32)
-    if not np.isfinite(single).all():
+    if not np.isfinite(single.diagonal()).all():  # no entry of a kernel is larger
         raise ValueError("The kernel overflows on these inputs. Scale them.")
     return np.ascontiguousarray(single)
 
@@ -156,6 +156,7 @@ def held_out_answers(
     penalties: Sequence[float],
     epsilon: float | None = None,
     scored: bool = False,
+    max_iter: int | None = None,
 ) -> list[list[Predictions]]:
     """For each penalty and each fold, the predictions for its test rows."""
     single, reals = in_single_precision(gram), (np.array(y, float), np.array(weights, float))
@@ -168,7 +169,7 @@ def held_out_answers(
             raise ValueError("An inner fold has training rows of one class only.")
         rows = train[np.argsort(labels, kind="stable")], np.append(0, sizes.cumsum()), test.copy()
         margins = np.empty((len(ascending), len(test), max(len(class_pairs(len(sizes))[0]), 1)))
-        steps = iteration_limit(len(train))
+        steps = max_iter or iteration_limit(len(train))
         held_out_margins(single, *rows, *reals, ascending, float(epsilon or 0), steps, margins)
         for found, at_C in zip(answers, margins[places], strict=True):
             found.append(

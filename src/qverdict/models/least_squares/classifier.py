@@ -44,6 +44,8 @@ class _PrototypeGrid(RacingGrid):
     """Further prototypes take an HHL circuit for every pair of classes, so only for a few."""
 
     def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
+        if type(estimator) is LeastSquaresQSVM:
+            estimator = _NeverExported(**estimator.get_params(deep=False))
         if data.n_classes > _MOST_CLASSES_FOR_PROTOTYPES:
             return self.only({"n_prototypes": 1})(estimator, data)
         return super().__call__(estimator, data)
@@ -155,7 +157,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
         with metered() as meter:
             self._fit_rules(data, backend)
         self.cost_, self.backend_ = meter.total, "recorded" if self.counts else backend.name
-        self.data_hash_, self.baseline_ = data.digest, _logistic(data)
+        self.data_hash_, self.baseline_ = data.digest, self._baseline(data)
         self.ranges_ = np.array([data.X.min(axis=0), data.X.max(axis=0)])
         return self
 
@@ -191,6 +193,16 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
 
     def backend_name(self) -> str:
         return self.backend_
+
+    def _baseline(self, data: TrainingSet) -> np.ndarray:
+        """The weights of a logistic regression, which an exported page shows beside the rule."""
+        scaler = Scaler().fit(data.X, sample_weight=data.sample_weights)
+        model = LogisticRegression(max_iter=1_000).fit(
+            scaler.transform(data.X), data.y, data.weights
+        )
+        slopes = model.coef_ / scaler.scale_
+        table = np.column_stack([slopes, model.intercept_ - slopes @ scaler.centre_])
+        return np.vstack([np.zeros_like(table), table]) if len(table) == 1 else table
 
     def _margins(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "ranges_")
@@ -298,9 +310,6 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
             raise InputError(f"positive_class must be one of two classes; they are {classes}.")
 
 
-def _logistic(data: TrainingSet) -> np.ndarray:
-    scaler = Scaler().fit(data.X, sample_weight=data.sample_weights)
-    model = LogisticRegression(max_iter=1_000).fit(scaler.transform(data.X), data.y, data.weights)
-    slopes = model.coef_ / scaler.scale_
-    table = np.column_stack([slopes, model.intercept_ - slopes @ scaler.centre_])
-    return np.vstack([np.zeros_like(table), table]) if len(table) == 1 else table
+class _NeverExported(LeastSquaresQSVM):
+    def _baseline(self, data: TrainingSet) -> np.ndarray:
+        return np.empty(0)
