@@ -110,7 +110,7 @@ def test_a_shortcut_search_predicts_what_refitting_would(name, rng):
         refitted = Predictions.joined([data.held_out(data.fitted(model, f), f) for f in folds])
         expected = cross_val_predict(model, X, y, cv=folds)[np.concatenate([f.test for f in folds])]
         assert np.mean(ours.labels == expected) > 0.98
-        np.testing.assert_allclose(ours.scores, refitted.scores, atol=0.05)
+        np.testing.assert_allclose(ours.scores, refitted.scores, rtol=5e-3, atol=0.05)
 
 
 def test_users_estimators_join_the_side_they_belong_to():

@@ -3,10 +3,13 @@
 import numpy as np
 import pytest
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
 from qverdict import Contender, Grid, compare
 from qverdict.execution.backlog import Backlog
-from qverdict.models.search import RacingGrid
+from qverdict.models.classical.extra_trees import ExtraTreesSearch
+from qverdict.models.search import RacingGrid, TuningSet
+from qverdict.stats.sampling import Fold
 
 FITS = []
 
@@ -47,3 +50,17 @@ def test_a_worker_keeps_to_one_split_until_none_is_untouched():
     given_up.add("c")
     assert [backlog.take("x")[0] for _ in range(3)] == ["1d", "2b", "2d"]
     assert backlog.take("y") is None
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+def test_trees_grown_one_by_one_answer_as_a_forest_does(n_classes, rng):
+    X = rng.normal(size=(300, 4))
+    y = np.digitize(X[:, 0], [0, 1.2]) if n_classes else X[:, 0] * X[:, 1]
+    forest = ExtraTreesClassifier(class_weight="balanced") if n_classes else ExtraTreesRegressor()
+    fold, params = Fold(np.arange(200), np.arange(200, 300)), {"min_samples_leaf": 6}
+    data = TuningSet(X, y, [fold], False, n_classes)
+    ours = ExtraTreesSearch(()).held_out(forest.set_params(random_state=0), params, data, fold)
+    forest.set_params(n_estimators=500, **params).fit(X[:200], y[:200])
+    found = ours.probabilities if n_classes else ours.labels
+    theirs = (forest.predict_proba if n_classes else forest.predict)(X[200:])
+    assert np.std(found - theirs) < 0.2 * np.std(theirs)

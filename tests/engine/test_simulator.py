@@ -97,7 +97,8 @@ def test_the_cheaper_route_is_taken(n_qubits, entanglement, route):
 
 
 @pytest.mark.parametrize(
-    ("n_qubits", "entanglement", "n_rows"), [(13, "full", 120), (60, "linear", 300)]
+    ("n_qubits", "entanglement", "n_rows"),
+    [(13, "full", 120), (60, "linear", 600), (30, "circular", 100)],
 )
 def test_memory_stays_within_the_budget(n_qubits, entanglement, n_rows, rng):
     budget = 8 * 2**20

@@ -5,12 +5,14 @@ import pytest
 from qiskit.circuit.library import zz_feature_map
 from qiskit.quantum_info import Statevector, partial_trace
 from sklearn.datasets import make_classification
+from sklearn.decomposition import PCA
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC, SVR
 
 from qverdict import ProjectedKernel, QuantumSVC
 from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.svm import held_out_answers, solve_svm
+from qverdict.preprocessing.scaling import Scaler
 from qverdict.stats.kernels import (
     centred_alignment,
     effective_rank,
@@ -96,3 +98,11 @@ def test_with_landmarks_every_row_trains_at_a_cost_linear_in_the_rows(probabilit
     model = QuantumSVC(n_landmarks=40, probability=probability).fit(X, y)
     assert model.score(X, y) > 0.93
     assert 400 * 40 <= model.cost_.circuits < 450 * 42
+
+
+@pytest.mark.parametrize("shape", [(12, 30), (30, 12)])
+def test_components_are_scikit_learns_for_wide_and_tall_tables(shape, rng):
+    X = rng.normal(size=shape)
+    ours, theirs = Scaler(None, 5).fit(X), PCA(5).fit(X)
+    np.testing.assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-9)
+    assert ours.explained_variance_ == pytest.approx(theirs.explained_variance_ratio_.sum())

@@ -71,13 +71,12 @@ class Scaler(TransformerMixin, BaseEstimator):
         self.components_, self.explained_variance_ = None, 1.0
         if reduce:
             scaled = (rows - self.centre_) / self.scale_ * np.sqrt(weights)[:, None]
-            variances, axes = np.linalg.eigh(scaled.T @ scaled)
-            axes = axes.T[::-1][: self.n_components]
+            variances, axes = _principal_axes(scaled, self.n_components or 0)
             # An eigenvector's sign is arbitrary, and a feature map is not symmetric under it.
             largest = axes[np.arange(len(axes)), abs(axes).argmax(axis=1)]
             self.components_ = axes * np.sign(largest)[:, None]
             if variances.sum() > 0:
-                self.explained_variance_ = float(variances[-len(axes) :].sum() / variances.sum())
+                self.explained_variance_ = float(variances[: len(axes)].sum() / variances.sum())
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -91,6 +90,16 @@ class Scaler(TransformerMixin, BaseEstimator):
             rows = rows.copy()
             rows[:, self.logged_] = np.arcsinh(rows[:, self.logged_] / self.knees_)
         return rows
+
+
+def _principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """All the variances, falling, and the first axes; from the smaller of the two products."""
+    if count < len(rows) < rows.shape[1]:
+        variances, scores = (part.T[::-1] for part in np.linalg.eigh(rows @ rows.T))
+        if variances[count - 1] > 1e-8 * variances[0]:
+            return variances, scores[:count] @ rows / np.sqrt(variances[:count, None])
+    variances, axes = (part.T[::-1] for part in np.linalg.eigh(rows.T @ rows))
+    return variances, axes[:count]
 
 
 def _at_most_two_values(rows: np.ndarray) -> np.ndarray:

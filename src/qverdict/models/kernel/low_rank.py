@@ -18,6 +18,8 @@ Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 _BATCH = 4_096
 _MOST_STEPS = 150
+_WEAK = 1e-4
+"""Of the mean eigenvalue. Single precision would drown a direction that is weaker."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,12 @@ class LowRankGram:
         )
         projection = vectors[:, kept] / np.sqrt(values[kept])
         features = np.empty((len(X), kept.sum()), np.float32)
+        weak = np.sum(values[kept] < _WEAK * values.mean())  # they come first
+        strong = projection[:, weak:].astype(np.float32)
         for rows in gen_batches(len(X), _BATCH):
-            features[rows] = kernel(X[rows], X[landmarks]) @ projection
+            block = kernel(X[rows], X[landmarks])
+            features[rows, :weak] = block @ projection[:, :weak]
+            features[rows, weak:] = block.astype(np.float32) @ strong
         return cls(features, projection, landmarks)
 
     def solve(
@@ -70,9 +76,11 @@ class LowRankGram:
         features, rank = self.features, self.features.shape[1]
         curvature = np.diag(np.append(np.ones(rank), 1e-9))
         for rows in gen_batches(len(features), _BATCH):
-            block = np.column_stack([features[rows], np.ones(len(costs[rows]))])
+            block = np.column_stack([features[rows], np.ones(len(costs[rows]), np.float32)])
             block *= np.sqrt(2 * costs[rows, None])
             curvature += block.T @ block
+        # Rounding in single precision must not make it indefinite.
+        curvature += np.diag(1e-4 * curvature.diagonal())
         unwhiten = solve_triangular(cholesky(curvature), np.eye(rank + 1))
 
         def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
