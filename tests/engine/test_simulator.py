@@ -119,3 +119,12 @@ def test_a_circuit_too_wide_for_both_routes_is_refused_with_the_remedy():
     assert Simulator(zz(23, "full"), GIB).route(2).name == "statevector"
     with pytest.raises(TooLargeError):
         Simulator(zz(24, "full"), GIB).route(2)
+
+
+@pytest.mark.parametrize("n_qubits", [2, 3, 7, 9])
+def test_statevectors_in_single_precision_keep_five_digits(n_qubits, rng):
+    program, X = zz(n_qubits, "full"), rng.uniform(0, 0.1, (53, n_qubits))
+    states = Statevectors(program, GIB).embed(X)
+    expected, engine = abs(states @ states.conj().T) ** 2, Simulator(program, GIB, single=True)
+    assert_allclose(engine.gram(X), expected, rtol=0, atol=1e-5)
+    assert_allclose(engine.gram(X[:35], X), expected[:35], rtol=0, atol=1e-5)

@@ -4,6 +4,7 @@ The steps are independent, so that after installing the workers can compile side
 """
 
 from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 
@@ -22,21 +23,25 @@ def warm_up_for(contenders: Iterable[Contender], n_features: int) -> WarmUp:
     """The longest step first."""
     contenders, steps = list(contenders), list[Callable[[], object]]()
     circuits = any(contender.family in ("quantum", "control") for contender in contenders)
+    narrow = n_features <= FULL_QUBITS
     if any(isinstance(contender.estimator, VariationalClassifier) for contender in contenders):
-        steps.append(_gradients)
-    elif circuits and n_features <= FULL_QUBITS:
+        steps.append(partial(_gradients, narrow))
+    elif circuits and narrow:
         steps.append(_statevectors)
     steps += [_chains] * circuits
     return steps + [_solver] * any(isinstance(c.search, KernelSearch) for c in contenders)
 
 
-def _gradients() -> None:
+def _gradients(narrow: bool) -> None:
+    if narrow:
+        _statevectors()
     with silenced():
-        VariationalClassifier(max_iter=1).fit(np.eye(2), [0, 1])
+        VariationalClassifier(max_iter=1).fit(np.eye(2, 4), [0, 1])
 
 
 def _statevectors() -> None:
-    QuantumKernel(entanglement="full")(np.eye(4))
+    for backend in (Exact(), Exact().rough):
+        QuantumKernel(entanglement="full", backend=backend)(np.eye(4))
 
 
 def _chains() -> None:

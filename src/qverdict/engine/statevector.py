@@ -7,6 +7,7 @@ from scipy.linalg.blas import get_blas_funcs
 
 from qverdict.engine import gates, lanes
 from qverdict.engine.angles import AngleValues
+from qverdict.engine.overlaps import small_fidelities
 from qverdict.engine.parallel import THREADS, compiled, in_threads, thread_count
 from qverdict.engine.program import Program
 from qverdict.engine.reduced import bloch_of_states
@@ -15,7 +16,8 @@ from qverdict.engine.schedule import Schedule, schedule
 # Past this, eight states at once no longer fit in the processor's caches.
 _MOST_QUBITS_IN_LANES = 16
 # Up to this, a real product of density matrices is quicker than a complex product of states.
-_MOST_QUBITS_AS_DENSITIES = 3
+_MOST_QUBITS_AS_DENSITIES = 2
+_MOST_QUBITS_IN_ONE_PASS = 7
 
 
 @dataclass(frozen=True)
@@ -68,6 +70,8 @@ class Statevectors:
         real, same = np.float32 if self.single else float, right is left
         if self.program.n_qubits <= _MOST_QUBITS_AS_DENSITIES:
             return _densities(left).astype(real) @ _densities(right).astype(real).T
+        if self.program.n_qubits <= _MOST_QUBITS_IN_ONE_PASS:
+            return small_fidelities(left, right, self.single)
         if self.single:
             left, right = left.astype(np.complex64), right.astype(np.complex64)
         herk, gemm = get_blas_funcs(("herk", "gemm"), (left,))
