@@ -8,12 +8,13 @@ import pandas as pd
 from joblib import Parallel, delayed
 from scipy.signal import lfilter
 
-from benchmarks.calibration import HERE, share
+from benchmarks.calibration import HERE
 from qverdict import compare
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
+from qverdict.errors import InputError
 from qverdict.models.registry import CLASSIFIERS
 
 ROWS, TABLES, FLIPS = np.arange(120), 10, 60
@@ -66,18 +67,22 @@ def equal_line_ups(planted, each):
 
 
 def coin_flips(planted, seed):
-    """A model that can memorise against one that cannot."""
+    """A model that can memorise against one that cannot. None if the table is refused."""
     X, y = table(planted, 0.0, seed, seed)
-    return compare(X, y, "qsvm,logistic", repeats=1, refit=False, **HERE).verdict.endswith("better")
+    try:
+        result = compare(X, y, "qsvm,logistic", repeats=1, refit=False, **HERE)
+    except InputError:  # a stretch of time with one class only
+        return None
+    return result.verdict.endswith("better")
 
 
 def rows():
     each = Parallel(n_jobs=-1)
     for planted in PLANTED:
+        flips = each(delayed(coin_flips)(planted, seed) for seed in range(FLIPS))
+        judged = [winner for winner in flips if winner is not None]
         yield {
             "Planted": planted,
             "A winner between equal line-ups": equal_line_ups(planted, each),
-            "A winner on coin flips": share(
-                each(delayed(coin_flips)(planted, s) for s in range(FLIPS))
-            ),
+            "A winner on coin flips": f"{sum(judged)} of {len(judged)}",
         }
