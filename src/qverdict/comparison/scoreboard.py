@@ -58,7 +58,7 @@ class Scoreboard:
         """For each split, the side's model with the best inner score. Test rows have no say."""
         members = self.members(side)
         return [
-            max(members, key=lambda entry: float(f"{entry.outcomes[k].chosen.score:.12g}"))
+            max(members, key=lambda entry: entry.outcomes[k].chosen.merit)
             for k in range(len(members[0].outcomes) if members else 0)
         ]
 

@@ -211,7 +211,7 @@ class Tuner:
 
 def _ranked(candidates: Sequence[Candidate]) -> list[Params]:
     """Best first, and in their order where they are equal."""
-    return [c.params for c in sorted(candidates, key=lambda c: -float(f"{c.score:.12g}"))]
+    return [c.params for c in sorted(candidates, key=lambda c: -c.merit)]
 
 
 def _notes(caught: Held) -> Iterator[str]:

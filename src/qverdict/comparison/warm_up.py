@@ -11,6 +11,7 @@ import numpy as np
 from qverdict.backends import Exact
 from qverdict.execution.tasks import WarmUp
 from qverdict.models.contender import Contender
+from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.search import FULL_QUBITS, KernelSearch
 from qverdict.models.kernel.svm import held_out_answers
@@ -24,7 +25,7 @@ def warm_up_for(contenders: Iterable[Contender], n_features: int) -> WarmUp:
     contenders, steps = list(contenders), list[Callable[[], object]]()
     circuits = any(contender.family in ("quantum", "control") for contender in contenders)
     narrow = n_features <= FULL_QUBITS
-    if any(isinstance(contender.estimator, VariationalClassifier) for contender in contenders):
+    if any(capabilities(contender.estimator).trains_circuit for contender in contenders):
         steps.append(partial(_gradients, narrow))
     elif circuits and narrow:
         steps.append(_statevectors)

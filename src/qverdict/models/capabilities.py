@@ -27,6 +27,8 @@ class Capabilities:
     centred = False
     """A regressor that is to see its target standardised."""
     has_quantum_kernel = False
+    trains_circuit = False
+    """It needs the simulator's gradients."""
     is_baseline = False
     """It is meant to give every row the same answer."""
 

@@ -21,10 +21,15 @@ class Candidate:
     confirmed: bool = False
     """Scored on all the training rows, after a search on a sample of them."""
 
+    @property
+    def merit(self) -> float:
+        """The score, rounded so that equal ones tie."""
+        return float(f"{self.score:.12g}")
+
 
 def best(search: Sequence[Candidate]) -> Candidate:
     """The first of the best: searches put the likeliest settings first."""
-    return max(search, key=lambda c: (c.confirmed, float(f"{c.score:.12g}")))
+    return max(search, key=lambda c: (c.confirmed, c.merit))
 
 
 @dataclass(frozen=True)

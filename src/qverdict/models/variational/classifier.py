@@ -131,6 +131,7 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
     """
 
     family = "quantum"
+    trains_circuit = True
 
     def __init__(
         self,
