@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import Any
 
 import pandas as pd
-from sklearn import datasets
+import sklearn
 
 from qverdict.datasets.bb84 import bb84
 from qverdict.datasets.covid import counties, country
@@ -43,13 +43,13 @@ def _anderson() -> tuple[pd.DataFrame, pd.Series]:
     return labelled[["disorder", "energy"]].astype(float), labelled["phase"]
 
 
-def _bundled(loader: Callable, target: str) -> tuple[pd.DataFrame, pd.Series]:
-    bunch = loader(as_frame=True)
+def _bundled(name: str, target: str) -> tuple[pd.DataFrame, pd.Series]:
+    bunch = getattr(sklearn.datasets, f"load_{name}")(as_frame=True)
     return bunch.data, pd.Series(bunch.target_names[bunch.target], name=target)
 
 
 def _diabetes() -> tuple[pd.DataFrame, pd.Series]:
-    X, y = datasets.load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    X, y = sklearn.datasets.load_diabetes(return_X_y=True, as_frame=True, scaled=False)
     return X, y.rename("progression")
 
 
@@ -61,15 +61,15 @@ def _country(name: str) -> tuple[pd.DataFrame, pd.Series]:
 BUILT_IN = {
     "breast-cancer": BuiltIn(
         "Cell nuclei of breast masses, benign or malignant (Wolberg, Street and Mangasarian; UCI)",
-        partial(_bundled, datasets.load_breast_cancer, "diagnosis"),
+        partial(_bundled, "breast_cancer", "diagnosis"),
     ),
     "wine": BuiltIn(
         "Chemical analyses of wines from three cultivars (Forina and others; UCI)",
-        partial(_bundled, datasets.load_wine, "cultivar"),
+        partial(_bundled, "wine", "cultivar"),
     ),
     "iris": BuiltIn(
         "Flower measurements of three species of iris (Anderson and Fisher)",
-        partial(_bundled, datasets.load_iris, "species"),
+        partial(_bundled, "iris", "species"),
     ),
     "diabetes": BuiltIn(
         "A regression: progress of diabetes in a year (Efron and others)", _diabetes

@@ -1,6 +1,7 @@
 """Workers for a command that has only just started, so that nobody waits for imports twice."""
 
 import contextvars
+import gc
 import os
 import signal
 import sys
@@ -30,6 +31,7 @@ def start_early(n_jobs: int | None, module: str) -> None:
     added = {name: value for name, value in thread_variables(1).items() if name not in os.environ}
     os.environ.update(added)
     import_module(module)
+    gc.freeze()  # or each fork would copy these pages, only to find no garbage in them
     forks: list[_Fork] = []
     for _ in range(_count(n_jobs)):
         forks.append(_Fork(forks))

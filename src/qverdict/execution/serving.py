@@ -28,7 +28,7 @@ def send(stream: IO[bytes], message: Any) -> None:
 
 def collect_rarely() -> None:
     """For a process of qverdict's own. Python's usual pace costs a quarter of the imports' time."""
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
 
 

@@ -38,13 +38,13 @@ class ExtraTreesSearch(Shortlist):
         y, weights, n_trees = data.y[fold.train], None, min(forest.n_estimators, TUNING_TREES)
         if data.n_classes:
             weights = compute_sample_weight(forest.class_weight, y)
-        answer, mean = tree.predict_proba if data.n_classes else tree.predict, np.float64(0)
+        mean = np.float64(0)
         for k in range(n_trees):
             with config_context(skip_parameter_validation=k > 0):
                 tree.fit(seen, y, weights, check_input=False)
-            mean = mean + answer(unseen, check_input=False) / n_trees
+            mean = mean + tree.tree_.value[tree.tree_.apply(unseen), 0] / n_trees
         if not data.n_classes:
-            return Predictions(np.asarray(mean))
+            return Predictions(np.ravel(mean))
         chances = np.asarray(mean)
         return data.completed(
             Predictions(tree.classes_[chances.argmax(axis=1)], None, chances), fold
