@@ -8,6 +8,8 @@ NAMES = (
     "gram",
     "wide",
     "training",
+    "hybrid",
+    "field",
     "noise",
     "networks",
     "anderson",

@@ -7,7 +7,7 @@ from benchmarks.measure import agreement, format_seconds, ratio, timed, warm
 from qverdict import QuantumKernel, VariationalClassifier
 from qverdict.backends import Exact
 from qverdict.circuits.ansatzes import trainable_circuit
-from qverdict.models.variational.classifier import cross_entropy
+from qverdict.models.variational.network import Network
 from qverdict.models.variational.readouts import ParityReadout
 
 DEPTH = 3
@@ -15,8 +15,10 @@ DEPTH = 3
 
 def our_gradient(X, y, weights):
     n = X.shape[1]
-    circuit = trainable_circuit(QuantumKernel().circuit(n), "real_amplitudes", DEPTH, "linear")
-    loss = cross_entropy(Exact().prepare(circuit), ParityReadout(n, 2), X, y, np.ones(len(y)))
+    circuit = trainable_circuit(
+        QuantumKernel().circuit(n), "real_amplitudes", DEPTH, "linear"
+    ).circuit
+    loss = Network(circuit, ParityReadout(n, 2), Exact()).objective(X, y, np.ones(len(y)))
     return warm(lambda: loss(weights)[1]())
 
 

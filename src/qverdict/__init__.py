@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from qverdict.models.variational.classifier import (
         VariationalClassifier as VariationalClassifier,
     )
+    from qverdict.models.variational.kitchen_sinks import QuantumKitchenSinks as QuantumKitchenSinks
+    from qverdict.models.variational.regressor import VariationalRegressor as VariationalRegressor
     from qverdict.persistence.model_file import load as load
     from qverdict.persistence.model_file import save as save
     from qverdict.preprocessing.steps import ModularRandomiser as ModularRandomiser
@@ -51,6 +53,8 @@ _HOMES = {
     "QuantumSVC": "models.kernel.svc",
     "QuantumSVR": "models.kernel.svr",
     "VariationalClassifier": "models.variational.classifier",
+    "VariationalRegressor": "models.variational.regressor",
+    "QuantumKitchenSinks": "models.variational.kitchen_sinks",
     "compare": "comparison.compare",
     "diagnose": "comparison.diagnostics",
     "forecast": "forecasting.forecast",
@@ -60,7 +64,17 @@ _HOMES = {
     "run_study": "study.run",
     "save": "persistence.model_file",
 }
-_SUBPACKAGES = ("anderson", "backends", "datasets", "errors", "export", "fock", "hhl", "reproduce")
+_SUBPACKAGES = (
+    "anderson",
+    "backends",
+    "datasets",
+    "errors",
+    "export",
+    "fock",
+    "hhl",
+    "reproduce",
+    "torch",
+)
 
 __all__ = ["__version__", *_HOMES]
 

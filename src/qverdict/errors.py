@@ -17,6 +17,10 @@ class TooLargeError(InputError):
     """The job is past a stated limit, and was refused before it took the memory."""
 
 
+class DomainError(InputError):
+    """A gate's angle is no real number for some row."""
+
+
 class MissingExtraError(InputError, ImportError):
     """An optional dependency is not installed."""
 
@@ -39,6 +43,10 @@ class ReductionWarning(UserWarning):
 
 class ConcentrationWarning(UserWarning):
     """A kernel gives nearly every pair of rows the same value, so little can be learnt from it."""
+
+
+class BarrenPlateauWarning(UserWarning):
+    """A circuit's gradients are too small, at nearly all weights, for a device to follow."""
 
 
 class TruncationWarning(UserWarning):

@@ -27,6 +27,15 @@ MAX_GRAM_ENTRIES = 2**29
 MAX_QUBITS = 1_000
 """Qubits in a named feature map, if it is shallow enough to simulate as a matrix product state."""
 
+MAX_CIRCUIT_BYTES = 8 * 2**20
+"""Of an OpenQASM or QPY file."""
+
+MAX_AMPLITUDES = 2**11
+"""In an amplitude encoding, whose circuit has two gates for each."""
+
+MAX_WINDOW = 7
+"""Qubits that a sweep along a wide circuit holds at once: 4^n numbers for each row."""
+
 MEMORY_BUDGET = 2**30
 """Bytes of working memory that the simulator takes by default, beside its result."""
 

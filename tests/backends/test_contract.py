@@ -14,7 +14,7 @@ from sklearn.base import clone
 from qverdict import QuantumKernel
 from qverdict.backends import IBM, Exact, Noisy, Shots, metered, resolve
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.readouts import z_observables
+from qverdict.engine.observables import Observables
 from qverdict.errors import InputError
 
 SHOTS = 4000
@@ -79,12 +79,16 @@ def test_the_gradient_of_a_weight_that_enters_several_gates(case, qiskit_states,
     circuit = encoder(x)
     circuit.ry(w[0], [0, 1])
     circuit.crx(w[0] * x[0] + w[1].sin(), 1, 2)
-    X, weights, observables = rng.uniform(0, 1, (2, 3)), np.array([0.7, -0.4]), z_observables(3)
+    X, weights, observables = (
+        rng.uniform(0, 1, (2, 3)),
+        np.array([0.7, -0.4]),
+        Observables.each("Z", range(3)),
+    )
     cotangent = np.full((2, 3), 0.5)
 
     def values_at(weights):
         states = qiskit_states(circuit, np.hstack([X, [weights] * 2]), [*x, *w])
-        return abs(states) ** 2 @ observables.T
+        return abs(states) ** 2 @ observables.table(3).T
 
     readout = backend.prepare(ParametricCircuit(circuit, weights=w), 0).readout(X, observables)
     values, pullback = readout.linearise(weights)

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from qverdict import ParametricCircuit, VariationalClassifier
 from qverdict.backends import Exact
 from qverdict.errors import InputError, TooLargeError
-from qverdict.models.variational.classifier import cross_entropy
+from qverdict.models.variational.network import Network
 
 X, y = make_moons(80, noise=0.1, random_state=0)
 unconverged = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -23,8 +23,8 @@ unconverged = pytest.mark.filterwarnings("ignore::sklearn.exceptions.Convergence
 def test_the_gradient_of_the_loss_equals_finite_differences(ansatz, readout, rng):
     rows, labels = load_iris(return_X_y=True)
     model = VariationalClassifier("zz", ansatz, readout=readout, max_iter=1).fit(rows, labels)
-    run = Exact().prepare(model.circuit_)
-    loss = cross_entropy(run, model.readout_, rows[::9], labels[::9], rng.random(17))
+    network = Network(model.circuit_, model.readout_, Exact())
+    loss = network.objective(rows[::9], labels[::9], rng.random(17))
     point = rng.normal(size=len(model.weights_))
     expected = approx_fprime(point, lambda w: loss(w)[0], 1e-7)
     np.testing.assert_allclose(loss(point)[1](), expected, atol=1e-4)
@@ -91,4 +91,6 @@ def test_a_circuit_with_its_own_inputs_and_weights():
 
 def test_too_many_qubits_are_refused_at_once(rng):
     with pytest.raises(TooLargeError):
-        VariationalClassifier(max_qubits=40).fit(rng.normal(size=(50, 40)), np.arange(50) % 2)
+        VariationalClassifier(entanglement="full", max_qubits=40).fit(
+            rng.normal(size=(50, 40)), np.arange(50) % 2
+        )

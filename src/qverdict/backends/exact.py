@@ -1,13 +1,17 @@
 """Exact values, from the built-in simulator."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
 from qverdict.backends.cost import charge_request, count_pairs
-from qverdict.backends.protocol import Backend, Prepared, Readout
+from qverdict.backends.protocol import Backend, Diagonal, Prepared, Readout
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.engine.expectations import Expectations, Pullback
+from qverdict.engine.derivatives import AngleMap, Pullback
+from qverdict.engine.expectations import Expectations, check_fits
+from qverdict.engine.observables import Observables
 from qverdict.engine.simulator import Simulator, simulator
 from qverdict.errors import check_count
 from qverdict.limits import MEMORY_BUDGET
@@ -65,21 +69,35 @@ class _ExactRun:
         charge_request(len(X))
         return self.engine.probabilities(X)
 
-    def readout(self, X: np.ndarray, observables: np.ndarray) -> Readout:
-        program = self.engine.program
-        expectations = Expectations(program, self.engine.memory, X, observables)
-        return _AdjointReadout(expectations, len(X), sum(program.trainable))
+    def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
+        program, engine = self.engine.program, self.engine
+        n_gates = program.n_parameterised(by_inputs)
+        if isinstance(observables, Observables):
+            if sweep := engine.sweep(observables):
+                angles = AngleMap(program.angles, X, program.n_weights, by_inputs)
+                return Charged(partial(angles.linearised, run=sweep.linearise), len(X), n_gates)
+            check_fits(program.n_qubits, engine.memory)
+            observables = _table(observables, program.n_qubits)
+        expectations = Expectations(program, engine.memory, X, observables, by_inputs)
+        return Charged(expectations.linearise, len(X), n_gates)
+
+
+@lru_cache(maxsize=2)
+def _table(observables: Observables, n_qubits: int) -> np.ndarray:
+    return observables.table(n_qubits)
 
 
 @dataclass(frozen=True)
-class _AdjointReadout:
-    expectations: Expectations
+class Charged:
+    """An adjoint gradient, charged as a device would take it: by two circuits for each gate."""
+
+    function: Callable[[np.ndarray], tuple[np.ndarray, Pullback]]
     n_rows: int
     n_trainable_gates: int
 
     def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
         charge_request(self.n_rows)
-        values, pullback = self.expectations.linearise(weights)
+        values, pullback = self.function(weights)
 
         def charged(cotangent: np.ndarray) -> np.ndarray:
             charge_request(2 * self.n_trainable_gates * self.n_rows)

@@ -10,16 +10,19 @@ from qiskit.circuit import Parameter
 from scipy.linalg import eigh
 
 from qverdict.backends.cost import Cost, charge, charge_request, count_pairs
-from qverdict.backends.protocol import Backend, Readout
+from qverdict.backends.protocol import Backend, Diagonal, Readout
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.readouts import z_observables
 from qverdict.circuits.untied import Untied, untie
 from qverdict.engine.angles import AngleValues
-from qverdict.engine.derivatives import AngleMap
-from qverdict.engine.expectations import Pullback
+from qverdict.engine.derivatives import AngleMap, Pullback, Slopes
+from qverdict.engine.observables import Observables
 from qverdict.errors import TooLargeError
 
 _MOST_NUMBERS = 2**25
+
+MOST_QUBITS_BY_OUTCOMES = 6
+"""Past this, a simulated device draws each string's mean on its own, if a sweep gives them. A real
+one reads all qubits in one shot, so there their errors can be correlated."""
 # The turns about Z and then Y that bring the X, Y and Z axes onto Z.
 _BASES = np.array([[0, -1], [-1, -1], [0, 0]]) * np.pi / 2
 
@@ -38,6 +41,10 @@ class MeasuredRun(ABC):
     def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
         """The share of each outcome, for rows of the untied circuit's angles."""
 
+    def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
+        """The mean of each string of Z. A wide circuit has too many outcomes to go by those."""
+        return self._all_outcomes(angles) @ strings.table(self.n_qubits).T
+
     @cached_property
     def untied(self) -> Untied:
         return untie(self.circuit)
@@ -51,17 +58,18 @@ class MeasuredRun(ABC):
         run = self.backend.prepare(_with_basis_change(self.circuit), self.random_state)
         assert isinstance(run, MeasuredRun)
         rows = np.hstack([np.repeat(X, 3, axis=0), np.tile(_BASES, (len(X), 1))])
-        outcomes = run.outcomes(run.angles(rows))
-        return (outcomes @ z_observables(self.n_qubits).T).reshape(len(X), 3, -1).swapaxes(1, 2)
+        values = run.expectations(run.angles(rows), Observables.each("Z", range(self.n_qubits)))
+        return values.reshape(len(X), 3, -1).swapaxes(1, 2)
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
         # Mitigation can push an estimate below zero.
         shares = self.outcomes(self.angles(X)).clip(0)
         return shares / shares.sum(axis=1, keepdims=True)
 
-    def readout(self, X: np.ndarray, observables: np.ndarray) -> Readout:
-        angles = AngleMap(self.untied.angles, X, len(self.circuit.weights))
-        return _ShiftReadout(self, angles, observables)
+    def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
+        angles = AngleMap(self.untied.angles, X, len(self.circuit.weights), by_inputs)
+        gates = self.untied.gates_with("weight", *["input"] * by_inputs)
+        return _ShiftReadout(self, angles, observables, gates)
 
     @property
     def n_qubits(self) -> int:
@@ -70,15 +78,26 @@ class MeasuredRun(ABC):
     def angles(self, X: np.ndarray) -> np.ndarray:
         return self.untied.bind(self.untied.angles.evaluate(X))
 
+    def expectations(self, angles: np.ndarray, observables: Diagonal) -> np.ndarray:
+        if isinstance(observables, np.ndarray):
+            return self.outcomes(angles) @ observables.T
+        strings, sums = observables.strings
+        values = self.measure_strings(angles, strings)
+        charge_request(len(angles), self.backend.shots)
+        return values if strings == observables else values @ sums
+
     def outcomes(self, angles: np.ndarray) -> np.ndarray:
+        shares = self._all_outcomes(angles)
+        charge_request(len(angles), self.backend.shots)
+        return shares
+
+    def _all_outcomes(self, angles: np.ndarray) -> np.ndarray:
         if len(angles) << self.n_qubits > 2 * _MOST_NUMBERS:
             raise TooLargeError(
                 f"The outcomes of {self.n_qubits} qubits for {len(angles):,} circuits are past the "
                 f"limit of {2 * _MOST_NUMBERS:,} numbers. Use fewer qubits or rows."
             )
-        shares = self.measure_outcomes(angles)
-        charge_request(len(angles), self.backend.shots)
-        return shares
+        return self.measure_outcomes(angles)
 
     def rng(self, *request: np.ndarray | None) -> np.random.Generator:
         """With a seed, a request always gets the same draws, and other requests unrelated ones."""
@@ -106,7 +125,7 @@ def _with_basis_change(source: ParametricCircuit) -> ParametricCircuit:
     turns = Parameter("basis change z"), Parameter("basis change y")
     circuit.rz(turns[0], circuit.qubits)
     circuit.ry(turns[1], circuit.qubits)
-    return ParametricCircuit(circuit, [*source.inputs, *turns])
+    return source.with_gates(circuit, [*source.inputs, *turns])
 
 
 @dataclass(frozen=True)
@@ -115,26 +134,27 @@ class _ShiftReadout:
 
     run: MeasuredRun
     angles: AngleMap
-    observables: np.ndarray
+    observables: Diagonal
+    gates: np.ndarray
+    """Those to shift."""
 
     def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
-        untied, values = self.run.untied, self.angles.values(weights)
-        rows = untied.bind(values)
+        return self.angles.linearised(weights, self._at)
 
-        def pullback(cotangent: np.ndarray) -> np.ndarray:
-            slopes = np.zeros((len(values.shared), len(rows)))
-            at_once = max(1, _MOST_NUMBERS // (2 * (rows.size + (len(rows) << self.run.n_qubits))))
-            trainable = untied.trainable
-            for gates in np.split(trainable, range(at_once, len(trainable), at_once)):
+    def _at(self, values: AngleValues) -> tuple[np.ndarray, Slopes]:
+        run, rows = self.run, self.run.untied.bind(values)
+
+        def slopes(cotangent: np.ndarray) -> AngleValues:
+            table = np.zeros((len(values.shared), len(rows)))
+            outcomes = len(rows) << min(run.n_qubits, MOST_QUBITS_BY_OUTCOMES)
+            at_once = max(1, _MOST_NUMBERS // (2 * (rows.size + outcomes)))
+            for gates in np.split(self.gates, range(at_once, len(self.gates), at_once)):
                 shifts = np.pi / 2 * np.eye(rows.shape[1])[gates, None]
                 shifted = np.concatenate([rows + shifts, rows - shifts]).reshape(-1, rows.shape[1])
-                plus, minus = self._values(shifted).reshape(2, len(gates), *cotangent.shape)
+                found = run.expectations(shifted, self.observables)
+                plus, minus = found.reshape(2, len(gates), *cotangent.shape)
                 by_gate = ((plus - minus) / 2 * cotangent).sum(axis=2)
-                np.add.at(slopes, untied.angle_of_gate[gates], by_gate)
-            by_angle = AngleValues(slopes.sum(axis=1), values.varying, slopes[values.varying])
-            return self.angles.gradient(weights, by_angle)
+                np.add.at(table, run.untied.angle_of_gate[gates], by_gate)
+            return AngleValues(table.sum(axis=1), values.varying, table[values.varying])
 
-        return self._values(rows), pullback
-
-    def _values(self, angles: np.ndarray) -> np.ndarray:
-        return self.run.outcomes(angles) @ self.observables.T
+        return run.expectations(rows, self.observables), slopes

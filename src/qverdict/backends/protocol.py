@@ -8,7 +8,11 @@ import numpy as np
 
 from qverdict.backends.cost import Cost, metered
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.engine.expectations import Pullback
+from qverdict.engine.derivatives import Pullback
+from qverdict.engine.observables import Observables
+
+Diagonal = Observables | np.ndarray
+"""Sums of strings of Z; or a value for each outcome, of shape (n_outputs, 2^n_qubits)."""
 
 
 class Readout(Protocol):
@@ -31,8 +35,8 @@ class Prepared(Protocol):
     def probabilities(self, X: np.ndarray) -> np.ndarray:
         """Shape (n_rows, 2^n_qubits); qubit 0 is the lowest bit of an outcome."""
 
-    def readout(self, X: np.ndarray, observables: np.ndarray) -> Readout:
-        """Diagonal observables of shape (n_outputs, 2^n_qubits), as a function of the weights."""
+    def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
+        """As a function of the weights. With `by_inputs`, its gradient covers `X` too."""
 
 
 class Backend(ABC):

@@ -5,9 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from qverdict.backends.cost import charge_request
-from qverdict.backends.measured import MeasuredRun
+from qverdict.backends.measured import MOST_QUBITS_BY_OUTCOMES, MeasuredRun
 from qverdict.backends.protocol import Backend, Prepared
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.observables import Observables
 from qverdict.engine.simulator import simulator
 from qverdict.errors import check_count
 from qverdict.limits import MEMORY_BUDGET
@@ -55,18 +56,25 @@ class _ShotsRun(MeasuredRun):
         exact = simulator(self.untied.circuit.program, MEMORY_BUDGET).probabilities(angles)
         return multinomial_shares(exact, self.backend.shots, self.rng(angles))
 
-    def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
-        """Each qubit is drawn on its own, which needs no table of outcomes, however wide.
+    def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
+        engine = simulator(self.untied.circuit.program, MEMORY_BUDGET)
+        if self.n_qubits > MOST_QUBITS_BY_OUTCOMES and (sweep := engine.sweep(strings)):
+            return sampled_means(sweep.at_rows(angles), self.backend.shots, self.rng(angles))
+        return super().measure_strings(angles, strings)
 
-        A device reads all qubits in one shot, so there their errors can be correlated.
-        """
+    def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
         charge_request(3 * len(X), self.backend.shots)
         exact = simulator(self.circuit.program, MEMORY_BUDGET).bloch_vectors(X)
-        return 2 * binomial_shares((1 + exact) / 2, self.backend.shots, self.rng(X)) - 1
+        return sampled_means(exact, self.backend.shots, self.rng(X))
 
 
 def binomial_shares(chances: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
     return rng.binomial(shots, chances.clip(0, 1)) / shots
+
+
+def sampled_means(means: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
+    """Of readings that are 1 or -1."""
+    return 2 * binomial_shares((1 + means) / 2, shots, rng) - 1
 
 
 def multinomial_shares(chances: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:

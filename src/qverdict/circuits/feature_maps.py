@@ -1,78 +1,184 @@
-"""The named feature maps: circuits with one qubit and one parameter per feature."""
+"""The named feature maps. Each says how many features a number of qubits can take."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeAlias
+from itertools import combinations, pairwise
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
 from qiskit import QuantumCircuit
 from qiskit.circuit import ParameterVector
 from qiskit.circuit.library import n_local, pauli_feature_map
 
+from qverdict.circuits.amplitudes import AmplitudeEncoding
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.separable import without_entanglement
+from qverdict.circuits.sources import FORMS, Source, is_circuit, own_circuit
 from qverdict.errors import InputError, TooLargeError, check_choice, check_count
-from qverdict.limits import MAX_QUBITS
+from qverdict.limits import MAX_AMPLITUDES, MAX_QUBITS
 
-FEATURE_MAPS = ("zz", "z", "pauli", "angle")
 ENTANGLEMENTS = ("linear", "reverse_linear", "pairwise", "circular", "sca", "full", "none")
 
-FeatureMap: TypeAlias = str | QuantumCircuit | ParametricCircuit
+FeatureMap: TypeAlias = Source
 
-_PAULIS = {"z": ("Z",), "zz": ("Z", "ZZ"), "pauli": ("Z", "YY")}
 # Far beyond any simulation, and building the gates for every pair would itself take long.
 _MOST_QUBITS_ALL_TO_ALL = 40
+
+
+class Settings(NamedTuple):
+    n: int
+    reps: int
+    entanglement: str
+    paulis: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Encoding:
+    build: Callable[[Settings], QuantumCircuit]
+    features_for: Callable[[int, int], int] = lambda n_qubits, reps: n_qubits
+    entanglement: str = "linear"
+    """What "auto" means."""
+    has_pairs: bool = True
+    """Whether `entanglement` chooses the qubits that it couples."""
+    paulis: tuple[str, ...] = ()
+    plain: str | None = None
+    """The map that stands for it without entanglement, if its gates cannot just be taken out."""
+    most_features: int = MAX_QUBITS
+
+
+def coupled_pairs(n: int, entanglement: str, layer: int = 0) -> list[tuple[int, int]]:
+    """As Qiskit couples the qubits in that layer of a circuit."""
+    if n < 2 or entanglement == "none":
+        return []
+    if entanglement in ("linear", "full"):
+        return list(pairwise(range(n)) if entanglement == "linear" else combinations(range(n), 2))
+    layers = n_local(n, [], "cz", entanglement, reps=layer + 1, skip_final_rotation_layer=True)
+    pairs = [tuple(layers.find_bit(qubit).index for qubit in gate.qubits) for gate in layers.data]
+    return pairs[len(pairs) * layer // (layer + 1) :]
+
+
+def _pauli(s: Settings) -> QuantumCircuit:
+    single = [pauli for pauli in s.paulis if len(pauli) == 1] * (s.entanglement == "none")
+    if not (fitting := single or [pauli for pauli in s.paulis if len(pauli) <= s.n]):
+        raise InputError(f"Every one of {[*s.paulis]} needs more qubits than the {s.n} there are.")
+    pairs = "linear" if s.entanglement == "none" else s.entanglement
+    return pauli_feature_map(s.n, s.reps, pairs, paulis=fitting)
+
+
+def _rotations(s: Settings, axes: str) -> QuantumCircuit:
+    """A rotation by each feature, so many to a qubit, with a layer of CZ between repetitions."""
+    circuit, x = QuantumCircuit(-(-s.n // len(axes))), ParameterVector("x", s.n)
+    for rep in range(s.reps):
+        for pair in coupled_pairs(circuit.num_qubits, s.entanglement, rep - 1) if rep else ():
+            circuit.cz(*pair)
+        for k, angle in enumerate(x):
+            (circuit.ry if axes[k % len(axes)] == "Y" else circuit.rz)(angle, k // len(axes))
+    return circuit
+
+
+def _iqp(s: Settings) -> QuantumCircuit:
+    circuit, x = QuantumCircuit(s.n), ParameterVector("x", s.n)
+    for rep in range(s.reps):
+        circuit.h(range(s.n))
+        for qubit, angle in enumerate(x):
+            circuit.rz(angle, qubit)
+        for i, j in coupled_pairs(s.n, s.entanglement, rep):
+            circuit.rzz(x[i] * x[j], i, j)
+    return circuit
+
+
+def _heisenberg(s: Settings) -> QuantumCircuit:
+    """The starting states are spread evenly over the sphere, along a golden spiral."""
+    circuit, x = QuantumCircuit(s.n + 1), ParameterVector("x", s.n)
+    for qubit in range(s.n + 1):
+        circuit.ry(np.arccos(2 * ((qubit + 0.5) * 2**0.5 % 1) - 1), qubit)
+        circuit.rz(qubit * np.pi * (3 - 5**0.5), qubit)
+    for _ in range(s.reps):
+        for qubit, time in enumerate(x):
+            for gate in (circuit.rxx, circuit.ryy, circuit.rzz):
+                gate(2 * time / s.reps, qubit, qubit + 1)
+    return circuit
+
+
+def _amplitudes(n: int, padding: list[float], copies: int) -> QuantumCircuit:
+    values = [*ParameterVector("x", n), *padding]
+    width = max((len(values) - 1).bit_length(), 1)
+    circuit = QuantumCircuit(width * copies)
+    for first in range(0, circuit.num_qubits, width):
+        gate = AmplitudeEncoding(values + [0.0] * (2**width - len(values)))
+        circuit.append(gate, range(first, first + width))
+    return circuit
+
+
+FEATURE_MAPS = {
+    "zz": Encoding(_pauli, paulis=("Z", "ZZ")),
+    "z": Encoding(_pauli, paulis=("Z",), has_pairs=False),
+    "pauli": Encoding(_pauli, paulis=("Z", "YY")),
+    "angle": Encoding(lambda s: _rotations(s, "Y")),
+    "dense_angle": Encoding(lambda s: _rotations(s, "YZY"), lambda n_qubits, reps: 3 * n_qubits),
+    "iqp": Encoding(_iqp, entanglement="full"),
+    "heisenberg": Encoding(
+        _heisenberg, lambda n_qubits, reps: n_qubits - 1, has_pairs=False, plain="angle"
+    ),
+    "amplitude": Encoding(
+        lambda s: _amplitudes(s.n, [], 1),
+        lambda n_qubits, reps: 2**n_qubits,
+        has_pairs=False,
+        plain="angle",
+        most_features=MAX_AMPLITUDES,
+    ),
+    "padded_amplitude": Encoding(
+        lambda s: _amplitudes(s.n, [1.0], s.reps),
+        lambda n_qubits, reps: 2 ** (n_qubits // reps) - 1,
+        has_pairs=False,
+        plain="angle",
+        most_features=MAX_AMPLITUDES - 1,
+    ),
+}
+
+
+def encoding_of(feature_map: FeatureMap, entanglement: str) -> Encoding | None:
+    """None for a circuit of the user's."""
+    check_choice("entanglement", entanglement, ("auto", *ENTANGLEMENTS))
+    if is_circuit(feature_map):
+        return None
+    check_choice("feature_map", feature_map, FEATURE_MAPS, besides=FORMS)
+    found = FEATURE_MAPS[str(feature_map)]
+    return FEATURE_MAPS[found.plain] if found.plain and entanglement == "none" else found
 
 
 def feature_map_circuit(
     feature_map: FeatureMap,
     n_features: int,
     reps: int = 2,
-    entanglement: str = "linear",
+    entanglement: str = "auto",
     paulis: Sequence[str] | None = None,
 ) -> ParametricCircuit:
     """A named map for `n_features` features, or the user's own circuit as it is."""
-    if isinstance(feature_map, QuantumCircuit):
-        feature_map = ParametricCircuit(feature_map)
-    if isinstance(feature_map, ParametricCircuit):
-        if not feature_map.inputs:
-            raise InputError("The feature map has no parameters. Give it one for each feature.")
-        return without_entanglement(feature_map) if entanglement == "none" else feature_map
-
-    check_choice("feature_map", feature_map, FEATURE_MAPS, besides="a Qiskit circuit")
-    check_choice("entanglement", entanglement, ENTANGLEMENTS)
+    if (encoding := encoding_of(feature_map, entanglement)) is None:
+        circuit = own_circuit(feature_map, n_features)
+        return without_entanglement(circuit) if entanglement == "none" else circuit
     check_count("reps", reps)
     if paulis is not None:
         if feature_map != "pauli":
             raise InputError(f"paulis applies to feature_map='pauli' only, not {feature_map!r}.")
         if isinstance(paulis, str) or not all(p and set(p) <= set("XYZ") for p in paulis):
             raise InputError(f"paulis must be a list such as ['Z', 'XX'], not {paulis!r}.")
-    terms = tuple(paulis or _PAULIS.get(feature_map, ()))
-    entangles = reps > 1 if feature_map == "angle" else any(len(term) > 1 for term in terms)
-    limit = _MOST_QUBITS_ALL_TO_ALL if entangles and entanglement == "full" else MAX_QUBITS
-    if n_features > limit:
+    terms = tuple(paulis or encoding.paulis)
+    pairs = encoding.entanglement if entanglement == "auto" else entanglement
+    entangles = max(map(len, terms)) > 1 if terms else reps > 1 or feature_map == "iqp"
+    all_to_all = entangles and encoding.has_pairs and pairs == "full"
+    if n_features > (limit := _MOST_QUBITS_ALL_TO_ALL if all_to_all else encoding.most_features):
         raise TooLargeError(
-            f"{n_features:,} features would need as many qubits, and the limit with "
-            f"entanglement={entanglement!r} is {limit:,}. Reduce the features first (QuantumSVC "
-            f"does so by itself); entanglement='linear' allows {MAX_QUBITS:,}."
+            f"{n_features:,} features are past the limit of {limit:,} for {feature_map!r} with "
+            f"entanglement={pairs!r}. Reduce the features first (QuantumSVC does so by itself); "
+            f"entanglement='linear' allows {encoding.most_features:,}."
         )
-    return _named_map(terms, n_features, int(reps), entanglement)
+    return _named_map(encoding, Settings(n_features, int(reps), pairs, terms))
 
 
 @lru_cache(maxsize=64)
-def _named_map(paulis: tuple[str, ...], n: int, reps: int, entanglement: str) -> ParametricCircuit:
-    if entanglement == "none":
-        if single := tuple(pauli for pauli in paulis if len(pauli) == 1):
-            return _named_map(single, n, reps, "linear")
-        return without_entanglement(_named_map(paulis, n, reps, "linear"))
-    if not paulis:
-        return ParametricCircuit(_angle_map(n, reps, entanglement))
-    fitting = [pauli for pauli in paulis if len(pauli) <= n]
-    if not fitting:
-        raise InputError(f"Every one of {list(paulis)} needs more qubits than the {n} there are.")
-    return ParametricCircuit(pauli_feature_map(n, reps, entanglement, paulis=fitting))
-
-
-def _angle_map(n: int, reps: int, entanglement: str) -> QuantumCircuit:
-    """RY(x) on every qubit, `reps` times, with a layer of CZ between repetitions."""
-    layers = n_local(n, "ry", "cz" if n > 1 else [], entanglement, reps=reps - 1)
-    return layers.assign_parameters(list(ParameterVector("x", n)) * reps)
+def _named_map(encoding: Encoding, settings: Settings) -> ParametricCircuit:
+    circuit = ParametricCircuit.verbatim(encoding.build(settings))
+    return without_entanglement(circuit) if settings.entanglement == "none" else circuit

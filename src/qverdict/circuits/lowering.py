@@ -26,6 +26,7 @@ from qiskit.transpiler.exceptions import TranspilerError
 from qiskit.transpiler.passes import HighLevelSynthesis
 from scipy.linalg import hadamard
 
+from qverdict.circuits.amplitudes import amplitude_turns, encodes_amplitudes
 from qverdict.circuits.expressions import Translator
 from qverdict.engine.angles import AngleBuilder
 from qverdict.engine.fusion import fold_parities
@@ -164,6 +165,8 @@ class _Lowering:
             self.add_circuit(operation.to_circuit(), qubits)
         elif isinstance(operation, AnnotatedOperation | PermutationGate):
             self.add_circuit(_synthesised(operation), qubits)
+        elif encodes_amplitudes(operation):
+            self._add_amplitudes(operation, qubits)
         elif isinstance(operation, HamiltonianGate):
             self._add_evolution(operation.params[0], operation.params[1], qubits)
         elif isinstance(operation, PauliEvolutionGate) and not _terms_commute(operation):
@@ -183,6 +186,17 @@ class _Lowering:
                 f"The gate '{operation.name}' has neither a matrix nor a definition. "
                 "Give it one, or build it from standard gates."
             )
+
+    def _add_amplitudes(self, operation: Operation, qubits: tuple[int, ...]) -> None:
+        if any(not set(qubits).isdisjoint(gate.qubits) for gate in self.gates):
+            raise InputError(
+                "An amplitude encoding must be the first gate on its qubits, so it cannot be "
+                "repeated or re-uploaded."
+            )
+        nodes = [*map(self._node, operation.params)]
+        for node, target, control in amplitude_turns(self.angles, nodes, qubits):
+            self._rotate(Kind.RY, (target,), node, 0.5)
+            self.gates += [] if control is None else [Gate(Kind.FLIP, (control, target))]
 
     def _add_evolution(
         self, hamiltonian: np.ndarray, time: ParameterExpression | float, qubits: tuple[int, ...]

@@ -5,7 +5,9 @@ from functools import lru_cache
 from typing import Any
 
 from qiskit import QuantumCircuit
+from qiskit.circuit.library import RYGate, RZGate
 
+from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.circuits.lowering import standard_name
 from qverdict.circuits.parametric import ParametricCircuit
 
@@ -17,14 +19,14 @@ def without_entanglement(circuit: ParametricCircuit) -> ParametricCircuit:
     """The same inputs and weights; `circuit` itself if it has no entangling gate.
 
     CX, a phase on its target and the same CX are one gate, a ZZ rotation, and go together. So the
-    ZZ map becomes the Z map.
+    ZZ map becomes the Z map. Amplitudes become angles, dealt out to the same qubits.
     """
     n_qubits = circuit.circuit.num_qubits
     steps = list(_steps(circuit.circuit, tuple(range(n_qubits))))
     dropped = {
         k for k, (gate, at) in enumerate(steps) if len(at) > 1 and standard_name(gate) != "swap"
     }
-    if not dropped:
+    if not dropped and not any(encodes_amplitudes(g.operation) for g in circuit.circuit.data):
         return circuit
     on_wire: list[list[int]] = [[] for _ in range(n_qubits)]
     for k, (gate, at) in enumerate(steps):
@@ -43,7 +45,7 @@ def without_entanglement(circuit: ParametricCircuit) -> ParametricCircuit:
     for k, step in enumerate(steps):
         if k not in dropped:
             plain.append(*step)
-    return ParametricCircuit(plain, circuit.inputs, circuit.weights)
+    return circuit.with_gates(plain)
 
 
 def _steps(circuit: QuantumCircuit, wires: tuple[int, ...]) -> Iterator[Step]:
@@ -54,6 +56,10 @@ def _steps(circuit: QuantumCircuit, wires: tuple[int, ...]) -> Iterator[Step]:
             tuple(wires[circuit.find_bit(q).index] for q in instruction.qubits),
         )
         if gate.name in ("barrier", "measure") or not at:
+            continue
+        if encodes_amplitudes(gate):
+            for k, angle in enumerate(gate.params):
+                yield (RYGate, RZGate)[k // len(at) % 2](angle), (at[k % len(at)],)
             continue
         is_block = len(at) > 1 and not standard_name(gate) and gate.name != "unitary"
         if is_block and (inner := getattr(gate, "definition", None)) is not None:

@@ -11,6 +11,7 @@ import numpy as np
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import CircuitInstruction, Operation, Parameter
 
+from qverdict.circuits.amplitudes import amplitude_turns, encodes_amplitudes
 from qverdict.circuits.expressions import Translator
 from qverdict.circuits.lowering import has_parameters, standard_name
 from qverdict.circuits.parametric import ParametricCircuit
@@ -33,11 +34,10 @@ class Untied:
         table[:, values.varying] = values.per_row.T
         return table[:, self.angle_of_gate]
 
-    @property
-    def trainable(self) -> np.ndarray:
-        """The gates that a weight enters."""
-        flags = np.array(self.angles.depends_on("weight"))[list(self.angles.outputs)]
-        return np.flatnonzero(flags[self.angle_of_gate])
+    def gates_with(self, *leaves: str) -> np.ndarray:
+        """Those that a "weight" or an "input" enters."""
+        flags = np.any([self.angles.depends_on(leaf) for leaf in leaves], axis=0)
+        return np.flatnonzero(flags[list(self.angles.outputs)][self.angle_of_gate])
 
 
 @lru_cache(maxsize=64)
@@ -49,6 +49,11 @@ def untie(source: ParametricCircuit) -> Untied:
     parameters: list[Parameter] = []
     angle_of_gate = []
 
+    def own_parameter(node: int) -> Parameter:
+        parameters.append(Parameter(f"t{len(parameters):05}"))
+        angle_of_gate.append(builder.output(node))
+        return parameters[-1]
+
     def add(part: QuantumCircuit, wires: list[int]) -> None:
         for instruction in part.data:
             operation, name = instruction.operation, standard_name(instruction.operation)
@@ -56,9 +61,14 @@ def untie(source: ParametricCircuit) -> Untied:
             if name in ("measure", "delay", "global_phase"):
                 continue
             if name in _ROTATIONS and has_parameters(operation):
-                parameters.append(Parameter(f"t{len(parameters):05}"))
-                angle_of_gate.append(builder.output(translator.node(operation.params[0])))
-                circuit.append(operation.base_class(parameters[-1]), qubits)
+                angle = own_parameter(translator.node(operation.params[0]))
+                circuit.append(operation.base_class(angle), qubits)
+            elif encodes_amplitudes(operation):
+                nodes = [*map(translator.node, operation.params)]
+                for node, target, control in amplitude_turns(builder, nodes, qubits):
+                    circuit.ry(own_parameter(node), target)
+                    if control is not None:
+                        circuit.cx(control, target)
             elif _is_composite(instruction, name):
                 add(operation.definition, qubits)
             elif has_parameters(operation):
@@ -67,7 +77,7 @@ def untie(source: ParametricCircuit) -> Untied:
                 circuit.append(operation, qubits)
 
     add(source.circuit, list(range(circuit.num_qubits)))
-    untied = ParametricCircuit(circuit, parameters)
+    untied = ParametricCircuit.verbatim(circuit, parameters)
     return Untied(untied, builder.build(), np.array(angle_of_gate, dtype=int))
 
 

@@ -8,7 +8,9 @@ import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import note, show, trial_progress
+from qverdict.errors import InputError
 
+_own = options.panel("Your own circuit")
 _protocol = options.panel("Protocol")
 
 
@@ -18,6 +20,17 @@ def compare(
         str | None, typer.Option(help="The column to predict.", metavar="COL")
     ] = None,
     models: options.Models = None,
+    circuit: Annotated[
+        list[Path] | None,
+        _own("Add your circuit, in OpenQASM 3 or QPY, to the models. Repeatable.", "FILE"),
+    ] = None,
+    circuit_as: Annotated[
+        str | None,
+        _own("kernel, projected or variational. By default the last if it has weights.", "KIND"),
+    ] = None,
+    observable: Annotated[
+        list[str] | None, _own("What a variational model reads, such as IZZ. Repeatable.", "PAULI")
+    ] = None,
     backend: Annotated[
         str,
         typer.Option(
@@ -97,6 +110,14 @@ def compare(
     from qverdict.backends import IBM
     from qverdict.comparison.compare import compare, resolve_all
     from qverdict.datasets.sources import load_source
+    from qverdict.models.circuit_model import CircuitModel
+
+    if (circuit_as or observable) and not circuit:
+        raise InputError("--circuit-as and --observable describe a circuit. Add --circuit FILE.")
+    own = [
+        CircuitModel(path, circuit_as and circuit_as.lower(), observable) for path in circuit or ()
+    ]
+    named = [name for name in ("default" if models is None else models).split(",") if name.strip()]
 
     backends = [
         replace(b, budget=budget) if isinstance(b, IBM) else b for b in resolve_all(backend)
@@ -123,7 +144,7 @@ def compare(
     with trial_progress() as progress:
         result = compare(
             dataset,
-            models=models,
+            models=[*named, *own],
             group_pattern=group_pattern,
             split_copies=split_copies,
             task=task,

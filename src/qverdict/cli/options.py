@@ -46,7 +46,8 @@ Data = Annotated[
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .qv file.")]
 Models = Annotated[
-    str | None, typer.Option(help="Names, with commas between.", show_default="all", metavar="A,B")
+    str | None,
+    typer.Option(help="Names with commas between, or all.", show_default="default", metavar="A,B"),
 ]
 Set = Annotated[
     list[str] | None,

@@ -8,11 +8,12 @@ from qverdict.backends import Backend, resolve
 from qverdict.comparison.controls import Controls
 from qverdict.comparison.device import replay_on_device
 from qverdict.comparison.finals import with_finals
-from qverdict.comparison.lineup import Models, implied_task, lineup
+from qverdict.comparison.lineup import Models, Width, implied_task, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings, metric_for
 from qverdict.comparison.summary import summarise
+from qverdict.comparison.surrogate import Surrogates
 from qverdict.comparison.warm_up import warm_up_for
 from qverdict.errors import InputError
 from qverdict.execution.folder import Job
@@ -65,11 +66,12 @@ def compare(
     y : array of shape (n_rows,)
         Labels of any type, or a continuous target.
     models : list, optional
-        Built-in names, scikit-learn estimators, (name, estimator) pairs or `Contender` objects;
-        by default, every built-in model. Yours is treated as a built-in one is: its side, class
-        weights, seed, back end and search follow from it, and what you fixed stays fixed. A
-        `Pipeline` is given the columns as they are; any other estimator gets them filled, encoded
-        and scaled.
+        Built-in names, "default" and "all"; scikit-learn estimators and `Contender` objects; or
+        circuits, in any form that `QuantumKernel` takes, which run as a kernel or, if they have
+        weights, as a variational model. Name yours by (name, model) pairs. It is treated as a
+        built-in one is: its side, class weights, seed, back end and search follow from it, and what
+        you fixed stays fixed. A `Pipeline` is given the columns as they are; any other estimator
+        gets them filled, encoded and scaled.
     groups : str, array of shape (n_rows,) or False, optional
         Rows of one group, such as one patient's, stay on one side of every split. Give the groups
         or their column. By default a repeated identifier is taken; False stops that.
@@ -144,7 +146,7 @@ def compare(
     )
     seed = draw_seed(None) if random_state is None else random_state
     settings = Settings(metric_for(problem.task, metric), folds, repeats, margin, seed)
-    contenders = lineup(models, BY_TASK[problem.task], backends)
+    contenders = lineup(models, BY_TASK[problem.task], backends, width=Width.of(problem))
     plan = Plan(problem, contenders, settings, cv)
     trials = plan.trials()
     job = Job(problem.digest, problem.files)
@@ -154,9 +156,9 @@ def compare(
         simulated = board = plan.scoreboard(runner.store.records, failures)
         if backends[0].is_device:
             board = replay_on_device(plan, simulated, backends[0], runner.store)
-        controls = Controls(plan, simulated)
-        failures = runner.run(controls.trials(), announce=False)
-        summary = summarise(board, controls.judged(runner.store.records, failures))
+        checks = Controls(plan, simulated), Surrogates(plan, simulated)
+        failures = runner.run({**checks[0].trials(), **checks[1].trials()}, announce=False)
+        summary = summarise(board, *(c.judged(runner.store.records, failures) for c in checks))
         if refit:
             summary = with_finals(summary, plan, simulated, runner)
         return publish(runner.store, summary, Comparison)

@@ -19,7 +19,9 @@ from qverdict.stats.intervals import Interval
 
 
 @dataclass(frozen=True)
-class Entanglement:
+class Finding:
+    """The quantum side's lead over a stand-in for it, and what that means."""
+
     lead: Interval | None = None
     notes: Sequence[str] = ()
 
@@ -34,9 +36,9 @@ class Controls:
     def trials(self) -> dict[str, Trial]:
         return {key: trial for _, key, trial in self._pairs if trial}
 
-    def judged(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> Entanglement:
+    def judged(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> Finding:
         if not self._wanted:
-            return Entanglement()
+            return Finding()
         selected, tested = (
             [entry.name for entry in entries]
             for entries in (self.board.champions("quantum"), [pair[0] for pair in self._pairs])
@@ -44,13 +46,13 @@ class Controls:
         won = self.board.verdict() == "quantum_better"
         if not tested:
             note = "has no unentangled form, so its result cannot be put down to entanglement."
-            return Entanglement(None, [f"{tally(selected)} {note}"] if selected else [])
+            return Finding(None, [f"{tally(selected)} {note}"] if selected else [])
         if all(self._controls[name] is None for name in tested):
             note = "has no entangling gate, so entanglement has no part in its result."
-            return Entanglement(None, [f"{tally(tested)} {note}"])
+            return Finding(None, [f"{tally(tested)} {note}"])
         for _, _, trial in self._pairs:
             if trial and trial.group in failures:
-                return Entanglement(
+                return Finding(
                     None, [f"The unentangled control has no result: {failures[trial.group]}"]
                 )
         own = [entry.outcomes[k] for k, (entry, _, _) in enumerate(self._pairs)]
@@ -61,7 +63,7 @@ class Controls:
             notes.append(
                 f"That is for {tally(tested)}: there is no unentangled form of {', '.join(others)}."
             )
-        return Entanglement(lead, notes)
+        return Finding(lead, notes)
 
     @cached_property
     def _wanted(self) -> bool:

@@ -2,23 +2,40 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
 
 from qverdict.backends import Backend, Exact
+from qverdict.circuits.sources import Source, is_circuit
+from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import named_metric
 from qverdict.errors import InputError
+from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
 from qverdict.models.open_settings import open_settings, settings_named
-from qverdict.models.registry import BY_TASK
+from qverdict.models.registry import BY_TASK, ON_REQUEST
 
-Model: TypeAlias = str | BaseEstimator | tuple[str, BaseEstimator] | Contender
+Model: TypeAlias = str | BaseEstimator | Source | tuple[str, Any] | Contender | CircuitModel
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
+
+
+class Width(NamedTuple):
+    """Of the table, as it reaches a model."""
+
+    n_features: int
+    varies: bool = False
+    """Some folds have fewer, since their training rows lack a category."""
+
+    @classmethod
+    def of(cls, problem: Problem, components: int | None = None) -> "Width":
+        n_features = min(problem.n_encoded, components or problem.n_encoded)
+        return cls(n_features, bool((problem.X.dtypes != float).any()))  # noqa: E721
 
 
 def lineup(
@@ -26,6 +43,7 @@ def lineup(
     offered: Sequence[Contender],
     backends: Sequence[Backend],
     max_qubits: int | None = None,
+    width: Width | None = None,
 ) -> list[Contender]:
     """The chosen models, each on every back end. Only the first has a part in the verdict.
 
@@ -34,9 +52,11 @@ def lineup(
     max_qubits = max_qubits or fewest_qubits(backends)
     first, *others = {backend.name: backend for backend in backends}.values()
     contenders = []
-    for model in choose(models, offered):
+    for model in choose(models, offered, width):
         if max_qubits:
             model = model.with_estimator(capabilities(clone(model.estimator)).within(max_qubits))
+        with suppress(InputError):  # its trials will say so
+            model = with_circuit_read(model, width)
         model = replace(model, backend_settings=tuple(open_settings(model.estimator, "backend")))
         contenders.append(_placed(model, first.stand_in))
         if model.backend_settings and model.family != "control":
@@ -45,6 +65,16 @@ def lineup(
                 for b in others
             ]
     return contenders
+
+
+def with_circuit_read(model: Contender, width: Width | None) -> Contender:
+    """Raises `InputError` if a circuit of the user's cannot run on the table."""
+    if width is None or model.family == "classical":
+        return model
+    read = capabilities(clone(model.estimator)).for_features(width.n_features)
+    if width.varies:
+        read = capabilities(clone(model.estimator)).for_features(None)
+    return model.with_estimator(read)
 
 
 def fewest_qubits(backends: Sequence[Backend]) -> int | None:
@@ -66,13 +96,19 @@ def _placed(model: Contender, backend: Backend) -> Contender:
     return replace(model, aside=True, remark=remark)
 
 
-def choose(models: Models, offered: Sequence[Any]) -> list[Any]:
-    """Those of `offered` that `models` names, and the user's own; by default, all of `offered`."""
+def choose(models: Models, offered: Sequence[Any], width: Width | None = None) -> list[Any]:
+    """Those of `offered` that `models` names, and the user's own."""
     built_in = {model.name: model for model in offered}
-    chosen = list(built_in) if models is None else _as_list(models)
+    chosen = ["default"] if models is None else _as_list(models)
     if not isinstance(chosen, Sequence) or not chosen:
         raise InputError(f"models must be a list of estimators or names: {', '.join(built_in)}.")
-    contenders = [_contender(model, built_in) for model in chosen]
+    sets = {"all": list(built_in), "default": [n for n in built_in if n not in ON_REQUEST]}
+    words = [model.strip().lower() if isinstance(model, str) else "" for model in chosen]
+    contenders, named = [], set(words)
+    for model, word in zip(chosen, words, strict=True):
+        members = [name for name in sets[word] if name not in named] if word in sets else [model]
+        named.update(sets.get(word, ()))
+        contenders += [_contender(member, built_in, width) for member in members]
     name, count = Counter(contender.name for contender in contenders).most_common(1)[0]
     if count > 1:
         raise InputError(
@@ -105,13 +141,27 @@ def _tasks_of(name: str) -> list[str]:
 def _as_list(models: Models) -> object:
     if isinstance(models, str):
         return [name for name in models.split(",") if name.strip()]
+    if is_circuit(models):
+        return [models]
     return list(models.items()) if isinstance(models, Mapping) else models
 
 
-def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
+def _contender(model: Any, built_in: Mapping[str, Contender], width: Width | None) -> Contender:
     if isinstance(model, Contender):
         return model
     name, estimator = model if isinstance(model, tuple) else (None, model)
+    if isinstance(estimator, CircuitModel) or is_circuit(estimator):
+        if width is None:
+            raise InputError("Give a circuit inside a model here, as in QuantumSVR(circuit).")
+        own = (
+            estimator if isinstance(estimator, CircuitModel) else CircuitModel(estimator, name=name)
+        )
+        contender = own.contender(
+            is_regressor(next(iter(built_in.values())).estimator), width.n_features
+        )
+        with_circuit_read(contender, width)
+        taken = own.name is None and contender.name.lower() in built_in
+        return replace(contender, name=f"{contender.name}-circuit") if taken else contender
     if isinstance(estimator, str):
         key = estimator.strip().lower()
         if key not in built_in:
@@ -120,7 +170,7 @@ def _contender(model: Model, built_in: Mapping[str, Contender]) -> Contender:
                 hint = f" It is a model for {task}."
             raise InputError(
                 f"There is no model '{estimator}' for this target.{hint} Choose from: "
-                f"{', '.join(built_in)}."
+                f"{', '.join(built_in)}; or default, or all."
             )
         return replace(built_in[key], name=name or key)
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator

@@ -71,6 +71,11 @@ class Problem:
         return content.hexdigest()
 
     @property
+    def n_encoded(self) -> int:
+        """Columns, once those of text are turned into numbers."""
+        return encoded_width(self.X, len(self.classes) if len(self.classes) > 2 else 1)
+
+    @property
     def rows(self) -> Rows:
         structure = self.groups, self.groups_given, self.copies, self.time
         return Rows(self.strata, self.classes, self.target, *structure)

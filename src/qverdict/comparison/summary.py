@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from qverdict.backends import Cost
-from qverdict.comparison.controls import Entanglement
+from qverdict.comparison.controls import Finding
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import (
     SIDES,
@@ -22,17 +22,21 @@ from qverdict.execution.origins import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
 from qverdict.models.foreign import capabilities
-from qverdict.models.registry import BY_TASK
+from qverdict.models.registry import BY_TASK, ON_REQUEST
 from qverdict.records.comparison import ComparisonSummary, ModelScore
 from qverdict.records.trial import first_pass
 from qverdict.stats.intervals import Interval
 
+_NOTHING = Finding()
 
-def summarise(board: Scoreboard, entanglement: Entanglement = Entanglement()) -> ComparisonSummary:  # noqa: B008
+
+def summarise(
+    board: Scoreboard, entanglement: Finding = _NOTHING, surrogate: Finding = _NOTHING
+) -> ComparisonSummary:
     problem, settings, split = board.problem, board.settings, board.resampling.description
     difference, verdict, rows_needed = board.lead_over("classical"), board.verdict(), None
     sentence = no_verdict(has_quantum=bool(board.members("quantum")))
-    notes = [*_side_notes(board, difference), *entanglement.notes]
+    notes = [*_side_notes(board, difference), *entanglement.notes, *surrogate.notes]
     if difference:
         sentence = state(
             difference, board.margin, settings.metric.difference, _sides(board), verdict
@@ -53,6 +57,7 @@ def summarise(board: Scoreboard, entanglement: Entanglement = Entanglement()) ->
         sentence=sentence,
         difference=difference,
         over_control=entanglement.lead,
+        over_surrogate=surrogate.lead,
         metric=settings.metric.name,
         margin=board.margin,
         seed=settings.seed,
@@ -89,6 +94,7 @@ def summarise(board: Scoreboard, entanglement: Entanglement = Entanglement()) ->
 def model_score(board: Scoreboard, entry: Entry) -> ModelScore:
     outcomes, n_classes = entry.outcomes, len(board.problem.classes)
     score = board.score(outcomes) if outcomes else None
+    variances = [o.gradient_variance for o in outcomes if o.gradient_variance is not None]
     backends = {outcome.backend for outcome in outcomes}
     return ModelScore(
         name=entry.name,
@@ -108,6 +114,7 @@ def model_score(board: Scoreboard, entry: Entry) -> ModelScore:
         cost=sum((outcome.cost for outcome in outcomes), Cost()),
         fold_scores=list(map(_number, board.split_scores(outcomes))) if outcomes else [],
         confusion=confusion_of(entry, n_classes),
+        gradient_variance=float(np.median(variances)) if variances else None,
     )
 
 
@@ -127,7 +134,7 @@ def _sides(board: Scoreboard) -> Sides:
     quantum, classical = (
         [e.name for e in board.members(side)] for side in ("quantum", "classical")
     )
-    usual = {model.name for model in BY_TASK[board.problem.task] if model.family != "control"}
+    usual = {m.name for m in BY_TASK[board.problem.task] if m.family != "control"} - ON_REQUEST
     hand_picked = not usual <= {entry.name for entry in board.entries if entry.outcomes}
     caveats = {e.name: e.contender.caveat for e in board.champions("quantum") if e.contender.caveat}
     return Sides(quantum, classical, hand_picked, caveats)

@@ -72,6 +72,7 @@ class Trial:
             seconds=time.perf_counter() - start,
             notes=notes,
             backend=able.backend_name(),
+            gradient_variance=able.gradient_variance(),
             cost=meter.total,
             losses=list(losses[:: len(losses) // 1_000 + 1]),
             scores=found.ranking.tolist() if binary else None,

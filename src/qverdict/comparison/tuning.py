@@ -15,7 +15,7 @@ from sklearn.preprocessing import StandardScaler
 
 from qverdict.arrays import check_magnitude
 from qverdict.comparison.race import Race
-from qverdict.errors import ReductionWarning, TruncationWarning
+from qverdict.errors import BarrenPlateauWarning, ReductionWarning, TruncationWarning
 from qverdict.metrics import Predictions, Scorer
 from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
@@ -218,7 +218,9 @@ def _notes(caught: Held) -> Iterator[str]:
     for category, message in caught:
         if issubclass(category, ConvergenceWarning):
             yield "Its solver stopped at the iteration limit."
-        elif message and issubclass(category, ReductionWarning | TruncationWarning):
+        elif message and issubclass(
+            category, BarrenPlateauWarning | ReductionWarning | TruncationWarning
+        ):
             yield message
 
 

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 
 from qverdict.records.summary import Verdict
 from qverdict.report.parts import decimals
-from qverdict.stats.intervals import Interval
+from qverdict.stats.intervals import CONFIDENCE, Interval
 
 SIDES = {
     "quantum": ("quantum", "quantum-inspired"),
@@ -107,7 +107,7 @@ def credit_entanglement(over_control: Interval, quantum_won: bool) -> str:
     return f"{finding}: the lead over the unentangled control is {format_interval(over_control)}."
 
 
-def format_interval(interval: Interval) -> str:
+def format_interval(interval: Interval, confidence: float = CONFIDENCE) -> str:
     digits = decimals(100 * max(abs(interval.low), abs(interval.high)))
     estimate, low, high = (f"{value:+z,.{digits}f}" for value in astuple(interval))
-    return f"{estimate} (95% interval {low} to {high})"
+    return f"{estimate} ({100 * confidence:.3g}% interval {low} to {high})"

@@ -4,7 +4,6 @@ The steps are independent, so that after installing the workers can compile side
 """
 
 from collections.abc import Callable, Iterable
-from functools import partial
 
 import numpy as np
 
@@ -25,17 +24,13 @@ def warm_up_for(contenders: Iterable[Contender], n_features: int) -> WarmUp:
     contenders, steps = list(contenders), list[Callable[[], object]]()
     circuits = any(contender.family in ("quantum", "control") for contender in contenders)
     narrow = n_features <= FULL_QUBITS
-    if any(capabilities(contender.estimator).trains_circuit for contender in contenders):
-        steps.append(partial(_gradients, narrow))
-    elif circuits and narrow:
-        steps.append(_statevectors)
+    steps += [_statevectors] * (circuits and narrow)
+    steps += [_gradients] * any(capabilities(c.estimator).trains_circuit for c in contenders)
     steps += [_chains] * circuits
     return steps + [_solver] * any(isinstance(c.search, KernelSearch) for c in contenders)
 
 
-def _gradients(narrow: bool) -> None:
-    if narrow:
-        _statevectors()
+def _gradients() -> None:
     with silenced():
         VariationalClassifier(max_iter=1).fit(np.eye(2, 4), [0, 1])
 

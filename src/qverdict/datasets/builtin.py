@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 import sklearn
 
+from qverdict.datasets import families
 from qverdict.datasets.bb84 import bb84
 from qverdict.datasets.covid import counties, country
 from qverdict.datasets.dataset import Dataset
@@ -84,6 +85,15 @@ BUILT_IN = {
             partial(grid, pattern) if pattern == "random" else partial(grid, pattern, 0),
         )
         for pattern in PATTERNS
+    },
+    **{
+        name: BuiltIn(f"Synthetic: {words} (after Bowles, Ahmed and Schuld)", make)
+        for name, words, make in (
+            ("linearly-separable", "the sign of the features' sum", families.linearly_separable),
+            ("hidden-manifold", "a few hidden factors, mixed", families.hidden_manifold),
+            ("two-curves", "a random curve and its shifted copy", families.two_curves),
+            ("hyperplanes", "the parity of random hyperplanes", families.hyperplanes),
+        )
     },
     "anderson": BuiltIn("Simulated: conductor or insulator, by disorder and energy", _anderson),
     "bb84": BuiltIn("Simulated: key exchanges with and without an eavesdropper (Peterson)", bb84),

@@ -1,12 +1,13 @@
 """Gate angles as expressions in a row's features and the circuit's weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from qverdict.errors import InputError
+from qverdict.errors import DomainError
 
 FUNCTIONS: dict[str, np.ufunc] = {
     "add": np.add,
@@ -25,9 +26,17 @@ FUNCTIONS: dict[str, np.ufunc] = {
     "asin": np.arcsin,
     "acos": np.arccos,
     "atan": np.arctan,
+    "atan2": np.arctan2,
+    "hypot": np.hypot,
 }
 
 NO_WEIGHTS = np.empty(0)
+
+NOT_FINITE = (
+    "A gate angle is not a finite real number for these values. Scale the features into the "
+    "domain of the circuit's expressions: arccos needs -1 to 1, and an amplitude encoding a row "
+    "that is not all zeros."
+)
 
 
 class Node(NamedTuple):
@@ -55,7 +64,7 @@ class AngleValues(NamedTuple):
         return self.per_row[position[0]] if position.size else self.shared[angle : angle + 1]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Angles:
     """A straight-line program: angle ``k`` is the value of node ``outputs[k]``."""
 
@@ -75,6 +84,14 @@ class Angles:
         flags = self.depends_on("input")
         return np.flatnonzero([flags[node] for node in self.outputs])
 
+    @cached_property
+    def constants(self) -> dict[int, float]:
+        """The values of the angles that neither a feature nor a weight enters."""
+        size = 1 + max(int(n.value) if n.op in ("input", "weight") else 0 for n in self.nodes)
+        values = self.node_values(np.ones((1, size)), np.ones(size))
+        free = np.logical_or(self.depends_on("input"), self.depends_on("weight"))
+        return {k: float(values[node]) for k, node in enumerate(self.outputs) if not free[node]}
+
     def evaluate(self, inputs: np.ndarray, weights: np.ndarray = NO_WEIGHTS) -> AngleValues:
         """Every angle, for `inputs` of shape (n_rows, n_inputs)."""
         values = self.node_values(inputs, weights)
@@ -84,10 +101,7 @@ class Angles:
         for row, angle in zip(per_row, self.varying, strict=True):
             row[:] = outputs[angle]
         if not (np.isfinite(per_row).all() and np.isfinite(shared).all()):
-            raise InputError(
-                "A gate angle is not a finite real number for these values. Scale the features "
-                "into the domain of the circuit's expressions (arcsin needs -1 to 1, for example)."
-            )
+            raise DomainError(NOT_FINITE)
         return AngleValues(shared, self.varying, per_row)
 
     def node_values(self, inputs: np.ndarray, weights: np.ndarray) -> list[Any]:
@@ -122,12 +136,16 @@ class AngleBuilder:
     def scaled(self, node: int, factor: float) -> int:
         return node if factor == 1 else self.apply("mul", self.leaf("constant", factor), node)
 
-    def copy(self, angles: Angles, node: int) -> int:
-        """The node here that computes what `node` does in `angles`."""
-        op, operands, value = angles.nodes[node]
-        if not operands:
-            return self.leaf(op, value)
-        return self.apply(op, *(self.copy(angles, operand) for operand in operands))
+    def copy(self, angles: Angles, nodes: Sequence[int]) -> list[int]:
+        """The nodes here that compute what `nodes` do in `angles`."""
+        needed, copies = set(nodes), dict[int, int]()
+        for node in reversed(range(len(angles.nodes))):
+            needed.update(angles.nodes[node].operands if node in needed else ())
+        for node in sorted(needed):
+            op, operands, value = angles.nodes[node]
+            own = [copies[operand] for operand in operands]
+            copies[node] = self.apply(op, *own) if own else self.leaf(op, value)
+        return [copies[node] for node in nodes]
 
     def output(self, node: int) -> int:
         """Make `node` an angle, and return that angle's number."""

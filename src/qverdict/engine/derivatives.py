@@ -1,12 +1,21 @@
-"""Carry derivatives back from gate angles to the weights that they are expressions in."""
+"""Carry derivatives back from gate angles to the weights and inputs that they depend on."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from qverdict.engine.affine import affine_form
 from qverdict.engine.angles import Angles, AngleValues
+
+_TINY = 1e-300
+
+Pullback = Callable[[np.ndarray], np.ndarray]
+"""From dL/d(values), of the values' shape, to dL/d(weights); and then, if that was asked for, to
+dL/d(inputs), row after row."""
+
+Slopes = Callable[[np.ndarray], AngleValues]
+"""From dL/d(values) to dL/d(angles)."""
 
 # For each function, its derivative by each operand.
 _PARTIALS: dict[str, Callable[..., tuple]] = {
@@ -26,53 +35,75 @@ _PARTIALS: dict[str, Callable[..., tuple]] = {
     "asin": lambda a: (1 / np.sqrt(1 - a**2),),
     "acos": lambda a: (-1 / np.sqrt(1 - a**2),),
     "atan": lambda a: (1 / (1 + a**2),),
+    "atan2": lambda a, b: (b / (a**2 + b**2 + _TINY), -a / (a**2 + b**2 + _TINY)),
+    "hypot": lambda a, b: (a / (np.hypot(a, b) + _TINY), b / (np.hypot(a, b) + _TINY)),
 }
 
 
 class AngleMap:
     """The angles of fixed rows of `inputs`, as a function of the weights."""
 
-    def __init__(self, angles: Angles, inputs: np.ndarray, n_weights: int) -> None:
+    def __init__(
+        self, angles: Angles, inputs: np.ndarray, n_weights: int, by_inputs: bool = False
+    ) -> None:
+        """With `by_inputs`, a gradient covers the inputs too."""
         self._angles, self._inputs, self._n_weights = angles, inputs, n_weights
-        self._trainable = angles.depends_on("weight")
+        self._by_inputs, self._affine = by_inputs, affine_form(angles)
+        if self._affine:
+            self._factors = self._affine.factors(inputs)
+
+    def linearised(
+        self, weights: np.ndarray, run: Callable[[AngleValues], tuple[np.ndarray, Slopes]]
+    ) -> tuple[np.ndarray, Pullback]:
+        """Of a function of the angles. Later changes to `weights` do not reach the pullback."""
+        weights = np.array(weights, dtype=float)
+        values, slopes = run(self.values(weights))
+        return values, lambda cotangent: self.gradient(weights, slopes(cotangent))
 
     def values(self, weights: np.ndarray) -> AngleValues:
         if self._affine is None:
             return self._angles.evaluate(self._inputs, weights)
-        origin, jacobian = self._affine
-        return AngleValues(origin.shared + jacobian @ weights, origin.varying, origin.per_row)
+        return self._affine.values(self._factors, weights)
 
     def gradient(self, weights: np.ndarray, slopes: AngleValues) -> np.ndarray:
-        """The derivative by each weight, from the derivative by each angle."""
-        if self._affine is not None:
-            return slopes.shared @ self._affine[1]
-        nodes, values = self._angles.nodes, self._angles.node_values(self._inputs, weights)
-        gradient = np.zeros(self._n_weights)
-        totals: list[Any] = [0.0] * len(nodes)
-        for angle, node in enumerate(self._angles.outputs):
-            totals[node] = slopes.of(angle)
-        with np.errstate(all="ignore"):
-            for node in np.flatnonzero(self._trainable)[::-1]:
-                op, operands, position = nodes[node]
-                if op == "weight":
-                    gradient[int(position)] = np.sum(totals[node])
-                    continue
-                partials = _PARTIALS[op](*(values[operand] for operand in operands))
-                for operand, partial in zip(operands, partials, strict=True):
-                    part = totals[node] * partial
-                    per_row = isinstance(values[operand], np.ndarray)
-                    totals[operand] = totals[operand] + (part if per_row else np.sum(part))
-        return gradient
+        """From the derivative by each angle."""
+        if self._affine is None:
+            seeds = {node: slopes.of(k) for k, node in enumerate(self._angles.outputs)}
+            by_weight, by_input = self._backward(self._angles, weights, seeds)
+        else:
+            by_weight, by_factor = self._affine.pulled_back(
+                self._factors, weights, slopes, self._by_inputs
+            )
+            if not self._by_inputs:
+                return by_weight
+            if (columns := self._affine.columns) is not None:
+                by_input = np.zeros(self._inputs.shape)
+                by_input[:, columns] = by_factor.T
+            else:
+                seeds = dict(zip(self._affine.basis.outputs, by_factor, strict=True))
+                by_input = self._backward(self._affine.basis, weights, seeds)[1]
+        return np.concatenate([by_weight, by_input.ravel()]) if self._by_inputs else by_weight
 
-    @cached_property
-    def _affine(self) -> tuple[AngleValues, np.ndarray] | None:
-        """The angles at zero weights and their constant Jacobian, as in most ansatzes."""
-        varying = self._angles.depends_on("input")
-        for node, (op, operands, _) in enumerate(self._angles.nodes):
-            trainable = [self._trainable[operand] for operand in operands]
-            linear = op in ("add", "sub", "neg") or (op == "mul" and not all(trainable))
-            if any(trainable) and (varying[node] or not linear):
-                return None
-        origin = self._angles.evaluate(self._inputs, np.zeros(self._n_weights))
-        units = [self._angles.evaluate(self._inputs[:1], w).shared for w in np.eye(self._n_weights)]
-        return origin, (np.reshape(units, (-1, len(origin.shared))) - origin.shared).T
+    def _backward(
+        self, angles: Angles, weights: np.ndarray, totals: dict[int, Any]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Node by node, from the derivative by some of them."""
+        values = angles.node_values(self._inputs, weights)
+        by_weight, by_input = np.zeros(self._n_weights), np.zeros(self._inputs.shape)
+        reached = np.array(angles.depends_on("weight"))
+        reached |= np.array(angles.depends_on("input")) & self._by_inputs
+        with np.errstate(all="ignore"):
+            for node in np.flatnonzero(reached)[::-1]:
+                (op, operands, position), total = angles.nodes[node], totals.pop(node, 0.0)
+                if op == "weight":
+                    by_weight[int(position)] = np.sum(total)
+                elif op == "input":
+                    by_input[:, int(position)] = total
+                else:
+                    partials = _PARTIALS[op](*(values[operand] for operand in operands))
+                    for operand, partial in zip(operands, partials, strict=True):
+                        part, per_row = total * partial, isinstance(values[operand], np.ndarray)
+                        totals[operand] = totals.get(operand, 0) + (
+                            part if per_row else np.sum(part)
+                        )
+        return by_weight, by_input

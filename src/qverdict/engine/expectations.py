@@ -7,14 +7,14 @@ states are also stacked in a tile, as if idle qubits numbered them, so that the 
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from qverdict.engine import gates, lanes
 from qverdict.engine.adjoint import run_backwards
 from qverdict.engine.angles import AngleValues
-from qverdict.engine.derivatives import AngleMap
+from qverdict.engine.derivatives import AngleMap, Pullback, Slopes
 from qverdict.engine.lanes import get_lane, load, set_lane, store
 from qverdict.engine.parallel import compiled, in_threads, thread_count
 from qverdict.engine.program import Program
@@ -22,22 +22,25 @@ from qverdict.engine.schedule import Schedule, schedule
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import TooLargeError
 
-Pullback = Callable[[np.ndarray], np.ndarray]
-"""From dL/d(values), of the values' shape, to dL/d(weights)."""
-
 _TILE_QUBITS = 6
 
 
-def check_fits(n_qubits: int, memory: int) -> None:
+@cache
+def most_qubits(memory: int) -> int:
     """Three buffers, and a table of up to an observable a qubit, must fit in half of `memory`."""
-    most = max(
+    return max(
         (n for n in range(64) if (3 * 16 * lanes.WIDTH + 8 * n) << n <= memory // 2), default=0
     )
-    if n_qubits > most:
+
+
+def check_fits(n_qubits: int, memory: int) -> None:
+    if n_qubits > most_qubits(memory):
         raise TooLargeError(
-            f"A trainable circuit of {n_qubits} qubits does not fit the memory budget of "
-            f"{memory / 2**20:,.0f} MiB, which allows {most}. Use fewer qubits (max_qubits), or a "
-            "larger budget (backend=Exact(memory=...))."
+            f"This trainable circuit of {n_qubits} qubits is too wide to simulate. Statevectors "
+            f"reach {most_qubits(memory)} qubits in the budget of {memory / 2**20:,.0f} MiB. "
+            "As a matrix product state it must be shallow, couple near neighbours only, and have "
+            "short observables. Use entanglement='linear' and fewer layers, or fewer qubits "
+            "(max_qubits), or a larger budget (backend=Exact(memory=...))."
         )
 
 
@@ -45,22 +48,30 @@ class Expectations:
     """For `inputs` of shape (n_rows, n_inputs) and `observables` of shape (n_outputs, 2^n)."""
 
     def __init__(
-        self, program: Program, memory: int, inputs: np.ndarray, observables: np.ndarray
+        self,
+        program: Program,
+        memory: int,
+        inputs: np.ndarray,
+        observables: np.ndarray,
+        by_inputs: bool = False,
     ) -> None:
         check_fits(program.n_qubits, memory)
         self._n_rows, self._size = len(inputs), 1 << program.n_qubits
         self._observables = np.ascontiguousarray(observables, dtype=float)
         # The encoded and the final states are kept if there is room, and otherwise made again.
         keep = 3 * 16 * self._size * len(inputs) <= memory // 2
-        encoder, rest = _split(program) if keep else (None, program)
+        encoder, rest = _split(program) if keep and not by_inputs else (None, program)
         if encoder is not None and not len(rest.angles.varying):
             rest = _padded(rest)
         self._tile = 1 << rest.n_qubits
         self._n_tiles = -(-len(inputs) // (lanes.WIDTH * self._tile // self._size))
-        self._plan, self._angles = schedule(rest), AngleMap(rest.angles, inputs, rest.n_weights)
+        self._plan = schedule(rest)
+        self._angles = AngleMap(rest.angles, inputs, rest.n_weights, by_inputs)
+        self._latest: AngleValues | None = None
         inverses = (matrix.conj().T.ravel() for matrix in rest.matrices)
         self._inverses = np.concatenate([np.empty(0, complex), *inverses])
-        self._encoded, self._final = (lanes.buffer(keep * self._n_tiles * self._tile) for _ in "ab")
+        self._final = lanes.buffer(keep * self._n_tiles * self._tile)
+        self._encoded = lanes.buffer(0 if encoder is None else len(self._final))
         if encoder is not None:
             _to_lanes(Statevectors(encoder, memory // 2).embed(inputs), self._encoded)
         wanted = thread_count(self._n_tiles * self._tile * len(rest.gates) * lanes.WIDTH)
@@ -71,23 +82,28 @@ class Expectations:
         ]
 
     def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
-        """Values of shape (n_rows, n_outputs), and a pullback that holds until the next call."""
-        angles = self._angles.values(weights)
-        values = np.empty((len(self._observables), self._n_rows))
-        self._in_threads(_forward, angles, values)
+        """Values of shape (n_rows, n_outputs), and their pullback."""
+        return self._angles.linearised(weights, self._at)
 
-        def pullback(cotangent: np.ndarray) -> np.ndarray:
+    def _values(self, angles: AngleValues) -> np.ndarray:
+        values, self._latest = np.empty((len(self._observables), self._n_rows)), angles
+        self._in_threads(_forward, angles, values)
+        return values.T
+
+    def _at(self, angles: AngleValues) -> tuple[np.ndarray, Slopes]:
+        def slopes(cotangent: np.ndarray) -> AngleValues:
+            if self._latest is not angles:  # the buffers hold another call's states and angles
+                self._values(angles)
             # A sum for each tile, so that the result does not depend on the number of threads.
             by_tile, by_row = (
                 np.empty((self._n_tiles, len(angles.shared))),
                 np.empty_like(angles.per_row),
             )
-            cotangent = np.ascontiguousarray(cotangent.T)
+            cotangent = np.array(cotangent.T, float, order="C")
             self._in_threads(_backward, angles, cotangent, self._inverses, by_tile, by_row)
-            slopes = AngleValues(by_tile.sum(axis=0), angles.varying, by_row)
-            return self._angles.gradient(weights, slopes)
+            return AngleValues(by_tile.sum(axis=0), angles.varying, by_row)
 
-        return values.T, pullback
+        return self._values(angles), slopes
 
     def _in_threads(self, loop: Callable[..., None], *arguments: object) -> None:
         fixed = self._plan, self._observables, self._encoded, self._final, self._n_tiles
@@ -150,10 +166,10 @@ def _forward(
             for i in range(len(state)):
                 store(state, i, load(encoded, offset + i))
             state, spare = gates.run(plan, 0, phasors, state, spare)
-            for i in range(len(state)):
-                store(final, offset + i, load(state, i))
         else:
             state, spare = gates.run_from_zero(plan, phasors, state, spare)
+        for i in range(len(state) if len(final) else 0):
+            store(final, offset + i, load(state, i))
         for base in range(0, len(state), size):
             first = (offset + base) // size * lanes.WIDTH
             for k in range(len(observables)):

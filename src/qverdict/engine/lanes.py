@@ -178,6 +178,11 @@ _define_operator((operator.add, operator.iadd), _sum)
 _define_operator((operator.sub, operator.isub), _difference)
 _define_operator((operator.mul, operator.imul), _product)
 
+times = _elementwise(
+    2, lambda builder, a, b: tuple(builder.fmul(a[k], b[k], flags=_FLAGS) for k in (0, 1))
+)
+"""Real part by real part and imaginary by imaginary: for values that hold only real numbers."""
+
 _real = _elementwise(1, lambda builder, a: (a[0], ir.Constant(a[0].type, None)))
 _imag = _elementwise(1, lambda builder, a: (a[1], ir.Constant(a[1].type, None)))
 _conjugate = _elementwise(1, lambda builder, a: (a[0], builder.fneg(a[1], flags=_FLAGS)))

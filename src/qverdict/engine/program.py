@@ -59,15 +59,21 @@ class Program:
         flags, outputs = self.angles.depends_on("weight"), self.angles.outputs
         return [gate.has_angle and flags[outputs[gate.operand]] for gate in self.gates]
 
+    def n_parameterised(self, by_inputs: bool) -> int:
+        """The gates that a weight enters; or, if `by_inputs`, a weight or a feature."""
+        return self._n_parameterised[by_inputs]
+
+    @cached_property
+    def _n_parameterised(self) -> tuple[int, int]:
+        fixed = self.angles.constants
+        return sum(self.trainable), sum(g.has_angle and g.operand not in fixed for g in self.gates)
+
     def part(self, gates: Iterable[Gate]) -> "Program":
         """Some of the gates, with only the angles that they need and no global phase."""
-        builder = AngleBuilder()
-
-        def renumbered(gate: Gate) -> Gate:
-            node = builder.copy(self.angles, self.angles.outputs[gate.operand])
-            return gate._replace(operand=builder.output(node))
-
-        kept = tuple(renumbered(gate) if gate.has_angle else gate for gate in gates)
+        builder, gates = AngleBuilder(), list(gates)
+        wanted = [self.angles.outputs[gate.operand] for gate in gates if gate.has_angle]
+        angles = map(builder.output, builder.copy(self.angles, wanted))
+        kept = tuple(g._replace(operand=next(angles)) if g.has_angle else g for g in gates)
         zero = builder.output(builder.leaf("constant", 0))
         return replace(self, gates=kept, angles=builder.build(), global_phase=zero)
 

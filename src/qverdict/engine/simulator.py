@@ -8,8 +8,10 @@ import numpy as np
 
 from qverdict.engine.chain import Chain
 from qverdict.engine.mps import MAX_BOND, MPS
+from qverdict.engine.observables import Observables
 from qverdict.engine.program import Program
 from qverdict.engine.statevector import Statevectors
+from qverdict.engine.sweep import Sweep, sweep_of
 from qverdict.errors import TooLargeError
 
 Route = Statevectors | Chain | MPS
@@ -83,8 +85,23 @@ class Simulator:
             del left  # before the next block is allocated
         return out
 
+    def check_fits(self, overlaps: bool) -> None:
+        """Raise `TooLargeError` unless it can give `overlaps`, or else Bloch vectors."""
+        if overlaps or not self.sweep(Observables.each("XYZ", range(self.program.n_qubits))):
+            self.route(1)
+
+    def sweep(self, observables: Observables) -> Sweep | None:
+        """If it is a cheaper way to their expectations than statevectors are."""
+        found, n = sweep_of(self.program, observables), min(self.program.n_qubits, 100)
+        cheaper = found and found.cost <= 1.5 * 2**n * len(self.program.gates)
+        return found if found and cheaper and found.fits(self.memory) else None
+
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
         """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
+        n = self.program.n_qubits
+        wide = n > _ALWAYS_STATEVECTORS and not Chain(self.program).fits
+        if wide and (sweep := self.sweep(Observables.each("XYZ", range(n)))):
+            return sweep.at_rows(X).reshape(len(X), n, 3)
         route = self.route(len(X))
         return np.concatenate([route.bloch_vectors(block) for block in self._blocks(route, X)])
 

@@ -33,9 +33,11 @@ def _described(value: Any, fingerprint: Fingerprint) -> Any:
         return [(repr(key), _described(value[key], fingerprint)) for key in sorted(value, key=repr)]
     # Two builds of one circuit differ in their bytes, but lower to the same program.
     if isinstance(value, QuantumCircuit):
-        value = ParametricCircuit(value)
+        names = [parameter.name for parameter in value.parameters]  # they give the roles
+        starts = value.layout and value.layout.initial_index_layout()
+        return _described(ParametricCircuit(value), fingerprint), names, starts
     if isinstance(value, ParametricCircuit):
-        return value.program.digest
+        return value.program.digest, value.measured, value.numberings, repr(value.observables)
     if isinstance(value, type):
         return fingerprint.of(value)
     if isinstance(value, Backend) and value.is_device:

@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm3, transpile
 from sklearn.exceptions import NotFittedError
 
+from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.datasets.digits import RATIOS
 from qverdict.errors import InputError, check_choice
 from qverdict.export.rule import rule_document
@@ -43,6 +44,8 @@ def _qasm(model: Any) -> str:
     program = QuantumCircuit()
     for number, circuit in enumerate(circuits):
         name = f"{circuit.name}_{number}" if len(circuits) > 1 else "q"
+        if any(encodes_amplitudes(gate.operation) for gate in circuit.data):
+            raise InputError("OpenQASM cannot express an amplitude encoding of open inputs.")
         qubits = QuantumRegister(circuit.num_qubits, name)
         bits = ClassicalRegister(circuit.num_qubits, f"{name}_bits")
         program.add_register(qubits, bits)

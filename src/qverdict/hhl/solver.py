@@ -125,7 +125,7 @@ def _measure(
     turns = -np.pi / 2 * np.eye(n_qubits)
 
     def kept(rows: np.ndarray, mask: int = 0) -> np.ndarray:
-        run = backend.prepare(ParametricCircuit(with_turns(circuit, mask)), seed)
+        run = backend.prepare(ParametricCircuit.verbatim(with_turns(circuit, mask)), seed)
         return run.probabilities(rows).reshape(len(rows), 2, -1, 2**n_qubits)[:, 1, 0]
 
     shares, *mixed = kept(np.vstack([np.zeros(n_qubits), turns]))

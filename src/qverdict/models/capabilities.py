@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from qiskit import QuantumCircuit
 
+from qverdict.engine.spectrum import gate_angles
 from qverdict.metrics import Predictions, Response
 from qverdict.preprocessing.scaling import SCALINGS
 from qverdict.records.comparison import Drawing
@@ -53,6 +54,13 @@ class Capabilities:
         """The form in which it can train on so many rows. It may be changed in place."""
         return self.model
 
+    def for_features(self, n_features: int | None) -> Any:
+        """It, with its circuit read and checked. It may be changed in place.
+
+        Without `n_features` only files are read, so that a trial's key covers their content.
+        """
+        return self.model
+
     def within(self, max_qubits: int) -> Any:
         """It, on at most so many qubits if that was left open. It may be changed in place."""
         return self.model
@@ -70,6 +78,20 @@ class Capabilities:
     def quantum_kernel(self, X: Any) -> "tuple[QuantumKernel, np.ndarray]":
         """If it `has_quantum_kernel`: that, and the rows of `X` as they reach it."""
         raise NotImplementedError
+
+    def encoding_angles(self, X: Any) -> np.ndarray | None:
+        """For each row, the angle of each gate that features enter; None if that is not known."""
+        if not self.has_quantum_kernel:
+            return None
+        kernel, inputs = self.quantum_kernel(X)
+        return gate_angles(kernel.circuit(inputs.shape[1]).program, inputs * kernel.bandwidth)
+
+    def gradient_variance(self) -> float | None:
+        return None
+
+    def stored_settings(self) -> dict[str, Any]:
+        """Those that a model file keeps in another form."""
+        return {}
 
     def circuits(self) -> list[QuantumCircuit]:
         """Its qubit circuits, with trained weights bound."""

@@ -28,6 +28,8 @@ from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.photonic.cvqnn import CVQNNRegressor
 from qverdict.models.variational.classifier import VariationalClassifier
+from qverdict.models.variational.kitchen_sinks import QuantumKitchenSinks
+from qverdict.models.variational.regressor import VariationalRegressor
 
 _SVM_STEPS = iteration_limit(EXACT_KERNEL_ROWS)
 _BOOSTING = {
@@ -42,6 +44,18 @@ CLASSIFIERS = (
     Contender("qsvm", QuantumSVC()),
     Contender("projected-qsvm", QuantumSVC(kernel="projected")),
     Contender("vqc", VariationalClassifier()),
+    Contender("iqp-qsvm", QuantumSVC("iqp")),
+    Contender("amplitude-qsvm", QuantumSVC("padded_amplitude", reps=1)),
+    Contender("reuploading", VariationalClassifier("dense_angle", depth="auto")),
+    Contender("dressed", VariationalClassifier(input_layer="tanh")),
+    Contender(
+        "circuit-centric",
+        VariationalClassifier(
+            "padded_amplitude", "strongly_entangling", depth="auto", readout="first"
+        ),
+    ),
+    Contender("qcnn", VariationalClassifier("padded_amplitude", "convolutional")),
+    Contender("kitchen-sinks", QuantumKitchenSinks()),
     Contender("ls-qsvm", LeastSquaresQSVM()),
     Contender("unentangled-qsvm", QuantumSVC(entanglement="none"), "control"),
     Contender("majority", DummyClassifier()),
@@ -58,6 +72,7 @@ CLASSIFIERS = (
 
 REGRESSORS = (
     Contender("qsvr", QuantumSVR()),
+    Contender("vqr", VariationalRegressor()),
     Contender("cvqnn", CVQNNRegressor()),
     Contender("qbmlp", QBMLPRegressor()),
     Contender("unentangled-qsvr", QuantumSVR(entanglement="none"), "control"),
@@ -76,3 +91,17 @@ REGRESSORS = (
 )
 
 BY_TASK = {"classification": CLASSIFIERS, "regression": REGRESSORS}
+
+ON_REQUEST = frozenset(
+    (
+        "iqp-qsvm",
+        "amplitude-qsvm",
+        "reuploading",
+        "dressed",
+        "circuit-centric",
+        "qcnn",
+        "kitchen-sinks",
+        "vqr",
+    )
+)
+"""Not in the default line-up. docs/benchmarks.md shows what they would add."""

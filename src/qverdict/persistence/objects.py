@@ -8,8 +8,11 @@ from typing import Any
 
 from qiskit import QuantumCircuit, qpy
 
+from qverdict.circuits.files import SAFE_QPY, read_qpy
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.observables import Observables
 from qverdict.errors import InputError
+from qverdict.models.capabilities import Capabilities
 from qverdict.persistence.scikit_learn import INPUT_ATTRIBUTES, parameter_defaults, restored
 from qverdict.storable import STORABLE, Storable
 
@@ -25,8 +28,6 @@ _DECLARING = (
     "models.registry",
     "preprocessing.steps",
 )
-# Older versions hold parameter expressions as text for a computer algebra system to evaluate.
-_SAFE_QPY = 13
 _BOOKKEEPING = (*INPUT_ATTRIBUTES, "_sklearn_output_config")
 
 
@@ -44,7 +45,8 @@ def own_state(storable: Storable, value: Any) -> dict[str, Any]:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     names = [*parameter_defaults(storable.kind), *storable.attributes, *_BOOKKEEPING]
-    return {name: vars(value)[name] for name in names if name in vars(value)}
+    state = {name: vars(value)[name] for name in names if name in vars(value)}
+    return state | value.stored_settings() if isinstance(value, Capabilities) else state
 
 
 def own_object(storable: Storable, state: Mapping[str, Any]) -> Any:
@@ -70,18 +72,19 @@ def foreign_object(kind: type, state: Any, arguments: Sequence[Any] | None = Non
 
 def circuit_bytes(circuit: QuantumCircuit) -> bytes:
     content = io.BytesIO()
-    qpy.dump(circuit, content, version=max(_SAFE_QPY, qpy.QPY_COMPATIBILITY_VERSION))
+    qpy.dump(circuit, content, version=max(SAFE_QPY, qpy.QPY_COMPATIBILITY_VERSION))
     return content.getvalue()
 
 
 def read_circuit(
-    content: bytes, roles: Sequence[Sequence[str]] | None
+    content: bytes,
+    roles: Sequence[Sequence[str]] | None,
+    measured: Sequence[int] | None = None,
+    observables: Observables | None = None,
 ) -> QuantumCircuit | ParametricCircuit:
     """`roles` are the names of the inputs and of the weights."""
-    if qpy.get_qpy_version(file := io.BytesIO(content)) < _SAFE_QPY:
-        raise ValueError("a circuit is in a format that can run code")
-    circuit = qpy.load(file)[0]
+    circuit = read_qpy(content, "A circuit in the model")
     if roles is None:
         return circuit
     inputs, weights = ([circuit.get_parameter(name) for name in role] for role in roles)
-    return ParametricCircuit(circuit, inputs, weights)
+    return ParametricCircuit.verbatim(circuit, inputs, weights, measured, observables)

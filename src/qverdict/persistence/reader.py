@@ -38,7 +38,8 @@ class Reader:
             case "object-array":
                 return object_array(self._read(node["items"]), node["shape"])
             case "circuit":
-                return read_circuit(content, node.get("roles"))
+                read = node.get("measured"), self._read(node.get("observables"))
+                return read_circuit(content, node.get("roles"), *read)
             case "device":
                 backend: Any = resolve(node["name"])
                 return replace(backend, max_qubits=node["max_qubits"])

@@ -99,7 +99,8 @@ class Writer:
             }
         if isinstance(value, ParametricCircuit):
             roles = [[p.name for p in role] for role in (value.inputs, value.weights)]
-            return {**self.write(value.circuit), "roles": roles}
+            read = {"measured": list(value.measured), "observables": self.write(value.observables)}
+            return {**self.write(value.circuit), "roles": roles, **read}
         if isinstance(value, IBM):
             # No sampler, service or budget: they can hold a token, or spend money.
             return {"type": "device", "name": value.name, "max_qubits": value.max_qubits}

@@ -17,7 +17,16 @@ SCALED = ("standard", "log")
 _SKEWED = 1.0
 
 
-@storable("scaler", "logged_", "knees_", "centre_", "scale_", "components_", "explained_variance_")
+@storable(
+    "scaler",
+    "logged_",
+    "knees_",
+    "centre_",
+    "scale_",
+    "components_",
+    "explained_variance_",
+    "stretch_",
+)
 class Scaler(TransformerMixin, BaseEstimator):
     """Scale the columns, then keep the leading principal components if there are too many.
 
@@ -29,6 +38,8 @@ class Scaler(TransformerMixin, BaseEstimator):
         takes a signed logarithm of the skewed columns. None leaves the inputs as given.
     n_components : int, optional
         The most columns to put out.
+    bounds : (float, float), optional
+        If the result leaves this range, each column is stretched to fill it. New rows are clipped.
 
     Attributes
     ----------
@@ -38,9 +49,15 @@ class Scaler(TransformerMixin, BaseEstimator):
         The share of the variance that is kept.
     """
 
-    def __init__(self, scaling: str | None = "standard", n_components: int | None = None) -> None:
+    def __init__(
+        self,
+        scaling: str | None = "standard",
+        n_components: int | None = None,
+        bounds: tuple[float, float] | None = None,
+    ) -> None:
         self.scaling = scaling
         self.n_components = n_components
+        self.bounds = bounds
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: np.ndarray | None = None) -> Self:
         check_choice("scaling", self.scaling, SCALINGS)
@@ -77,11 +94,18 @@ class Scaler(TransformerMixin, BaseEstimator):
             self.components_ = axes * np.sign(largest)[:, None]
             if variances.sum() > 0:
                 self.explained_variance_ = float(variances[: len(axes)].sum() / variances.sum())
+        if self.bounds:
+            self.stretch_ = _stretch(self._scaled(rows), *self.bounds)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        rows = self._logarithms(validate_data(self, X, dtype=float, reset=False))
+        rows = self._scaled(self._logarithms(validate_data(self, X, dtype=float, reset=False)))
+        if self.bounds:
+            return (rows * self.stretch_[0] + self.stretch_[1]).clip(*self.bounds)
+        return rows
+
+    def _scaled(self, rows: np.ndarray) -> np.ndarray:
         rows = (rows - self.centre_) / self.scale_
         return rows if self.components_ is None else rows @ self.components_.T
 
@@ -90,6 +114,15 @@ class Scaler(TransformerMixin, BaseEstimator):
             rows = rows.copy()
             rows[:, self.logged_] = np.arcsinh(rows[:, self.logged_] / self.knees_)
         return rows
+
+
+def _stretch(rows: np.ndarray, low: float, high: float) -> np.ndarray:
+    """A factor and an offset for each column."""
+    if low <= rows.min() and rows.max() <= high:
+        return np.array([[1.0], [0.0]])
+    spans = np.ptp(rows, axis=0)
+    factors = (high - low) / np.where(spans > 0, spans, np.inf)
+    return np.array([factors, (low + high) / 2 - factors * (rows.min(axis=0) + spans / 2)])
 
 
 def _principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -28,6 +28,8 @@ class ModelScore:
     cost: Cost
     fold_scores: list[float | None]
     confusion: list[list[int]] | None
+    gradient_variance: float | None = None
+    """Of a variational circuit, at random weights."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +102,8 @@ class FinalModel:
 class ComparisonSummary(JudgedSummary):
     kind: str = "comparison"
     over_control: Interval | None
+    over_surrogate: Interval | None = None
+    """After a quantum win: the lead over a classical model on the winner's own frequencies."""
     rows_needed: int | None = None
     """To settle an inconclusive verdict."""
     task: str

@@ -42,6 +42,43 @@ class Cell(Factors):
     trials: dict[str, list[str]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Overall:
+    """One verdict across the data sets, under one preprocessing and back end."""
+
+    preprocessing: str
+    backend: str
+    verdict: Verdict
+    sentence: str
+    data_sets: int
+    quantum_ahead: int
+    classical_ahead: int
+    difference: Interval | None
+    """The typical lead; None with too few data sets. For MAE or RMSE, a share of the error."""
+    p_value: float | None
+    margin: float
+
+
+@dataclass(frozen=True)
+class ModelRank:
+    name: str
+    family: str
+    mean_rank: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ranking:
+    """Of the models that finished on every data set of one task."""
+
+    preprocessing: str
+    backend: str
+    task: str
+    data_sets: int
+    models: list[ModelRank]
+    p_value: float
+    critical_difference: float
+
+
 @dataclass(frozen=True)
 class LearningPoint:
     data: str
@@ -110,6 +147,10 @@ class StudySummary(Summary):
     seeds: list[int]
     confidence: float
     cells: list[Cell]
+    verdict: Verdict | None = None
+    """That of the first of `overall`."""
+    overall: list[Overall] = field(default_factory=list)
+    rankings: list[Ranking] = field(default_factory=list)
     learning_curve: list[LearningPoint]
     volatility: list[Volatility]
     drift: list[DriftScore]

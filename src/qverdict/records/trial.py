@@ -56,6 +56,7 @@ class Outcome:
     """Of two classes: values that rise with the second."""
     probabilities: list[list[float]] | None = None
     """If the metric needs them."""
+    gradient_variance: float | None = None
 
     @property
     def chosen(self) -> Candidate:

@@ -14,7 +14,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from qverdict.report.parts import Chart, Image, Line, Points, Ranges
+from qverdict.report.parts import Chart, Image, Line, Points, Ranges, Ranks
 from qverdict.silence import silenced
 
 _DRAWING = threading.Lock()
@@ -45,6 +45,7 @@ _MANY_POINTS = 600
 
 def draw(chart: Chart) -> Figure:
     rows = sum(len(layer.rows) for layer in chart.layers if isinstance(layer, Ranges))
+    rows += sum(len(layer.names) for layer in chart.layers if isinstance(layer, Ranks))
     size = (5.8 if chart.wide else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
     with _DRAWING, mpl.rc_context(_STYLE):
         figure = Figure(size, layout="constrained")
@@ -53,6 +54,8 @@ def draw(chart: Chart) -> Figure:
         for number, layer in enumerate(chart.layers):
             if isinstance(layer, Ranges):
                 _ranges(axes, layer)
+            elif isinstance(layer, Ranks):
+                _ranks(axes, layer)
             elif isinstance(layer, Image):
                 _image(axes, layer)
             else:
@@ -131,6 +134,18 @@ def _ranges(axes: Axes, layer: Ranges) -> None:
     if layer.margin is not None:
         axes.axvspan(-layer.margin, layer.margin, color="#000000", alpha=0.07, lw=0)
         axes.axvline(0, color="#777777", lw=0.8)
+
+
+def _ranks(axes: Axes, layer: Ranks) -> None:
+    ranks, reach = np.array(layer.ranks), -1
+    for k, (rank, colour) in enumerate(zip(ranks, layer.colours, strict=True)):
+        axes.plot(rank, k, "o", color=_colour(colour))
+        last = int(np.searchsorted(ranks, rank + layer.critical_difference, "right")) - 1
+        if last > max(reach, k):
+            axes.plot([rank, ranks[last]], [k + 0.4] * 2, color=_colour("ink"), lw=2.5)
+        reach = last
+    axes.set_yticks(range(len(ranks)), [_text(name, 34) for name in layer.names])
+    axes.set(xlim=(0.8, len(ranks) + 0.2), ylim=(len(ranks) - 0.4, -0.6))
 
 
 def _image(axes: Axes, layer: Image) -> None:

@@ -80,7 +80,18 @@ class Image:
     mark: Literal["image"] = "image"
 
 
-Layer = Line | Points | Ranges | Image
+@dataclass(frozen=True)
+class Ranks:
+    """A critical-difference plot. The models come best first."""
+
+    names: Sequence[str]
+    ranks: Sequence[float]
+    colours: Sequence[str]
+    critical_difference: float
+    mark: Literal["ranks"] = "ranks"
+
+
+Layer = Line | Points | Ranges | Image | Ranks
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from sklearn import model_selection
-from sklearn.base import clone
 
 from qverdict.backends import Backend, resolve
-from qverdict.comparison.lineup import choose, fewest_qubits, lineup
+from qverdict.comparison.inputs import as_dataset
+from qverdict.comparison.lineup import Width, fewest_qubits, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
 from qverdict.comparison.settings import Settings, metric_for
@@ -25,13 +25,12 @@ from qverdict.datasets.sources import load_source
 from qverdict.errors import InputError, check_choice
 from qverdict.execution.folder import Job
 from qverdict.execution.keys import content_key
-from qverdict.models.contender import Contender
 from qverdict.models.registry import BY_TASK
-from qverdict.models.search import Grid
 from qverdict.preprocessing.steps import ModularRandomiser
 from qverdict.records.study import Factors
 from qverdict.study.drift import Drift
-from qverdict.study.spec import Data, Model, Splits, Study
+from qverdict.study.models import study_contenders
+from qverdict.study.spec import Data, Splits, Study
 from qverdict.study.timing import Timed, timed_tasks
 
 _STEP = re.compile(r"(none|randomise)|(pca):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]\d*))?")
@@ -40,15 +39,25 @@ _STEP = re.compile(r"(none|randomise)|(pca):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]
 @dataclass(frozen=True)
 class Design:
     study: Study
-    path: Path
+    path: Path | None
     """Of the study file, from whose folder its paths count."""
+
+    @property
+    def name(self) -> str:
+        return self.study.name or (self.path.stem if self.path else "study")
 
     @property
     def job(self) -> Job:
         """A study that is edited stays the same study, so that it resumes."""
         problems = [*self.problems.values(), *([self.drift.plan.problem] if self.drift else [])]
-        files = [self.path, *(file for problem in problems for file in problem.files)]
-        return Job(content_key("study", str(self.path.resolve())), files)
+        files = [file for problem in problems for file in problem.files]
+        if self.path is None:
+            return Job(content_key("study", self.name), files)
+        return Job(content_key("study", str(self.path.resolve())), [self.path, *files])
+
+    @property
+    def _folder(self) -> Path:
+        return self.path.parent if self.path else Path()
 
     @cached_property
     def problems(self) -> dict[str, Problem]:
@@ -133,7 +142,19 @@ class Design:
         return backends
 
     def _load(self, data: Data) -> Dataset:
-        found = load_source(data.source, data.target, data.reading, data.options, self.path.parent)
+        if isinstance(data.source, str):
+            found = load_source(data.source, data.target, data.reading, data.options, self._folder)
+        else:
+            reading = {name: value for name, value in data.reading.items() if value is not None}
+            groups, time, keep = (reading.pop(name, None) for name in ("group", "time", "keep"))
+            for name in [
+                *reading,
+                *["target"] * bool(data.target),
+                *["options"] * bool(data.options),
+            ]:
+                raise InputError(f"'{name}' is for a file or a built-in data set.")
+            X, y = data.source if isinstance(data.source, tuple) else (data.source, None)
+            found = as_dataset(X, y, groups, time, keep or ())
         return replace(found, name=data.label)
 
     def _variant(self, problem: Problem, **changes: Any) -> Plan:
@@ -152,18 +173,20 @@ class Design:
         with at_key("preprocessing"):
             for step in steps.split("+"):
                 problem, settings = _prepared(problem, settings, step.strip().lower())
-        offered = BY_TASK[problem.task]
+        offered, width = BY_TASK[problem.task], Width.of(problem, settings.components)
         contenders = []
         for k, model in enumerate(self.study.models or (), start=1):
-            with at_key(f"models[{k}]"):
-                contenders.append(_contender(model, offered))
+            with at_key(f"models[{k}], on '{problem.name}'"):
+                contenders += study_contenders(model, offered, width, self._folder)
         with at_key("cv"):
             own = next((d.cv for d in self.study.data if d.label == problem.name), None)
             shared = protocol.cv if problem.test_fold is None and problem.time is None else None
             cv = _splitter(shared if own is None else own)
         with at_key("models"):
             # All back ends get the same qubits, or noise would be blamed for what PCA lost.
-            chosen = lineup(contenders or None, offered, [backend], fewest_qubits(self._backends))
+            chosen = lineup(
+                contenders or None, offered, [backend], fewest_qubits(self._backends), width
+            )
             return Plan(problem, chosen, settings, cv)
 
 
@@ -191,7 +214,7 @@ def at_key(key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"In the study file, at {key}: {error}") from error
+        raise InputError(f"In the study, at {key}: {error}") from error
 
 
 def _randomised(problem: Problem) -> Problem:
@@ -215,22 +238,3 @@ def _prepared(problem: Problem, settings: Settings, step: str) -> tuple[Problem,
             raise InputError(f"reduce needs two classes, and '{problem.name}' has not.")
         return problem, replace(settings, near_boundary=float(found[5] or 0.5))
     return problem if step == "none" else _randomised(problem), settings
-
-
-def _contender(model: Model, offered: Sequence[Contender]) -> Contender:
-    contender = choose([model.model], offered)[0]
-    known = contender.estimator.get_params(deep=False).keys() - {"backend", "callback"}
-    for name in model.params.keys() - known:
-        raise InputError(
-            f"{model.model} has no parameter '{name}'. It has {', '.join(sorted(known))}."
-        )
-    contender = contender.with_estimator(clone(contender.estimator).set_params(**model.params))
-    if model.tune and (tuned := model.params.keys() & contender.search.varies):
-        raise InputError(f"tuning would override {', '.join(sorted(tuned))}. Add tune = false.")
-    scalings = model.scalings and tuple(None if s == "none" else s for s in model.scalings)
-    return replace(
-        contender,
-        name=model.name or contender.name,
-        search=contender.search if model.tune else Grid(),
-        scalings=scalings or contender.scalings,
-    )

@@ -2,51 +2,92 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from qverdict.comparison.compare import task_bytes
-from qverdict.comparison.controls import Controls, Entanglement
+from qverdict.comparison.controls import Controls, Finding
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.settings import USUAL_MARGIN
 from qverdict.comparison.summary import summarise
+from qverdict.comparison.surrogate import Surrogates
 from qverdict.comparison.warm_up import warm_up_for
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Execution, Progress
-from qverdict.records.study import Cell, CellScore, Factors, LearningPoint, StudySummary, Volatility
+from qverdict.records.study import (
+    Cell,
+    CellScore,
+    Factors,
+    LearningPoint,
+    Overall,
+    StudySummary,
+    Volatility,
+)
 from qverdict.records.summary import Verdict
 from qverdict.results.result import Result, publish
 from qverdict.silence import filters_restored
 from qverdict.stats.intervals import CONFIDENCE
 from qverdict.study.design import Design
+from qverdict.study.overall import grouped, overall_verdicts, rankings
 from qverdict.study.spec import read_study
 from qverdict.study.timing import growth_laws, run_timed
 
 Boards = Callable[[Plan], Scoreboard]
 
-_FINDINGS: dict[Verdict, str] = {
+_FINDINGS: dict[Verdict | None, str] = {
     "quantum_better": "the quantum side is better",
     "classical_better": "the classical side is better",
     "equivalent": "the sides are equivalent",
     "inconclusive": "the data cannot tell",
+    None: "there is no verdict, for a side has no result,",
 }
 
 
 @filters_restored()
 def run_study(
-    path: str | os.PathLike,
+    path: str | os.PathLike | Mapping[str, Any] | None = None,
     *,
     out: str | os.PathLike | None = None,
     n_jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[Progress], None] | None = None,
+    **keys: Any,
 ) -> Result:
-    """Run a study file. `scheduler` is a Dask scheduler's address; the rest is as for `compare`."""
-    design = design_of(path)
+    """Run many comparisons as one study, with one verdict across its data sets.
+
+    Parameters
+    ----------
+    path : path-like or dict, optional
+        A study file, or its keys.
+    out, n_jobs, progress
+        As for `compare`.
+    scheduler : str, optional
+        A Dask scheduler's address, or its file.
+    **keys
+        A study file's keys, which replace those of the file. Here `data` may also hold `Dataset`
+        objects and (X, y) pairs, or be a dict of them by name; `models` whatever `compare` takes;
+        and `backends` and `cv` their objects.
+
+    Returns
+    -------
+    Result
+        Its ``summary.overall`` and ``summary.rankings`` hold the findings across the data sets.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> data = {"wine": load_wine(return_X_y=True), "flowers": "iris"}
+    >>> result = run_study(data=data, models=["qsvm", GaussianNB()], protocol={"cv": 3}, n_jobs=1)
+    >>> result.summary.overall[0].data_sets
+    2
+    """
+    design = design_of(path, **keys)
     study, trials = design.study, design.trials
     execution = Execution(out, n_jobs, study.protocol.timeout, progress, scheduler)
     most_bytes = max((task_bytes(plan) for _, plan in design.cells), default=0)
@@ -59,13 +100,19 @@ def run_study(
             return plan.scoreboard(records, failures)
 
         confidence = 1 - (1 - CONFIDENCE) / max(1, len(design.cells))
-        controls = [Controls(plan, board(plan)) for _, plan in design.cells]
-        further = {key: trial for each in controls for key, trial in each.trials().items()}
+        boards = [(factors, board(plan)) for factors, plan in design.cells]
+        checks = [
+            (Controls(plan, found), Surrogates(plan, found))
+            for (_, plan), (_, found) in zip(design.cells, boards, strict=True)
+        ]
+        further = {key: t for pair in checks for each in pair for key, t in each.trials().items()}
         lacking = runner.run(further, announce=False)
         cells = [
-            _cell(factors, each.board, each.judged(records, lacking), confidence)
-            for (factors, _), each in zip(design.cells, controls, strict=True)
+            _cell(*judged, [each.judged(records, lacking) for each in pair], confidence)
+            for judged, pair in zip(boards, checks, strict=True)
         ]
+        groups = grouped(boards)
+        overall = list(overall_verdicts(groups))
         lost = {
             f"{trial.contender.name} is left out on {trial.problem.name}: {failures[trial.group]}"
             for trial in trials.values()
@@ -76,8 +123,11 @@ def run_study(
         if drift:
             hashes["drift, all tables"] = drift.plan.problem.digest
         summary = StudySummary(
-            name=study.name or Path(path).stem,
-            sentence=_sentence(cells, len(trials) + len(design.timed)),
+            name=design.name,
+            sentence=_sentence(cells, overall, len(trials) + len(design.timed)),
+            verdict=overall[0].verdict if overall else None,
+            overall=overall,
+            rankings=list(rankings(groups)),
             **protocol.model_dump(exclude={"cv", "margin"}),
             margin=USUAL_MARGIN if protocol.margin is None else protocol.margin,
             seeds=study.seeds,
@@ -89,21 +139,26 @@ def run_study(
             drift_verdicts=drift.verdicts(board(drift.plan)) if drift else [],
             timing=timing,
             growth=list(growth_laws(timing)),
-            notes=[*_correction(cells, confidence), *sorted(lost), *untimed],
+            notes=[
+                *(each.sentence for each in overall if not each.difference),
+                *_correction(cells, confidence),
+                *sorted(lost),
+                *untimed,
+            ],
             data_hashes=hashes,
             versions=versions(),
         )
         return publish(runner.store, summary, Result)
 
 
-def design_of(path: str | os.PathLike) -> Design:
-    return Design(read_study(path), Path(path))
+def design_of(path: str | os.PathLike | Mapping[str, Any] | None, **keys: Any) -> Design:
+    if path is None or isinstance(path, Mapping):
+        return Design(read_study(None, {**(path or {}), **keys}), None)
+    return Design(read_study(path, keys), Path(path))
 
 
-def _cell(
-    factors: Factors, board: Scoreboard, entanglement: Entanglement, confidence: float
-) -> Cell:
-    alone, lead = summarise(board, entanglement), board.lead_over("classical", confidence)
+def _cell(factors: Factors, board: Scoreboard, checks: list[Finding], confidence: float) -> Cell:
+    alone, lead = summarise(board, *checks), board.lead_over("classical", confidence)
     return Cell(
         **asdict(factors),
         metric=alone.metric,
@@ -123,14 +178,20 @@ def _cell(
     )
 
 
-def _sentence(cells: list[Cell], n_trials: int) -> str:
+def _sentence(cells: list[Cell], overall: list[Overall], n_trials: int) -> str:
     if not cells:
         return f"The study ran {n_trials:,} trials, and asks for no verdict."
-    counts = Counter(cell.verdict for cell in cells)
+    counts = Counter(cell.verdict if cell.difference else None for cell in cells)
     found = ", ".join(
         f"{words} in {counts[key]}" for key, words in _FINDINGS.items() if counts[key]
     )
-    return f"Of {len(cells)} comparison{'s' * (len(cells) > 1)}, {found}."
+    singly = f"Of {len(cells)} comparison{'s' * (len(cells) > 1)}, {found}."
+    across = [
+        f"With {each.preprocessing} on {each.backend}: " * (len(overall) > 1) + each.sentence
+        for each in overall
+        if each.difference
+    ]
+    return " ".join([*across, singly.replace("Of", "Taken singly, of", 1) if across else singly])
 
 
 def _correction(cells: list[Cell], confidence: float) -> Iterator[str]:

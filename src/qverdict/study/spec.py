@@ -2,17 +2,27 @@
 
 import os
 import tomllib
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
+from qverdict.datasets import Dataset
 from qverdict.errors import InputError
 
 Count = Annotated[int, Field(ge=1)]
-Splits = int | str | dict[str, Any] | list[list[list[int]]]
-"""A number of folds; a scikit-learn splitter's name, or a table with its arguments; or pairs."""
+Splits = Any
+"""As `compare` takes them; or a scikit-learn splitter's name, or a table with its arguments."""
 
 
 class _Keys(BaseModel):
@@ -33,7 +43,8 @@ class _Keys(BaseModel):
 
 
 class Data(_Keys):
-    source: str
+    source: Any
+    """A file or a built-in name; from Python also a `Dataset`, or a pair (X, y)."""
     name: str | None = None
     target: str | None = None
     task: Literal["classification", "regression"] | None = None
@@ -59,11 +70,22 @@ class Data(_Keys):
     @model_validator(mode="before")
     @classmethod
     def _from_a_name(cls, given: Any) -> Any:
-        return {"source": given} if isinstance(given, str) else given
+        return given if isinstance(given, dict) else {"source": given}
+
+    @field_validator("source")
+    @classmethod
+    def _is_data(cls, given: Any) -> Any:
+        if not (
+            isinstance(given, str | os.PathLike | Dataset)
+            or (isinstance(given, tuple) and len(given) == 2)
+        ):
+            raise ValueError("give a file, a built-in name, a Dataset or a pair (X, y)")
+        return os.fspath(given) if isinstance(given, os.PathLike) else given
 
     @property
     def label(self) -> str:
-        return self.name or " ".join([self.source, *map(str, self.options.values())])
+        source = getattr(self.source, "name", self.source)
+        return self.name or " ".join([source, *map(str, self.options.values())])
 
     @property
     def reading(self) -> dict[str, Any]:
@@ -83,8 +105,13 @@ class Data(_Keys):
 
 
 class Model(_Keys):
-    model: str
+    model: Any = None
+    """A built-in model's name or a scikit-learn class's; from Python, what `compare` takes."""
+    circuit: Any = None
+    circuit_as: Literal["kernel", "projected", "variational"] | None = None
+    observables: Any = None
     name: str | None = None
+    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
     params: dict[str, Any] = {}
     tune: bool = True
     scalings: Annotated[list[Literal["standard", "log", "none"]], Field(min_length=1)] | None = None
@@ -92,7 +119,15 @@ class Model(_Keys):
     @model_validator(mode="before")
     @classmethod
     def _from_a_name(cls, given: Any) -> Any:
-        return {"model": given} if isinstance(given, str) else given
+        if isinstance(given, tuple) and len(given) == 2:
+            return {"name": given[0], "model": given[1]}
+        return given if isinstance(given, dict) else {"model": given}
+
+    @model_validator(mode="after")
+    def _is_one_model(self) -> Self:
+        if (self.model is None) == (self.circuit is None):
+            raise ValueError("give either model or circuit")
+        return self
 
 
 class Protocol(_Keys):
@@ -136,13 +171,34 @@ class Study(_Keys):
     data: list[Data] = []
     preprocessing: Annotated[list[str], Field(min_length=1)] = ["none"]
     models: Annotated[list[Model], Field(min_length=1)] | None = None
-    backends: Annotated[list[str], Field(min_length=1)] = ["exact"]
+    backends: Annotated[list[Any], Field(min_length=1)] = ["exact"]
     seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0]
     protocol: Protocol = Protocol()
     learning_curve: LearningCurve | None = None
     volatility: Volatility | None = None
     drift: Drift | None = None
     timing: Timing | None = None
+
+    @field_validator("data", "models", mode="before")
+    @classmethod
+    def _listed(cls, given: Any, info: ValidationInfo) -> Any:
+        """From Python they may be a dict by name, and a pair (X, y) needs a name."""
+        if isinstance(given, dict) and not given.keys() & {"source", "model", "circuit"}:
+            key = "source" if info.field_name == "data" else "model"
+            return [
+                {"name": name, **(each if isinstance(each, dict) else {key: each})}
+                for name, each in given.items()
+            ]
+        if info.field_name == "models":
+            return given.split(",") if isinstance(given, str) else given
+        return (
+            [
+                {"name": f"data {k}", "source": each} if isinstance(each, tuple) else each
+                for k, each in enumerate(given, start=1)
+            ]
+            if isinstance(given, list)
+            else given
+        )
 
     @field_validator("data", "preprocessing", "backends", "seeds")
     @classmethod
@@ -162,9 +218,11 @@ class Study(_Keys):
         return self
 
 
-def read_study(path: str | os.PathLike) -> Study:
+def read_study(path: str | os.PathLike | None, keys: Mapping[str, Any] | None = None) -> Study:
+    """`keys` replace the file's."""
     try:
-        return Study.model_validate(tomllib.loads(Path(path).read_text("utf-8-sig")))
+        stored = tomllib.loads(Path(path).read_text("utf-8-sig")) if path else {}
+        return Study.model_validate({**stored, **(keys or {})})
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the name.") from error
     except ValidationError as error:
@@ -172,7 +230,7 @@ def read_study(path: str | os.PathLike) -> Study:
             f"{_key_path(fault['loc'])}: {fault['msg'].removeprefix('Value error, ')}."
             for fault in error.errors()
         ]
-        raise InputError("\n".join([f"{path} has mistakes.", *faults])) from error
+        raise InputError("\n".join([f"{path or 'The study'} has mistakes.", *faults])) from error
     except ValueError as error:
         raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
 

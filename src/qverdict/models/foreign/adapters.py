@@ -103,6 +103,11 @@ class Foreign(Capabilities):
     def search(self) -> Search | None:
         return self._recipe.search(self.estimator) if self._recipe else None
 
+    def for_features(self, n_features: int | None) -> Any:
+        for part in self._declared:
+            part.for_features(None)
+        return self.estimator
+
     def within(self, max_qubits: int) -> Any:
         for part in self._declared:
             part.within(max_qubits)
@@ -173,6 +178,12 @@ class _Wrapper(Foreign):
     def circuits(self) -> list[QuantumCircuit]:
         return self.inner.circuits()
 
+    def encoding_angles(self, X: Any) -> np.ndarray | None:
+        return self.inner.encoding_angles(X)
+
+    def gradient_variance(self) -> float | None:
+        return self.inner.gradient_variance()
+
     def drawing(self) -> Drawing | None:
         return self.inner.drawing()
 
@@ -212,6 +223,9 @@ class _Pipeline(_Wrapper):
 
     def quantum_kernel(self, X: Any) -> tuple[QuantumKernel, np.ndarray]:
         return self.inner.quantum_kernel(self._before(self._place, X))
+
+    def encoding_angles(self, X: Any) -> np.ndarray | None:
+        return self.inner.encoding_angles(self._before(self._place, X))
 
     def _before(self, place: int, X: Any) -> Any:
         for _, step in self.estimator.steps[:place]:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -16,16 +17,21 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.backends import Backend, metered, resolve
 from qverdict.circuits.feature_maps import FeatureMap
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.sources import for_a_file, is_circuit
+from qverdict.engine.domain import domain
+from qverdict.engine.simulator import simulator
 from qverdict.errors import (
     ConcentrationWarning,
     check_choice,
     check_count,
     check_positive,
 )
-from qverdict.limits import EXACT_KERNEL_ROWS, KERNEL_ROWS, LANDMARKS
+from qverdict.limits import EXACT_KERNEL_ROWS, KERNEL_ROWS, LANDMARKS, MEMORY_BUDGET
 from qverdict.models.capabilities import Capabilities, drawn
-from qverdict.models.kernel.alignment import aligned_weights
-from qverdict.models.kernel.bandwidth import SHARPNESS, bandwidth_grid, fit_scaler, qubit_budget
+from qverdict.models.kernel.alignment import aligned_circuit, aligned_weights
+from qverdict.models.kernel.bandwidth import SHARPNESS, bandwidth_grid
+from qverdict.models.kernel.budget import affordable_qubits
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.low_rank import LowRankGram
@@ -34,7 +40,8 @@ from qverdict.models.kernel.search import QuantumKernelSearch
 from qverdict.models.kernel.svm import PENALTIES, Gram, WholeGram
 from qverdict.models.open_settings import fill
 from qverdict.models.search import Search
-from qverdict.preprocessing.scaling import SCALINGS
+from qverdict.models.width import example_of, fit_scaler, sized_map
+from qverdict.preprocessing.scaling import SCALINGS, Scaler
 from qverdict.records.comparison import Drawing
 from qverdict.stats.kernels import decayed
 from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
@@ -80,18 +87,44 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
     random_state: int | str | None
 
     def scalings(self) -> tuple[str | None, ...]:
-        return SCALINGS if _is(self.scaling) else (None,)
+        return SCALINGS if self._takes_scaled_inputs else (None,)
 
     def search(self) -> Search | None:
-        if _is(self.bandwidth, "aligned"):
+        # What is trained on the targets must be trained again inside each inner fold.
+        own = example_of(self.feature_map)
+        if _is(self.bandwidth, "aligned") or (own and own.weights):
             return None
-        widths = _is(self.bandwidth)
+        widths = _is(self.bandwidth) and not self._has_bounds
         return QuantumKernelSearch(
             PENALTIES if _is(self.C) else (self.C,), widths and _is(self.scaling), widths=widths
         )
 
     def for_scaled_inputs(self) -> Self:
-        return self.set_params(scaling=None) if _is(self.scaling) else self
+        return self.set_params(scaling=None) if self._takes_scaled_inputs else self
+
+    @property
+    def _takes_scaled_inputs(self) -> bool:
+        """A circuit with a limited domain keeps its own scaling, which also bounds new rows."""
+        return _is(self.scaling) and not self._has_bounds
+
+    @property
+    def _has_bounds(self) -> bool:
+        return bool((own := example_of(self.feature_map)) and domain(own.program))
+
+    def for_features(self, n_features: int | None) -> Self:
+        if is_circuit(self.feature_map):
+            kernel = self.make_kernel().for_features(None)
+            if n_features:
+                kernel, _ = self._sized_kernel(n_features)
+                engine = simulator(kernel.feature_map.program, MEMORY_BUDGET)  # type: ignore[union-attr]
+                engine.check_fits(overlaps=self.kernel == "fidelity")
+            self.feature_map = kernel.feature_map
+        return self
+
+    def stored_settings(self) -> dict[str, Any]:
+        made = getattr(getattr(self, "kernel_", None), "feature_map", None)
+        made = made if isinstance(made, ParametricCircuit) else None
+        return {"feature_map": for_a_file(self.feature_map, made)}
 
     def for_rows(self, n_rows: int, n_classes: int) -> Self:
         return fill(self, n_landmarks=LANDMARKS) if n_rows > EXACT_KERNEL_ROWS else self
@@ -114,11 +147,10 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         return [self.kernel_.circuit(self.support_vectors_.shape[1]).circuit]
 
     def drawing(self) -> Drawing | None:
-        if self.n_qubits_ <= _MOST_DRAWN_QUBITS or not isinstance(self.feature_map, str):
+        if self.n_qubits_ <= _MOST_DRAWN_QUBITS or is_circuit(self.feature_map):
             return super().drawing()
-        return drawn(
-            self.kernel_.circuit(3).circuit, f"Drawn for 3 of its {self.n_qubits_} qubits."
-        )
+        small = self.kernel_.circuit(3).circuit
+        return drawn(small, f"Drawn for {small.num_qubits} of its {self.n_qubits_} qubits.")
 
     def backend_name(self) -> str:
         return self.backend_
@@ -130,11 +162,25 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         return kind(
             self.feature_map,
             self.reps,
-            "linear" if _is(self.entanglement) else self.entanglement,
+            self.entanglement,
             backend=resolve(self.backend),
             random_state=draw_seed(self.random_state),
             paulis=self.paulis,
         )
+
+    def _sized_kernel(self, n_features: int) -> tuple[QuantumKernel, int]:
+        kernel = self.make_kernel()
+        affordable = partial(affordable_qubits, kernel)
+        kernel.feature_map, n_inputs = sized_map(kernel, n_features, self.max_qubits, affordable)
+        return kernel, n_inputs
+
+    def prepared(self, X: np.ndarray, weights: np.ndarray | None = None) -> tuple[Self, Scaler]:
+        """A copy that holds its map as a circuit, if that is the user's; and a fitted scaler."""
+        kernel, n_inputs = self._sized_kernel(X.shape[1])
+        own = kernel.feature_map
+        bounds = domain(own.program) if isinstance(own, ParametricCircuit) else None
+        scaler = fit_scaler(X, weights, self.scaling, n_inputs, bounds)
+        return copy(self).set_params(feature_map=own), scaler
 
     def grams(
         self, inputs: np.ndarray, as_given: bool = False, factors: np.ndarray | float = 1.0
@@ -168,15 +214,17 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
     def _solve(self, data: TrainingSet, epsilon: float | None = None) -> tuple[TrainingSet, Gram]:
         """Set the fitted attributes. Returns the rows that were used, and their Gram matrix."""
         self._check_settings()
-        kernel = self.make_kernel()
-        rng = np.random.default_rng(kernel.random_state)
-        budget = qubit_budget(kernel, self.max_qubits)
-        self.scaler_ = fit_scaler(data.X, data.sample_weights, self.scaling, budget)
+        sized, self.scaler_ = self.prepared(data.X, data.sample_weights)
         self.explained_variance_ = self.scaler_.explained_variance_
-        data = replace(data, X=self.scaler_.transform(data.X))
+        data, kernel = replace(data, X=self.scaler_.transform(data.X)), sized.make_kernel()
+        rng = np.random.default_rng(kernel.random_state)
+        if getattr(sized.feature_map, "weights", ()):
+            kernel.bandwidth = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth
+            with metered(alone=True):
+                sized.feature_map = kernel.feature_map = aligned_circuit(kernel, data, rng)
         self.n_qubits_ = kernel.circuit(data.X.shape[1]).program.n_qubits
 
-        settings, self.C_ = self._tune(data, rng)
+        settings, self.C_ = sized._tune(data, rng)
         self.kernel_, self.bandwidth_ = kernel.set_params(**settings), settings["bandwidth"]
         n_landmarks = self.n_landmarks
         if isinstance(n_landmarks, str):

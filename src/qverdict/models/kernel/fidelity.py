@@ -1,7 +1,7 @@
 """Quantum kernels: callable on arrays, and transformers in a pipeline."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,31 +12,55 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from qverdict.backends import Backend, resolve
 from qverdict.backends.protocol import Prepared
 from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit
+from qverdict.circuits.files import is_circuit_file
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.separable import without_entanglement
+from qverdict.circuits.sources import (
+    check_inputs,
+    for_a_file,
+    is_circuit,
+    is_function,
+    own_circuit,
+    read_source,
+)
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_GRAM_ENTRIES
 from qverdict.models.capabilities import Capabilities
+from qverdict.models.kernel.gaussian_process import GaussianProcessKernel
+from qverdict.models.width import example_of
 from qverdict.storable import storable
 from qverdict.training.training_set import draw_seed
 
 
 @storable("fidelity-kernel", "X_fit_")
-class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilities, BaseEstimator):
+class QuantumKernel(
+    ClassNamePrefixFeaturesOutMixin,
+    TransformerMixin,
+    Capabilities,
+    BaseEstimator,
+    GaussianProcessKernel,
+):
     """The fidelity kernel k(x, y) = |<φ(b x)|φ(b y)>|², for a feature map φ and a bandwidth b.
 
     Nothing else is done to the inputs. Call it, as ``kernel(X)`` or ``kernel(X, Y)``; pass it to
-    ``SVC(kernel=...)``; or put it in a pipeline before ``SVC(kernel="precomputed")``.
+    ``SVC(kernel=...)`` or ``GaussianProcessRegressor(kernel=...)``; or put it in a pipeline before
+    ``SVC(kernel="precomputed")``.
 
     Parameters
     ----------
-    feature_map : {"zz", "z", "pauli", "angle"} or QuantumCircuit, default "zz"
-        A named map has one qubit per feature; the first three are Qiskit's. A circuit's
-        parameters take the columns in order of name, with x2 before x10.
+    feature_map : str, circuit, path or callable, default "zz"
+        One of "zz", "z" and "pauli", which are Qiskit's; "angle", "dense_angle", "iqp",
+        "heisenberg", "amplitude" and "padded_amplitude". Or your own: a Qiskit circuit, an
+        OpenQASM 3 or QPY file, a PennyLane QNode or quantum function, or a function from the
+        number of features to a circuit. A circuit's parameters take the columns in order of name,
+        with x2 before x10.
     reps : int, default 2
-        Repetitions of a named map.
-    entanglement : {"linear", "reverse_linear", "pairwise", "circular", "sca", "full", "none"}
-        Which qubits a named map couples. The default is "linear". "none" takes the entangling
-        gates out of any map, your own too.
+        Repetitions of a named map. They are Trotter steps for "heisenberg", and copies for
+        "padded_amplitude"; "amplitude" has none.
+    entanglement : str, default "auto"
+        Which qubits a named map couples: "linear", "reverse_linear", "pairwise", "circular", "sca"
+        or "full". "auto" is "linear", and "full" for "iqp". "none" takes the entangling gates out
+        of any map, your own too.
     bandwidth : float or array of shape (n_features,), default 1.0
         Multiplies the inputs. Too large a value makes every pair of rows look unrelated.
     backend : Backend or str, optional
@@ -45,6 +69,8 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
         Seeds a back end that samples.
     paulis : sequence of str, optional
         The terms of the "pauli" map; by default ``["Z", "YY"]``.
+    bandwidth_bounds : (float, float) or "fixed", default (1e-3, 10)
+        Within these a Gaussian process fits the bandwidth.
 
     Attributes
     ----------
@@ -65,12 +91,13 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
         self,
         feature_map: FeatureMap = "zz",
         reps: int = 2,
-        entanglement: str = "linear",
+        entanglement: str = "auto",
         bandwidth: float | ArrayLike = 1.0,
         backend: Backend | str | None = None,
         random_state: int | None = None,
         *,
         paulis: Sequence[str] | None = None,
+        bandwidth_bounds: tuple[float, float] | str = (1e-3, 10.0),
     ) -> None:
         self.feature_map = feature_map
         self.reps = reps
@@ -79,9 +106,17 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
         self.backend = backend
         self.random_state = random_state
         self.paulis = paulis
+        self.bandwidth_bounds = bandwidth_bounds
 
-    def __call__(self, X: ArrayLike, Y: ArrayLike | None = None) -> np.ndarray:
-        """The Gram matrix, of shape (len(X), len(Y)); without `Y`, of `X` with itself."""
+    def __call__(
+        self, X: ArrayLike, Y: ArrayLike | None = None, eval_gradient: bool = False
+    ) -> Any:
+        """The Gram matrix, of shape (len(X), len(Y)); without `Y`, of `X` with itself.
+
+        With `eval_gradient`, also its derivative by the bandwidth's logarithm.
+        """
+        if eval_gradient:
+            return self(X, Y), self.bandwidth_gradient(X, Y)
         left = checked_rows(X, "X")
         right = left if Y is None else checked_rows(Y, "Y")
         if left.shape[1] != right.shape[1]:
@@ -101,10 +136,11 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
         circuit = feature_map_circuit(
             self.feature_map, n_features, self.reps, self.entanglement, self.paulis
         )
-        if len(circuit.inputs) != n_features or circuit.weights:
+        check_inputs(circuit, n_features)
+        if circuit.weights:
             raise InputError(
-                f"The feature map has {len(circuit.circuit.parameters)} parameters, but the data "
-                f"has {n_features} features. Give it one for each feature, and bind any others."
+                f"The feature map has {len(circuit.weights)} weights beside its inputs. Bind them, "
+                "or give it to QuantumSVC or QuantumSVR, which train them by alignment."
             )
         return circuit
 
@@ -122,11 +158,25 @@ class QuantumKernel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Capabilit
 
     def unentangled(self) -> "QuantumKernel":
         plain = clone(self).set_params(entanglement="none")
+        if is_circuit(self.feature_map):
+            own = example_of(self.feature_map)
+            same = own is not None and without_entanglement(own) is own
+            return self if same or self.entanglement == "none" else plain
         circuits = (
-            feature_map_circuit(k.feature_map, 3, k.reps, k.entanglement, k.paulis)
+            feature_map_circuit(k.feature_map, 6, k.reps, k.entanglement, k.paulis)
             for k in (self, plain)
         )
         return self if len({circuit.program.digest for circuit in circuits}) == 1 else plain
+
+    def for_features(self, n_features: int | None) -> Self:
+        if is_circuit_file(self.feature_map):
+            self.feature_map = read_source(self.feature_map)
+        return self
+
+    def stored_settings(self) -> dict[str, Any]:
+        known = is_function(self.feature_map) and hasattr(self, "n_features_in_")
+        made = own_circuit(self.feature_map, self.n_features_in_) if known else None
+        return {"feature_map": for_a_file(self.feature_map, made)}
 
     def quantum_kernel(self, X: ArrayLike) -> tuple["QuantumKernel", np.ndarray]:
         return self, checked_rows(X, "X")

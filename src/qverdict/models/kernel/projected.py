@@ -23,7 +23,7 @@ class ProjectedKernel(QuantumKernel):
 
     Parameters
     ----------
-    feature_map, reps, entanglement, bandwidth, backend, random_state, paulis
+    feature_map, reps, entanglement, bandwidth, backend, random_state, paulis, bandwidth_bounds
         As for `QuantumKernel`.
     gamma : float, default 1.0
 
@@ -37,16 +37,24 @@ class ProjectedKernel(QuantumKernel):
         self,
         feature_map: FeatureMap = "zz",
         reps: int = 2,
-        entanglement: str = "linear",
+        entanglement: str = "auto",
         bandwidth: float | ArrayLike = 1.0,
         backend: Backend | str | None = None,
         random_state: int | None = None,
         *,
         gamma: float = 1.0,
         paulis: Sequence[str] | None = None,
+        bandwidth_bounds: tuple[float, float] | str = (1e-3, 10.0),
     ) -> None:
         super().__init__(
-            feature_map, reps, entanglement, bandwidth, backend, random_state, paulis=paulis
+            feature_map,
+            reps,
+            entanglement,
+            bandwidth,
+            backend,
+            random_state,
+            paulis=paulis,
+            bandwidth_bounds=bandwidth_bounds,
         )
         self.gamma = gamma
 

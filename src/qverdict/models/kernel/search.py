@@ -9,12 +9,11 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from qverdict.circuits.feature_maps import encoding_of
 from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.metrics import Predictions
-from qverdict.models.kernel.bandwidth import qubit_budget
 from qverdict.models.kernel.svm import PENALTIES, held_out_answers, in_single_precision
 from qverdict.models.search import Params, Search, Shortlist, Tried, TuningSet
-from qverdict.preprocessing.scaling import Scaler
 
 Grams = Iterator[tuple[Params, np.ndarray]]
 
@@ -110,17 +109,14 @@ class QuantumKernelSearch(KernelSearch):
         return {**params, "bandwidth": 2 * params["bandwidth"]}
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
-        budget = qubit_budget(estimator.make_kernel(), estimator.max_qubits)
-        scaling = "standard" if estimator.scaling == "auto" else estimator.scaling
-        inputs, as_given = (
-            Scaler(scaling, budget).fit_transform(data.X),
-            not (data.scaled or scaling),
-        )
+        estimator, scaler = estimator.prepared(data.X)
+        inputs, as_given = scaler.transform(data.X), not (data.scaled or estimator.scaling)
         if shortlist := self.shortlist(data):
             yield from estimator.grams_at(inputs, shortlist)
             return
         yield from estimator.grams(inputs, as_given)
-        named = isinstance(estimator.feature_map, str) and estimator.feature_map != "z"
+        encoding = encoding_of(estimator.feature_map, estimator.entanglement)
+        named = encoding and encoding.has_pairs and encoding.entanglement != "full"
         if named and estimator.entanglement == "auto" and 3 <= inputs.shape[1] <= FULL_QUBITS:
             full = clone(estimator).set_params(entanglement="full")
             for params, gram in islice(full.grams(inputs, as_given), 1 if as_given else 2):

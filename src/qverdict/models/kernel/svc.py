@@ -37,9 +37,10 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     Parameters
     ----------
     feature_map, reps, paulis, backend
-        As for `QuantumKernel`.
+        As for `QuantumKernel`. If your circuit has weights beside its inputs, they are trained by
+        kernel-target alignment.
     entanglement : str, default "auto"
-        As for `QuantumKernel`. "auto" is "linear"; a comparison also tries "full" up to 8 qubits.
+        As for `QuantumKernel`. With "auto", a comparison also tries "full" up to 8 qubits.
     kernel : {"fidelity", "projected"}, default "fidelity"
         `QuantumKernel` or `ProjectedKernel`.
     bandwidth : "auto", "aligned", float or array of shape (n_qubits,), default "auto"
@@ -50,7 +51,8 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         The penalty on margin violations.
     scaling : {"auto", "standard", "log", None}, default "auto"
         "log" takes the logarithm of skewed columns before standardising. "auto" is "standard"; a
-        comparison tries all three.
+        comparison tries all three. Unless it is None, the rows are also kept within the domain of
+        a circuit that has one, such as -1 to 1 for an arccos.
     max_qubits : "auto" or int, default "auto"
         Features beyond this are reduced by PCA, with a `ReductionWarning`. "auto" is 128 for a
         shallow nearest-neighbour map, such as the default, and otherwise 10; a back end may

@@ -77,7 +77,7 @@ def exact_scores(
 
 def measure_kernel(backend: Backend, seed: int | None) -> np.ndarray:
     """The targets' 2 x 2 kernel, from how often each qubit of the oracle reads 1."""
-    run = backend.prepare(ParametricCircuit(kernel_oracle(ANGLES)), seed)
+    run = backend.prepare(ParametricCircuit.verbatim(kernel_oracle(ANGLES)), seed)
     joint = run.probabilities(np.empty((1, 0))).reshape(2, 2)
     points = np.sqrt([joint.sum(axis=0), joint.sum(axis=1)])
     return points @ points.T
@@ -85,7 +85,7 @@ def measure_kernel(backend: Backend, seed: int | None) -> np.ndarray:
 
 def measure_counts(backend: Backend, seed: int | None) -> dict[str, float]:
     """The four-qubit circuit's counts; without shots, its probabilities."""
-    run = backend.prepare(ParametricCircuit(four_qubit_solver()), seed)
+    run = backend.prepare(ParametricCircuit.verbatim(four_qubit_solver()), seed)
     shares = run.probabilities(np.empty((1, 0)))[0]
     counts = np.round(shares * (backend.shots or 1), 9 if backend.shots else 15)
     return {key: float(counts[int(key[::-1], 2)]) for key in OUTCOMES}

@@ -1,95 +1,62 @@
 """The variational quantum classifier."""
 
-from collections.abc import Callable
-from copy import copy
-from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator, clone
-from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from qverdict.backends import Backend, metered, resolve
-from qverdict.backends.protocol import Prepared
-from qverdict.circuits.ansatzes import Ansatz, trainable_circuit
+from qverdict.backends import Backend
+from qverdict.circuits.ansatzes import Ansatz
 from qverdict.circuits.feature_maps import FeatureMap
-from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.separable import without_entanglement
 from qverdict.engine.expectations import check_fits
-from qverdict.errors import InputError, check_choice, check_positive
+from qverdict.errors import InputError, check_choice
 from qverdict.limits import MEMORY_BUDGET
-from qverdict.metrics import Predictions, Response
-from qverdict.models.capabilities import Capabilities, drawn
-from qverdict.models.decisions import decision_values, predicted_classes
-from qverdict.models.kernel.bandwidth import fit_scaler, qubit_budget, unit_bandwidth
-from qverdict.models.kernel.fidelity import QuantumKernel, checked_bandwidth
-from qverdict.models.open_settings import fill, is_open
-from qverdict.models.search import RacingGrid, Search
+from qverdict.models.probabilistic import ProbabilisticClassifierMixin
+from qverdict.models.variational.assembly import Parts
+from qverdict.models.variational.base import VariationalModel
 from qverdict.models.variational.readouts import LinearReadout, ParityReadout
-from qverdict.preprocessing.scaling import SCALED
-from qverdict.records.comparison import Drawing
-from qverdict.stats.sampling import stratified_folds
 from qverdict.storable import storable
-from qverdict.training.loop import Callback, Training
-from qverdict.training.optimisers import Objective
+from qverdict.training.loop import Callback
 from qverdict.training.training_set import (
     ClassWeight,
-    OneHotClassifierMixin,
-    TrainingSet,
-    draw_seed,
     training_set,
 )
 
-USUAL_QUBITS = 5
 
-_SHIFT_BATCH = 32
-_PREDICTION_BATCH = 8_192
-
-
-@storable(
-    "variational-classifier",
-    "seed_",
-    "scaler_",
-    "circuit_",
-    "n_qubits_",
-    "bandwidth_",
-    "classes_",
-    "explained_variance_",
-    "readout_",
-    "weights_",
-    "loss_history_",
-    "validation_history_",
-    "n_iter_",
-    "backend_",
-    "cost_",
-)
-class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
+@storable("variational-classifier", *VariationalModel.FITTED, "classes_")
+class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
     """A feature map, a trainable ansatz and a read-out, fitted by cross-entropy.
 
-    For McRae and Hilke's classifier, use ``VariationalClassifier("zz", "ry_rz", depth=3,
-    readout="parity", optimizer="spsa", learning_rate=4, max_iter=100, scaling=None, bandwidth=1)``.
+    By default each feature has a qubit, up to 128, and enters twice as w x + b. For McRae and
+    Hilke's classifier, use ``VariationalClassifier("zz", "ry_rz", depth=3, readout="parity",
+    optimizer="spsa", learning_rate=4, max_iter=100, scaling=None, bandwidth=1)``.
 
     Parameters
     ----------
-    feature_map : {"angle", "zz", "z", "pauli"} or QuantumCircuit, default "angle"
-    ansatz : {"auto", "real_amplitudes", "ry_rz", "reuploading"} or a circuit, default "auto"
-        RY layers with CX; RY and RZ layers with CZ; or the feature map again before each of those
-        layers. "auto" is the first, and a comparison also tries the last.
-        All of a Qiskit circuit's parameters are weights. A
-        `ParametricCircuit` names its own inputs and weights, and replaces the feature map too.
+    feature_map : str, circuit, path or callable, default "angle"
+        As for `QuantumKernel`. If your circuit has weights beside its inputs and `ansatz` is
+        "auto", it is the whole model.
+    ansatz : str, circuit, path or callable, default "auto"
+        "scaled_reuploading" is the feature map on w x + b, again after each layer of CZ; "auto" is
+        that for an angle encoding. "real_amplitudes" has RY and CX, and is "auto" otherwise.
+        "ry_rz" has RY, RZ and CZ, and "reuploading" the feature map before each such layer.
+        "strongly_entangling" has general rotations and rings of CX. "convolutional" filters and
+        pools. Or your own circuit, file or function of the number of qubits: its parameters are
+        weights. A `ParametricCircuit`, or a circuit with inputs named x, is the whole model.
     reps : int, optional
-        Repetitions of a named feature map: 1 for "angle", otherwise 2.
-    depth : int, default 2
-        Entangling layers of a named ansatz.
-    entanglement : str, default "linear"
+        Repetitions of a named feature map: 1 for angles and amplitudes, otherwise 2.
+    depth : int or "auto", default 2
+        Entangling layers of a named ansatz, or uploads of one that re-uploads. "auto" is 3, and a
+        comparison also tries 6.
+    entanglement : str, default "auto"
         As for `QuantumKernel`, in the feature map and the ansatz.
-    readout : {"linear", "parity"}, default "linear"
-        A trained softmax over each qubit's <Z>; or the outcome's parity (for more than two
-        classes, its value modulo their number).
+    readout : {"linear", "first", "parity"}, default "linear"
+        A trained softmax over each measured qubit's <Z>; the same over as few as the classes need,
+        one for two; or the outcome's parity (for more classes, its value modulo their number).
+    observables : str, SparsePauliOp or a list of them, optional
+        What the softmax reads in place of <Z>, such as ``["ZZI", "IIX"]``.
+    input_layer : {None, "tanh"}, optional
+        A trained classical layer that makes the circuit's inputs from all the features.
     optimizer : {"auto", "lbfgs", "adam", "sgd", "spsa", "cobyla"}, default "auto"
         "auto" is L-BFGS on all rows where the back end has adjoint gradients, and otherwise Adam
         on batches of 32 with parameter shift.
@@ -102,12 +69,14 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
         losses, SPSA and COBYLA run on to `max_iter`.
     early_stopping : bool, default False
         Watch the loss on a held-out tenth of the rows instead, and keep the best weights.
-    alpha : float, default 0.1
-        The L2 penalty on the linear read-out, as 1/C in `LogisticRegression`.
+    alpha : "auto" or float, default "auto"
+        The L2 penalty on the classical layers, as 1/C in `LogisticRegression`; the w of w x + b
+        bear ten times as much. "auto" is 0.1; a comparison tunes it.
     bandwidth, scaling, class_weight, backend, random_state
         As for `QuantumSVC`, except that "auto" sets the bandwidth from the inputs' spread.
     max_qubits : "auto" or int, default "auto"
-        Features beyond this are reduced by PCA. "auto" is 5, or less if the back end says so.
+        Features beyond this are reduced by PCA. "auto" is 128 for a shallow ansatz of CZ with the
+        linear read-out, and otherwise 8; a back end may lower it.
     callback : callable, optional
         Called after each iteration with its number, the loss and the weights. True stops.
     warm_start : bool, default False
@@ -116,11 +85,14 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
     Attributes
     ----------
     weights_ : ndarray
-        The circuit's weights, and then the read-out's.
+        The circuit's weights, then the read-out's, then the input layer's.
     circuit_ : ParametricCircuit
+    gradient_variance_ : float
+        Of a derivative at random weights. Below 0.001, `fit` gives a `BarrenPlateauWarning`.
     loss_history_, validation_history_ : list of float
         An entry for each iteration of the last `fit`.
     classes_, bandwidth_, n_qubits_, explained_variance_, backend_, cost_, n_iter_
+        As for `QuantumSVC`.
 
     Examples
     --------
@@ -130,18 +102,17 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
     array([0, 1, 2])
     """
 
-    family = "quantum"
-    trains_circuit = True
-
     def __init__(
         self,
         feature_map: FeatureMap = "angle",
         ansatz: Ansatz = "auto",
         *,
         reps: int | None = None,
-        depth: int = 2,
-        entanglement: str = "linear",
+        depth: int | str = 2,
+        entanglement: str = "auto",
         readout: str = "linear",
+        observables: Any = None,
+        input_layer: str | None = None,
         optimizer: str = "auto",
         max_iter: int = 200,
         learning_rate: float | None = None,
@@ -149,7 +120,7 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
         tol: float = 1e-3,
         n_iter_no_change: int = 10,
         early_stopping: bool = False,
-        alpha: float = 0.1,
+        alpha: float | str = "auto",
         bandwidth: str | float | ArrayLike = "auto",
         scaling: str | None = "auto",
         max_qubits: int | str = "auto",
@@ -165,6 +136,8 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
         self.depth = depth
         self.entanglement = entanglement
         self.readout = readout
+        self.observables = observables
+        self.input_layer = input_layer
         self.optimizer = optimizer
         self.max_iter = max_iter
         self.learning_rate = learning_rate
@@ -184,182 +157,23 @@ class VariationalClassifier(OneHotClassifierMixin, Capabilities, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
-        backend, resuming = resolve(self.backend), self.warm_start and hasattr(self, "weights_")
-        data = training_set(self, X, y, sample_weight, reset=not resuming)
-        self.seed_ = draw_seed(self.random_state)
-        if not resuming:
-            self._set_up(data)
-        elif not np.array_equal(data.classes, self.classes_):
+        data = training_set(self, X, y, sample_weight, reset=not self._resuming)
+        if self._resuming and not np.array_equal(data.classes, self.classes_):
             raise InputError(f"A warm start needs the same classes as before: {self.classes_}.")
-        data = replace(data, X=self.scaler_.transform(data.X) * self.bandwidth_)
-        backend.rehearse(lambda cheap: copy(self).set_params(callback=None)._train(data, cheap))
-        with metered() as meter:
-            self._train(data, backend)
-        self.backend_, self.cost_ = backend.name, meter.total
-        return self
-
-    def make_kernel(self) -> QuantumKernel:
-        """The fidelity kernel of the feature map, from which the bandwidth is judged."""
-        reps = self.reps if self.reps is not None else 1 if self.feature_map == "angle" else 2
-        return QuantumKernel(self.feature_map, reps, self.entanglement, backend=self.backend)
+        self.classes_ = data.classes
+        return self._fit(data)
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self, "loss_history_")
-        inputs = self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
-        run = resolve(self.backend).prepare(self.circuit_, self.seed_)
-        angles, own = np.split(self.weights_, [len(self.circuit_.weights)])
-        values = [
-            run.readout(inputs[rows] * self.bandwidth_, self.readout_.observables).linearise(
-                angles
-            )[0]
-            for rows in gen_batches(len(inputs), _PREDICTION_BATCH)
-        ]
-        return self.readout_.log_probabilities(np.concatenate(values), own).T
-
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Shape (n_rows, n_classes)."""
-        return np.exp(self.predict_log_proba(X))
+        values, weights = self._measured(X)
+        return self.readout_.log_probabilities(values, weights).T
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Log-probabilities; with two classes, the log-odds of the second."""
-        return decision_values(self.predict_log_proba(X))
-
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        return predicted_classes(self.decision_function(X), self.classes_)
-
-    def scalings(self) -> tuple[str | None, ...]:
-        return SCALED if self.scaling == "auto" else (None,)
-
-    def search(self) -> Search:
-        named = {"ansatz": ("real_amplitudes", "reuploading")} if is_open(self.ansatz) else {}
-        # Training on shots is slow, so settings are trained exactly, and only tested on them.
-        return RacingGrid(named, {"backend": None})
-
-    def for_scaled_inputs(self) -> Self:
-        return self.set_params(scaling=None) if self.scaling == "auto" else self
-
-    def within(self, max_qubits: int) -> Self:
-        return (
-            fill(self, max_qubits=min(max_qubits, USUAL_QUBITS))
-            if isinstance(self.ansatz, str)
-            else self
-        )
-
-    def unentangled(self) -> Self:
-        return self if self.entanglement == "none" else clone(self).set_params(entanglement="none")
-
-    def respond(self, X: ArrayLike, response: Response) -> Predictions:
-        logs = self.predict_log_proba(X)
-        return Predictions(self.classes_[logs.argmax(axis=1)], decision_values(logs), np.exp(logs))
-
-    def circuits(self) -> list[QuantumCircuit]:
-        check_is_fitted(self, "loss_history_")
-        weights = self.circuit_.weights
-        trained = dict(zip(weights, self.weights_[: len(weights)], strict=True))
-        return [self.circuit_.circuit.assign_parameters(trained, strict=False)]
-
-    def drawing(self) -> Drawing:
-        return drawn(self.circuit_.circuit)
-
-    def backend_name(self) -> str:
-        return self.backend_
-
-    def loss_curve(self) -> list[float]:
-        return self.loss_history_
-
-    def _set_up(self, data: TrainingSet) -> None:
-        check_choice("readout", self.readout, ("linear", "parity"))
-        check_positive("alpha", self.alpha, or_zero=True)
-        kernel, ansatz = (
-            self.make_kernel(),
-            "real_amplitudes" if is_open(self.ansatz) else self.ansatz,
-        )
-        if isinstance(ansatz, ParametricCircuit):
-            budget = len(ansatz.inputs)
-        else:
-            most = (
-                getattr(ansatz, "num_qubits", "auto")
-                if self.max_qubits == "auto"
-                else self.max_qubits
-            )
-            budget = qubit_budget(kernel, most, USUAL_QUBITS)
-        self.scaler_ = fit_scaler(data.X, data.sample_weights, self.scaling, budget)
-        inputs = self.scaler_.transform(data.X)
-        if isinstance(ansatz, ParametricCircuit):
-            if inputs.shape[1] != budget:
-                raise InputError(
-                    f"The circuit has {budget} inputs, and X {inputs.shape[1]} features."
-                )
-            self.circuit_ = without_entanglement(ansatz) if self.entanglement == "none" else ansatz
-        else:
-            encoder = kernel.circuit(inputs.shape[1])
-            self.circuit_ = trainable_circuit(encoder, ansatz, self.depth, self.entanglement)
-        self.n_qubits_ = self.circuit_.program.n_qubits
-        check_fits(self.n_qubits_, getattr(resolve(self.backend), "memory", MEMORY_BUDGET))
-        self.bandwidth_: Any = self.bandwidth
-        if isinstance(self.bandwidth, str) and self.bandwidth == "auto":
-            self.bandwidth_ = (
-                1.0 if isinstance(ansatz, ParametricCircuit) else unit_bandwidth(kernel, inputs)
-            )
-        self.bandwidth_ = checked_bandwidth(self.bandwidth_, inputs.shape[1])[()]
-        self.classes_, self.explained_variance_ = data.classes, self.scaler_.explained_variance_
-        shape = self.n_qubits_, len(data.classes)
-        self.readout_: LinearReadout | ParityReadout = (
-            LinearReadout(*shape, self.alpha / data.weights.sum())
-            if self.readout == "linear"
-            else ParityReadout(*shape)
-        )
-        angles = np.random.default_rng(self.seed_).normal(size=len(self.circuit_.weights))
-        self.weights_ = np.concatenate([angles, np.zeros(self.readout_.size)])
-
-    def _train(self, data: TrainingSet, backend: Backend) -> None:
-        rng, run = (
-            np.random.default_rng([self.seed_, 1]),
-            backend.prepare(self.circuit_, self.seed_),
-        )
-        optimizer, batch_size = self.optimizer, self.batch_size
-        if optimizer == "auto":
-            optimizer = "lbfgs" if backend.has_adjoint and batch_size is None else "adam"
-            batch_size = batch_size or (None if backend.has_adjoint else _SHIFT_BATCH)
-        validate = None
-        if self.early_stopping:
-            kept, held_out = stratified_folds(data.y, 10, rng)[0]
-            validation, data = self._objective(run, data.take(held_out)), data.take(kept)
-            validate = lambda weights: validation(weights)[0]  # noqa: E731
-        training = Training(
-            optimizer,
-            self.max_iter,
-            self.learning_rate,
-            self.tol,
-            self.n_iter_no_change,
-            self.callback,
-            validate,
-            steady=backend.shots is None,
-        )
-        loss = training.over_rows(partial(self._objective, run), data, batch_size, rng)
-        self.weights_ = training.run(loss, self.weights_, rng)
-        self.loss_history_, self.validation_history_ = training.losses, training.validation_losses
-        self.n_iter_ = len(training.losses)
-
-    def _objective(self, run: Prepared, data: TrainingSet) -> Objective:
-        return cross_entropy(run, self.readout_, data.X, data.y, data.weights)
-
-
-def cross_entropy(
-    run: Prepared,
-    layer: LinearReadout | ParityReadout,
-    X: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-) -> Objective:
-    """The weighted mean loss, from the circuit's weights followed by the read-out's."""
-    readout = run.readout(X, layer.observables)
-    shares = (y == np.arange(layer.n_classes)[:, None]) * (weights / weights.sum())
-
-    def objective(point: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
-        n_angles = len(point) - layer.size
-        values, pullback = readout.linearise(point[:n_angles])
-        value, (by_value, by_own) = layer.loss(values, point[n_angles:], shares)
-        return value, lambda: np.concatenate([pullback(by_value), by_own])
-
-    return objective
+    def _readout(self, parts: Parts, n_classes: int, penalty: float) -> Any:
+        check_choice("readout", self.readout, ("linear", "first", "parity"))
+        n_qubits = parts.circuit.program.n_qubits
+        if self.readout != "parity":
+            return LinearReadout(n_qubits, n_classes, penalty, parts.observables)
+        if self.observables is not None or parts.circuit.observables:
+            raise InputError("readout='parity' takes no observables. Use readout='linear'.")
+        check_fits(n_qubits, getattr(self.backend, "memory", MEMORY_BUDGET))
+        return ParityReadout(n_qubits, n_classes, parts.circuit.measured)

@@ -1,10 +1,11 @@
-"""From a circuit's measurements to class probabilities, and the cross-entropy's way back."""
+"""From a circuit's measurements to predictions, and the loss's way back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from qverdict.circuits.readouts import parity_observables, z_observables
+from qverdict.engine.observables import Observables
 from qverdict.errors import InputError
 from qverdict.storable import storable
 
@@ -16,63 +17,121 @@ Slopes = tuple[np.ndarray, np.ndarray]
 """The loss's derivative by the measured values, and by the readout's own weights."""
 
 
-@storable("linear-readout")
 @dataclass(frozen=True)
-class LinearReadout:
-    """A softmax of an affine function of each qubit's <Z>."""
+class _Affine:
+    """An affine function of `paulis`; by default, of each qubit's Z."""
 
     n_qubits: int
     n_classes: int
     penalty: float
+    paulis: Observables | None = None
 
     @property
     def size(self) -> int:
-        return (self.n_qubits + 1) * self.n_classes
+        return (len(self.observables) + 1) * self.n_classes
 
-    @property
-    def observables(self) -> np.ndarray:
-        return z_observables(self.n_qubits)
+    @cached_property
+    def observables(self) -> Observables:
+        return self.paulis or Observables.each("Z", range(self.n_qubits))
+
+    def _apply(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        table = weights.reshape(self.n_classes, -1)
+        return _GAIN * table[:, 1:] @ values.T + table[:, :1]
+
+    def _back(
+        self, loss: float, by_output: np.ndarray, values: np.ndarray, weights: np.ndarray
+    ) -> tuple[float, Slopes]:
+        """With the penalty added."""
+        slopes, by_weight = weights.reshape(self.n_classes, -1)[:, 1:], np.empty_like(weights)
+        table, strength = by_weight.reshape(self.n_classes, -1), self.penalty * _GAIN**2
+        table[:, 0], table[:, 1:] = (
+            by_output.sum(axis=1),
+            _GAIN * by_output @ values + strength * slopes,
+        )
+        value = loss + strength * np.vdot(slopes, slopes) / 2
+        return float(value), ((_GAIN * slopes.T @ by_output).T, by_weight)
+
+
+def class_shares(y: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
+    """Entry [c, row] is the row's share of the weight if its class is c, and else 0."""
+    return (y == np.arange(n_classes)[:, None]) * (weights / weights.sum())
+
+
+@storable("linear-readout")
+@dataclass(frozen=True)
+class LinearReadout(_Affine):
+    """A softmax, fitted by cross-entropy."""
+
+    def targets(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return class_shares(y, weights, self.n_classes)
 
     def log_probabilities(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Shape (n_classes, n_rows), in which sums over the classes are quick."""
-        table = weights.reshape(self.n_classes, -1)
-        logits = _GAIN * table[:, 1:] @ values.T + table[:, :1]
+        logits = self._apply(values, weights)
         logits -= logits.max(axis=0)
         return logits - np.log(np.exp(logits).sum(axis=0))
 
     def loss(
         self, values: np.ndarray, weights: np.ndarray, shares: np.ndarray
     ) -> tuple[float, Slopes]:
-        """`shares[c, row]` is the row's share of the weight if its class is c, and else 0."""
         logs = self.log_probabilities(values, weights)
-        slopes = weights.reshape(self.n_classes, -1)[:, 1:]
         by_logit = np.exp(logs) * shares.sum(axis=0) - shares
-        by_slope = _GAIN * by_logit @ values + self.penalty * _GAIN**2 * slopes
-        by_weight = np.column_stack([by_logit.sum(axis=1), by_slope]).ravel()
-        value = self.penalty * _GAIN**2 * np.vdot(slopes, slopes) / 2 - np.vdot(shares, logs)
-        return float(value), ((_GAIN * slopes.T @ by_logit).T, by_weight)
+        return self._back(-np.vdot(shares, logs), by_logit, values, weights)
+
+
+@storable("regression-readout")
+@dataclass(frozen=True)
+class RegressionReadout(_Affine):
+    """One output, fitted by squared error."""
+
+    def targets(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return np.array([y, weights / weights.sum()])
+
+    def predictions(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return self._apply(values, weights)[0]
+
+    def loss(
+        self, values: np.ndarray, weights: np.ndarray, targets: np.ndarray
+    ) -> tuple[float, Slopes]:
+        errors = self._apply(values, weights) - targets[0]
+        pull = errors * targets[1]
+        return self._back(np.vdot(errors, pull), 2 * pull, values, weights)
 
 
 @storable("parity-readout")
 @dataclass(frozen=True)
 class ParityReadout:
-    """A class's probability is that of its outcomes. There is nothing to train."""
+    """A class's probability is that of its outcomes. There is nothing to train.
+
+    Two classes go by the parity of the measured bits; more, by their value modulo their number.
+    """
 
     n_qubits: int
     n_classes: int
+    measured: tuple[int, ...] | None = None
 
     size = 0
 
     def __post_init__(self) -> None:
-        if self.n_classes > 2**self.n_qubits:
+        if self.n_classes > 2 ** len(self._bits):
             raise InputError(
-                f"{self.n_qubits} qubits have too few outcomes for {self.n_classes} classes. Use "
-                "readout='linear'."
+                f"{len(self._bits)} measured qubits have too few outcomes for {self.n_classes} "
+                "classes. Use readout='linear'."
             )
 
     @property
+    def _bits(self) -> tuple[int, ...]:
+        return tuple(self.measured or range(self.n_qubits))
+
+    @property
     def observables(self) -> np.ndarray:
-        return parity_observables(self.n_qubits, self.n_classes)
+        outcomes = np.arange(1 << self.n_qubits)
+        read = sum((outcomes >> qubit & 1) << k for k, qubit in enumerate(self._bits))
+        labels = (np.bitwise_count(read) if self.n_classes == 2 else read) % self.n_classes
+        return np.equal(labels, np.arange(self.n_classes)[:, None]).astype(float)
+
+    def targets(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return class_shares(y, weights, self.n_classes)
 
     def log_probabilities(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         chances = values.T.clip(_FLOOR)
@@ -83,3 +142,6 @@ class ParityReadout:
     ) -> tuple[float, Slopes]:
         chances = np.maximum(values.T, _FLOOR)
         return -float(np.vdot(shares, np.log(chances))), ((-shares / chances).T, weights)
+
+
+ReadoutLayer = LinearReadout | RegressionReadout | ParityReadout

@@ -9,9 +9,10 @@ from qverdict.metrics import METRICS
 from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
 from qverdict.records.summary import Row
 from qverdict.report.pages.shared import Records, software
-from qverdict.report.parts import Chart, Line, Page, Range, Ranges, Section, Table
+from qverdict.report.parts import Chart, Line, Page, Range, Ranges, Ranks, Section, Table
 from qverdict.stats.intervals import Interval
 
+_OVERALL = ("preprocessing", "backend", "verdict", "quantum_ahead", "classical_ahead", "p_value")
 _FACTORS = ("data", "preprocessing", "backend", "seed")
 
 
@@ -34,6 +35,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     tables = [Table("verdicts", verdicts), Table("scores", scores), Table("notes", notes)]
     sections = [
         Section("Verdicts", tables=[table for table in tables if table.rows]),
+        _across(summary),
         _learning([asdict(point) for point in summary.learning_curve]),
         _volatility(summary.volatility),
         _drift(summary),
@@ -97,6 +99,30 @@ def _ends(interval: Interval | None) -> Row:
 def _grouped(rows: Sequence[Row], key: str) -> Iterator[tuple[str, list[Row]]]:
     for value in dict.fromkeys(row[key] for row in rows):
         yield value, [row for row in rows if row[key] == value]
+
+
+def _across(summary: StudySummary) -> Section:
+    several = len({(r.preprocessing, r.backend, r.task) for r in summary.rankings}) > 1
+    text, charts, ranks = [each.sentence for each in summary.overall], [], []
+    for number, ranking in enumerate(summary.rankings, start=1):
+        where = f" ({ranking.task}, {ranking.preprocessing}, {ranking.backend})" * several
+        text.append(
+            f"Over {ranking.data_sets} data sets{where}, Friedman's test of the ranks gives "
+            f"p = {ranking.p_value:.2g}. Mean ranks that are more than "
+            f"{ranking.critical_difference:.2f} apart differ at 95% (Nemenyi)."
+        )
+        names, families, means = zip(*map(astuple, ranking.models), strict=True)
+        title = f"Mean rank{where}. A bar joins models that the data cannot tell apart."
+        layer = Ranks(names, means, families, ranking.critical_difference)
+        charts.append(Chart(f"ranks-{number}", title, [layer], "mean rank; 1 is best", wide=True))
+        shared = {key: getattr(ranking, key) for key in ("preprocessing", "backend", "task")}
+        ranks += [shared | asdict(model) for model in ranking.models]
+    overall = [
+        {key: getattr(each, key) for key in _OVERALL} | _ends(each.difference)
+        for each in summary.overall
+    ]
+    tables = [Table("overall", overall), Table("ranks", ranks, folded=True)]
+    return Section("Across the data sets", text, [table for table in tables if table.rows], charts)
 
 
 def _learning(rows: Sequence[Row]) -> Section:

@@ -1,0 +1,55 @@
+"""Which qubits of a user's circuit count, and in what order.
+
+A transpiled circuit is as wide as its device, and its qubits end up wherever routing left them.
+"""
+
+from typing import NamedTuple
+
+from qiskit import ClassicalRegister, QuantumCircuit
+
+from qverdict.circuits.amplitudes import AmplitudeEncoding, encodes_amplitudes
+from qverdict.errors import InputError
+
+Numbering = tuple[int | None, ...]
+"""For each qubit as the user counts them: ours, or None if it is idle."""
+
+_NO_GATES = ("barrier", "delay", "id", "measure")
+
+
+class Compact(NamedTuple):
+    circuit: QuantumCircuit
+    measured: tuple[int, ...]
+    numberings: tuple[Numbering, ...]
+    """Of the qubits before transpiling, and of those of the circuit as given."""
+
+
+def compact(circuit: QuantumCircuit) -> Compact:
+    """Without idle qubits, in the order before transpiling. Those that routing used come last."""
+    index = {qubit: k for k, qubit in enumerate(circuit.qubits)}
+    active = {index[q] for gate in circuit.data if gate.name not in _NO_GATES for q in gate.qubits}
+    if not active:
+        raise InputError("The circuit has no gates.")
+    logical = circuit.layout.final_index_layout() if circuit.layout else list(index.values())
+    order = [qubit for qubit in dict.fromkeys([*logical, *sorted(active)]) if qubit in active]
+    place = {qubit: k for k, qubit in enumerate(order)}
+    small = QuantumCircuit(len(order), name=circuit.name, global_phase=circuit.global_phase)
+    if circuit.num_clbits:
+        small.add_register(ClassicalRegister(circuit.num_clbits, "c"))
+    read = {}
+    for gate in circuit.data:
+        qubits = [place[index[qubit]] for qubit in gate.qubits if index[qubit] in place]
+        bits, operation = [circuit.find_bit(bit).index for bit in gate.clbits], gate.operation
+        if gate.name == "measure":
+            read[bits[0]] = qubits
+        if gate.name != "barrier" and len(qubits) == len(gate.qubits):
+            own = (
+                AmplitudeEncoding(operation.params) if encodes_amplitudes(operation) else operation
+            )
+            small.append(own, qubits, bits)
+    measured = dict.fromkeys(qubit for bit in sorted(read) for qubit in read[bit])
+    if read and not measured:
+        raise InputError("The circuit measures only qubits that no gate acts on.")
+    numberings = tuple(map(place.get, logical)), tuple(map(place.get, index.values()))
+    return Compact(
+        small, tuple(measured or (q for q in numberings[0] if q is not None)), numberings
+    )

@@ -1,0 +1,56 @@
+"""Sums of Pauli strings, in a form that stays small however many qubits there are."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qverdict.storable import storable
+
+Term = tuple[int, float, str, tuple[int, ...]]
+"""The observable that it is a part of, its coefficient, and a letter X, Y or Z for each qubit."""
+
+
+@storable("observables")
+@dataclass(frozen=True)
+class Observables:
+    count: int
+    terms: tuple[Term, ...]
+
+    @classmethod
+    def each(cls, letters: str, qubits: Iterable[int]) -> "Observables":
+        """Each of `letters` on the first qubit, then on the second, and so on."""
+        pairs = [(letter, qubit) for qubit in qubits for letter in letters]
+        return cls(len(pairs), tuple((k, 1.0, p, (q,)) for k, (p, q) in enumerate(pairs)))
+
+    @property
+    def is_diagonal(self) -> bool:
+        return all(set(letters) <= {"Z"} for _, _, letters, _ in self.terms)
+
+    def table(self, n_qubits: int) -> np.ndarray:
+        """If `is_diagonal`: each one's value for each outcome, of shape (count, 2^n_qubits)."""
+        table, outcomes = np.zeros((self.count, 1 << n_qubits)), np.arange(1 << n_qubits)
+        for output, coefficient, _, qubits in self.terms:
+            odd = np.bitwise_count(outcomes & sum(1 << qubit for qubit in qubits)) & 1
+            table[output] += np.where(odd, -coefficient, coefficient)
+        return table
+
+    @cached_property
+    def strings(self) -> tuple["Observables", np.ndarray]:
+        """Each distinct string on its own, and the matrix that takes their values to the sums'."""
+        places = {string: k for k, string in enumerate(dict.fromkeys(t[2:] for t in self.terms))}
+        matrix = np.zeros((len(places), self.count))
+        for output, coefficient, letters, qubits in self.terms:
+            matrix[places[letters, qubits], output] += coefficient
+        return Observables(len(places), tuple((k, 1.0, *s) for s, k in places.items())), matrix
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(tuple((*term[:2], term[3]) for term in self.terms))

@@ -1,0 +1,61 @@
+"""A classical model on every Fourier frequency that a circuit's encoding allows.
+
+A gate that turns by φ gives the output the frequencies -1, 0 and 1 in φ (Schuld, Sweke and Meyer,
+arXiv 2008.08605). Random Fourier features sample from all their combinations (Landman and others,
+arXiv 2210.13200). The kernel here is the limit of infinitely many such features.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.svm import SVC, SVR
+
+from qverdict.limits import EXACT_KERNEL_ROWS
+from qverdict.models.contender import Contender
+from qverdict.models.kernel.search import Grams, KernelSearch
+from qverdict.models.kernel.svm import iteration_limit
+from qverdict.models.search import TuningSet
+
+_SHARES = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
+
+
+class FourierKernel(BaseEstimator):
+    """The product over the gates of 1 - s + s cos(φ - φ').
+
+    At a `share` s of 1/2 the frequencies are as common as in the circuit. Less favours low ones.
+    `counts` says how many gates have each column's angle.
+    """
+
+    def __init__(self, counts: tuple[int, ...], share: float = 0.5) -> None:
+        self.counts = counts
+        self.share = share
+
+    def __call__(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+        gram, factor = np.ones((len(X), len(Y))), np.empty((len(X), len(Y)))
+        for count, left, right in zip(self.counts, X.T, Y.T, strict=True):
+            np.matmul(self._features(left).T, self._features(right), out=factor)
+            for _ in range(count):
+                gram *= factor
+        return gram
+
+    def _features(self, angles: np.ndarray) -> np.ndarray:
+        waves = np.sqrt(self.share) * np.array([np.cos(angles), np.sin(angles)])
+        return np.vstack([np.full(len(angles), np.sqrt(1 - self.share)), waves])
+
+
+@dataclass(frozen=True)
+class FourierSearch(KernelSearch):
+    def grams(self, estimator: Any, data: TuningSet) -> Grams:
+        for params in self.shortlist(data) or [{"kernel__share": share} for share in _SHARES]:
+            kernel = FourierKernel(estimator.kernel.counts, params["kernel__share"])
+            yield params, kernel(data.X, data.X)
+
+
+def fourier_surrogate(angles: np.ndarray, regression: bool) -> tuple[Contender, np.ndarray]:
+    """The model, and the distinct columns of `angles`, which it takes."""
+    distinct, counts = np.unique(angles, axis=1, return_counts=True)
+    kernel, steps = FourierKernel(tuple(counts.tolist())), iteration_limit(EXACT_KERNEL_ROWS)
+    svm = (SVR if regression else SVC)(kernel=kernel, max_iter=steps)
+    return Contender("Fourier surrogate", svm, "control", FourierSearch(), (None,)), distinct

@@ -1,0 +1,177 @@
+"""Quantum kitchen sinks: a small fixed circuit as a source of random features."""
+
+from functools import cache
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from qiskit import QuantumCircuit
+from scipy.special import log_softmax
+from sklearn.base import BaseEstimator, clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.utils import gen_batches
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from qverdict.backends import Backend, metered, resolve
+from qverdict.backends.measurement import Measurement
+from qverdict.circuits.ansatzes import Builder
+from qverdict.circuits.feature_maps import ENTANGLEMENTS, feature_map_circuit
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.angles import NO_WEIGHTS
+from qverdict.engine.observables import Observables
+from qverdict.errors import check_choice, check_count, check_positive
+from qverdict.models.capabilities import Capabilities
+from qverdict.models.open_settings import is_open
+from qverdict.models.probabilistic import ProbabilisticClassifierMixin
+from qverdict.models.search import RacingGrid, Search
+from qverdict.models.width import fit_scaler
+from qverdict.preprocessing.scaling import SCALED
+from qverdict.storable import storable
+from qverdict.training.training_set import (
+    ClassWeight,
+    draw_seed,
+    training_set,
+)
+
+_CIRCUITS_AT_ONCE = 2**19
+_FITTED = ("seed_", "scaler_", "maps_", "offsets_", "coef_", "intercept_", "backend_", "cost_")
+
+
+@storable("kitchen-sinks", *_FITTED, "classes_")
+class QuantumKitchenSinks(ProbabilisticClassifierMixin, Capabilities, BaseEstimator):
+    """Many random affine maps into one small circuit, and logistic regression on its outcomes.
+
+    After Wilson and others (arXiv 1806.08321), with each qubit's mean over the shots in place of a
+    single shot. The circuit is an RY on each qubit and then CX gates; none of it is trained.
+
+    Parameters
+    ----------
+    n_episodes : int, default 100
+        Random maps, and so circuits for each row.
+    n_qubits : int, default 2
+    entanglement : str, default "linear"
+        As for `QuantumKernel`.
+    bandwidth : "auto" or float, default "auto"
+        The spread of an angle over the rows. "auto" is 0.7; a comparison tunes it.
+    C : "auto" or float, default "auto"
+        As in `LogisticRegression`. "auto" is 1; a comparison tunes it.
+    scaling, class_weight, backend, random_state
+        As for `QuantumSVC`.
+
+    Attributes
+    ----------
+    maps_, offsets_ : ndarray
+        From the scaled features to the angles of all episodes.
+    coef_, intercept_ : ndarray
+        Of the logistic regression.
+    classes_, backend_, cost_
+        As for `QuantumSVC`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> QuantumKitchenSinks().fit(X, y).predict(X[::50])
+    array([0, 1, 2])
+    """
+
+    family = "quantum"
+    trains_circuit = True
+
+    def __init__(
+        self,
+        n_episodes: int = 100,
+        *,
+        n_qubits: int = 2,
+        entanglement: str = "linear",
+        bandwidth: str | float = "auto",
+        C: str | float = "auto",
+        scaling: str | None = "auto",
+        class_weight: ClassWeight = None,
+        backend: Backend | str | None = None,
+        random_state: int | str | None = "auto",
+    ) -> None:
+        self.n_episodes = n_episodes
+        self.n_qubits = n_qubits
+        self.entanglement = entanglement
+        self.bandwidth = bandwidth
+        self.C = C
+        self.scaling = scaling
+        self.class_weight = class_weight
+        self.backend = backend
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
+        data = training_set(self, X, y, sample_weight)
+        bandwidth = 0.7 if is_open(self.bandwidth) else self.bandwidth
+        C = 1.0 if is_open(self.C) else self.C
+        check_count("n_episodes", self.n_episodes)
+        check_count("n_qubits", self.n_qubits)
+        check_choice("entanglement", self.entanglement, ENTANGLEMENTS)
+        check_positive("bandwidth, unless 'auto',", bandwidth)
+        check_positive("C, unless 'auto',", C)
+        self.seed_, self.classes_ = draw_seed(self.random_state), data.classes
+        self.scaler_ = fit_scaler(data.X, data.sample_weights, self.scaling, data.X.shape[1])
+        rows, rng = self.scaler_.transform(data.X), np.random.default_rng(self.seed_)
+        spread, size = np.sqrt(rows.var(axis=0).sum()) or 1.0, self.n_episodes * self.n_qubits
+        self.maps_ = rng.normal(0, float(bandwidth) / spread, (rows.shape[1], size))
+        self.offsets_ = rng.uniform(0, 2 * np.pi, size)
+        with metered() as meter:
+            features = self._features(rows)
+        self.backend_, self.cost_ = resolve(self.backend).name, meter.total
+        linear = LogisticRegression(C=C, max_iter=500).fit(features, data.y, data.weights)
+        both = np.array([[0.0], [1.0]]) if len(self.classes_) == 2 else np.eye(len(self.classes_))
+        self.coef_, self.intercept_ = both @ linear.coef_, both @ linear.intercept_
+        return self
+
+    def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
+        """Shape (n_rows, n_classes)."""
+        return log_softmax(self._features(self._scaled(X)) @ self.coef_.T + self.intercept_, axis=1)
+
+    def search(self) -> Search:
+        values = {"bandwidth": (0.7, 2.0), "C": (1.0, 30.0)}
+        return RacingGrid({name: v for name, v in values.items() if is_open(getattr(self, name))})
+
+    def scalings(self) -> tuple[str | None, ...]:
+        return SCALED if self.scaling == "auto" else (None,)
+
+    def for_scaled_inputs(self) -> Self:
+        return self.set_params(scaling=None) if self.scaling == "auto" else self
+
+    def unentangled(self) -> Self:
+        return self if self.entanglement == "none" else clone(self).set_params(entanglement="none")
+
+    def encoding_angles(self, X: ArrayLike) -> np.ndarray:
+        return self._scaled(X) @ self.maps_ + self.offsets_
+
+    def circuits(self) -> list[QuantumCircuit]:
+        check_is_fitted(self)
+        return [_circuit(self.n_qubits, self.entanglement).circuit]
+
+    def backend_name(self) -> str:
+        return self.backend_
+
+    def _scaled(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self, "coef_")
+        return self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
+
+    def _features(self, rows: np.ndarray) -> np.ndarray:
+        n, circuit = self.n_qubits, _circuit(self.n_qubits, self.entanglement)
+        run = Measurement(
+            resolve(self.backend), circuit, Observables.each("Z", range(n)), self.seed_
+        )
+        features = np.empty((len(rows), len(self.offsets_)))
+        for part in gen_batches(len(rows), max(1, _CIRCUITS_AT_ONCE // self.n_episodes)):
+            angles = rows[part] @ self.maps_ + self.offsets_
+            values = run.readout(angles.reshape(-1, n)).linearise(NO_WEIGHTS)[0]
+            features[part] = values.reshape(angles.shape)
+        return features
+
+
+@cache
+def _circuit(n_qubits: int, entanglement: str) -> ParametricCircuit:
+    builder = Builder(feature_map_circuit("angle", n_qubits, reps=1))
+    builder.encode()
+    builder.couple("cx", entanglement, 0)
+    return ParametricCircuit.verbatim(builder.circuit, builder.inputs)

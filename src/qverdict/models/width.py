@@ -1,0 +1,93 @@
+"""Fit a table to a feature map: how many features it gets, and in what range."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from qverdict.backends import resolve
+from qverdict.circuits.feature_maps import FeatureMap, encoding_of, feature_map_circuit
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.sources import is_circuit, is_function, widest_circuit
+from qverdict.engine.domain import Bounds
+from qverdict.errors import InputError, ReductionWarning, check_count
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.silence import warn
+
+if TYPE_CHECKING:
+    from qverdict.models.kernel.fidelity import QuantumKernel
+
+MPS_QUBITS = 128
+"""The qubit budget of a circuit that is cheap as a matrix product state."""
+
+_SAMPLE_FEATURES = 10
+_UNCUT_FEATURES = 12
+"""A user's function gets so many, whatever its circuit costs."""
+
+
+def sized_map(
+    kernel: "QuantumKernel",
+    n_features: int,
+    max_qubits: int | str,
+    affordable: Callable[[ParametricCircuit], int],
+) -> tuple[FeatureMap, int]:
+    """The kernel's map, with a user's own made into a circuit; and how many features it takes.
+
+    `affordable` gives the qubits for "auto", from a small circuit of the same kind.
+    """
+    source, most = kernel.feature_map, n_features
+    encoding = encoding_of(source, kernel.entanglement)
+    if max_qubits != "auto":
+        check_count("max_qubits, unless 'auto',", max_qubits)
+    if encoding:
+        if max_qubits == "auto":
+            settings = kernel.reps, kernel.entanglement, kernel.paulis
+            sample = feature_map_circuit(source, _SAMPLE_FEATURES, *settings)
+            max_qubits = affordable(sample)
+        check_count("reps", kernel.reps)
+        most = max(encoding.features_for(int(max_qubits), kernel.reps), 1)
+        return source, min(n_features, most, encoding.most_features)
+    if is_function(source) and max_qubits != "auto":
+        most = int(max_qubits)
+    elif is_function(source) and (
+        n_features > _UNCUT_FEATURES or resolve(kernel.backend).max_qubits
+    ):
+        with suppress(InputError):  # it takes no fewer
+            most = affordable(widest_circuit(source, min(n_features, _SAMPLE_FEATURES)))
+    circuit = widest_circuit(source, min(n_features, most))
+    return circuit, len(circuit.inputs)
+
+
+def example_of(source: FeatureMap) -> ParametricCircuit | None:
+    """A user's circuit, for a look at its kind before any data is at hand."""
+    with suppress(InputError):
+        if is_circuit(source):
+            return widest_circuit(source, 4 if is_function(source) else 10**6)
+    return None
+
+
+def fit_scaler(
+    X: np.ndarray,
+    weights: np.ndarray | None,
+    scaling: str | None,
+    n_inputs: int,
+    bounds: Bounds | None = None,
+) -> Scaler:
+    """Warns if it has to reduce the features. "auto" leaves rows that are within `bounds`."""
+    inside = bounds and X.shape[1] <= n_inputs and bounds[0] <= X.min() and X.max() <= bounds[1]
+    kind = scaling if scaling != "auto" else None if inside else "standard"
+    scaler = Scaler(kind, n_inputs, bounds if scaling else None).fit(X, sample_weight=weights)
+    if scaler.components_ is not None:
+        warn(
+            f"{X.shape[1]} features were reduced to {n_inputs} principal components to fit the "
+            "qubit budget (max_qubits).",
+            ReductionWarning,
+            stacklevel=4,
+        )
+    return scaler
+
+
+def widest_bandwidth(X: np.ndarray, bounds: Bounds) -> float:
+    """Never above 1, since new rows may fill the bounds that these keep within."""
+    return float(min(1.0, bounds[1] / max(abs(X).max(), 1e-300)))

@@ -1,0 +1,285 @@
+"""Circuits as people hold them: transpiled, measured, in files, as functions and from PennyLane."""
+
+import numpy as np
+import pennylane as qml
+import pytest
+from qiskit import QuantumCircuit, qasm3, qpy, transpile
+from qiskit.circuit import Parameter, ParameterVector
+from qiskit.circuit.library import real_amplitudes, zz_feature_map
+from qiskit.quantum_info import SparsePauliOp, Statevector
+from qiskit.transpiler import CouplingMap
+from qiskit_machine_learning.circuit.library import raw_feature_vector
+from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+
+import qverdict as q
+from qverdict.backends import Exact, Shots
+from qverdict.backends.measurement import Measurement
+from qverdict.circuits.roles import weights_of
+from qverdict.errors import InputError, ReductionWarning, TooLargeError
+
+pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+x, w = ParameterVector("x", 2), ParameterVector("w", 2)
+y4 = np.arange(40) % 4
+X4 = np.pi * np.c_[y4 % 2, y4 // 2] + np.random.default_rng(0).normal(0, 0.2, (40, 2))
+QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1, "timeout": None}
+
+
+def plain(clbits=0):
+    circuit = QuantumCircuit(2, clbits)
+    for k in (0, 1):
+        circuit.ry(x[k], k)
+        circuit.ry(w[k], k)
+    return circuit
+
+
+def on_line(circuit, n, layout):
+    line, basis = CouplingMap.from_line(n), ["rz", "sx", "x", "cx"]
+    return transpile(
+        circuit, basis_gates=basis, coupling_map=line, initial_layout=layout, seed_transpiler=0
+    )
+
+
+def parity_score(circuit, y):
+    model = q.VariationalClassifier(ansatz=q.ParametricCircuit(circuit, x, w), readout="parity")
+    return model.set_params(scaling=None).fit(X4, y).score(X4, y)
+
+
+def fidelities(states):
+    return abs(np.conj(states) @ np.transpose(states)) ** 2
+
+
+@pytest.mark.parametrize(("width", "layout"), [(5, [3, 4]), (27, [20, 2])])
+def test_a_transpiled_circuit_is_read_on_its_own_qubits(width, layout):
+    assert parity_score(on_line(plain(), width, layout), y4) == 1
+
+
+def test_routing_and_observables_follow_the_layout(rng):
+    circuit = zz_feature_map(3, reps=1).compose(real_amplitudes(3, "full", reps=1))
+    routed, weights = on_line(circuit, 27, [9, 6, 7]), circuit.parameters[3:]
+    sums = [SparsePauliOp("IXZ"), SparsePauliOp(["YYI", "ZIZ", "III"], [0.5, -1, 2])]
+    values = rng.random(9)
+    expected = [Statevector(circuit.assign_parameters(values)).expectation_value(s) for s in sums]
+    for given in (sums, [each.apply_layout(routed.layout) for each in sums]):
+        own = q.ParametricCircuit(routed, weights=weights, observables=given)
+        assert own.program.n_qubits <= 4
+        for backend, tolerance in ((Exact(), 1e-10), (Shots(100_000), 0.02)):
+            readout = Measurement(backend, own, own.observables, 0).readout(values[None, :3])
+            np.testing.assert_allclose(
+                readout.linearise(values[3:])[0][0], np.real(expected), atol=tolerance
+            )
+
+
+def test_a_transpiled_ansatz_gets_the_features_where_it_begins():
+    ansatz, settings = real_amplitudes(2, reps=1), {"readout": "parity", "max_iter": 3}
+    first, second = (
+        q.VariationalClassifier("zz", each, **settings).fit(X4, y4).predict_proba(X4)
+        for each in (ansatz, on_line(ansatz, 7, [5, 2]))
+    )
+    np.testing.assert_allclose(first, second, atol=1e-8)
+
+
+def test_idle_qubits_are_no_width(qiskit_states, rng):
+    rows, circuit = rng.random((3, 4)), zz_feature_map(4)
+    found = q.QuantumKernel(on_line(circuit, 127, [10, 11, 12, 13]))(rows)
+    np.testing.assert_allclose(found, fidelities(qiskit_states(circuit, rows)), atol=1e-10)
+
+
+def test_only_measured_qubits_are_read(tmp_path):
+    circuit = plain(1)
+    circuit.measure(1, 0)
+    assert parity_score(circuit, y4 // 2) == 1
+    model = q.VariationalClassifier(circuit, scaling=None).fit(X4, y4 % 2)
+    assert model.score(X4, y4 % 2) < 0.8  # that label is on the other qubit
+    q.save(model, tmp_path / "m.qv")
+    np.testing.assert_array_equal(
+        q.load(tmp_path / "m.qv").predict_proba(X4), model.predict_proba(X4)
+    )
+
+
+def test_raw_feature_vector_is_an_amplitude_encoding(tmp_path, rng):
+    assert q.QuantumKernel(raw_feature_vector(4))([[0.5] * 4, [1, 0, 0, 0]])[0, 1] == pytest.approx(
+        0.25
+    )
+    X = rng.normal(size=(40, 4))
+    model = q.QuantumSVC(raw_feature_vector(4)).fit(X, y4)
+    q.save(model, tmp_path / "m.qv")
+    np.testing.assert_allclose(
+        q.load(tmp_path / "m.qv").decision_function(X), model.decision_function(X)
+    )
+    with pytest.raises(InputError, match="all zeros"):
+        q.QuantumKernel("amplitude")([[0, 0, 0], [1, 2, 3]])
+
+
+@pytest.mark.parametrize("function", ["arccos", "arcsin", "log"])
+def test_rows_are_kept_in_a_circuits_domain(function, rng):
+    circuit = QuantumCircuit(2)
+    circuit.ry(getattr(x[0], function)(), 0)
+    circuit.ry(2 * getattr(x[1], function)(), 1)
+    circuit.cz(0, 1)
+    X = rng.uniform(0.05, 0.95, (60, 2))
+    y = X[:, 0] > X[:, 1]
+    assert q.QuantumSVC(circuit, scaling=None).fit(X, y).score(X, y) > 0.9
+    for model in (q.QuantumSVC(circuit), q.VariationalClassifier(circuit)):
+        assert model.fit(100 * X - 20, y).score(110 * X - 25, y) > 0.85
+    literal = ("literal", q.QuantumSVC(circuit, scaling=None, bandwidth=1.0))
+    for rows, model in ((X, literal), (100 * X - 20, circuit)):
+        result = q.compare(rows, y, [model, "logistic"], **QUICK)
+        assert result.diagnostics
+        assert result.table["score"].min() > 0.8
+
+
+@pytest.mark.parametrize("suffix", ["qasm", "qpy"])
+def test_files_equal_qiskit(suffix, tmp_path, qiskit_states, rng):
+    circuit, path, rows = (
+        zz_feature_map(11, entanglement="linear"),
+        tmp_path / f"m.{suffix}",
+        rng.random((3, 11)),
+    )
+    with path.open("wb") as file:
+        file.write(qasm3.dumps(circuit).encode()) if suffix == "qasm" else qpy.dump(circuit, file)
+    for source in (path, str(path)):
+        np.testing.assert_allclose(
+            q.QuantumKernel(source)(rows), fidelities(qiskit_states(circuit, rows)), atol=1e-10
+        )
+
+
+HEAD = 'OPENQASM 3;\ninclude "stdgates.inc";\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEAD + "qubit q; h q;", "no parameters"),
+        (HEAD + "input float a;\nqubit q; ry(x q;", "line 4"),
+        (HEAD + "input float a; qubit q; ry(a) q; reset q; h q;", "reset"),
+        (HEAD + "input float a; qubit q; bit c; c = measure q; ry(a) q;", "mid-circuit"),
+        (HEAD + "input float a; qubit[999999999] q; ry(a) q[0];", "limit"),
+        (HEAD + "input float x0; input float x1; qubit q; ry(x0) q; rz(x1) q;", "2 inputs"),
+        ("a,b\n1,2\n", "not OpenQASM"),
+        ("QISKIT\x0c" + "\0" * 30, "run code|damaged"),
+    ],
+)
+def test_what_cannot_be_lowered_is_named(text, message, tmp_path):
+    (tmp_path / "m.qasm").write_text(text)
+    with pytest.raises(InputError, match=message):
+        q.QuantumKernel(tmp_path / "m.qasm")([[0.5]])
+
+
+@pytest.mark.parametrize(
+    ("names", "n_features", "weights"),
+    [
+        ("x0 x1 θ0 θ1", 2, "θ0 θ1"),
+        ("_x_0_ _x_1_ _w_0_", 30, "_w_0_"),
+        ("a0 a1 x1 x2", 2, "a0 a1"),
+        ("x y z", 3, ""),
+        ("age mass theta", 2, "theta"),
+        ("r theta", 2, ""),
+        ("θ0 θ1", 1, ""),
+    ],
+)
+def test_roles_follow_from_names(names, n_features, weights):
+    circuit = QuantumCircuit(1)
+    for name in names.split():
+        circuit.ry(Parameter(name), 0)
+    assert [p.name for p in weights_of(circuit, n_features)] == weights.split()
+
+
+def embedding(row):
+    qml.AngleEmbedding(np.pi * row[:3], wires=[*"abc"], rotation="Y")
+    qml.IQPEmbedding(row[:3], wires=[*"abc"])
+    qml.Rot(row[0], qml.math.sin(row[1]), np.arctan(row[2]) ** 2, "b")
+    qml.adjoint(qml.CRY)(row[3] / 2, ["c", "a"])
+    qml.ctrl(qml.RX, "a")(row[1], "b")
+    qml.IsingXY(row[0] - row[3], ["a", "c"])
+    qml.PauliRot(row[2], "XYZ", wires=["b", "c", "a"])
+    qml.Toffoli(["c", "a", "b"])
+    qml.SX("a")
+    return qml.state()
+
+
+def test_pennylane_circuits_equal_pennylane(rng, tmp_path):
+    node, rows = qml.QNode(embedding, qml.device("default.qubit")), rng.normal(size=(40, 4))
+    expected = fidelities([node(row) for row in rows[:3]])
+    for source in (node, embedding, lambda n: node):
+        np.testing.assert_allclose(q.QuantumKernel(source)(rows[:3]), expected, atol=1e-10)
+    model = q.QuantumSVC(node).fit(rows, y4)
+    q.save(model, tmp_path / "m.qv")
+    np.testing.assert_allclose(
+        q.load(tmp_path / "m.qv").decision_function(rows), model.decision_function(rows)
+    )
+    with pytest.raises(InputError, match="4 inputs"):  # it would pass over the fifth in silence
+        q.QuantumKernel(node)(np.ones((2, 5)))
+
+
+def test_a_qnode_on_few_wires_gets_principal_components(rng):
+    @qml.qnode(qml.device("default.qubit", wires=3))
+    def node(row):
+        qml.AngleEmbedding(row, wires=range(3))
+        return qml.probs()
+
+    with pytest.warns(ReductionWarning, match="to 3"):
+        assert q.QuantumSVC(node).fit(rng.normal(size=(40, 6)), y4).n_qubits_ == 3
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda row: qml.RX(row[0] if row[0] > 0 else 0, 0), "branch"),
+        (lambda row, weights: qml.RX(row[0] * weights[0], 0), "weight_shapes"),
+        (lambda row: (qml.RX(row[0], 0), qml.BitFlip(0.1, 0)), "unitary"),
+        (lambda row: qml.RX(row[0] + np.random.default_rng().random(), 0), "another state"),
+        (lambda n: None, "no gates|no parameters"),
+    ],
+)
+def test_what_cannot_be_followed_is_named(function, message):
+    with pytest.raises(InputError, match=message):
+        q.QuantumKernel(function)([[0.5]])
+
+
+def test_a_function_of_the_width_is_called_anew_and_not_saved(tmp_path):
+    reps = [1]
+    kernel = q.QuantumKernel(lambda n: zz_feature_map(n, reps[0]))
+    for reps[0] in (1, 2):
+        np.testing.assert_allclose(kernel(X4), q.QuantumKernel(reps=reps[0])(X4), atol=1e-10)
+    model = q.VariationalClassifier(kernel.feature_map, lambda n: real_amplitudes(n)).fit(X4, y4)
+    q.save(model, tmp_path / "m.qv")
+    np.testing.assert_array_equal(
+        q.load(tmp_path / "m.qv").predict_proba(X4), model.predict_proba(X4)
+    )
+
+
+def test_weights_in_a_kernel_are_trained_by_alignment(rng):
+    circuit, X = QuantumCircuit(2), rng.normal(size=(120, 2))
+    for k in (0, 1):
+        circuit.ry(w[k] * x[k], k)
+    model = q.QuantumSVC(circuit, bandwidth=1.0).fit(X, np.sin(3 * X[:, 0]) > 0)
+    useful, noise = (
+        abs(float(g.params[0].gradient(p))) for g, p in zip(model.circuits()[0], x, strict=True)
+    )
+    assert noise < 0.2 * useful
+    with pytest.raises(InputError, match="alignment"):
+        q.QuantumKernel(circuit)(X)
+
+
+def test_a_kernel_in_gaussian_processes(rng):
+    X = rng.uniform(-2, 2, (60, 2))
+    y = np.sin(X[:, 0]) + X[:, 1] / 3
+    kernel = ConstantKernel() * q.QuantumKernel(bandwidth=0.3) + WhiteKernel(0.01, "fixed")
+    model = GaussianProcessRegressor(kernel).fit(X[:40], y[:40])
+    mean, spread = model.predict(X[40:], return_std=True)
+    assert (abs(mean - y[40:]) < 3 * spread).all()
+    assert model.score(X[40:], y[40:]) > 0.95
+    assert (
+        GaussianProcessClassifier(q.ProjectedKernel(bandwidth=0.2)).fit(X, y > 0).score(X, y > 0)
+        > 0.9
+    )
+    # At a small bandwidth b, the angle map's kernel is the RBF kernel of length √2 / b.
+    ours = q.QuantumKernel("angle", 1, bandwidth=[0.01, 0.02])(X, eval_gradient=True)[1]
+    theirs = RBF(2**0.5 / np.array([0.01, 0.02]))(X, eval_gradient=True)[1]
+    np.testing.assert_allclose(ours, -theirs, atol=1e-5)
+
+
+def test_a_circuit_too_wide_is_refused_before_any_trial(rng):
+    with pytest.raises(TooLargeError):
+        q.compare(rng.random((40, 30)), y4, [zz_feature_map(30), "logistic"], **QUICK)
