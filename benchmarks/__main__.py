@@ -17,6 +17,7 @@ NAMES = (
     "protocol",
     "scaling",
     "tables",
+    "additions",
     "calibration",
     "lineup",
 )

@@ -68,7 +68,7 @@ def fits(name):
     jax.jit(jax.grad(node(lambda w: (qml.RX(w, 0), qml.expval(qml.Z(0)))[1], 1)))(0.1)
 
     model = VariationalClassifier(depth=LAYERS, max_iter=STEPS, **settings)
-    ours = [timed(lambda: model.fit(X, y), 1e-6)[0], timed(lambda: model.fit(X, y), 1)[0]]
+    ours = [timed(lambda: model.fit(X, y), 1e-3)[0], timed(lambda: model.fit(X, y), 1)[0]]
     losses, start = model.loss_history_, []
     # A step that is too small to matter shows where training begins.
     model.set_params(max_iter=1, learning_rate=1e-300, callback=lambda *a: start.append(a[2]))
@@ -87,7 +87,7 @@ def fits(name):
             values.append(value)
         return np.array(values)
 
-    (cold, values), hot = timed(fit, 1e-6), timed(fit, 1)[0]
+    (cold, values), hot = timed(fit, 1e-3), timed(fit, 1)[0]
     return ours, [cold, hot], agreement(losses, values, 1e-6)
 
 

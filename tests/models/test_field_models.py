@@ -117,3 +117,10 @@ def test_gradient_variance_and_a_barren_plateau(rng):
     with pytest.warns(BarrenPlateauWarning):
         deep.fit(rows, labels)
     assert 2**-15 < deep.gradient_variance_ < 2**-11
+
+
+def test_a_wide_projected_kernel_never_needs_an_overlap(rng):
+    rows = rng.normal(size=(60, 40))
+    model = q.QuantumSVC("heisenberg", kernel="projected").fit(rows, rows[:, 0] > 0)
+    assert model.n_qubits_ == 41
+    assert q.diagnose(rows, rows[:, 0] > 0, model).n_rows == 60

@@ -51,7 +51,8 @@ class Builder:
         encoder = self.encoder
         names = dict(zip(encoder.inputs, values or self.inputs, strict=True))
         names |= {own: self.weight() for own in encoder.weights}
-        gates = encoder.circuit.remove_final_measurements(inplace=False)
+        gates = encoder.circuit
+        gates = gates.remove_final_measurements(inplace=False) if gates.num_clbits else gates
         renamed = gates.assign_parameters(names, strict=False)
         self.circuit.compose(renamed, qubits or range(self.n), inplace=True)
 

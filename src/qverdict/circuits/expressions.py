@@ -5,6 +5,7 @@ Qiskit offers no public view of an expression's tree except its printed form, so
 """
 
 import ast
+import cmath
 import math
 import uuid
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ class Translator:
             pass
         else:
             # NaN means only that the trial point lies outside the expression's real domain.
-            if math.isnan(value) or np.isclose(value, expected, rtol=1e-9, atol=1e-9):
+            if math.isnan(value) or cmath.isclose(value, expected, abs_tol=1e-9):
                 return node
         raise InputError(
             f"The gate angle {angle} cannot be evaluated. Write it with real numbers, + - * / ** "

@@ -27,6 +27,7 @@ from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.kernel.projected import ProjectedKernel
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svm import PENALTIES, held_out_predictions
 from qverdict.models.kernel.svr import QuantumSVR
@@ -160,7 +161,10 @@ def _measure(
     circuit = kernel.circuit(inputs.shape[1])
     rescaled = QuantumSVC(circuit).prepared(inputs)[1].transform(inputs)
     separable = copy(kernel).set_params(entanglement="none").circuit(inputs.shape[1])
-    retuned, plain = (tuned(QuantumSVC(each).grams(rescaled)) for each in (circuit, separable))
+    kind = "projected" if isinstance(kernel, ProjectedKernel) else "fidelity"
+    retuned, plain = (
+        tuned(QuantumSVC(each, kernel=kind).grams(rescaled)) for each in (circuit, separable)
+    )
     rbf = rbf._replace(gram=rbf_kernel(standard, gamma=rbf.settings["gamma"]))
     others, ideal = kernels.off_diagonal(gram), kernels.ideal_gram(data.y, classes)
     ridge = kernels.largest_ridge(rbf.gram, gram)

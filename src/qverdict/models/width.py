@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 MPS_QUBITS = 128
 """The qubit budget of a circuit that is cheap as a matrix product state."""
 
+ALWAYS_AFFORDABLE = 8
+"""Qubits that any circuit can be trained on, as statevectors."""
+
 _SAMPLE_FEATURES = 10
 _UNCUT_FEATURES = 12
 """A user's function gets so many, whatever its circuit costs."""
@@ -41,11 +44,12 @@ def sized_map(
     if max_qubits != "auto":
         check_count("max_qubits, unless 'auto',", max_qubits)
     if encoding:
-        if max_qubits == "auto":
-            settings = kernel.reps, kernel.entanglement, kernel.paulis
-            sample = feature_map_circuit(source, _SAMPLE_FEATURES, *settings)
-            max_qubits = affordable(sample)
         check_count("reps", kernel.reps)
+        if max_qubits == "auto":
+            max_qubits = min(ALWAYS_AFFORDABLE, resolve(kernel.backend).max_qubits or MPS_QUBITS)
+            if encoding.features_for(max_qubits, kernel.reps) < n_features:
+                settings = kernel.reps, kernel.entanglement, kernel.paulis
+                max_qubits = affordable(feature_map_circuit(source, _SAMPLE_FEATURES, *settings))
         most = max(encoding.features_for(int(max_qubits), kernel.reps), 1)
         return source, min(n_features, most, encoding.most_features)
     if is_function(source) and max_qubits != "auto":

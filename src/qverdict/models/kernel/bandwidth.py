@@ -6,7 +6,9 @@ import numpy as np
 
 from qverdict.backends import metered
 from qverdict.engine.domain import domain
+from qverdict.models.kernel.budget import has_cheap_overlaps
 from qverdict.models.kernel.fidelity import QuantumKernel
+from qverdict.models.kernel.projected import ProjectedKernel, state_distances
 from qverdict.models.width import widest_bandwidth
 
 SHARPNESS = (1.0, 0.2, 5.0, 0.04, 25.0)
@@ -42,9 +44,13 @@ def unit_bandwidth(kernel: QuantumKernel, X: np.ndarray) -> float:
     if spread == 0:
         return 1.0
     probe = 1e-3 / spread
-    exact = QuantumKernel(kernel.circuit(X.shape[1]), bandwidth=probe)
+    circuit = kernel.circuit(X.shape[1])
     with metered(alone=True):
-        infidelity = 1 - exact(sample).mean()
+        if has_cheap_overlaps(circuit.program):
+            infidelity = 1 - QuantumKernel(circuit, bandwidth=probe)(sample).mean()
+        else:  # which is the same if the qubits are not entangled
+            vectors = ProjectedKernel(circuit, bandwidth=probe).bloch_vectors(sample)
+            infidelity = state_distances(vectors).mean() / 2
     # A map that is flat at first order gets the bandwidth that gives each input unit spread.
     if infidelity < 1e-9:
         return float(np.sqrt(X.shape[1]) / spread)

@@ -25,6 +25,10 @@ def affordable_qubits(kernel: QuantumKernel, sample: ParametricCircuit) -> int:
     return min(own, resolve(kernel.backend).max_qubits or own)
 
 
+def has_cheap_overlaps(program: Program) -> bool:
+    return program.n_qubits <= STATEVECTOR_QUBITS + 2 or _is_cheap(program, projected=False)
+
+
 @lru_cache(maxsize=64)
 def _is_cheap(sample: Program, projected: bool) -> bool:
     if MPS(sample).bond <= _CHEAP_BOND:

@@ -28,10 +28,7 @@ from qverdict.errors import InputError
 from qverdict.models.kernel.bandwidth import unit_bandwidth
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.open_settings import is_open
-from qverdict.models.width import MPS_QUBITS, sized_map, widest_bandwidth
-
-STATEVECTOR_QUBITS = 8
-"""The budget of a circuit that cannot be trained as a matrix product state."""
+from qverdict.models.width import ALWAYS_AFFORDABLE, MPS_QUBITS, sized_map, widest_bandwidth
 
 DEPTHS = (3, 6)
 """The first is what "auto" means, and a comparison tries both."""
@@ -98,7 +95,7 @@ class Assembly:
         """No more than `most`, nor than "auto" would take."""
         return (
             most
-            if most <= STATEVECTOR_QUBITS
+            if most <= ALWAYS_AFFORDABLE
             else min(most, self.parts(most).circuit.program.n_qubits)
         )
 
@@ -130,7 +127,7 @@ class Assembly:
         return trainable_circuit(encoder, ansatz, depth, self.entanglement, self.n_outputs)
 
     def _affordable(self, sample: ParametricCircuit) -> int:
-        name, most = self._named, STATEVECTOR_QUBITS
+        name, most = self._named, ALWAYS_AFFORDABLE
         local = isinstance(name, str) and name in ANSATZES and ANSATZES[name].stays_local
         if local and self.readout == "linear" and not self.input_layer:
             program = self._joined(sample, name).circuit.program
