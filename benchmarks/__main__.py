@@ -11,6 +11,7 @@ NAMES = (
     "hybrid",
     "field",
     "noise",
+    "wide_noise",
     "networks",
     "anderson",
     "solver",

@@ -71,19 +71,24 @@ class MockService:
         return [self.job(e["id"]) for e in self.sent if set(job_tags) <= set(e["tags"])]
 
     def _measure(self, pub, rng):
-        target, circuit = FakeYorktownV2().target, pub.circuit
-        places = [tuple(circuit.find_bit(q).index for q in gate.qubits) for gate in circuit.data]
-        gates = list(zip((gate.name for gate in circuit.data), places, strict=True))
-        assert all(target.instruction_supported(*gate) for gate in gates), "not in the target"
-        measured = [qubits[0] for name, qubits in gates if name == "measure"]
-        bits = np.empty((*pub.shape, pub.shots, len(measured)), dtype=bool)
-        unitary = circuit.remove_final_measurements(inplace=False)
-        for index, bound in np.ndenumerate(pub.parameter_values.bind_all(unitary)):
-            chances = Statevector(bound).probabilities(measured)
-            outcomes = rng.choice(len(chances), pub.shots, p=chances / chances.sum())
-            bits[index] = outcomes[:, None] >> np.arange(len(measured)) & 1
+        bits = measured_bits(pub, rng)
         return bits & (rng.random(bits.shape) >= self.decay)
 
     def _maybe_die(self, moment):
         if moment == self.kill_at:
             os.kill(os.getpid(), signal.SIGKILL)
+
+
+def measured_bits(pub, rng):
+    target, circuit = FakeYorktownV2().target, pub.circuit
+    places = [tuple(circuit.find_bit(q).index for q in gate.qubits) for gate in circuit.data]
+    gates = list(zip((gate.name for gate in circuit.data), places, strict=True))
+    assert all(target.instruction_supported(*gate) for gate in gates), "not in the target"
+    measured = [qubits[0] for name, qubits in gates if name == "measure"]
+    bits = np.empty((*pub.shape, pub.shots, len(measured)), dtype=bool)
+    unitary = circuit.remove_final_measurements(inplace=False)
+    for index, bound in np.ndenumerate(pub.parameter_values.bind_all(unitary)):
+        chances = Statevector(bound).probabilities(measured)
+        outcomes = rng.choice(len(chances), pub.shots, p=chances / chances.sum())
+        bits[index] = outcomes[:, None] >> np.arange(len(measured)) & 1
+    return bits

@@ -57,5 +57,6 @@ def test_a_results_folder_gives_its_report(path, tmp_path):
 @each("jobs")
 def test_a_ledger_keeps_its_ids_and_bits(path):
     ledger = Ledger(path, "account")
-    assert (ledger.spent, ledger.read("request/0")["id"]) == (4, "job-0")
-    assert (ledger.read_bits("request/0")[0] == np.eye(4, 2)).all()
+    ((name, circuits),) = ledger.parts("request", 1).items()
+    assert (ledger.spent, ledger.read(name)["id"], circuits) == (4, "job-0", range(1))
+    assert (ledger.read_bits(name)[0] == np.eye(4, 2)).all()

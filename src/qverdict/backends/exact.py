@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from qverdict.backends.cost import charge_request, count_pairs
+from qverdict.backends.cost import Work, charge_request, count_pairs
 from qverdict.backends.protocol import Backend, Diagonal, Prepared, Readout
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.derivatives import AngleMap, Pullback
@@ -41,7 +41,7 @@ class Exact(Backend):
         check_count("memory", self.memory)
 
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
-        return _ExactRun(simulator(circuit.program, int(self.memory)))
+        return _ExactRun(circuit, simulator(circuit.program, int(self.memory)))
 
     @property
     def rough(self) -> Backend:
@@ -50,23 +50,26 @@ class Exact(Backend):
 
 class _SinglePrecision(Exact):
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
-        return _ExactRun(simulator(circuit.program, int(self.memory), single=True))
+        return _ExactRun(circuit, simulator(circuit.program, int(self.memory), single=True))
 
 
 @dataclass(frozen=True)
 class _ExactRun:
+    circuit: ParametricCircuit
     engine: Simulator
 
     def overlaps(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
-        charge_request(count_pairs(len(X), None if Y is None else len(Y)))
+        charge_request(
+            Work(self.circuit, pair=True), count_pairs(len(X), None if Y is None else len(Y))
+        )
         return self.engine.gram(X, Y)
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
-        charge_request(3 * len(X))
+        charge_request(Work(self.circuit), 3 * len(X))
         return self.engine.bloch_vectors(X)
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        charge_request(len(X))
+        charge_request(Work(self.circuit), len(X))
         return self.engine.probabilities(X)
 
     def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
@@ -75,11 +78,16 @@ class _ExactRun:
         if isinstance(observables, Observables):
             if sweep := engine.sweep(observables):
                 angles = AngleMap(program.angles, X, program.n_weights, by_inputs)
-                return Charged(partial(angles.linearised, run=sweep.linearise), len(X), n_gates)
+                return _Charged(
+                    partial(angles.linearised, run=sweep.linearise),
+                    len(X),
+                    n_gates,
+                    Work(self.circuit),
+                )
             check_fits(program.n_qubits, engine.memory)
             observables = _table(observables, program.n_qubits)
         expectations = Expectations(program, engine.memory, X, observables, by_inputs)
-        return Charged(expectations.linearise, len(X), n_gates)
+        return _Charged(expectations.linearise, len(X), n_gates, Work(self.circuit))
 
 
 @lru_cache(maxsize=2)
@@ -88,19 +96,20 @@ def _table(observables: Observables, n_qubits: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Charged:
+class _Charged:
     """An adjoint gradient, charged as a device would take it: by two circuits for each gate."""
 
     function: Callable[[np.ndarray], tuple[np.ndarray, Pullback]]
     n_rows: int
     n_trainable_gates: int
+    work: Work
 
     def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
-        charge_request(self.n_rows)
+        charge_request(self.work, self.n_rows)
         values, pullback = self.function(weights)
 
         def charged(cotangent: np.ndarray) -> np.ndarray:
-            charge_request(2 * self.n_trainable_gates * self.n_rows)
+            charge_request(self.work, 2 * self.n_trainable_gates * self.n_rows)
             return pullback(cotangent)
 
         return values, charged

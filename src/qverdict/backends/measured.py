@@ -2,6 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -9,7 +10,7 @@ import numpy as np
 from qiskit.circuit import Parameter
 from scipy.linalg import eigh
 
-from qverdict.backends.cost import Cost, charge, charge_request, count_pairs
+from qverdict.backends.cost import Cost, Work, charge, charge_request, count_pairs
 from qverdict.backends.protocol import Backend, Diagonal, Readout
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.untied import Untied, untie
@@ -17,6 +18,9 @@ from qverdict.engine.angles import AngleValues
 from qverdict.engine.derivatives import AngleMap, Pullback, Slopes
 from qverdict.engine.observables import Observables
 from qverdict.errors import TooLargeError
+
+GateSlopes = Callable[[np.ndarray], np.ndarray]
+"""From dL/d(values) to the derivative by each of some gates' angles, for each row."""
 
 _MOST_NUMBERS = 2**25
 
@@ -51,7 +55,7 @@ class MeasuredRun(ABC):
 
     def overlaps(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
         gram = self.measure_overlaps(X, Y)
-        charge_request(count_pairs(len(X), None if Y is None else len(Y)), self.backend.shots)
+        self.charge(count_pairs(len(X), None if Y is None else len(Y)), pair=True)
         return gram if Y is not None else repaired(gram)
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
@@ -69,11 +73,35 @@ class MeasuredRun(ABC):
     def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
         angles = AngleMap(self.untied.angles, X, len(self.circuit.weights), by_inputs)
         gates = self.untied.gates_with("weight", *["input"] * by_inputs)
-        return _ShiftReadout(self, angles, observables, gates)
+        return _GateReadout(self, angles, observables, gates)
 
     @property
     def n_qubits(self) -> int:
         return self.circuit.program.n_qubits
+
+    def work(self, pair: bool) -> Work:
+        return Work(self.circuit, pair)
+
+    def charge(self, circuits: int, pair: bool = False, requests: int = 1) -> None:
+        charge_request(self.work(pair), circuits, self.backend.shots, requests)
+
+    def differentiated(
+        self, angles: np.ndarray, observables: Diagonal, gates: np.ndarray
+    ) -> tuple[np.ndarray, GateSlopes]:
+        """The expectations; and their slopes, by the parameter-shift rule."""
+
+        def slopes(cotangent: np.ndarray) -> np.ndarray:
+            outcomes = len(angles) << min(self.n_qubits, MOST_QUBITS_BY_OUTCOMES)
+            at_once, parts = max(1, _MOST_NUMBERS // (2 * (angles.size + outcomes))), []
+            for some in np.split(gates, range(at_once, len(gates), at_once)):
+                shifts = np.pi / 2 * np.eye(angles.shape[1])[some, None]
+                shifted = np.concatenate([angles + shifts, angles - shifts])
+                found = self.expectations(shifted.reshape(-1, angles.shape[1]), observables)
+                plus, minus = found.reshape(2, len(some), *cotangent.shape)
+                parts.append(((plus - minus) / 2 * cotangent).sum(axis=2))
+            return np.concatenate(parts)
+
+        return self.expectations(angles, observables), slopes
 
     def angles(self, X: np.ndarray) -> np.ndarray:
         return self.untied.bind(self.untied.angles.evaluate(X))
@@ -83,12 +111,12 @@ class MeasuredRun(ABC):
             return self.outcomes(angles) @ observables.T
         strings, sums = observables.strings
         values = self.measure_strings(angles, strings)
-        charge_request(len(angles), self.backend.shots)
+        self.charge(len(angles))
         return values if strings == observables else values @ sums
 
     def outcomes(self, angles: np.ndarray) -> np.ndarray:
         shares = self._all_outcomes(angles)
-        charge_request(len(angles), self.backend.shots)
+        self.charge(len(angles))
         return shares
 
     def _all_outcomes(self, angles: np.ndarray) -> np.ndarray:
@@ -129,32 +157,25 @@ def _with_basis_change(source: ParametricCircuit) -> ParametricCircuit:
 
 
 @dataclass(frozen=True)
-class _ShiftReadout:
-    """Gradients by the parameter-shift rule, a gate at a time, and then the chain rule."""
+class _GateReadout:
+    """Gradients a gate at a time, and then the chain rule."""
 
     run: MeasuredRun
     angles: AngleMap
     observables: Diagonal
     gates: np.ndarray
-    """Those to shift."""
 
     def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
         return self.angles.linearised(weights, self._at)
 
     def _at(self, values: AngleValues) -> tuple[np.ndarray, Slopes]:
-        run, rows = self.run, self.run.untied.bind(values)
+        untied = self.run.untied
+        found, by_gate = self.run.differentiated(untied.bind(values), self.observables, self.gates)
 
         def slopes(cotangent: np.ndarray) -> AngleValues:
-            table = np.zeros((len(values.shared), len(rows)))
-            outcomes = len(rows) << min(run.n_qubits, MOST_QUBITS_BY_OUTCOMES)
-            at_once = max(1, _MOST_NUMBERS // (2 * (rows.size + outcomes)))
-            for gates in np.split(self.gates, range(at_once, len(self.gates), at_once)):
-                shifts = np.pi / 2 * np.eye(rows.shape[1])[gates, None]
-                shifted = np.concatenate([rows + shifts, rows - shifts]).reshape(-1, rows.shape[1])
-                found = run.expectations(shifted, self.observables)
-                plus, minus = found.reshape(2, len(gates), *cotangent.shape)
-                by_gate = ((plus - minus) / 2 * cotangent).sum(axis=2)
-                np.add.at(table, run.untied.angle_of_gate[gates], by_gate)
+            table = np.zeros((len(values.shared), len(found)))
+            if len(self.gates):
+                np.add.at(table, untied.angle_of_gate[self.gates], by_gate(cotangent))
             return AngleValues(table.sum(axis=1), values.varying, table[values.varying])
 
-        return run.expectations(rows, self.observables), slopes
+        return found, slopes

@@ -1,10 +1,10 @@
 """A noise model as plain arrays, and the calibrations of IBM's retired and current devices."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -33,9 +33,11 @@ class Noise:
         channels, confusions = [], []
         for error in model.to_dict()["errors"]:
             places = [tuple(qubits) for qubits in error.get("gate_qubits", [()])]
-            if error["type"] == "qerror":
-                superop = _superop(error)
+            if error["type"] in _SUPEROPERATORS:
+                superop = _SUPEROPERATORS[error["type"]](error)
                 channels += [(gate, at, superop) for gate in error["operations"] for at in places]
+            elif error["type"] != "roerror":
+                raise InputError(f"Aer's errors of type {error['type']!r} are not supported.")
             elif len(error["probabilities"]) == 2:
                 confusions += [(at, np.transpose(error["probabilities"])) for at in places]
             else:
@@ -51,8 +53,11 @@ class Noise:
         return content.hexdigest()
 
     def channel(self, gate: str, qubits: tuple[int, ...]) -> np.ndarray | None:
-        found = {at: superop for name, at, superop in self.channels if name == gate}
-        return found.get(qubits, found.get(()))
+        return self._channels.get((gate, qubits), self._channels.get((gate, ())))
+
+    @cached_property
+    def _channels(self) -> dict[tuple[str, tuple[int, ...]], np.ndarray]:
+        return {(gate, at): superop for gate, at, superop in self.channels}
 
     def confusion(self, qubit: int) -> np.ndarray:
         found = dict(self.confusions)
@@ -86,7 +91,7 @@ def device_noise_model(name: str, qubits: Sequence[int]) -> Any:
     """
     aer = require("qiskit_aer.noise", "noise")
     device = snapshot(name)
-    whole = device.target
+    whole, properties = device.target, device.properties()
     part = Target(num_qubits=whole.num_qubits, dt=whole.dt, qubit_properties=whole.qubit_properties)
     for gate in set(whole) & set(get_standard_gate_name_mapping()):
         used = {at: value for at, value in whole[gate].items() if set(at) <= set(qubits)}
@@ -95,9 +100,7 @@ def device_noise_model(name: str, qubits: Sequence[int]) -> Any:
     for gate, at, error in aer.device.basic_device_gate_errors(target=part):
         model.add_quantum_error(error, gate, at)
     for qubit in qubits:
-        values = {
-            key: value for key, (value, _) in device.properties().qubit_property(qubit).items()
-        }
+        values = {key: value for key, (value, _) in properties.qubit_property(qubit).items()}
         up, down = (
             values.get(key, values["readout_error"])
             for key in ("prob_meas1_prep0", "prob_meas0_prep1")
@@ -106,17 +109,37 @@ def device_noise_model(name: str, qubits: Sequence[int]) -> Any:
     return model
 
 
-def _superop(error: Mapping[str, Any]) -> np.ndarray:
-    """An error of Aer's dictionary form: a mixture of short circuits."""
+def _parts(error: Mapping[str, Any]) -> Iterator[np.ndarray]:
+    """The superoperator of each short circuit of an error in Aer's dictionary form."""
     circuits = error["instructions"]
     n_qubits = 1 + max(qubit for steps in circuits for step in steps for qubit in step["qubits"])
-    total = np.zeros((4**n_qubits,) * 2, dtype=complex)
-    for chance, steps in zip(error["probabilities"], circuits, strict=True):
-        channel = SuperOp(np.eye(4**n_qubits))
+    known: dict[Any, np.ndarray] = {}
+    for steps in circuits:
+        total = identity = np.eye(4**n_qubits)
         for step in steps:
-            channel = channel.compose(_step(step["name"], step.get("params", [])), step["qubits"])
-        total += chance * channel.data
-    return total
+            name, params, qubits = step["name"], step.get("params", []), step["qubits"]
+            key = name, tuple(qubits), np.asarray(params).tobytes()
+            if key not in known:
+                known[key] = SuperOp(identity).compose(_step(name, params), qubits).data
+            total = known[key] @ total
+        yield total
+
+
+def _mixture(error: Mapping[str, Any]) -> np.ndarray:
+    return np.tensordot(error["probabilities"], list(_parts(error)), 1).astype(complex)
+
+
+def _lindblad(error: Mapping[str, Any]) -> np.ndarray:
+    """Each generator is a Pauli error of its own."""
+    chances = -np.expm1(-2 * np.asarray(error["rates"])) / 2
+    parts = (
+        p * flip + (1 - p) * np.eye(len(flip))
+        for p, flip in zip(chances, _parts(error), strict=True)
+    )
+    return reduce(np.matmul, parts)
+
+
+_SUPEROPERATORS = {"qerror": _mixture, "plerror": _lindblad}
 
 
 def _step(name: str, params: list) -> SuperOp:

@@ -1,18 +1,53 @@
 """What a model may ask of a back end. Models never ask which one they hold."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
+from qiskit.transpiler import Target
 
 from qverdict.backends.cost import Cost, metered
+from qverdict.backends.timing import USUAL_CLOCK, Clock
+from qverdict.circuits.lines import longest_good_line
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.placement import Device
 from qverdict.engine.derivatives import Pullback
 from qverdict.engine.observables import Observables
+from qverdict.errors import check_count
+
+_USUAL_QUBITS = 4
 
 Diagonal = Observables | np.ndarray
 """Sums of strings of Z; or a value for each outcome, of shape (n_outputs, 2^n_qubits)."""
+
+
+class Limits(NamedTuple):
+    """The most qubits that a model should choose by itself; None for no limit."""
+
+    whole: int | None = None
+    """If it needs the whole state, as a fidelity kernel does."""
+    local: int | None = None
+    """If it reads single qubits of a shallow circuit along a line."""
+
+    @classmethod
+    def of_device(cls, max_qubits: int | str | None, device: Callable[[], Device]) -> "Limits":
+        if not isinstance(max_qubits, str):
+            return cls(max_qubits, max_qubits)
+        target = device()
+        return cls(_USUAL_QUBITS, longest_good_line(target) if isinstance(target, Target) else None)
+
+    @classmethod
+    def tightest(cls, every: Sequence["Limits"]) -> "Limits":
+        return cls(*(min(filter(None, each), default=None) for each in zip(*every, strict=True)))
+
+    def cap(self, wanted: int, local: bool = False) -> int:
+        return min(wanted, (self.local if local else self.whole) or wanted)
+
+
+def check_max_qubits(max_qubits: int | str | None) -> None:
+    if max_qubits not in (None, "auto"):
+        check_count("max_qubits, unless 'auto' or None,", max_qubits)
 
 
 class Readout(Protocol):
@@ -44,8 +79,9 @@ class Backend(ABC):
 
     shots: int | None
     """None where values carry no sampling error."""
-    max_qubits: int | None
-    """The most qubits that a model should choose by itself."""
+    max_qubits: int | str | None
+    is_device = False
+    """Whether circuits cost money."""
     has_adjoint = False
     """Whether a gradient costs about as much as a value, and not two circuits for each gate."""
 
@@ -68,8 +104,13 @@ class Backend(ABC):
         return self
 
     @property
-    def is_device(self) -> bool:
-        return self.stand_in is not self
+    def limits(self) -> "Limits":
+        return Limits(*[self.max_qubits] * 2)  # type: ignore[arg-type]
+
+    @property
+    def clock(self) -> Clock:
+        """Of the device that its costs are for."""
+        return USUAL_CLOCK
 
     def approve(self, cost: Cost) -> None:  # noqa: B027
         """State the cost of some work that is about to start, and refuse it if it is too high."""

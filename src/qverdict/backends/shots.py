@@ -4,9 +4,8 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from qverdict.backends.cost import charge_request
 from qverdict.backends.measured import MOST_QUBITS_BY_OUTCOMES, MeasuredRun
-from qverdict.backends.protocol import Backend, Prepared
+from qverdict.backends.protocol import Backend, Limits, Prepared
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.observables import Observables
 from qverdict.engine.simulator import simulator
@@ -26,11 +25,21 @@ class Shots(Backend):
         Runs of each circuit.
     max_qubits : int, optional
         A cap on the qubits that a model chooses by itself.
+    max_local_qubits : int, optional
+        Another cap in its place, for projected kernels and variational models along a line.
+
+    Examples
+    --------
+    >>> from qverdict import QuantumKernel
+    >>> kernel = QuantumKernel("angle", reps=1, backend=Shots(100_000), random_state=0)
+    >>> kernel([[0.0]], [[1.0]]).round(2)
+    array([[0.77]])
     """
 
     shots: int = 1024
     _: KW_ONLY
     max_qubits: int | None = None
+    max_local_qubits: int | None = None
 
     def __post_init__(self) -> None:
         check_count("shots", self.shots)
@@ -38,6 +47,10 @@ class Shots(Backend):
     @property
     def name(self) -> str:
         return f"shots:{self.shots}"
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.max_qubits, self.max_local_qubits or self.max_qubits)
 
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
         return _ShotsRun(self, circuit, random_state)
@@ -63,7 +76,7 @@ class _ShotsRun(MeasuredRun):
         return super().measure_strings(angles, strings)
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
-        charge_request(3 * len(X), self.backend.shots)
+        self.charge(3 * len(X))
         exact = simulator(self.circuit.program, MEMORY_BUDGET).bloch_vectors(X)
         return sampled_means(exact, self.backend.shots, self.rng(X))
 

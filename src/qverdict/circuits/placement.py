@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from qiskit import ClassicalRegister, QuantumCircuit
 from qiskit.circuit import Parameter, ParameterVector
 from qiskit.transpiler import Target, TranspilerError, generate_preset_pass_manager
 
+from qverdict.circuits.lines import best_line
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
+
+_MOST_QUBITS_BY_SEARCH = 4
+"""Past this, a circuit along a line gets our choice of qubits, and not the transpiler's."""
 
 Device: TypeAlias = Target | tuple[str, ...]
 """A device's target, or the basis gates of one whose qubits are all coupled."""
@@ -69,7 +73,10 @@ def place(source: ParametricCircuit, device: Device) -> Placement:
         )
     # With measurements the layout weighs readout errors. Their barrier keeps the last phases,
     # which the inverse needs.
-    placed = _transpiled(source.circuit.measure_all(inplace=False), device, 3)
+    wide = n_qubits > _MOST_QUBITS_BY_SEARCH and source.program.is_line
+    line = best_line(device, n_qubits) if wide and isinstance(device, Target) else None
+    how = {"initial_layout": line} if line else {}
+    placed = _transpiled(source.circuit.measure_all(inplace=False), device, 3, **how)
     forward = QuantumCircuit(placed.num_qubits)
     for gate in placed.data:
         if gate.name not in ("measure", "barrier"):
@@ -89,7 +96,7 @@ def check_against(target: Target, circuit: QuantumCircuit) -> None:
             raise InputError(f"The device has no '{gate.name}' on qubits {qubits}. Choose another.")
 
 
-def _transpiled(circuit: QuantumCircuit, device: Device, level: int, **how: str) -> QuantumCircuit:
+def _transpiled(circuit: QuantumCircuit, device: Device, level: int, **how: Any) -> QuantumCircuit:
     where = {"target": device, **how} if isinstance(device, Target) else {"basis_gates": [*device]}
     try:
         # The inverse starts from a state other than zero.

@@ -40,8 +40,12 @@ def compare(
         ),
     ] = "exact",
     budget: Annotated[
-        int, typer.Option(help="The most shots to send to a device.", metavar="SHOTS")
-    ] = 0,
+        str,
+        typer.Option(
+            help="The most to spend on a device: QPU time, such as 10min, or shots.",
+            metavar="TIME|SHOTS",
+        ),
+    ] = "0",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     out: options.Out = None,

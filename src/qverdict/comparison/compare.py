@@ -150,7 +150,7 @@ def compare(
     plan = Plan(problem, contenders, settings, cv)
     trials = plan.trials()
     job = Job(problem.digest, problem.files)
-    warm_up = warm_up_for(contenders, problem.X.shape[1])
+    warm_up = warm_up_for(contenders)
     with execution.start(job, task_bytes(plan), warm_up) as runner:
         failures = runner.run(trials)
         simulated = board = plan.scoreboard(runner.store.records, failures)

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.backends import Cost, metered, resolve
+from qverdict.backends.timing import JOB_SECONDS, USUAL_SHOTS, format_duration
 from qverdict.comparison import diagnostics
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
@@ -19,11 +21,13 @@ from qverdict.execution.origins import versions
 from qverdict.execution.runner import Runner
 from qverdict.execution.tasks import Task
 from qverdict.models.foreign import capabilities
+from qverdict.models.open_settings import settings_named
 from qverdict.models.predictor import TablePredictor
 from qverdict.persistence.model_file import names_to_trust, to_bytes
 from qverdict.records.comparison import (
     Boundary,
     ComparisonSummary,
+    DeviceTime,
     FinalModel,
     GramMaps,
     KernelMeasures,
@@ -51,7 +55,8 @@ class Finalist:
     def run(self) -> dict[str, Any]:
         problem, name, rows = self.trial.problem, self.trial.contender.name, self.trial.split.train
         chosen = best(self.trial.search())
-        model, notes = self.trial.fit(chosen)
+        with metered() as fitting:
+            model, notes = self.trial.fit(chosen)
         predictor = TablePredictor(
             name,
             model,
@@ -67,8 +72,28 @@ class Finalist:
         drawing, boundary = capabilities(model).drawing(), self._boundary(model)
         trusted = names_to_trust(content)
         return as_document(
-            FinalModel(name, chosen, notes, drawing, boundary, files, trusted, problem.digest)
+            FinalModel(
+                name,
+                chosen,
+                notes,
+                drawing,
+                boundary,
+                files,
+                trusted,
+                problem.digest,
+                self._device_time(model, fitting.total),
+            )
         )
+
+    def _device_time(self, model: Any, fit: Cost) -> DeviceTime | None:
+        with metered() as predicting, silenced():
+            model.predict(self.trial.problem.X.iloc[:1])
+        backends = settings_named(self.trial.contender.estimator, "backend").values()
+        if not (backends and (fit.circuits or predicting.total.circuits)):
+            return None
+        backend = resolve(next(iter(backends)))
+        clock, shots = backend.clock, backend.shots or USUAL_SHOTS
+        return DeviceTime(clock.name, shots, clock.delay, fit, predicting.total)
 
     def _boundary(self, model: Any) -> Boundary | None:
         problem, rows = self.trial.problem, self.trial.split.train
@@ -146,8 +171,25 @@ def with_finals(
         if final.trusted and runner.store.folder
     ]
     saved = {side: next(iter(final.files)) for side, final in models.items()}
-    notes = [*summary.notes, *notes]
-    return replace(summary, notes=notes, diagnostics=diagnosis, saved=saved, finals=done)
+    time = models["quantum"].device_time if "quantum" in models else None
+    notes = [
+        *summary.notes,
+        *([_time_sentence(models["quantum"].model, time)] if time else []),
+        *notes,
+    ]
+    return replace(
+        summary, notes=notes, diagnostics=diagnosis, saved=saved, finals=done, device_time=time
+    )
+
+
+def _time_sentence(name: str, time: DeviceTime) -> str:
+    row = format_duration(time.predict.qpu_seconds) if time.predict.circuits else "none"
+    return (
+        f"On {time.device}, {name} would take about {format_duration(time.fit.qpu_seconds)} of QPU "
+        f"time to fit and {row} to predict one row. That is an estimate: {JOB_SECONDS:g} s a job, "
+        f"and for each of a circuit's {time.shots:,} shots its transpiled length and a delay of "
+        f"{1e6 * time.repetition_delay:,.0f} µs."
+    )
 
 
 def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:

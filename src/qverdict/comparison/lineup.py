@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
 
 from qverdict.backends import Backend, Exact
+from qverdict.backends.protocol import Limits
 from qverdict.circuits.sources import Source, is_circuit
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import named_metric
@@ -42,20 +43,20 @@ def lineup(
     models: Models,
     offered: Sequence[Contender],
     backends: Sequence[Backend],
-    max_qubits: int | None = None,
+    limits: Limits | None = None,
     width: Width | None = None,
 ) -> list[Contender]:
     """The chosen models, each on every back end. Only the first has a part in the verdict.
 
-    All run on the qubits that the narrowest back end allows, or `max_qubits`.
+    All run on the qubits that the narrowest back end allows, or within `limits`.
     """
-    max_qubits = max_qubits or fewest_qubits(backends)
+    limits = limits or Limits.tightest([backend.limits for backend in backends])
     first, *others = {backend.name: backend for backend in backends}.values()
     contenders = []
     for model in choose(models, offered, width):
-        if max_qubits:
-            model = model.with_estimator(capabilities(clone(model.estimator)).within(max_qubits))
         with suppress(InputError):  # its trials will say so
+            if any(limits):
+                model = model.with_estimator(capabilities(clone(model.estimator)).within(limits))
             model = with_circuit_read(model, width)
         model = replace(model, backend_settings=tuple(open_settings(model.estimator, "backend")))
         contenders.append(_placed(model, first.stand_in))
@@ -75,10 +76,6 @@ def with_circuit_read(model: Contender, width: Width | None) -> Contender:
     if width.varies:
         read = capabilities(clone(model.estimator)).for_features(None)
     return model.with_estimator(read)
-
-
-def fewest_qubits(backends: Sequence[Backend]) -> int | None:
-    return min((backend.max_qubits for backend in backends if backend.max_qubits), default=None)
 
 
 def on_backend(contender: Contender, backend: Backend) -> Contender:

@@ -12,19 +12,18 @@ from qverdict.execution.tasks import WarmUp
 from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.search import FULL_QUBITS, KernelSearch
+from qverdict.models.kernel.search import KernelSearch
 from qverdict.models.kernel.svm import held_out_answers
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.silence import silenced
 from qverdict.stats.sampling import Fold
 
 
-def warm_up_for(contenders: Iterable[Contender], n_features: int) -> WarmUp:
+def warm_up_for(contenders: Iterable[Contender]) -> WarmUp:
     """The longest step first."""
     contenders, steps = list(contenders), list[Callable[[], object]]()
     circuits = any(contender.family in ("quantum", "control") for contender in contenders)
-    narrow = n_features <= FULL_QUBITS
-    steps += [_statevectors] * (circuits and narrow)
+    steps += [_statevectors] * circuits
     steps += [_gradients] * any(capabilities(c.estimator).trains_circuit for c in contenders)
     steps += [_chains] * circuits
     return steps + [_solver] * any(isinstance(c.search, KernelSearch) for c in contenders)

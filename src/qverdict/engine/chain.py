@@ -39,7 +39,7 @@ class Chain:
         return (
             [stage[0].kind for stage in stages] == _LAYERS
             and len(stages[0]) == len(stages[2]) == n
-            and all(max(gate.qubits) - min(gate.qubits) <= 1 for gate in self.program.gates)
+            and self.program.is_line
         )
 
     @property

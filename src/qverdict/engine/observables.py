@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import hadamard
 
 from qverdict.storable import storable
 
@@ -23,6 +24,16 @@ class Observables:
         """Each of `letters` on the first qubit, then on the second, and so on."""
         pairs = [(letter, qubit) for qubit in qubits for letter in letters]
         return cls(len(pairs), tuple((k, 1.0, p, (q,)) for k, (p, q) in enumerate(pairs)))
+
+    @classmethod
+    def from_table(cls, table: np.ndarray) -> "Observables":
+        """The inverse of `table`."""
+        size, qubits = table.shape[1], range(table.shape[1].bit_length() - 1)
+        factors, terms = table @ hadamard(size) / size, []
+        for output, mask in np.argwhere(factors).tolist():
+            on = tuple(qubit for qubit in qubits if mask >> qubit & 1)
+            terms.append((output, float(factors[output, mask]), "Z" * len(on), on))
+        return cls(len(table), tuple(terms))
 
     @property
     def is_diagonal(self) -> bool:

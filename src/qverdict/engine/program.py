@@ -59,6 +59,11 @@ class Program:
         flags, outputs = self.angles.depends_on("weight"), self.angles.outputs
         return [gate.has_angle and flags[outputs[gate.operand]] for gate in self.gates]
 
+    @cached_property
+    def is_line(self) -> bool:
+        """Whether its gates couple nearest neighbours only."""
+        return all(max(gate.qubits) - min(gate.qubits) <= 1 for gate in self.gates)
+
     def n_parameterised(self, by_inputs: bool) -> int:
         """The gates that a weight enters; or, if `by_inputs`, a weight or a feature."""
         return self._n_parameterised[by_inputs]

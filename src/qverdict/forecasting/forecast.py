@@ -18,7 +18,7 @@ from qverdict.execution.runner import Execution, Progress, Runner
 from qverdict.forecasting.backtest import Backtest
 from qverdict.forecasting.baselines import BASELINES, Baseline
 from qverdict.models.contender import Contender
-from qverdict.models.registry import ON_REQUEST, REGRESSORS
+from qverdict.models.registry import REGRESSORS
 from qverdict.records.forecast import ForecastSummary, StoredSeries
 from qverdict.records.summary import as_document
 from qverdict.results.result import Forecast, publish
@@ -26,7 +26,7 @@ from qverdict.silence import filters_restored
 
 USUAL_ORIGINS = 40
 
-_ON_REQUEST = {"unentangled-qsvr", "knn", "forest", *ON_REQUEST}
+_ON_REQUEST = ("projected-qsvr", "vqr", "unentangled-qsvr", "knn", "forest")
 
 
 @filters_restored()

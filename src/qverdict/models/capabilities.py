@@ -11,6 +11,7 @@ from qverdict.preprocessing.scaling import SCALINGS
 from qverdict.records.comparison import Drawing
 
 if TYPE_CHECKING:
+    from qverdict.backends.protocol import Limits
     from qverdict.models.kernel.fidelity import QuantumKernel
     from qverdict.models.search import Search
 
@@ -61,8 +62,8 @@ class Capabilities:
         """
         return self.model
 
-    def within(self, max_qubits: int) -> Any:
-        """It, on at most so many qubits if that was left open. It may be changed in place."""
+    def within(self, limits: "Limits") -> Any:
+        """It, on no more qubits than that if they were left open. It may be changed in place."""
         return self.model
 
     def unentangled(self) -> Any:

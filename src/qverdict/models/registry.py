@@ -42,7 +42,7 @@ _BOOSTING = {
 
 CLASSIFIERS = (
     Contender("qsvm", QuantumSVC()),
-    Contender("projected-qsvm", QuantumSVC(kernel="projected")),
+    Contender("projected-qsvm", QuantumSVC("angle", kernel="projected")),
     Contender("vqc", VariationalClassifier()),
     Contender("iqp-qsvm", QuantumSVC("iqp")),
     Contender("amplitude-qsvm", QuantumSVC("padded_amplitude", reps=1)),
@@ -72,6 +72,7 @@ CLASSIFIERS = (
 
 REGRESSORS = (
     Contender("qsvr", QuantumSVR()),
+    Contender("projected-qsvr", QuantumSVR("angle", kernel="projected")),
     Contender("vqr", VariationalRegressor()),
     Contender("cvqnn", CVQNNRegressor()),
     Contender("qbmlp", QBMLPRegressor()),
@@ -95,13 +96,13 @@ BY_TASK = {"classification": CLASSIFIERS, "regression": REGRESSORS}
 ON_REQUEST = frozenset(
     (
         "iqp-qsvm",
-        "amplitude-qsvm",
         "reuploading",
         "dressed",
         "circuit-centric",
         "qcnn",
         "kitchen-sinks",
         "vqr",
+        "cvqnn",
     )
 )
 """Not in the default line-up. docs/benchmarks.md shows what they would add."""

@@ -83,6 +83,17 @@ class Drawing:
 
 
 @dataclass(frozen=True)
+class DeviceTime:
+    """An estimate for a saved model: to fit it once, and to predict one row."""
+
+    device: str
+    shots: int
+    repetition_delay: float
+    fit: Cost
+    predict: Cost
+
+
+@dataclass(frozen=True)
 class FinalModel:
     """A side's best model, fitted once more to be saved."""
 
@@ -96,6 +107,7 @@ class FinalModel:
     trusted: list[str] = field(default_factory=list)
     """The user's own types, which `load` must be told to trust."""
     data_hash: str | None = None
+    device_time: DeviceTime | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +129,8 @@ class ComparisonSummary(JudgedSummary):
     train_rows: int | None
     near_boundary: float | None
     models: list[ModelScore]
+    device_time: DeviceTime | None = None
+    """Of the saved quantum model."""
     diagnostics: ModelDiagnosis | None = None
     saved: dict[str, str] = field(default_factory=dict)
     """For each side, its model's file."""

@@ -25,6 +25,7 @@ class CellScore:
     one_class: bool
     circuits: int
     shots: int
+    qpu_seconds: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -14,8 +14,9 @@ from typing import Any
 from sklearn import model_selection
 
 from qverdict.backends import Backend, resolve
+from qverdict.backends.protocol import Limits
 from qverdict.comparison.inputs import as_dataset
-from qverdict.comparison.lineup import Width, fewest_qubits, lineup
+from qverdict.comparison.lineup import Width, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
 from qverdict.comparison.settings import Settings, metric_for
@@ -185,7 +186,11 @@ class Design:
         with at_key("models"):
             # All back ends get the same qubits, or noise would be blamed for what PCA lost.
             chosen = lineup(
-                contenders or None, offered, [backend], fewest_qubits(self._backends), width
+                contenders or None,
+                offered,
+                [backend],
+                Limits.tightest([b.limits for b in self._backends]),
+                width,
             )
             return Plan(problem, chosen, settings, cv)
 

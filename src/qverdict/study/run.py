@@ -91,7 +91,7 @@ def run_study(
     study, trials = design.study, design.trials
     execution = Execution(out, n_jobs, study.protocol.timeout, progress, scheduler)
     most_bytes = max((task_bytes(plan) for _, plan in design.cells), default=0)
-    warm_up = warm_up_for((trial.contender for trial in trials.values()), n_features=1)
+    warm_up = warm_up_for(trial.contender for trial in trials.values())
     with execution.start(design.job, most_bytes, warm_up) as runner:
         failures, records = runner.run(trials), runner.store.records
         timing, untimed = run_timed(design.timed, runner)
@@ -169,7 +169,15 @@ def _cell(factors: Factors, board: Scoreboard, checks: list[Finding], confidence
         uncorrected_verdict=alone.verdict,
         models=[
             CellScore(
-                m.name, m.family, m.score, m.low, m.high, m.one_class, m.cost.circuits, m.cost.shots
+                m.name,
+                m.family,
+                m.score,
+                m.low,
+                m.high,
+                m.one_class,
+                m.cost.circuits,
+                m.cost.shots,
+                m.cost.qpu_seconds,
             )
             for m in alone.models
         ],

@@ -6,6 +6,7 @@ import tempfile
 import uuid
 import weakref
 from dataclasses import KW_ONLY, dataclass, field
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,18 @@ from typing import Any
 from platformdirs import user_data_path
 
 from qverdict.backends.cost import Cost
+from qverdict.backends.ibm.budget import Budget
 from qverdict.backends.ibm.connection import Connection, connect
-from qverdict.backends.ibm.jobs import Jobs, announce
+from qverdict.backends.ibm.jobs import Jobs
 from qverdict.backends.ibm.ledger import Ledger
 from qverdict.backends.ibm.run import DeviceRun
 from qverdict.backends.mitigation import chosen_mitigations
-from qverdict.backends.protocol import Backend, Prepared
+from qverdict.backends.protocol import Backend, Limits, Prepared, check_max_qubits
 from qverdict.backends.shots import Shots
+from qverdict.backends.timing import JOB_SECONDS, MOST_EXECUTIONS, USUAL_CLOCK, Clock
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError, check_count, require
+from qverdict.limits import MAX_QUBITS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,9 +42,10 @@ class IBM(Backend):
         locally. Optional if `sampler` is given.
     shots : int, default 1024
         Runs of each circuit.
-    budget : int, default 0
-        The most shots that this object and its clones may send in all. With 0, the error tells
-        you the cost.
+    budget : int, str or timedelta, default 0
+        The most that this object and its clones may spend in all: shots, or QPU time such as
+        "10min". A time also sets each job's ``max_execution_time``. With 0, the error tells you
+        the cost.
     sampler : BaseSamplerV2, optional
         Used in place of the runtime's Sampler in a batch.
     service : QiskitRuntimeService, optional
@@ -52,18 +57,27 @@ class IBM(Backend):
         As for `Noisy`. Readout is calibrated by two more circuits in each job.
     max_executions : int, default 10,000,000
         The service's limit on circuits times shots in one job.
+
+    Examples
+    --------
+    >>> from qverdict import ProjectedKernel
+    >>> ProjectedKernel(backend=IBM("fake_yorktown", budget="3s"))([[0, 1], [2, 3]])
+    Traceback (most recent call last):
+    qverdict.errors.BudgetError: To send now: 6 circuits, 6,144 shots; jobs: 1; about 3.6 s ...
     """
+
+    is_device = True
 
     device: Any = None
     shots: int = 1024
     _: KW_ONLY
-    budget: int = 0
+    budget: int | str | timedelta = 0
     sampler: Any = None
     service: Any = None
     folder: str | os.PathLike | None = None
     mitigation: str | tuple[str, ...] = ()
-    max_qubits: int | None = 4
-    max_executions: int = 10_000_000
+    max_qubits: int | str | None = "auto"
+    max_executions: int = MOST_EXECUTIONS
     account: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
     """Names this object's spending in the folder, where copies in other processes see it."""
 
@@ -73,7 +87,8 @@ class IBM(Backend):
         if self._is_named and self.service is None:
             require("qiskit_ibm_runtime", "ibm")
         check_count("shots", self.shots)
-        check_count("budget", self.budget, least=0)
+        Budget.of(self.budget)
+        check_max_qubits(self.max_qubits)
         check_count("max_executions", self.max_executions, least=3 * self.shots)
         object.__setattr__(self, "mitigation", chosen_mitigations(self.mitigation))
 
@@ -84,17 +99,31 @@ class IBM(Backend):
 
     @property
     def stand_in(self) -> Backend:
-        return Shots(self.shots, max_qubits=self.max_qubits)
+        whole, local = self.limits
+        return Shots(self.shots, max_qubits=whole, max_local_qubits=local or (whole and MAX_QUBITS))
+
+    @property
+    def limits(self) -> Limits:
+        return Limits.of_device(self.max_qubits, lambda: self._connection.device)
+
+    @property
+    def clock(self) -> Clock:
+        return self._connection.clock
 
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
         mitigation = tuple(self.mitigation)
-        jobs = Jobs(self._connection, self._ledger, self.shots, self.budget, self.max_executions)
+        jobs = Jobs(
+            self._connection, self._ledger, self.shots, Budget.of(self.budget), self.max_executions
+        )
         return DeviceRun(self, circuit, random_state, jobs, mitigation)
 
     def approve(self, cost: Cost) -> None:
         most_jobs = cost.requests + cost.shots // self.max_executions
         what = f"All of it on {self.name}: about {cost.circuits:,} circuits"
-        announce(what, cost.shots, f"at most {most_jobs:,}", self.budget)
+        # The stand-in's cost is for the usual repetition delay, and for jobs of the usual size.
+        seconds = cost.qpu_seconds + cost.shots * (self.clock.delay - USUAL_CLOCK.delay)
+        seconds += JOB_SECONDS * (cost.shots // self.max_executions - cost.shots // MOST_EXECUTIONS)
+        Budget.of(self.budget).announce(what, cost.shots, f"at most {most_jobs:,}", seconds)
 
     def __deepcopy__(self, memo: dict) -> "IBM":
         return self
@@ -109,7 +138,7 @@ class IBM(Backend):
         return {name: value for name, value in vars(self).items() if name != "_connection"}
 
     def __repr__(self) -> str:
-        return f"IBM({self.name!r}, budget={self.budget})"
+        return f"IBM({self.name!r}, budget={self.budget!r})"
 
     @property
     def _is_named(self) -> bool:

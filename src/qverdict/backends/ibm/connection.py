@@ -1,13 +1,15 @@
 """Everything that speaks to qiskit-ibm-runtime."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from qiskit.exceptions import QiskitError
 
 from qverdict.backends.noise import snapshot
+from qverdict.backends.timing import Clock
 from qverdict.circuits.placement import Device
 from qverdict.errors import DeviceError, require
 
@@ -26,6 +28,10 @@ class Connection:
     @property
     def device(self) -> Device:
         return ("cx", "rz", "sx", "x") if self.backend is None else self.backend.target
+
+    @cached_property
+    def clock(self) -> Clock:
+        return Clock.of(self.backend)
 
     @property
     def identity(self) -> str:
@@ -68,20 +74,35 @@ def connect(device: Any, sampler: Any, service: Any) -> Connection:
     return Connection(device, sampler, service or getattr(device, "service", None))
 
 
-def submit(sampler: Any, pubs: list[tuple], shots: int, tag: str) -> Any:
+def submit(sampler: Any, pubs: list[tuple], shots: int, tag: str, most_seconds: int | None) -> Any:
     """The tag finds the job again if this process dies before it has stored the id."""
-    environment = getattr(getattr(sampler, "options", None), "environment", None)
-    if environment is None:
+    options = getattr(sampler, "options", None)
+    with ExitStack() as changes:
+        if environment := getattr(options, "environment", None):
+            changes.enter_context(
+                _set(environment, "job_tags", [*(environment.job_tags or []), tag])
+            )
+        if most_seconds and hasattr(options, "max_execution_time"):
+            own = getattr(options, "max_execution_time", None)
+            most = min(own, most_seconds) if isinstance(own, int) else most_seconds
+            changes.enter_context(_set(options, "max_execution_time", most))
         return sampler.run(pubs, shots=shots)
-    own_tags = environment.job_tags
-    environment.job_tags = [*(own_tags or []), tag]
+
+
+def billed_seconds(job: Any) -> float | None:
+    """None where the service does not say, or not yet."""
     try:
-        return sampler.run(pubs, shots=shots)
+        return float(job.usage()) or None
+    except Exception:
+        return None
+
+
+@contextmanager
+def _set(owner: Any, name: str, value: Any) -> Iterator[None]:
+    """The sampler may be the user's own, whose options are left as they were."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
     finally:
-        environment.job_tags = own_tags
-
-
-def has_failed(job: Any) -> bool:
-    """The runtime gives a status as text, and Qiskit's own jobs as an enumeration."""
-    status = job.status()
-    return getattr(status, "name", status) in ("ERROR", "CANCELLED")
+        setattr(owner, name, before)

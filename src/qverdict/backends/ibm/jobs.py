@@ -1,7 +1,6 @@
 """Divide a request into jobs, send those that were never sent, and collect them all."""
 
 import hashlib
-import logging
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -13,10 +12,12 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.transpiler import Target
 
-from qverdict.backends.ibm.connection import Connection, has_failed, submit
+from qverdict.backends.ibm.budget import Budget
+from qverdict.backends.ibm.connection import Connection, billed_seconds, submit
+from qverdict.backends.ibm.failures import JobFailure, Trouble, device_error, failure_of, words_of
 from qverdict.backends.ibm.ledger import Ledger
 from qverdict.circuits.placement import check_against
-from qverdict.errors import BudgetError, DeviceError
+from qverdict.errors import DeviceError
 
 # IBM's limits on one job, beside that on executions. How instructions are counted across
 # bindings is not documented, so each binding counts in full.
@@ -24,6 +25,11 @@ _INSTRUCTIONS_PER_QUBIT = 26_800_000
 _INSTRUCTION_WEIGHTS = {"rz": 1, "sx": 2, "x": 2, "measure": 10}
 _OTHER_GATE, _INITIALISATION = 5, 50
 _INPUT_BYTES = 40_000_000  # 64 MB once encoded as text
+_MOST_JOB_SECONDS = 3 * 3_600
+
+# A batch of the Open plan closes after 10 minutes, and its waiting jobs then fail. Half of that is
+# left for the time between jobs. A job that has started runs on, so a longer one goes alone.
+_BATCH_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -40,15 +46,16 @@ class Request:
     """Fixed circuits to run in every job."""
 
 
-def announce(what: str, shots: int, jobs: str, budget: int) -> None:
-    """State a cost, or refuse it."""
-    statement = f"{what}, {shots:,} shots; jobs: {jobs}."
-    if shots > budget:
-        raise BudgetError(
-            f"{statement} The budget leaves {budget:,} shots, so none of this was sent. Raise the "
-            "budget (--budget), or use fewer rows or shots."
-        )
-    logging.getLogger("qverdict").warning(statement)
+@dataclass
+class _Part:
+    """Some circuits of a request, and the job that runs them, once there is one."""
+
+    name: str
+    circuits: range
+    seconds: float
+    """As estimated, and as charged to the budget."""
+    job: Any = None
+    is_new: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Jobs:
     connection: Connection
     ledger: Ledger
     shots: int
-    budget: int
+    budget: Budget
     max_executions: int
 
     def run(self, request: Request) -> Iterator[list[np.ndarray]]:
@@ -67,20 +74,29 @@ class Jobs:
         if isinstance(self.connection.device, Target):
             for circuit in (request.circuit, *request.extras):
                 check_against(self.connection.device, circuit)
-        key = self._key(request)
-        with self.ledger.locked():
-            size = self.ledger.read(f"{key}/plan").get("size") or self._job_size(request)
-            parts = {
-                f"{key}/{start // size}": slice(start, min(start + size, request.count))
-                for start in range(0, request.count, size)
-            }
-            waiting = {name: self._find(name) for name in parts if not self.ledger.has_bits(name)}
-            if unsent := {name: parts[name] for name, job in waiting.items() if job is None}:
+        key, ledger, failures = self._key(request), self.ledger, list[JobFailure]()
+        size = self.connection.clock.size(request.circuit)
+
+        def part(name: str, circuits: range) -> _Part:
+            executions = (len(circuits) + len(request.extras)) * self.shots
+            return _Part(name, circuits, self.connection.clock.seconds(size, executions, 1))
+
+        with ledger.locked():
+            earlier = [part(*each) for each in ledger.parts(key, request.count).items()]
+            parts = [each for each in earlier if self._stands(each, failures)]
+            gaps = _gaps([each.circuits for each in parts], request.count, self._job_size(request))
+            unsent = [part(f"{key}/{gap.start}-{gap.stop}", gap) for gap in gaps]
+            # While an earlier job is in doubt, nothing more is spent.
+            if unsent and not failures:
                 self._announce(request, unsent, len(parts))
-                self.ledger.write(f"{key}/plan", size=size)
-                waiting |= self._send(request, unsent)
-        self._collect(waiting)
-        return (self.ledger.read_bits(name) for name in parts)
+                failures += self._send(request, unsent)
+        parts = sorted([*parts, *unsent], key=lambda each: each.circuits.start)
+        for each in parts:
+            if each.job is not None:
+                failures += self._collect(each)
+        if failures:
+            raise device_error(failures, len(parts), sum(ledger.has_bits(p.name) for p in parts))
+        return (ledger.read_bits(each.name) for each in parts)
 
     def _key(self, request: Request) -> str:
         parts = (self.connection.identity, self.shots, len(request.extras), *request.content)
@@ -102,57 +118,130 @@ class Jobs:
         )
         return max(1, most - len(request.extras))
 
-    def _find(self, name: str) -> Any:
-        """The job that an earlier run sent for this part, if there is one."""
-        entry, service = self.ledger.read(name), self.connection.service
-        if not entry or self.connection.is_local:
-            return None
-        if service is None:
+    def _stands(self, part: _Part, failures: list[JobFailure]) -> bool:
+        """Look up the job of an earlier run. False if its circuits are to be sent anew."""
+        ledger, service = self.ledger, self.connection.service
+        if ledger.has_bits(part.name):
+            return True
+        entry = ledger.read(part.name)
+        if service is None and not (self.connection.is_local or entry.get("lost")):
             raise DeviceError(
                 f"Job {entry.get('id', entry['tag'])} was sent earlier and never collected. Pass "
-                f"service= to fetch it, or delete {self.ledger.folder / name}.json to pay again."
+                f"service= to fetch it, or delete {ledger.folder / part.name}.json to pay again."
             )
-        if "id" in entry:
-            return service.job(entry["id"])
-        return next(iter(service.jobs(job_tags=[entry["tag"]])), None)
+        found = []
+        try:
+            if service is not None:
+                part.job = service.job(entry["id"]) if "id" in entry else self._tagged(entry["tag"])
+        except Exception as error:
+            found = self._noted(part, failure_of(entry.get("id", entry["tag"]), None, error))
+        if entry.get("lost"):  # and the user has been told
+            found += self._collect(part) if part.job is not None else []
+            found, part.job = [each for each in found if each.trouble is not Trouble.LOST], None
+        failures += found
+        if found or part.job is not None or ledger.has_bits(part.name):
+            return True
+        ledger.forget(part.name)
+        return False
 
-    def _announce(self, request: Request, unsent: dict[str, slice], n_jobs: int) -> None:
-        circuits = sum(part.stop - part.start + len(request.extras) for part in unsent.values())
-        earlier = f", beside {n_jobs - len(unsent)} sent earlier" if n_jobs > len(unsent) else ""
-        what, left = f"To send now: {circuits:,} circuits", self.budget - self.ledger.spent
-        announce(what, circuits * self.shots, f"{len(unsent):,}{earlier}", left)
+    def _tagged(self, tag: str) -> Any:
+        return next(iter(self.connection.service.jobs(job_tags=[tag])), None)
 
-    def _send(self, request: Request, unsent: dict[str, slice]) -> dict[str, Any]:
+    @property
+    def _left(self) -> Budget:
+        return self.budget.less(self.ledger.spent, self.ledger.spent_seconds)
+
+    def _announce(self, request: Request, unsent: list[_Part], n_earlier: int) -> None:
+        circuits = sum(len(part.circuits) + len(request.extras) for part in unsent)
+        jobs = f"{len(unsent):,}" + f", beside {n_earlier} sent earlier" * bool(n_earlier)
+        seconds = sum(part.seconds for part in unsent)
+        self._left.announce(
+            f"To send now: {circuits:,} circuits", circuits * self.shots, jobs, seconds
+        )
+
+    def _send(self, request: Request, unsent: list[_Part]) -> list[JobFailure]:
+        """It stops at the first that is refused."""
+        left, needed = self._left, sum(part.seconds for part in unsent)
+        for parts in _batches(unsent):
+            try:
+                with self.connection.batch() as sampler:
+                    for part in parts:
+                        # Together the limits stay within the budget, however wrong the estimate.
+                        share = min(part.seconds * left.amount / needed, _MOST_JOB_SECONDS)
+                        limit = max(int(share), 1) if left.in_seconds else None
+                        if failures := self._submit(sampler, request, part, limit):
+                            return failures
+            except Exception as error:
+                if parts[-1].job is None:  # else only the closing of the batch failed
+                    return [JobFailure("its batch", Trouble.REFUSED, words_of(error))]
+        return []
+
+    def _submit(
+        self, sampler: Any, request: Request, part: _Part, limit: int | None
+    ) -> list[JobFailure]:
         # An array binds in the circuit's own order of parameters.
         position = {parameter: k for k, parameter in enumerate(request.parameters)}
         columns = [position[parameter] for parameter in request.circuit.parameters]
-        jobs = {}
-        with self.connection.batch() as sampler:
-            for name, part in unsent.items():
-                values, tag = request.values(part)[:, columns], f"qverdict-{uuid.uuid4().hex}"
-                pubs = [(request.circuit, values), *((extra,) for extra in request.extras)]
-                self.ledger.spend((len(values) + len(request.extras)) * self.shots)
-                self.ledger.write(name, tag=tag)
-                jobs[name] = submit(sampler, pubs, self.shots, tag)
-                self.ledger.write(name, tag=tag, id=jobs[name].job_id())
-        return jobs
-
-    def _collect(self, jobs: dict[str, Any]) -> None:
-        failed = []
-        for name, job in jobs.items():
+        values = request.values(slice(part.circuits.start, part.circuits.stop))[:, columns]
+        pubs = [(request.circuit, values), *((extra,) for extra in request.extras)]
+        shots, tag = (
+            (len(values) + len(request.extras)) * self.shots,
+            f"qverdict-{uuid.uuid4().hex}",
+        )
+        self.ledger.spend(shots, part.seconds)
+        self.ledger.write(part.name, tag=tag)
+        try:
+            part.job = submit(sampler, pubs, self.shots, tag, limit)
+        except Exception as error:
+            # The service may have taken it, and only its answer been lost.
             try:
-                result = job.result()
-            except Exception as error:
-                failed.append(f"{job.job_id()} ({type(error).__name__})")
-                # If only the connection failed, the id stays, and the next run collects the job.
-                if has_failed(job):
-                    self.ledger.forget(name)
+                part.job = self._tagged(tag) if self.connection.service else None
+            except Exception:
+                return [JobFailure(tag, Trouble.UNREACHABLE, words_of(error))]
+            if part.job is None:
+                self.ledger.forget(part.name)
+                self.ledger.spend(-shots, -part.seconds)
+                return [JobFailure("a new job", Trouble.REFUSED, words_of(error))]
+        part.is_new = True
+        self.ledger.write(part.name, tag=tag, id=part.job.job_id())
+        return []
+
+    def _collect(self, part: _Part) -> list[JobFailure]:
+        job, failure = part.job, None
+        try:
+            bits = [pub.data.meas.to_bool_array("little") for pub in job.result() or ()]
+        except Exception as error:
+            failure = failure_of(job.job_id(), job, error)
+        else:
+            if bits:
+                self.ledger.write_bits(part.name, bits)
             else:
-                self.ledger.write_bits(
-                    name, [pub.data.meas.to_bool_array("little") for pub in result]
-                )
-        if failed:
-            raise DeviceError(
-                f"No result came from {len(failed)} of {len(jobs)} jobs: {', '.join(failed)}. The "
-                "others are stored. Run again, and only what failed is sent anew."
-            )
+                failure = JobFailure(job.job_id(), Trouble.LOST, "it finished with an empty result")
+        if part.is_new and (billed := billed_seconds(job)):
+            with self.ledger.locked():
+                self.ledger.spend(0, billed - part.seconds)
+        return self._noted(part, failure) if failure else []
+
+    def _noted(self, part: _Part, failure: JobFailure) -> list[JobFailure]:
+        if failure.trouble is Trouble.LOST:
+            self.ledger.write(part.name, **self.ledger.read(part.name) | {"lost": True})
+        elif failure.trouble is not Trouble.UNREACHABLE:
+            self.ledger.forget(part.name)
+        return [failure]
+
+
+def _gaps(taken: list[range], count: int, size: int) -> Iterator[range]:
+    """The circuits that no job has, in runs of at most `size`."""
+    start = 0
+    for each in [*sorted(taken, key=lambda each: each.start), range(count, count)]:
+        yield from (range(k, min(k + size, each.start)) for k in range(start, each.start, size))
+        start = each.stop
+
+
+def _batches(parts: list[_Part]) -> list[list[_Part]]:
+    batches: list[list[_Part]] = []
+    for part in parts:
+        if not batches or sum(p.seconds for p in [*batches[-1], part]) > _BATCH_SECONDS:
+            batches.append([])
+        batches[-1].append(part)
+    return batches

@@ -1,9 +1,10 @@
 """What was sent to a device, and what came back, on disk.
 
-REQUEST/plan.json    how the request is divided into jobs
-REQUEST/N.json       job N's tag, written before it is sent, and then its id
-REQUEST/N.npz        its measured bits
-spent/ACCOUNT        the shots sent under one budget
+REQUEST/A-B.json     the job for circuits A up to B: its tag, written before it is sent, and its id
+REQUEST/A-B.npz      its measured bits
+spent/ACCOUNT        the shots and seconds spent under one budget
+
+Format 1 numbered the jobs instead, and REQUEST/plan.json gave their common size.
 """
 
 import io
@@ -20,7 +21,7 @@ from filelock import FileLock
 from qverdict.errors import InputError
 from qverdict.files import write_atomically
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,29 @@ class Ledger:
     def spent(self) -> int:
         return self.read(f"spent/{self.account}").get("shots", 0)
 
-    def spend(self, shots: int) -> None:
-        self.write(f"spent/{self.account}", shots=self.spent + shots)
+    @property
+    def spent_seconds(self) -> float:
+        return self.read(f"spent/{self.account}").get("seconds", 0.0)
+
+    def spend(self, shots: int, seconds: float) -> None:
+        total = {"shots": self.spent + shots, "seconds": self.spent_seconds + seconds}
+        self.write(f"spent/{self.account}", **total)
+
+    def parts(self, request: str, count: int) -> dict[str, range]:
+        """The circuits of each job that was sent for a request of `count`, by the job's name."""
+        files = [
+            *(self.folder / request).glob("[0-9]*.json"),
+            *(self.folder / request).glob("[0-9]*.npz"),
+        ]
+        found = {}
+        for name in {file.stem for file in files}:
+            start, _, stop = name.partition("-")
+            if stop:
+                found[f"{request}/{name}"] = range(int(start), int(stop))
+            else:
+                size = self.read(f"{request}/plan")["size"]
+                found[f"{request}/{name}"] = range(count)[int(name) * size :][:size]
+        return found
 
     def read(self, name: str) -> dict[str, Any]:
         """Empty if nothing is stored under `name`."""

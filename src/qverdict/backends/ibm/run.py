@@ -1,18 +1,20 @@
 """From rows to requests, and from measured bits to overlaps and outcomes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from qverdict.backends.cost import Cost, charge, count_pairs
+from qverdict.backends.cost import Work, count_pairs
 from qverdict.backends.ibm.connection import Connection
 from qverdict.backends.ibm.jobs import Jobs, Request
 from qverdict.backends.measured import MeasuredRun
 from qverdict.backends.mitigation import inverse_confusions, per_qubit, without_depolarising
+from qverdict.backends.timing import Size, placed_size
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Placement, place
+from qverdict.engine.observables import Observables
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,27 @@ class DeviceRun(MeasuredRun):
     def placement(self) -> Placement:
         return _placement(self.untied.circuit, self.jobs.connection)
 
+    def work(self, pair: bool) -> Work:
+        connection = self.jobs.connection
+        return Work(self.untied.circuit, pair, connection.clock, _Size(connection))
+
     def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
-        placement, size = self.placement, 1 << self.n_qubits
+        parts, size = [], 1 << self.n_qubits
+        for bits, corrections in self._measured(angles):
+            outcomes = bits @ (1 << np.arange(self.n_qubits))
+            counts = np.array([np.bincount(row, minlength=size) for row in outcomes])
+            parts.append(per_qubit(corrections, counts / self.jobs.shots))
+        return np.concatenate(parts)
+
+    def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
+        parts = []
+        for bits, corrections in self._measured(angles):
+            scores = corrections[:, 0] - corrections[:, 1]
+            parts.append([_mean_score(bits, scores, term[3]) for term in strings.terms])
+        return np.hstack(parts).T
+
+    def _measured(self, angles: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        placement = self.placement
         request = Request(
             (f"outcomes {len(angles)}", self.untied.circuit.program.digest, angles),
             placement.measured(),
@@ -34,12 +55,7 @@ class DeviceRun(MeasuredRun):
             angles.__getitem__,
             self._calibration(placement.end),
         )
-        parts = []
-        for bits, corrections in self._run(request):
-            outcomes = bits @ (1 << np.arange(self.n_qubits))
-            counts = np.array([np.bincount(row, minlength=size) for row in outcomes])
-            parts.append(per_qubit(corrections, counts / self.jobs.shots))
-        return np.concatenate(parts)
+        return self._run(request)
 
     def measure_overlaps(self, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         angles = self.angles(X if Y is None else np.vstack([X, Y]))
@@ -63,8 +79,9 @@ class DeviceRun(MeasuredRun):
             lambda part: np.hstack([angles[rows] for rows in pairs(part)]),
             self._calibration(self.placement.start),
         )
-        shares = np.concatenate([_all_zeros(*job) for job in self._run(request)])
-        self._charge_extra(n_own)
+        every = range(self.n_qubits)
+        shares = np.concatenate([_mean_score(b, c[:, 0], every) for b, c in self._run(request)])
+        self.charge(n_own, pair=True, requests=0)
         if Y is None:
             gram = np.zeros((len(X), len(X)))
             gram[pairs(slice(0, n_pairs))] = shares
@@ -80,22 +97,28 @@ class DeviceRun(MeasuredRun):
     def _run(self, request: Request) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Each job's bits, with the matrices that undo the readout errors seen in that job."""
         for bits, *calibration in self.jobs.run(request):
-            self._charge_extra(len(calibration))
+            self.charge(len(calibration), requests=0)
             confusions = np.tile(np.eye(2), (self.n_qubits, 1, 1))
             for prepared, read in enumerate(calibration):
                 ones = read.mean(axis=0)
                 confusions[:, :, prepared] = np.column_stack([1 - ones, ones])
             yield bits, inverse_confusions(confusions)
 
-    def _charge_extra(self, circuits: int) -> None:
-        charge(Cost(circuits, circuits * self.jobs.shots))
+
+def _mean_score(bits: np.ndarray, scores: np.ndarray, qubits: Sequence[int]) -> np.ndarray:
+    """For each circuit, the mean over its shots of the product of `scores[qubit, bit]`."""
+    product = np.ones(bits.shape[:2])
+    for qubit in qubits:
+        product *= np.where(bits[..., qubit], scores[qubit, 1], scores[qubit, 0])
+    return product.mean(axis=1)
 
 
-def _all_zeros(bits: np.ndarray, corrections: np.ndarray) -> np.ndarray:
-    scores = np.ones(bits.shape[:2])
-    for qubit, ((if_zero, if_one), _) in enumerate(corrections):
-        scores *= np.where(bits[..., qubit], if_one, if_zero)
-    return scores.mean(axis=1)
+@dataclass(frozen=True)
+class _Size:
+    connection: Connection
+
+    def __call__(self, circuit: ParametricCircuit, pair: bool) -> Size:
+        return placed_size(_placement(circuit, self.connection), self.connection.clock, pair)
 
 
 @lru_cache(maxsize=32)

@@ -22,6 +22,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC, SVR, NuSVC, NuSVR
 
 from qverdict.backends import resolve
+from qverdict.backends.protocol import Limits
 from qverdict.limits import EXACT_KERNEL_ROWS, FOREST_BYTES
 from qverdict.metrics import Predictions, Response
 from qverdict.models.capabilities import Capabilities, respond_by_methods
@@ -108,9 +109,9 @@ class Foreign(Capabilities):
             part.for_features(None)
         return self.estimator
 
-    def within(self, max_qubits: int) -> Any:
+    def within(self, limits: Limits) -> Any:
         for part in self._declared:
-            part.within(max_qubits)
+            part.within(limits)
         return self.estimator
 
     def unentangled(self) -> Any:

@@ -16,6 +16,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.backends import Backend, metered, resolve
+from qverdict.backends.protocol import Limits
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.sources import for_a_file, is_circuit
@@ -40,7 +41,7 @@ from qverdict.models.kernel.search import QuantumKernelSearch
 from qverdict.models.kernel.svm import PENALTIES, Gram, WholeGram
 from qverdict.models.open_settings import fill
 from qverdict.models.search import Search
-from qverdict.models.width import example_of, fit_scaler, sized_map
+from qverdict.models.width import auto_qubits, example_of, fit_scaler, sized_map
 from qverdict.preprocessing.scaling import SCALINGS, Scaler
 from qverdict.records.comparison import Drawing
 from qverdict.stats.kernels import decayed
@@ -48,6 +49,10 @@ from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratif
 from qverdict.training.training_set import TrainingSet, draw_seed
 
 FOLDS = 5
+_NOT_CUT = (
+    " A fidelity kernel needs the whole noisy state; projected-qsvm (kernel='projected') and vqc "
+    "would not be cut."
+)
 
 _PREDICTION_BATCH = 2_048
 _MOST_DRAWN_QUBITS = 5
@@ -129,8 +134,10 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
     def for_rows(self, n_rows: int, n_classes: int) -> Self:
         return fill(self, n_landmarks=LANDMARKS) if n_rows > EXACT_KERNEL_ROWS else self
 
-    def within(self, max_qubits: int) -> Self:
-        return fill(self, max_qubits=max_qubits)
+    def within(self, limits: Limits) -> Self:
+        kernel = self.make_kernel()
+        most = auto_qubits(kernel, partial(affordable_qubits, kernel), limits)
+        return fill(self, max_qubits=most) if most else self
 
     def unentangled(self) -> Self:
         kernel = self.make_kernel()
@@ -179,7 +186,9 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         kernel, n_inputs = self._sized_kernel(X.shape[1])
         own = kernel.feature_map
         bounds = domain(own.program) if isinstance(own, ParametricCircuit) else None
-        scaler = fit_scaler(X, weights, self.scaling, n_inputs, bounds)
+        whole, local = resolve(self.backend).limits
+        advice = _NOT_CUT * (self.kernel == "fidelity" and n_inputs == whole != local)
+        scaler = fit_scaler(X, weights, self.scaling, n_inputs, bounds, advice)
         return copy(self).set_params(feature_map=own), scaler
 
     def grams(

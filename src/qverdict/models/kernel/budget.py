@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from qverdict.backends import resolve
+from qverdict.backends.protocol import Limits
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.mps import MPS
 from qverdict.engine.observables import Observables
@@ -19,19 +19,23 @@ _CHEAP_BOND = 8
 _CHEAP_WINDOW = 5
 
 
-def affordable_qubits(kernel: QuantumKernel, sample: ParametricCircuit) -> int:
-    projected = isinstance(kernel, ProjectedKernel)
-    own = MPS_QUBITS if _is_cheap(sample.program, projected) else STATEVECTOR_QUBITS
-    return min(own, resolve(kernel.backend).max_qubits or own)
+def affordable_qubits(kernel: QuantumKernel, sample: ParametricCircuit, limits: Limits) -> int:
+    projected, program = isinstance(kernel, ProjectedKernel), sample.program
+    if projected and sweeps_cheaply(program):
+        return limits.cap(MPS_QUBITS, local=program.is_line)
+    return limits.cap(MPS_QUBITS if _has_small_bonds(program) else STATEVECTOR_QUBITS)
 
 
 def has_cheap_overlaps(program: Program) -> bool:
-    return program.n_qubits <= STATEVECTOR_QUBITS + 2 or _is_cheap(program, projected=False)
+    return program.n_qubits <= STATEVECTOR_QUBITS + 2 or _has_small_bonds(program)
 
 
 @lru_cache(maxsize=64)
-def _is_cheap(sample: Program, projected: bool) -> bool:
-    if MPS(sample).bond <= _CHEAP_BOND:
-        return True
-    sweep = sweep_of(sample, Observables.each("X", range(sample.n_qubits))) if projected else None
+def _has_small_bonds(program: Program) -> bool:
+    return MPS(program).bond <= _CHEAP_BOND
+
+
+def sweeps_cheaply(sample: Program) -> bool:
+    """Whether the window would stay small on more qubits than the sample has."""
+    sweep = sweep_of(sample, Observables.each("Z", range(sample.n_qubits)))
     return sweep is not None and sweep.order.window <= min(_CHEAP_WINDOW, sample.n_qubits - 1)

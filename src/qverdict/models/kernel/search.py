@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.utils.class_weight import compute_sample_weight
 
+from qverdict.backends import resolve
 from qverdict.circuits.feature_maps import encoding_of
 from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.metrics import Predictions
@@ -117,7 +118,8 @@ class QuantumKernelSearch(KernelSearch):
         yield from estimator.grams(inputs, as_given)
         encoding = encoding_of(estimator.feature_map, estimator.entanglement)
         named = encoding and encoding.has_pairs and encoding.entanglement != "full"
-        if named and estimator.entanglement == "auto" and 3 <= inputs.shape[1] <= FULL_QUBITS:
+        most = resolve(estimator.backend).limits.cap(FULL_QUBITS)
+        if named and estimator.entanglement == "auto" and 3 <= inputs.shape[1] <= most:
             full = clone(estimator).set_params(entanglement="full")
             for params, gram in islice(full.grams(inputs, as_given), 1 if as_given else 2):
                 yield {"entanglement": "full", **params}, gram

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from qiskit import QuantumCircuit
 
-from qverdict.backends import resolve
+from qverdict.backends.protocol import Limits
 from qverdict.circuits.ansatzes import (
     ANSATZES,
     Ansatz,
@@ -20,20 +20,25 @@ from qverdict.circuits.files import is_circuit_file, read_circuit_file
 from qverdict.circuits.observables import read_observables
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.roles import INPUT_NAMES, stem, with_roles
-from qverdict.circuits.sources import check_inputs, is_function
+from qverdict.circuits.sources import check_inputs, is_circuit, is_function
 from qverdict.engine.domain import domain
 from qverdict.engine.observables import Observables
-from qverdict.engine.sweep import sweep_of
 from qverdict.errors import InputError
 from qverdict.models.kernel.bandwidth import unit_bandwidth
+from qverdict.models.kernel.budget import sweeps_cheaply
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.open_settings import is_open
-from qverdict.models.width import ALWAYS_AFFORDABLE, MPS_QUBITS, sized_map, widest_bandwidth
+from qverdict.models.width import (
+    ALWAYS_AFFORDABLE,
+    MPS_QUBITS,
+    auto_qubits,
+    sized_map,
+    widest_bandwidth,
+)
 
 DEPTHS = (3, 6)
 """The first is what "auto" means, and a comparison tries both."""
 
-_CHEAP_WINDOW = 5
 _ROTATIONS = ("angle", "dense_angle")
 
 
@@ -91,13 +96,9 @@ class Assembly:
             return 1 / spread
         return unit_bandwidth(QuantumKernel(parts.source), inputs)
 
-    def usual_qubits(self, most: int) -> int:
-        """No more than `most`, nor than "auto" would take."""
-        return (
-            most
-            if most <= ALWAYS_AFFORDABLE
-            else min(most, self.parts(most).circuit.program.n_qubits)
-        )
+    def auto_qubits(self, limits: Limits) -> int | None:
+        fixed = is_circuit(self.ansatz) and not is_function(self.ansatz)
+        return None if fixed else auto_qubits(self._kernel(), self._affordable, limits)
 
     @property
     def _named(self) -> Any:
@@ -126,15 +127,18 @@ class Assembly:
         depth: Any = DEPTHS[0] if is_open(self.depth) else self.depth
         return trainable_circuit(encoder, ansatz, depth, self.entanglement, self.n_outputs)
 
-    def _affordable(self, sample: ParametricCircuit) -> int:
-        name, most = self._named, ALWAYS_AFFORDABLE
+    def _affordable(self, sample: ParametricCircuit, limits: Limits) -> int:
+        name = self._named
         local = isinstance(name, str) and name in ANSATZES and ANSATZES[name].stays_local
         if local and self.readout == "linear" and not self.input_layer:
-            program = self._joined(sample, name).circuit.program
-            sweep = sweep_of(program, Observables.each("Z", range(program.n_qubits)))
-            if sweep and sweep.order.window <= min(_CHEAP_WINDOW, program.n_qubits - 1):
-                most = MPS_QUBITS
-        return min(most, resolve(self.backend).max_qubits or most)
+            whole = (
+                sample
+                if sample.weights and is_open(self.ansatz)
+                else self._joined(sample, name).circuit
+            )
+            if sweeps_cheaply(whole.program):
+                return limits.cap(MPS_QUBITS, local=whole.program.is_line)
+        return limits.cap(ALWAYS_AFFORDABLE)
 
     def _parts(self, trainable: Trainable, source: ParametricCircuit, is_whole: bool) -> Parts:
         circuit = trainable.circuit

@@ -15,6 +15,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.backends import Backend, Exact, metered, resolve
+from qverdict.backends.protocol import Limits
 from qverdict.circuits.ansatzes import Ansatz
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.circuits.files import is_circuit_file
@@ -122,9 +123,9 @@ class VariationalModel(Capabilities, BaseEstimator):
                 setattr(self, name, read_source(source))
         return self
 
-    def within(self, max_qubits: int) -> Self:
-        named = not is_circuit(self.ansatz)
-        return fill(self, max_qubits=self._assembly(2).usual_qubits(max_qubits)) if named else self
+    def within(self, limits: Limits) -> Self:
+        most = self._assembly(2).auto_qubits(limits)
+        return fill(self, max_qubits=most) if most else self
 
     def unentangled(self) -> Self:
         return self if self.entanglement == "none" else clone(self).set_params(entanglement="none")

@@ -1,0 +1,74 @@
+"""Why a job gave no result, and what a user can do about it."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any
+
+from qverdict.errors import DeviceError
+
+
+class Trouble(Enum):
+    """Each with its advice."""
+
+    UNREACHABLE = (
+        "Such a job may still finish, and its id is kept. Run again once the service can be "
+        "reached: it is then collected, and not paid for again."
+    )
+    TOO_LONG = (
+        "Such a job was stopped at its time limit, and is billed. Before you run again, raise the "
+        "budget or lower max_executions, or it would be stopped and billed again."
+    )
+    FAILED = (
+        "A job that fails by its own fault is billed, and the same job would fail again. Look up "
+        "the code among IBM's error codes, and remove the cause first; a lower max_executions "
+        "makes smaller jobs. The next run sends these circuits anew."
+    )
+    CANCELLED = "The next run sends a cancelled job's circuits anew, in a new batch."
+    LOST = (
+        "Check that this is the account and instance that sent it. The next run asks for it once "
+        "more, and if there is still nothing, sends its circuits anew, which is billed."
+    )
+    REFUSED = "That was not sent, and cost nothing. Remove the cause, and run again."
+
+
+@dataclass(frozen=True)
+class JobFailure:
+    job: str
+    trouble: Trouble
+    reason: str
+
+
+def failure_of(job_id: str, job: Any, error: Exception) -> JobFailure:
+    """`job` is None if it could not be looked up."""
+    if type(error).__name__ == "RuntimeJobNotFound" or getattr(error, "status_code", 0) == 404:
+        return JobFailure(job_id, Trouble.LOST, "the service does not know it")
+    try:
+        # The runtime gives a status as text, and Qiskit's own jobs as an enumeration.
+        status = getattr(status := job.status(), "name", status)
+    except Exception:
+        status = None
+    if status == "CANCELLED":
+        return JobFailure(job_id, Trouble.CANCELLED, "cancelled, by you or as its batch closed")
+    if status != "ERROR":
+        return JobFailure(job_id, Trouble.UNREACHABLE, type(error).__name__)
+    timed_out = type(error).__name__ == "RuntimeJobMaxTimeoutError"
+    return JobFailure(job_id, Trouble.TOO_LONG if timed_out else Trouble.FAILED, words_of(error))
+
+
+def words_of(error: Exception) -> str:
+    """The service's own, without anything that could be a credential."""
+    text = str(getattr(error, "message", error)).removeprefix("Unable to retrieve job result. ")
+    text = re.sub(r"(?i)(bearer|token|api[_ -]?key)\W+\S+|[\w.+/=-]{32,}", "...", text)
+    return " ".join(text.split())[:400].rstrip(".") or type(error).__name__
+
+
+def device_error(failures: list[JobFailure], n_jobs: int, n_stored: int) -> DeviceError:
+    lines = [
+        f"No result came from {n_jobs - n_stored} of {n_jobs} jobs: "
+        + "; ".join(f"{each.job} ({each.reason})" for each in failures[:10])
+        + "; ..." * (len(failures) > 10)
+        + "."
+    ]
+    lines += ["The others are stored, and will not be paid for again."] * bool(n_stored)
+    return DeviceError(" ".join([*lines, *dict.fromkeys(each.trouble.value for each in failures)]))
