@@ -24,7 +24,7 @@ from qverdict.errors import InputError, TooLargeError
 from qverdict.metrics import Predictions
 from qverdict.models.classical.boosting import BoostedTrees
 from qverdict.models.foreign import capabilities
-from qverdict.models.registry import CLASSIFIERS
+from qverdict.models.registry import CLASSIFIERS, ON_REQUEST
 from qverdict.models.search import TuningSet
 from qverdict.stats.sampling import stratified_folds
 
@@ -49,7 +49,7 @@ def test_a_lead_that_no_entangled_kernel_shares_is_not_credited_to_entanglement(
 
 def test_shuffled_labels_score_at_chance_for_every_model(rng):
     result = compare(rng.normal(size=(240, 5)), rng.permutation(240) % 2, folds=3, repeats=1)
-    assert list(result.table["name"]) == [contender.name for contender in CLASSIFIERS]
+    assert list(result.table["name"]) == [c.name for c in CLASSIFIERS if c.name not in ON_REQUEST]
     # Three standard errors of a fair coin on 240 rows.
     assert (abs(result.table["score"] - 0.5) < 0.1).all()
     assert any("better than guessing" in note for note in result.notes)

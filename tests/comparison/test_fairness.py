@@ -70,7 +70,7 @@ def test_on_a_large_table_every_row_trains_and_the_choice_is_made_at_that_size(r
     assert result.outcomes("projected-qsvm")[0].cost.circuits > 3 * 5_100
     for name, score in result.table.set_index("name")["score"].items():
         assert result.outcomes(name)[0].chosen.score == pytest.approx(score, abs=0.06)
-    assert result.table["score"].min() > 0.75
+    assert result.table["score"].min() > 0.9
     assert (result.best("quantum").predict(X) == y).mean() > 0.75
 
 

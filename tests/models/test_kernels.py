@@ -74,7 +74,7 @@ def test_a_grid_search_over_kernels_scores_each_as_itself():
         ({"paulis": ["X"]}, "feature_map='pauli' only"),
         ({"feature_map": "pauli", "paulis": ["Q"]}, "paulis"),
         ({"backend": "quick"}, "'quick'"),
-        ({"feature_map": lib.zz_feature_map(3)}, "3 parameters, but the data has 2"),
+        ({"feature_map": lib.zz_feature_map(3)}, "3 inputs, but the data has 2"),
     ],
 )
 def test_a_wrong_setting_is_named(settings, message):

@@ -186,7 +186,7 @@ def test_a_newer_file_is_refused(path):
 
 def test_a_circuit_in_an_unsafe_version_is_refused(path):
     rewritten(path, "circuits/0.qpy", lambda content: content[:6] + bytes([10]) + content[7:])
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="QPY that can run code"):
         q.load(path)
 
 

@@ -105,6 +105,8 @@ class QuantumKernelSearch(KernelSearch):
     widths: bool = True
 
     def narrower(self, params: Params) -> Params:
+        if "gamma" in params:  # of a projected kernel, whose angles would only wrap around
+            return {**params, "gamma": 4 * params["gamma"]}
         if not self.widths:
             return params
         return {**params, "bandwidth": 2 * params["bandwidth"]}
