@@ -1,8 +1,10 @@
 """Where files go, and writing them safely."""
 
+import hashlib
 import json
 import os
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -46,3 +48,12 @@ def write_file(path: str | os.PathLike, content: bytes) -> None:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", "it is not a file's name")
         raise InputError(f"Cannot write {path}: {reason}. Choose another path.") from error
+
+
+def file_hashes(paths: Iterable[Path]) -> dict[str, str]:
+    """The SHA-256 of each that is a file, by its name."""
+    found = {}
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            found[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return found

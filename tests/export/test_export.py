@@ -18,15 +18,6 @@ IRIS = load_iris(as_frame=True)
 FLOWERS = IRIS.data.iloc[:100, 1:3], IRIS.target_names[IRIS.target[:100]]
 
 
-@pytest.fixture
-def page_of(open_page, tmp_path):
-    def page_of(model, held_out=None, **how):
-        (tmp_path / "page.html").write_text(exported(model, "html", held_out), "utf-8")
-        return open_page(tmp_path / "page.html", **how)
-
-    return page_of
-
-
 def classified(page, X):
     rows = json.loads(X.to_json(orient="records", double_precision=15))
     return page.evaluate("rows => rows.map(row => RULE.classes[classify(row)])", rows)
@@ -51,7 +42,9 @@ def test_the_page_agrees_with_python_on_three_classes(page_of, n_prototypes):
     model = q.LeastSquaresQSVM(n_prototypes).fit(X, y)
     page = page_of(model, (X_test, y_test))
     assert classified(page, X_test) == model.predict(X_test).tolist()
-    assert f"{model.score(X_test, y_test):.1%}" in page.locator("#evaluation h3").first.inner_text()
+    assert (
+        f"{model.score(X_test, y_test):.1%}" in page.locator("#evaluation small").first.inner_text()
+    )
 
 
 def test_sliders_and_the_map_classify_live(page_of):

@@ -7,7 +7,8 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from qverdict import QuantumKernel
+from qverdict import ProjectedKernel, QuantumKernel, QuantumSVC
+from qverdict.backends.cost import metered
 from qverdict.circuits.feature_maps import ENTANGLEMENTS
 from qverdict.errors import InputError, TooLargeError
 
@@ -94,3 +95,18 @@ def test_a_missing_value_is_named():
 def test_too_large_a_job_is_refused(shape, entanglement):
     with pytest.raises(TooLargeError):
         QuantumKernel(entanglement=entanglement)(np.zeros(shape))
+
+
+@pytest.mark.parametrize("n_landmarks", ["auto", 20])
+def test_a_projected_kernel_measures_each_row_once(n_landmarks, rng):
+    X = rng.normal(size=(60, 3))
+    settings = {"bandwidth": 0.5, "gamma": 1.0, "C": 1.0, "n_landmarks": n_landmarks}
+    model = QuantumSVC(kernel="projected", backend="shots:99", **settings).fit(X, X[:, 0] > 0)
+    assert model.cost_.circuits == 3 * 60
+    with metered() as meter:
+        model.predict(X[:2])
+    assert meter.total.circuits == 3 * 2
+    # On another back end, the support vectors are those of that back end.
+    exact = model.set_params(backend="exact").decision_function(X)
+    kernel = ProjectedKernel(bandwidth=0.5)(model.scaler_.transform(X), model.support_vectors_)
+    np.testing.assert_allclose(exact, model.solution_.margins(kernel)[:, 0], atol=1e-9)

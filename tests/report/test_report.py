@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 import qverdict
 from qverdict.errors import InputError
 from qverdict.report.exports import to_csv, to_latex
+from qverdict.report.parts import Table
 from qverdict.results.result import rebuild_report
 
 SCRIPT, FORMULA, MATHS = "<script>window.hacked=1</script>", "=1+1", "$x_{1"
@@ -29,13 +30,19 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("width", [360, 1200])
 def test_the_page_in_a_browser(folder, open_page, width):
     page = open_page(folder / "report.html", width)
-    assert page.locator("h1").inner_text() == qverdict.load_results(folder).sentence
+    assert page.locator("#finding").inner_text() == qverdict.load_results(folder).sentence
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.locator("script, b").count() == 0
     assert {SCRIPT, FORMULA, MATHS, "$a$", "_<b>"} <= set(
         page.locator("svg text").all_text_contents()
     )
+    contents = page.locator("nav a")
+    assert contents.all_inner_texts() == page.locator("h2").all_inner_texts()[1:]
+    assert page.locator(contents.last.get_attribute("href") + " h2").inner_text() == "Methods"
+    assert "one_class" not in page.locator("main").inner_text()
     assert page.locator("h2").all_inner_texts() == [
+        "Checks",
+        "Notes",
         "Scores",
         "Held-out predictions",
         "Decision boundaries",
@@ -71,8 +78,9 @@ def test_figures_tables_and_the_notebook_form(folder):
 def test_words_stay_text_in_exports_and_numbers_stay_numbers():
     table = pd.DataFrame({"=h": [FORMULA, "-1", " @x", MATHS, r"\input{a}"], "n": -np.arange(5)})
     assert to_csv(table).splitlines()[:4] == ["'=h,n", "'=1+1,0", "-1,-1", "' @x,-2"]
-    assert r"\$x\_\{1 & -3 \\" in to_latex(table, 3)
-    assert r"\textbackslash{}input\{a\}" in to_latex(table, 3)
+    latex = to_latex(Table("any", table.to_dict("records")))
+    assert r"\$x\_\{1 & -3 \\" in latex
+    assert r"\textbackslash{}input\{a\}" in latex
 
 
 def test_a_users_own_report_is_not_overwritten(tmp_path):

@@ -44,7 +44,8 @@ def test_a_study_with_every_part(write, tmp_path):
     result = run_study(path, out=tmp_path / "out", n_jobs=2)
     tables, summary = result.tables, result.to_dict()
     stored = (tmp_path / "out/trials.jsonl").read_text().splitlines()
-    keys = [json.loads(line)["key"] for line in stored if '"model":"unentangled' not in line]
+    controls = ('"model":"unentangled', "surrogate")
+    keys = [json.loads(line)["key"] for line in stored if not any(c in line for c in controls)]
     assert sorted(keys) == sorted([*design.trials, *design.timed])
 
     scores = (
@@ -107,7 +108,7 @@ def test_the_reduction_never_drops_a_test_row(write):
         ('data = ["iris"]\nprotocol.folds = "5"', r"protocol\.folds: Input should be a valid int"),
         ('data = ["iris", {source = "wine", targt = "x"}]', r"data\[2\]: 'targt' is not a key"),
         ('data = ["iris", "irys"]', r"data\[2\]: 'irys' is neither"),
-        ('data = ["iris"]\nmodels = ["qsvm", "svm"]', r"models\[2\]: There is no model 'svm'"),
+        ('data = ["iris"]\nmodels = ["qsvm", "svm"]', r"models\[2\], on 'iris': .* 'svm'"),
         ('data = ["iris"]\nmodels = [{model = "logistic", params = {C = 1.0}}]', "tune = false"),
         ('data = ["iris"]\nmodels = [{model = "qsvm", params = {rep = 2}}]', "no parameter 'rep'"),
         ('data = ["iris"]\nbackends = ["shot"]', "at backends: backend cannot be"),

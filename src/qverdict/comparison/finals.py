@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass, fields, replace
+from dataclasses import astuple, dataclass, fields, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
 
 from qverdict.backends import Cost, metered, resolve
 from qverdict.backends.timing import JOB_SECONDS, USUAL_SHOTS, format_duration
 from qverdict.comparison import diagnostics
+from qverdict.comparison.checks import NOISE
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import confusion_of
@@ -20,6 +22,7 @@ from qverdict.execution.keys import content_key
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Runner
 from qverdict.execution.tasks import Task
+from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
 from qverdict.models.open_settings import settings_named
 from qverdict.models.predictor import TablePredictor
@@ -47,23 +50,26 @@ _HEAT_MAP_SIDE = 50
 class Finalist:
     trial: Trial
     card: dict[str, Any]
+    rival: Trial | None = None
+    """The logistic regression that stands beside an exported rule."""
 
     @property
     def group(self) -> str:
-        return content_key("finalist", self.trial.group, self.card)
+        return content_key("finalist", self.trial.group, self.card, self.rival and self.rival.group)
 
     def run(self) -> dict[str, Any]:
         problem, name, rows = self.trial.problem, self.trial.contender.name, self.trial.split.train
         chosen = best(self.trial.search())
         with metered() as fitting:
             model, notes = self.trial.fit(chosen)
+        beside = {"logistic": self.rival.fit(best(self.rival.search()))[0]} if self.rival else {}
         predictor = TablePredictor(
             name,
             model,
             columns_of(problem.X.iloc[rows]),
             problem.target,
             list(problem.classes),
-            self.card,
+            self.card | beside,
             self.trial.calibration(chosen) if problem.classes else None,
             np.unique(problem.y[rows]) if problem.classes else None,
         )
@@ -172,13 +178,17 @@ def with_finals(
     ]
     saved = {side: next(iter(final.files)) for side, final in models.items()}
     time = models["quantum"].device_time if "quantum" in models else None
-    notes = [
-        *summary.notes,
-        *([_time_sentence(models["quantum"].model, time)] if time else []),
-        *notes,
-    ]
+    timed = [_time_sentence(models["quantum"].model, time)] if time else []
     return replace(
-        summary, notes=notes, diagnostics=diagnosis, saved=saved, finals=done, device_time=time
+        summary,
+        notes=[*summary.notes, *timed, *notes],
+        checks=[
+            replace(c, findings=c.findings + timed * (c.name == NOISE)) for c in summary.checks
+        ],
+        diagnostics=diagnosis,
+        saved=saved,
+        finals=done,
+        device_time=time,
     )
 
 
@@ -197,19 +207,31 @@ def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
     found, n_classes = {}, len(plan.problem.classes)
     for side in ("quantum", "classical"):
         if entry := board.favourite(side):
-            beside = [e for e in board.entries if e is entry or e.name == "logistic"]
+            is_rule = capabilities(entry.contender.estimator).is_rule
+            rivals = [
+                e for e in board.entries if is_rule and e.outcomes and _is_logistic(e.contender)
+            ]
+            beside = {entry.name: entry} | ({"logistic": rivals[0]} if rivals else {})
             card = {
                 "data": plan.problem.name,
                 "data_hash": plan.problem.digest,
                 "versions": versions(),
                 "metric": plan.settings.metric.name,
                 "score": board.resampling.estimate(board.statistic(entry.outcomes)),
-                "held_out": {e.name: t for e in beside if (t := confusion_of(e, n_classes))},
+                "scores": {n: list(astuple(board.score(e.outcomes))) for n, e in beside.items()},
+                "file_hashes": plan.problem.file_hashes,
+                "written_as": dict(plan.problem.written_as),
+                "held_out": {n: t for n, e in beside.items() if (t := confusion_of(e, n_classes))},
                 "held_out_by": f"Held out by {board.resampling.description.method}: each row was "
                 "predicted by a model that was tuned and fitted without it.",
             }
-            found[side] = Finalist(plan.final_trial(entry.contender), card)
+            rival = plan.final_trial(rivals[0].contender) if rivals else None
+            found[side] = Finalist(plan.final_trial(entry.contender), card, rival)
     return found
+
+
+def _is_logistic(contender: Contender) -> bool:
+    return type(contender.estimator) is LogisticRegression and contender.scalings is not None
 
 
 def _explanation(plan: Plan, board: Scoreboard, of_entanglement: bool) -> Explanation | None:

@@ -142,4 +142,5 @@ class Plan:
                 f"{', '.join(sampled)} cannot, and trained on one stratified sample of "
                 f"{len(split.sample):,} of each fold's {len(split.train):,} training rows."
             ] * bool(sampled)
-        return Scoreboard(entries, self.problem, self.settings, self.resampling, remarks)
+        tuning = len(split.tuning) if len(split.tuning) < len(split.train) else None
+        return Scoreboard(entries, self.problem, self.settings, self.resampling, remarks, tuning)

@@ -1,8 +1,8 @@
 """A table and its target, checked and in the one form that every model is given."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from qverdict.comparison.target import positive_class, read_target
 from qverdict.datasets import Dataset
 from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.errors import InputError, TooLargeError, option
+from qverdict.files import file_hashes
 from qverdict.leakage.copies import find_copies
 from qverdict.leakage.label import restates_target
 from qverdict.leakage.neighbours import Order, order_in
@@ -51,7 +52,10 @@ class Problem:
     """As `Dataset` has it."""
     safeguards: tuple[str, ...] = ()
     """What was done, unasked, to keep a row from helping to predict itself."""
+    looked_for: tuple[str, ...] = ()
+    """Kinds of leak, in words."""
     files: tuple[Path, ...] = ()
+    written_as: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def task(self) -> str:
@@ -69,6 +73,10 @@ class Problem:
         for codes in (self.y, self.groups):
             content.update(b"none" if codes is None else codes.astype("<f8").tobytes())
         return content.hexdigest()
+
+    @cached_property
+    def file_hashes(self) -> dict[str, str]:
+        return file_hashes(self.files)
 
     @property
     def n_encoded(self) -> int:
@@ -113,9 +121,18 @@ def make_problem(
     notes = (*data.notes, *said, *about_positive)
     features = data.X.reset_index(drop=True)
     problem = Problem(features, codes, classes, str(data.y.name), data.name, notes, code)
-    problem = replace(problem, test_fold=data.test_fold, files=data.files)
+    problem = replace(
+        problem, test_fold=data.test_fold, files=data.files, written_as=data.written_as
+    )
     problem = _without_restated_target(problem, data.kept)
     own_split = own_split or data.test_fold is not None
+    leaks = {
+        "copies of rows": not split_copies,
+        "the target in other words": True,
+        "repeated identifiers": data.groups is None and data.identifiers is not None,
+        "dependence along dates": data.time is None and data.dates is not None and not own_split,
+    }
+    problem = replace(problem, looked_for=tuple(name for name in leaks if leaks[name]))
     problem = _with_groups(problem, data, group_pattern, own_split)
     problem = _with_time(problem, data, own_split)
     return problem if split_copies else _with_copies(problem)

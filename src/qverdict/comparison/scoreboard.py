@@ -36,6 +36,11 @@ class Entry:
         return sum(len(set(o.predictions)) == 1 < len(set(o.truth)) for o in self.outcomes)
 
     @property
+    def gradient_variance(self) -> float | None:
+        found = [o.gradient_variance for o in self.outcomes if o.gradient_variance is not None]
+        return float(np.median(found)) if found else None
+
+    @property
     def inner_score(self) -> float:
         return float(np.mean([outcome.chosen.score for outcome in self.outcomes]))
 
@@ -47,6 +52,8 @@ class Scoreboard:
     settings: Settings
     resampling: Resampling
     remarks: Sequence[str] = ()
+    tuning_rows: int | None = None
+    """If settings were searched on a sample: its size."""
 
     def members(self, side: str) -> list[Entry]:
         """Those that can be selected. A model with a caveat gives way to any without."""

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from qverdict.backends import Cost
+from qverdict.comparison.checks import checks, departures
 from qverdict.comparison.controls import Finding
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import (
@@ -56,6 +57,7 @@ def summarise(
         rows_needed=rows_needed,
         sentence=sentence,
         difference=difference,
+        sides={s: board.score(board.side(s)) for s in ("quantum", "classical") if board.side(s)},
         over_control=entanglement.lead,
         over_surrogate=surrogate.lead,
         metric=settings.metric.name,
@@ -76,6 +78,9 @@ def summarise(
         positive=problem.classes[problem.positive] if len(problem.classes) == 2 else None,
         grouped=problem.groups is not None,
         data_hash=problem.digest,
+        file_hashes=problem.file_hashes,
+        checks=checks(board, entanglement, surrogate),
+        departures=list(departures(board)),
         data_notes=[*problem.notes, *problem.safeguards],
         models=[model_score(board, entry) for entry in board.entries],
         champions={side: dict(Counter(e.name for e in board.champions(side))) for side in SIDES},
@@ -94,7 +99,6 @@ def summarise(
 def model_score(board: Scoreboard, entry: Entry) -> ModelScore:
     outcomes, n_classes = entry.outcomes, len(board.problem.classes)
     score = board.score(outcomes) if outcomes else None
-    variances = [o.gradient_variance for o in outcomes if o.gradient_variance is not None]
     backends = {outcome.backend for outcome in outcomes}
     return ModelScore(
         name=entry.name,
@@ -114,7 +118,7 @@ def model_score(board: Scoreboard, entry: Entry) -> ModelScore:
         cost=sum((outcome.cost for outcome in outcomes), Cost()),
         fold_scores=list(map(_number, board.split_scores(outcomes))) if outcomes else [],
         confusion=confusion_of(entry, n_classes),
-        gradient_variance=float(np.median(variances)) if variances else None,
+        gradient_variance=entry.gradient_variance,
     )
 
 

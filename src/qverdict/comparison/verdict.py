@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 from qverdict.records.summary import Verdict
-from qverdict.report.parts import decimals
+from qverdict.report.cells import decimals
 from qverdict.stats.intervals import CONFIDENCE, Interval
 
 SIDES = {
@@ -47,7 +47,8 @@ def state(
     """The verdict in a sentence. `verdict` is given if it is not what `difference` alone says."""
     plain, rounded = decide(difference, margin), float(f"{margin:.2g}")
     quantum, classical = (
-        f" than {_both(names)}" * sides.hand_picked for names in (sides.quantum, sides.classical)
+        f" than {spelt_out(names)}" * sides.hand_picked
+        for names in (sides.quantum, sides.classical)
     )
     opening = {
         "quantum_better": f"The quantum side predicts better{classical} on this data",
@@ -61,7 +62,7 @@ def state(
     sentence = f"{opening}: {measured} is {format_interval(difference)}."
     if sides.caveats:
         sentence += (
-            f" The quantum side here is {_both(list(sides.caveats))}, which learns classically."
+            f" The quantum side here is {spelt_out(list(sides.caveats))}, which learns classically."
         )
     return sentence
 
@@ -79,7 +80,7 @@ def rows_to_settle(difference: Interval, margin: float, n_rows: int) -> int | No
     return int(float(f"{n_rows * max(_FOR_POWER * reach / room, 1.25) ** 2:.2g}"))
 
 
-def _both(names: Sequence[str]) -> str:
+def spelt_out(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 

@@ -1,6 +1,7 @@
 """A labelled table, ready for a comparison."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -33,6 +34,15 @@ class Dataset:
         Columns that are to stay features whatever they look like.
     files : tuple of Path
         What it was read from. No run replaces these.
+    written_as : dict
+        For a number column that was written otherwise: "percent", "boolean" or "date".
+
+    Examples
+    --------
+    >>> from qverdict.datasets import load_builtin
+    >>> data = load_builtin("iris")
+    >>> data.X.shape, data.y.name
+    ((150, 4), 'species')
     """
 
     name: str
@@ -46,3 +56,4 @@ class Dataset:
     dates: pd.DataFrame | None = None
     kept: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
+    written_as: Mapping[str, str] = field(default_factory=dict)

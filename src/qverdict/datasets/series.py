@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +38,9 @@ class Series:
     calendar: Calendar
     notes: tuple[str, ...]
     files: tuple[Path, ...] = ()
+    where: Mapping[str, str] = field(default_factory=dict)
+    """The values that chose its rows, by column."""
+    covariates: tuple[str, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -61,6 +64,7 @@ def read_series(
 ) -> Series:
     """See `qverdict.forecast`. `reading` is for `load_table`."""
     name, table, target = _table(data, target, reading)
+    chosen = {table.find(column, "--where"): str(value) for column, value in (where or {}).items()}
     table = replace(_filtered(table, where or {}), day_first=day_first)
     if date is None and dates_across(table):
         table, target = transposed(table, target, covariates)
@@ -80,6 +84,10 @@ def read_series(
     wanted = dates.between(_bound(since, dates.min()), _bound(until, dates.max()))
     wanted &= frame.iloc[:, 0].notna()
     notes = [*table.notes, *summarise(typed)]
+    notes += [
+        f"Kept the rows in which {column!r} is {value!r}." for column, value in chosen.items()
+    ]
+    notes += [f"Also used the past of {listed(columns[1:], 50)}."] * bool(covariates)
     frame = _one_row_a_date(
         replace(table, cells=table.cells[wanted]), frame[wanted], dates[wanted], notes
     )
@@ -95,7 +103,17 @@ def read_series(
         check_magnitude(values.dropna().to_numpy(), f"Column {column!r}")
     files = (Path(data).expanduser(),) if isinstance(data, str | os.PathLike) else ()
     values = frame.to_numpy(float)
-    return Series(name, columns[0], frame.index, values, calendar, tuple(notes), files)
+    return Series(
+        name,
+        columns[0],
+        frame.index,
+        values,
+        calendar,
+        tuple(notes),
+        files,
+        chosen,
+        tuple(columns[1:]),
+    )
 
 
 def _table(

@@ -11,10 +11,12 @@ from sklearn.exceptions import NotFittedError
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.datasets.digits import RATIOS
 from qverdict.errors import InputError, check_choice
+from qverdict.export.evaluation import figures
 from qverdict.export.rule import rule_document
 from qverdict.files import as_json
 from qverdict.models.foreign import capabilities
 from qverdict.models.predictor import TablePredictor
+from qverdict.report.colours import colour_of
 
 FORMATS = ("json", "html", "qasm")
 
@@ -24,7 +26,25 @@ _GATES = ["x", "h", "rx", "ry", "rz", "p", "cx", "cz", "cry", "u3"]
 def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -> str:
     """A `LeastSquaresQSVM` as "json" or as an "html" page; any qubit model's circuits as "qasm".
 
-    `held_out` is a pair (X, y) on which the rule is evaluated. Only the counts are written.
+    Parameters
+    ----------
+    model : estimator
+        Fitted; or a comparison's saved model.
+    format : {"json", "html", "qasm"}
+    held_out : (X, y), optional
+        Rows to evaluate the rule on. Training rows among them are recognised. Only counts are
+        written.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> from qverdict import LeastSquaresQSVM
+    >>> model = LeastSquaresQSVM().fit([[1, 2], [2, 1], [7, 9], [9, 8]], list("aabb"))
+    >>> exported(model, "html").startswith("<!doctype html>")
+    True
     """
     check_choice("format", format, FORMATS)
     if format == "qasm":
@@ -35,7 +55,12 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
     rule = json.loads(text)
     digits = [entry["column"] for entry in rule["inputs"]] == RATIOS
     templates = Environment(loader=PackageLoader("qverdict.export"), autoescape=True)
-    return templates.get_template("page.html").render(rule=rule, digits=digits)
+    return templates.get_template("page.html").render(
+        rule=rule,
+        digits=digits,
+        figures=figures,
+        colours=[*map(colour_of, range(len(rule["classes"])))],
+    )
 
 
 def _qasm(model: Any) -> str:

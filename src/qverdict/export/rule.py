@@ -8,13 +8,15 @@ from sklearn.pipeline import Pipeline
 
 from qverdict._version import __version__
 from qverdict.errors import InputError
-from qverdict.metrics.labels import confusion
+from qverdict.export.evaluation import from_card, on_rows
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.predictor import TablePredictor
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
 
-FORMAT = 1
+FORMAT = 2
+
+Inputs = list[dict[str, Any]]
 
 
 def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[str, Any]:
@@ -23,6 +25,12 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
     predictor = model if isinstance(model, TablePredictor) else None
     card = predictor.card if predictor else {}
     classes = predictor.classes if predictor else estimator.classes_.tolist()
+    logistic, logistic_inputs = estimator.baseline_, [dict(entry) for entry in inputs]
+    if rival := card.get("logistic"):
+        logistic = np.column_stack([rival[-1].coef_, rival[-1].intercept_])
+        logistic = np.vstack([0 * logistic, logistic]) if len(logistic) == 1 else logistic
+        logistic_inputs = _encoded_inputs(rival[0], rival[1])
+    _describe(inputs, estimator, predictor)
     return {
         "format": FORMAT,
         "kind": "least-squares QSVM",
@@ -33,13 +41,13 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
             {"positive": int(sides[0]), "negative": int(sides[1]), **asdict(rule)}
             for sides, rule in zip(estimator.sides_, estimator.rules_, strict=True)
         ],
-        "logistic": estimator.baseline_,
-        "evaluation": _evaluation(model, classes, *held_out)
-        if held_out
-        else _from_card(model, card),
+        "logistic": logistic,
+        "logistic_inputs": logistic_inputs,
+        "evaluation": on_rows(model, classes, *held_out) if held_out else from_card(model, card),
         "provenance": {
             "version": __version__,
             "data": card.get("data"),
+            "file_hashes": card.get("file_hashes", {}),
             "data_hash": card.get("data_hash", estimator.data_hash_),
             "backend": estimator.backend_,
             "credit": card.get("credit"),
@@ -52,7 +60,7 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
     }
 
 
-def _parts(model: Any) -> tuple[LeastSquaresQSVM, list[dict[str, Any]]]:
+def _parts(model: Any) -> tuple[LeastSquaresQSVM, Inputs]:
     """The estimator, and how each of its inputs comes from a column."""
     inner = model.model if isinstance(model, TablePredictor) else model
     *steps, estimator = (
@@ -75,16 +83,31 @@ def _parts(model: Any) -> tuple[LeastSquaresQSVM, list[dict[str, Any]]]:
         inputs = _encoded_inputs(*steps)
     else:
         raise InputError("The steps of your own pipeline cannot be exported. Export the estimator.")
-    for entry, ends in zip(inputs, estimator.ranges_.T, strict=True):
-        ends = ends * entry["scale"] + entry["centre"]
-        entry["range"] = np.sinh(ends) * entry["knee"] if entry["knee"] else ends
     return estimator, inputs
 
 
-def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> list[dict[str, Any]]:
+def _describe(
+    inputs: Inputs, estimator: LeastSquaresQSVM, predictor: TablePredictor | None
+) -> None:
+    """Add what a page needs to ask for each column's value as its user knows it."""
+    two_valued = getattr(estimator, "two_valued_", np.zeros(len(inputs), bool))
+    for entry, ends, two in zip(inputs, estimator.ranges_.T, two_valued, strict=True):
+        ends = ends * entry["scale"] + entry["centre"]
+        ends = np.sinh(ends) * entry["knee"] if entry["knee"] else ends
+        # Undoing the scaling leaves rounding errors.
+        ends[abs(ends) < 1e-13 * np.ptp(ends)] = 0
+        entry["range"] = [float(f"{end:.14g}") for end in ends]
+        if "equals" in entry and predictor:
+            entry["categories"] = predictor.columns[entry["column"]]
+        else:
+            written = predictor.card.get("written_as", {}) if predictor else {}
+            entry |= {"two_valued": bool(two), "written_as": written.get(entry["column"])}
+
+
+def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:
     for name in encoder.means_:
         raise InputError(f"{name!r} has too many categories for an exported rule. Drop it.")
-    inputs: list[dict[str, Any]] = [{"column": c, "fill": v} for c, v in encoder.fills_.items()]
+    inputs: Inputs = [{"column": c, "fill": v} for c, v in encoder.fills_.items()]
     inputs += [
         {"column": c, "equals": v} for c, known in encoder.categories_.items() for v in known
     ]
@@ -95,29 +118,3 @@ def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> list[dict[str, Any
             inputs, scaler.logged_, scaler.centre_, scaler.scale_, strict=True
         )
     ]
-
-
-def _from_card(model: Any, card: dict[str, Any]) -> dict[str, Any] | None:
-    if not (tables := card.get("held_out")):
-        return None
-    return {
-        "method": card["held_out_by"],
-        "rule": tables[model.name],
-        "logistic": tables.get("logistic"),
-    }
-
-
-def _evaluation(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
-    inner, rows = model, X
-    if isinstance(model, TablePredictor):
-        inner, rows = model.model[-1], model.model[:-1].transform(model.matched(X))
-    codes = {str(label): k for k, label in enumerate(classes)}
-    if unknown := sorted(set(map(str, y)) - codes.keys()):
-        raise InputError(f"The held-out rows have classes that the model lacks: {unknown[:5]}.")
-    truth, guesses = (np.array([codes[str(v)] for v in labels]) for labels in (y, model.predict(X)))
-    logits = np.asarray(rows, dtype=float) @ inner.baseline_[:, :-1].T + inner.baseline_[:, -1]
-    return {
-        "method": "Rows that were given at export.",
-        "rule": confusion(truth, guesses, len(classes)),
-        "logistic": confusion(truth, logits.argmax(axis=1), len(classes)),
-    }

@@ -15,6 +15,7 @@ from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import InputError, option
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation, versions
+from qverdict.files import file_hashes
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
 from qverdict.forecasting.origin import Origin, plausible
@@ -161,6 +162,9 @@ class _Scores:
             n_rows=len(series.dates),
             n_features=len(plan.features.row(filled(series.values))),
             data_hash=series.digest,
+            file_hashes=file_hashes(series.files),
+            where=dict(series.where),
+            covariates=list(series.covariates),
             data_notes=list(series.notes),
             horizon=plan.horizon,
             origins=len(plan.origins),

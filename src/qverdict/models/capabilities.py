@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from qverdict.models.search import Search
 
 _MOST_GATES = 200
+_LINE_WIDTH = 110
 
 
 class Capabilities:
@@ -31,6 +32,8 @@ class Capabilities:
     has_quantum_kernel = False
     trains_circuit = False
     """It needs the simulator's gradients."""
+    is_rule = False
+    """It is small enough to be exported as a page."""
     is_baseline = False
     """It is meant to give every row the same answer."""
 
@@ -125,4 +128,4 @@ def drawn(circuit: QuantumCircuit, caption: str = "") -> Drawing:
     if circuit.size() > _MOST_GATES:
         gates = ", ".join(f"{count} {name}" for name, count in circuit.count_ops().items())
         return Drawing(f"Too long to draw: {circuit.num_qubits} qubits.", gates)
-    return Drawing(caption, circuit.draw("text", fold=-1).single_string())
+    return Drawing(caption, circuit.draw("text", fold=_LINE_WIDTH).single_string())

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from qverdict.backends.cost import Cost
+from qverdict.records.check import Check
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import JudgedSummary
 from qverdict.records.trial import Candidate
@@ -113,6 +114,8 @@ class FinalModel:
 @dataclass(frozen=True, kw_only=True)
 class ComparisonSummary(JudgedSummary):
     kind: str = "comparison"
+    sides: dict[str, Interval] = field(default_factory=dict)
+    """The score of each side's selected models."""
     over_control: Interval | None
     over_surrogate: Interval | None = None
     """After a quantum win: the lead over a classical model on the winner's own frequencies."""
@@ -129,6 +132,9 @@ class ComparisonSummary(JudgedSummary):
     train_rows: int | None
     near_boundary: float | None
     models: list[ModelScore]
+    checks: list[Check] = field(default_factory=list)
+    departures: list[str] = field(default_factory=list)
+    """Where a model saw other rows or columns than the table's, for the methods paragraph."""
     device_time: DeviceTime | None = None
     """Of the saved quantum model."""
     diagnostics: ModelDiagnosis | None = None

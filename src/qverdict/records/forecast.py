@@ -1,6 +1,6 @@
 """The summary of a forecast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from qverdict.records.summary import JudgedSummary, Row
 
@@ -27,6 +27,9 @@ class StoredSeries:
 @dataclass(frozen=True, kw_only=True)
 class ForecastSummary(JudgedSummary):
     kind: str = "forecast"
+    where: dict[str, str] = field(default_factory=dict)
+    """The values that chose the series' rows, by column."""
+    covariates: list[str] = field(default_factory=list)
     horizon: int
     origins: int
     origin_dates: list[str]

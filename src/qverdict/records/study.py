@@ -26,6 +26,7 @@ class CellScore:
     circuits: int
     shots: int
     qpu_seconds: float | None = None
+    failure: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,7 @@ class Cell(Factors):
     models: list[CellScore]
     notes: list[str]
     trials: dict[str, list[str]]
+    departures: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """What every kind of summary has, and the way between records and JSON."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, Literal, TypeVar
 
@@ -39,6 +39,8 @@ class JudgedSummary(Summary):
     n_rows: int
     n_features: int
     data_hash: str
+    file_hashes: dict[str, str] = field(default_factory=dict)
+    """SHA-256, by the file's name. `data_hash` is of the table as read."""
     data_notes: list[str]
     champions: dict[str, dict[str, int]]
     """For each side, how often each of its models was selected."""

@@ -2,74 +2,56 @@
 
 import io
 import re
-import textwrap
 import threading
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm, ListedColormap
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from qverdict.report.parts import Chart, Image, Line, Points, Ranges, Ranks
+from qverdict.report import layers
+from qverdict.report.lettering import columns, fonts_for, labels_of, text_of
+from qverdict.report.parts import Chart, Line, Points
 from qverdict.silence import silenced
 
 _DRAWING = threading.Lock()
 """Matplotlib's style and fonts belong to the whole process."""
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-_CYCLE = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6a4c93", "#8c6d31"]
-_NAMED = {
-    "quantum": _CYCLE[0],
-    "quantum-inspired": _CYCLE[5],
-    "classical": _CYCLE[1],
-    "control": "#777777",
-    "ink": "#222222",
-}
 _STYLE: dict[Any, Any] = {
     "font.size": 9,
-    "axes.titlesize": 10,
-    "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "axes.edgecolor": "#8a8f98",
+    "axes.labelcolor": "#33363b",
+    "xtick.color": "#8a8f98",
+    "ytick.color": "#8a8f98",
+    "xtick.labelcolor": "#33363b",
+    "ytick.labelcolor": "#33363b",
     "axes.formatter.useoffset": False,
     "text.usetex": False,
     "text.parse_math": True,
     "svg.fonttype": "none",
 }
-_MANY_POINTS = 600
+_LETTERS_AN_INCH = 13
 
 
 def draw(chart: Chart) -> Figure:
-    rows = sum(len(layer.rows) for layer in chart.layers if isinstance(layer, Ranges))
-    rows += sum(len(layer.names) for layer in chart.layers if isinstance(layer, Ranks))
-    size = (5.8 if chart.wide else 4.4, 1.1 + 0.24 * rows if rows else 3.3)
-    with _DRAWING, mpl.rc_context(_STYLE):
-        figure = Figure(size, layout="constrained")
-        axes = figure.add_subplot()
-        legend: dict[str, Any] = {}
+    with _DRAWING, mpl.rc_context(_style(chart)):
+        figure = Figure((7.0 if chart.wide else 4.4, 3.3), layout="constrained")
+        axes, legend = figure.add_subplot(), []
         for number, layer in enumerate(chart.layers):
-            if isinstance(layer, Ranges):
-                _ranges(axes, layer)
-            elif isinstance(layer, Ranks):
-                _ranks(axes, layer)
-            elif isinstance(layer, Image):
-                _image(axes, layer)
+            if isinstance(layer, Line | Points):
+                handle = layers.series(axes, layer, number, chart.dates)
+                legend += [(handle, layer.label)] * bool(layer.label)
             else:
-                handle = _series(axes, layer, number, chart.dates)
-                legend |= {_text(layer.label, 30): handle} if layer.label else {}
+                layers.DRAWERS[layer.mark](axes, layer)
         _finish(axes, chart)
-        if 0 < len(legend) <= 12:
-            columns = 2 if max(map(len, legend)) > 14 else 3
-            place: dict[str, Any] = {
-                "loc": "outside lower center",
-                "ncols": columns,
-                "frameon": False,
-            }
-            figure.legend(list(legend.values()), list(legend), **place)
+        if legend:
+            _legend(figure, *zip(*legend, strict=True))
     return figure
 
 
@@ -78,15 +60,51 @@ def as_image(chart: Chart, format: str) -> bytes:
     blank = dict.fromkeys(["Date", "Creator", "Format", "Type"]) if format == "svg" else None
     # The salt keeps the ids of one page's charts apart, and the same from run to run.
     # Matplotlib warns of missing glyphs, which a browser has.
-    with _DRAWING, mpl.rc_context({**_STYLE, "svg.hashsalt": chart.name}), silenced():
+    with _DRAWING, mpl.rc_context({**_style(chart), "svg.hashsalt": chart.name}), silenced():
+        # A picture would show boxes for what no font here has. Code points at least say what it is.
+        missing = fonts_for(_characters(chart))[1] if format != "svg" else ()
+        for text in figure.findobj(Text) if missing else ():
+            spelt = (f" U+{ord(c):04X}" if c in missing else c for c in text.get_text())
+            text.set_text(re.sub(r"(( U\+\w+){2})( U\+\w+)+", r"\1…", "".join(spelt)).strip())
         figure.savefig(content, format=format, dpi=150, metadata=blank)
     return content.getvalue()
 
 
+def _characters(chart: Chart) -> frozenset[str]:
+    return frozenset("".join(chart.words))
+
+
+def _style(chart: Chart) -> dict[Any, Any]:
+    return {**_STYLE, "font.family": [*fonts_for(_characters(chart))[0], "sans-serif"]}
+
+
+def _legend(figure: Figure, handles: tuple, names: tuple) -> None:
+    """Below the chart, which grows by as much as it takes."""
+    room = int(figure.get_figwidth() * _LETTERS_AN_INCH)
+    labels = labels_of(names, room - 8, 2)
+    count = int(np.clip(room // (max(map(columns, labels)) + 6), 1, len(labels)))
+    figure.legend(
+        handles,
+        labels,
+        loc="outside lower center",
+        ncols=count,
+        frameon=False,
+        columnspacing=1.2,
+        markerscale=1.7,
+    )
+    lines = -(-len(labels) // count) * max(label.count("\n") + 1 for label in labels)
+    figure.set_figheight(figure.get_figheight() + 0.19 * (lines - 1))
+
+
 def _finish(axes: Axes, chart: Chart) -> None:
-    title = textwrap.fill(chart.title, 68 if chart.wide else 50)
-    axes.figure.suptitle(_text(title, 200), x=0.02, ha="left", size=10)
-    axes.set(xlabel=_text(chart.x, 60), ylabel=_text(chart.y, 40))
+    figure: Any = axes.figure
+    room = int(figure.get_figwidth() * _LETTERS_AN_INCH)
+    title = text_of(chart.title, int(0.85 * room), 4)
+    # Of a font that was added for the user's words, only the regular face is at hand.
+    weight = "bold" if len(fonts_for(_characters(chart))[0]) == 1 else "normal"
+    figure.suptitle(title, x=0.02, ha="left", size=9.5, weight=weight, color="#1c1c1c")
+    figure.set_figheight(figure.get_figheight() + 0.16 * title.count("\n"))
+    axes.set(xlabel=text_of(chart.x, room - 14, 2), ylabel=text_of(chart.y, 34, 2))
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
         if getattr(chart, f"log_{name}"):
             axes.set(**{f"{name}scale": "log"})
@@ -104,87 +122,7 @@ def _finish(axes: Axes, chart: Chart) -> None:
         axes.set_aspect(chart.equal)
 
 
-def _series(axes: Axes, layer: Line | Points, number: int, dates: bool) -> Any:
-    x, colour = layer.x, _colour(number if layer.colour is None else layer.colour)
-    if dates:
-        x = np.array(x, dtype="datetime64[s]")
-    elif len(x) and isinstance(x[0], str):
-        x = [_text(label, 200) for label in x]
-    if isinstance(layer, Points):
-        many = len(x) > _MANY_POINTS
-        return axes.scatter(x, layer.y, layer.size, lw=0.2, rasterized=many, color=colour)
-    if layer.low is not None:
-        axes.fill_between(x, layer.low, layer.high, color=colour, alpha=0.2, lw=0)
-    style: dict[str, Any] = {"ls": "--" if layer.dashed else "-", "marker": "o" * layer.marked}
-    return axes.plot(x, np.array(layer.y, float), color=colour, lw=1.4, ms=3, **style)[0]
-
-
-def _ranges(axes: Axes, layer: Ranges) -> None:
-    rows = layer.rows
-    for k, row in enumerate(rows):
-        colour, dots = _colour(row.colour), np.array(row.dots, float)
-        heights = k + np.linspace(-0.25, 0.25, len(dots))
-        axes.plot(dots, heights, ".", color=colour, alpha=0.4, ms=6, mew=0)
-        axes.plot([row.low, row.high], [k, k], color=colour, lw=2)
-        axes.plot(row.estimate, k, "o", color=colour, ms=5)
-    axes.set_yticks(range(len(rows)), [_text(row.label, 34) for row in rows])
-    axes.set_ylim(len(rows) - 0.4, -0.6)
-    axes.tick_params(axis="y", length=0)
-    axes.locator_params(axis="x", nbins=5)
-    if layer.margin is not None:
-        axes.axvspan(-layer.margin, layer.margin, color="#000000", alpha=0.07, lw=0)
-        axes.axvline(0, color="#777777", lw=0.8)
-
-
-def _ranks(axes: Axes, layer: Ranks) -> None:
-    ranks, reach = np.array(layer.ranks), -1
-    for k, (rank, colour) in enumerate(zip(ranks, layer.colours, strict=True)):
-        axes.plot(rank, k, "o", color=_colour(colour))
-        last = int(np.searchsorted(ranks, rank + layer.critical_difference, "right")) - 1
-        if last > max(reach, k):
-            axes.plot([rank, ranks[last]], [k + 0.4] * 2, color=_colour("ink"), lw=2.5)
-        reach = last
-    axes.set_yticks(range(len(ranks)), [_text(name, 34) for name in layer.names])
-    axes.set(xlim=(0.8, len(ranks) + 0.2), ylim=(len(ranks) - 0.4, -0.6))
-
-
-def _image(axes: Axes, layer: Image) -> None:
-    values, style = np.array(layer.values, dtype=float), dict[str, Any]()
-    if n := layer.classes:
-        palette = ListedColormap([_colour(k) for k in range(n)])
-        style = {"cmap": palette, "vmin": -0.5, "vmax": n - 0.5, "alpha": 0.22}
-    elif layer.signed:
-        style = {"cmap": "RdBu_r", "norm": CenteredNorm()}
-    if layer.axes is not None:
-        drawn: Any = axes.pcolormesh(*layer.axes, values, rasterized=True, **style)
-    elif layer.labels is not None:
-        shares = values / values.sum(axis=1, keepdims=True).clip(1)
-        drawn = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, interpolation="none")
-        labels = [_text(str(label), 16) for label in layer.labels]
-        if len(labels) <= 12:
-            axes.set_xticks(range(len(labels)), labels, rotation=45 * (len(labels) > 3))
-            axes.set_yticks(range(len(labels)), labels)
-            for (i, j), count in np.ndenumerate(values):
-                ink = "white" if shares[i, j] > 0.5 else "black"
-                axes.text(j, i, f"{count:,.0f}", ha="center", va="center", color=ink, size=8)
-    else:
-        drawn = axes.imshow(values, interpolation="none", **style)
-        axes.set(xticks=[], yticks=[])
-    if layer.scale is not None:
-        axes.figure.colorbar(drawn, label=_text(layer.scale, 40))
-
-
-def _colour(which: int | str) -> str:
-    return _NAMED[which] if isinstance(which, str) else _CYCLE[which % len(_CYCLE)]
-
-
 def _number(value: float, _: Any = None) -> str:
     if 1e6 <= abs(value) < 1e12:
-        return f"{value / 1e6:,.7g}M"
-    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e6 else f"{value:.4g}"
-
-
-def _text(words: str, most: int) -> str:
-    """Shortened, and with nothing that Matplotlib would read as mathematics."""
-    words = re.sub(r"[\x00-\x09\x0b-\x1f\ud800-\udfff]", " ", words)
-    return (words if len(words) <= most else words[: most - 1] + "…").replace("$", r"\$")
+        return f"{value / 1e6:,.10g}M"
+    return f"{value:,.10g}" if 1_000 <= abs(value) < 1e6 else f"{value:.4g}"

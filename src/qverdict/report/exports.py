@@ -1,11 +1,14 @@
 """Tables for spreadsheets and for papers. A user's words stay text in both."""
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from qverdict.report.parts import shown
+from qverdict.report.cells import PROSE, cell, heading, is_numeric
+from qverdict.report.parts import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?|[+-]")
@@ -20,7 +23,22 @@ _LATEX = {
     "[": "{[}",
     "*": "{*}",
     "\n": " ",
-    "α": r"$\alpha$",
+    "\r": " ",
+    '"': r"\texttt{\char34}",
+    **{
+        character: f"${command}$"
+        for character, command in zip(
+            "−≤≥≈√∞⟨⟩\N{PRIME}",
+            [r"-", r"\leq", r"\geq", r"\approx", r"\surd", r"\infty", r"\langle", r"\rangle", r"'"],
+            strict=True,
+        )
+    },
+    **{
+        character: rf"$\{name.capitalize() if character.isupper() else name}$"
+        for character in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+        for name in [unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")]
+    },
+    **{character: f"$_{digit}$" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")},
 }
 
 
@@ -33,15 +51,33 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
-def to_latex(table: pd.DataFrame, digits: int) -> str:
-    def row(cells: Any) -> str:
-        texts = (shown(cell, digits) for cell in cells)
-        return " & ".join("".join(_LATEX.get(c, c) for c in text) for text in texts) + r" \\"
+def to_latex(table: Table) -> str:
+    """For the booktabs package. Columns of long text wrap."""
 
-    alignment = "".join("r" if dtype.kind in "iuf" else "l" for dtype in table.dtypes)
-    head = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", row(table.columns), r"\midrule"]
-    body = [row(cells) for cells in table.astype(object).itertuples(index=False)]
-    return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
+    def row(texts: Iterable[str]) -> str:
+        return " & ".join("".join(map(_escaped, text)) for text in texts) + r" \\"
+
+    names = list(table.rows[0]) if table.rows else []
+    texts = [[cell(table, name, each[name]) for name in names] for each in table.rows]
+    long = [max(len(each[k]) for each in texts) > 2 * PROSE for k in range(len(names))]
+    alignment = "".join(
+        "r"
+        if is_numeric(table, name)
+        else rf"p{{{0.45 / sum(long):.2f}\linewidth}}"
+        if wraps
+        else "l"
+        for name, wraps in zip(names, long, strict=True)
+    )
+    head = [
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        row(heading(table, n) for n in names),
+    ]
+    return "\n".join([*head, r"\midrule", *map(row, texts), r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _escaped(character: str) -> str:
+    return _LATEX.get(character, character if character.isprintable() else " ")
 
 
 def _as_text(cell: Any) -> Any:

@@ -5,7 +5,11 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from qverdict.report.parts import Chart, Page, is_numeric, shown
+from qverdict.report import cells
+from qverdict.report.colours import colour_of
+from qverdict.report.parts import Chart, Page
+
+_LISTING_WIDTH = 112
 
 
 def render(page: Page) -> str:
@@ -25,7 +29,7 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(shown=shown, is_numeric=is_numeric, svg=_svg)
+    environment.globals.update(cells=cells, colour_of=colour_of, svg=_svg, folded=_folded)
     return environment
 
 
@@ -35,3 +39,10 @@ def _svg(chart: Chart) -> Markup:
 
     document = as_image(chart, "svg").decode()
     return Markup(document[document.index("<svg") :])
+
+
+def _folded(listing: str) -> list[str]:
+    """A drawing in text, cut into pieces that each fit across a printed page."""
+    lines = listing.split("\n")
+    starts = range(0, max(map(len, lines)), _LISTING_WIDTH)
+    return ["\n".join(line[start : start + _LISTING_WIDTH] for line in lines) for start in starts]

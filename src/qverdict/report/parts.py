@@ -3,10 +3,11 @@
 A reproduction stores its parts as JSON, so their fields belong to the format of a results folder.
 """
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
+
+from qverdict.records.check import Check
 
 Colour = int | str | None
 """A place in the cycle, or a family's name, or "ink". By default, the layer's own place."""
@@ -20,6 +21,8 @@ class Table:
     title: str = ""
     digits: int = 3
     folded: bool = False
+    keys: int = 1
+    """How many leading columns say what a row is. They are repeated if the table is divided."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,8 @@ class Image:
     signed: bool = False
     scale: str | None = None
     """The colour bar's title."""
+    limits: Sequence[float] | None = None
+    """Its ends."""
     mark: Literal["image"] = "image"
 
 
@@ -109,6 +114,17 @@ class Chart:
     """The length of a unit of y over that of x."""
     wide: bool = False
 
+    @property
+    def words(self) -> Iterator[str]:
+        """All its text."""
+        yield from (self.title, self.x, self.y)
+        for layer in self.layers:
+            yield from (str(getattr(layer, name, "")) for name in ("label", "scale"))
+            yield from (row.label for row in getattr(layer, "rows", ()))
+            for name in ("labels", "names", "x"):
+                if (values := getattr(layer, name, None)) is not None:
+                    yield from (value for value in values if isinstance(value, str))
+
 
 @dataclass(frozen=True)
 class Section:
@@ -128,6 +144,14 @@ class Exhibits:
 
 
 @dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: str
+    detail: str = ""
+    colour: str = "ink"
+
+
+@dataclass(frozen=True)
 class Page:
     title: str
     sentence: str
@@ -139,6 +163,15 @@ class Page:
     """Charts to stand beside the sentence."""
     asides: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Further sentences for the terminal, under their headings."""
+    headline: str = ""
+    """The finding in a few words. Without it, the title stands there."""
+    figures: Sequence[KeyFigure] = ()
+    checks: Sequence[Check] = ()
+
+    @property
+    def other_notes(self) -> list[str]:
+        said = {finding for check in self.checks for finding in check.findings}
+        return [note for note in self.notes if note not in said]
 
     @property
     def tables(self) -> dict[str, Table]:
@@ -148,28 +181,3 @@ class Page:
     def charts(self) -> dict[str, Chart]:
         inner = [part for section in self.sections for part in section.charts]
         return {part.name: part for part in [*self.lead, *inner]}
-
-
-def decimals(size: float) -> int:
-    """Three, or as many as show three digits of a smaller number."""
-    return max(3, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else 3
-
-
-def shown(value: Any, digits: int = 3) -> str:
-    """A cell for people to read."""
-    if value is None or value != value:
-        return ""
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int):
-        return f"{value:,}"
-    if not isinstance(value, float):
-        return str(value)
-    # A table of many digits is one whose small values matter.
-    if abs(value) >= 1e15 or (digits > 3 and 0 < abs(value) < 10.0**-digits):
-        return f"{value:.2g}"
-    return f"{value:z,.{digits if abs(value) < 1_000 else 0}f}"
-
-
-def is_numeric(part: Table, column: str) -> bool:
-    return any(type(row[column]) in (int, float) for row in part.rows)

@@ -9,7 +9,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from qverdict.report.parts import Page, Table, is_numeric, shown
+from qverdict.report.cells import is_numeric, shown
+from qverdict.report.parts import Page, Table
 
 
 def plain(text: str, style: str = "") -> Text:

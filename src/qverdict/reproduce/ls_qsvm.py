@@ -72,7 +72,7 @@ def run(runner: Runner, fair: bool) -> Findings:
     found.sections = [
         Section("Published and reproduced", [], [Table("cells", rows, digits=4)]),
         Section("The rules, on held-out rows", charts=[case.boundary() for case in cases]),
-        Section("The circuit", charts=[_counts()], listing=str(four_qubit_solver().draw(fold=-1))),
+        Section("The circuit", charts=[_counts()], listing=str(four_qubit_solver().draw(fold=110))),
     ]
     return found
 
@@ -124,6 +124,7 @@ class _Case:
             "data": self.name,
             "credit": recorded.CREDIT,
             "held_out": tables,
+            "logistic": Pipeline([*steps, ("model", LogisticRegression())]).fit(self.X, self.y),
             "held_out_by": "Rows that were set aside, and had no part in fitting.",
         }
         return TablePredictor("ls-qsvm", model, columns_of(self.X), self.target, self.classes, card)
@@ -187,19 +188,26 @@ def _mnist(found: Findings, fair: bool) -> _Case:
         with suppress(InputError):
             cases += [case] if case.guesses else []
     published = {"rule": 89.1, "logistic": 91.6, "changed": 15, "gain": 1.5}
-    cause = f"Peterson's digits are not known. This is the mean of {len(cases)} random splits."
-    if invalid := _DIGIT_SPLITS - len(cases):
-        cause += f" On {invalid} more, the published (c, d) gives no valid map."
+    invalid = _DIGIT_SPLITS - len(cases)
+    found.methods += (
+        f" Peterson's digits are not known, so the MNIST figures are means over "
+        f"{len(cases)} splits."
+    ) + f" On {invalid} more, the published (c, d) gives no valid map." * bool(invalid)
     for what, row in _rows("MNIST", 1_000).items():
         values = [case.figure(what) for case in cases]
         low, high = np.percentile(values, [2.5, 97.5]).tolist()
         spread = {"low": low, "high": high, "deviation": float(np.std(values, ddof=1))}
         if fair or what != "chosen":
-            why = cause if what in published else None
+            why = _chance(published[what], low, high, "splits") if what in published else None
             found.add(
                 "MNIST", row, published.get(what), float(np.mean(values)), **spread, cause=why
             )
     return cases[0]
+
+
+def _chance(published: float, low: float, high: float, of: str) -> str:
+    spread = f"95% of {of} give {low:.3g} to {high:.3g}"
+    return f"Chance: {spread}." if low <= published <= high else f"Unknown; {spread}."
 
 
 def _device(found: Findings) -> None:
@@ -232,9 +240,14 @@ def _device(found: Findings) -> None:
         zip((0.51, -0.49), two_means.alpha_from_counts(sampled), strict=True)
     ):
         row = f"Alpha {k + 1} from {_SHOTS:,} noiseless shots"
-        found.add("Simulated", row, published, float(value), cause="Shot noise; exactly ±0.5.")
+        # It is the root of a share of 1/4, and so has that share's standard error.
+        exact, reach = two_means.EXACT_ALPHA[k], 1.96 * np.sqrt(3 / 16 / _SHOTS)
+        cause = _chance(
+            published, round(exact - reach, 2), round(exact + reach, 2), "runs, to two decimals,"
+        )
+        found.add("Simulated", row, published, float(value), cause=cause)
     with found.optional("the noise models"):
-        stand_in = "Published for {}. A noise model has one day's errors, and no crosstalk."
+        stand_in = "Unknown; the published figure is from the real {}."
         kernel = two_means.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1] / 2
         row = "Normalised kernel entry, yorktown noise model"
         found.add("Simulated", row, 0.240, float(kernel), cause=stand_in.format("IBMQX2 in 2019"))

@@ -39,7 +39,8 @@ _PUBLISHED = {
 }
 """The t statistic and p value of each network."""
 
-_CAUSE = "The paper gives neither its split nor its starting weights."
+_CAUSE = "Unknown."
+_NOT_GIVEN = "The paper gives neither its split nor its starting weights, so ours are others."
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ def _regressions(found: Findings, runner: Runner) -> None:
     ]
     found.glance = Table("glance", narrow, "Table 2:", 4)
     found.sections = [
-        Section("Table 2", [_CAUSE], [Table("cells", narrow, digits=4)]),
+        Section("Table 2", [_NOT_GIVEN], [Table("cells", narrow, digits=4)]),
         Section("What the t-test leaves out", [], [Table("fits", scores, digits=3)]),
         Section("Figures 3 and 4: fits and costs", charts=charts),
     ]

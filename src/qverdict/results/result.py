@@ -121,8 +121,7 @@ class Result:
 
     def to_latex(self, table: str | None = None) -> str:
         """One of `tables`, for the booktabs package."""
-        part = self._named(table)
-        return exports.to_latex(_frame(part), part.digits)
+        return exports.to_latex(self._named(table))
 
     def __repr__(self) -> str:
         from qverdict.report.terminal import as_text

@@ -19,6 +19,7 @@ from qverdict.comparison.surrogate import Surrogates
 from qverdict.comparison.warm_up import warm_up_for
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Execution, Progress
+from qverdict.metrics import METRICS
 from qverdict.records.study import (
     Cell,
     CellScore,
@@ -44,7 +45,7 @@ _FINDINGS: dict[Verdict | None, str] = {
     "classical_better": "the classical side is better",
     "equivalent": "the sides are equivalent",
     "inconclusive": "the data cannot tell",
-    None: "there is no verdict, for a side has no result,",
+    None: "a side has no result",
 }
 
 
@@ -178,11 +179,13 @@ def _cell(factors: Factors, board: Scoreboard, checks: list[Finding], confidence
                 m.cost.circuits,
                 m.cost.shots,
                 m.cost.qpu_seconds,
+                m.failure,
             )
             for m in alone.models
         ],
         notes=alone.notes,
         trials=alone.trials,
+        departures=alone.departures,
     )
 
 
@@ -193,7 +196,8 @@ def _sentence(cells: list[Cell], overall: list[Overall], n_trials: int) -> str:
     found = ", ".join(
         f"{words} in {counts[key]}" for key, words in _FINDINGS.items() if counts[key]
     )
-    singly = f"Of {len(cells)} comparison{'s' * (len(cells) > 1)}, {found}."
+    metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in cells))
+    singly = f"Of {len(cells)} comparison{'s' * (len(cells) > 1)} by {metrics}, {found}."
     across = [
         f"With {each.preprocessing} on {each.backend}: " * (len(overall) > 1) + each.sentence
         for each in overall

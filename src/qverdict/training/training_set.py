@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, is_classifier
 from sklearn.utils import check_random_state
@@ -104,6 +105,13 @@ def training_set(
     merged = np.bincount(copy_of.ravel(), weights)
     targets = distinct[:, -1].astype(int if labelled else float)
     return TrainingSet(distinct[:, :-1], targets, merged, classes, class_weights)
+
+
+def row_hashes(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """In single precision, so that a row is still known after a round trip through a file."""
+    with np.errstate(over="ignore"):
+        table = pd.DataFrame(np.column_stack([X, y]).astype(np.float32) + np.float32(0))
+    return pd.util.hash_pandas_object(table, index=False).to_numpy()
 
 
 def centre_and_spread(values: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

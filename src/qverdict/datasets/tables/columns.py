@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from math import isinf
 
@@ -28,6 +28,8 @@ class Column:
 
     values: pd.Series
     changes: tuple[tuple[str, str], ...] = ()
+    written_as: str | None = None
+    """How numbers were written, if not plainly: "percent", "boolean" or "date"."""
 
 
 def type_columns(
@@ -50,8 +52,12 @@ def type_columns(
         name: type_column(table, name, as_text=name in text, missing=missing, decimal=decimal)
         for name in (table.cells.columns if names is None else names)
     }
+    return as_frame(table, columns), summarise(columns.values())
+
+
+def as_frame(table: Table, columns: Mapping[str, Column]) -> pd.DataFrame:
     values = {name: column.values.array for name, column in columns.items()}
-    return pd.DataFrame(values, index=table.cells.index), summarise(columns.values())
+    return pd.DataFrame(values, index=table.cells.index)
 
 
 def type_column(
@@ -87,20 +93,22 @@ def type_column(
         units = {number.unit for number in numbers.values()}
         changes = [("Read per cent as fractions of 1 in", repr(name))] if "%" in units else []
         changes += [("Dropped the currency sign in", repr(name))] if units - {"", "%"} else []
-        return _mapped(cells, _settle_numbers(table, name, numbers, decimal), float, gaps, changes)
+        column = _mapped(
+            cells, _settle_numbers(table, name, numbers, decimal), float, gaps, changes
+        )
+        return replace(column, written_as="percent" if "%" in units else None)
     if not numbers and words and all(folded[word] in _BOOLEANS for word in words):
         if as_labels:
             return _mapped(cells, {word: folded[word] for word in words}, "category", gaps, [])
         truths = {word: _BOOLEANS[folded[word]] for word in words}
-        return _mapped(
-            cells, truths, float, gaps, [("Read true as 1 and false as 0 in", repr(name))]
-        )
+        changes = [("Read true as 1 and false as 0 in", repr(name))]
+        return replace(_mapped(cells, truths, float, gaps, changes), written_as="boolean")
     if not as_labels:
         dates = {word: date for word in words if (date := read_date(word))}
         others = [*numbers, *(word for word in words if word not in dates)]
         if not others:
             settled = settle_dates(table, name, dates)
-            return _mapped(cells, settled, "datetime64[us]", gaps, [])
+            return replace(_mapped(cells, settled, "datetime64[us]", gaps, []), written_as="date")
         _refuse_strays(table, name, "numbers", numbers, words, counts)
         _refuse_strays(table, name, "dates", dates, others, counts)
 

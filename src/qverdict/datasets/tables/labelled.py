@@ -147,6 +147,7 @@ def read_table(
         dates=None if "time" in off else found.dates,
         kept=found.kept,
         files=tuple(Path(file).expanduser() for file in (path, test) if file is not None),
+        written_as=found.written_as,
     )
     if test is None:
         return data

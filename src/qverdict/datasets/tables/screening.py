@@ -15,7 +15,7 @@ import pandas as pd
 from qverdict.arrays import as_pandas
 from qverdict.datasets.dataset import Dataset
 from qverdict.datasets.tables.calendar import read_dates
-from qverdict.datasets.tables.columns import type_column, type_columns
+from qverdict.datasets.tables.columns import as_frame, summarise, type_column
 from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import listed
@@ -47,9 +47,14 @@ class Screened:
     identifiers: pd.DataFrame
     dates: pd.DataFrame
     kept: tuple[str, ...]
+    written_as: dict[str, str]
 
     def dataset(self, name: str, y: pd.Series) -> Dataset:
-        aside = {"identifiers": self.identifiers, "dates": self.dates}
+        aside: dict = {
+            "identifiers": self.identifiers,
+            "dates": self.dates,
+            "written_as": self.written_as,
+        }
         return Dataset(name, self.features, y, notes=tuple(self.notes), kept=self.kept, **aside)
 
 
@@ -113,7 +118,10 @@ def select_features(
     # These go before typing, so that the C17 among an ID's numbers is not refused as a slip.
     named = [n for n in names if n not in keep and _named_as_identifier(n, table.cells[n])]
     rest = [name for name in names if name not in named]
-    frame, notes = type_columns(table, rest, text=text, missing=missing, decimal=decimal)
+    typed = {
+        n: type_column(table, n, as_text=n in text, missing=missing, decimal=decimal) for n in rest
+    }
+    frame, notes = as_frame(table, typed), summarise(typed.values())
 
     dates = list(frame.select_dtypes("datetime"))
     for name in dates:
@@ -143,7 +151,10 @@ def select_features(
         for reason, found in dropped.items()
         if found
     ]
-    return Screened(frame, notes, identifiers, pd.DataFrame(times, range(len(frame))), tuple(keep))
+    written = {name: how for name in frame if (how := typed[name].written_as)}
+    return Screened(
+        frame, notes, identifiers, pd.DataFrame(times, range(len(frame))), tuple(keep), written
+    )
 
 
 def _identifiers(

@@ -30,17 +30,25 @@ function pixelsOfDrawing() {
   return render(centre.map((value) => 5 + 14 - value));
 }
 
+const NO_DIGIT = Object.fromEntries(RULE.inputs.map((input) => [input.column, null]));
+
+// A dot or a short dash is no digit yet.
+function isLargeEnough() {
+  const heights = strokes.filter((stroke) => stroke.length > 1).flat().map((point) => point[1]);
+  return Math.max(...heights) - Math.min(...heights) > 0.12;
+}
+
 function clearPad() {
   strokes = [];
   for (const canvas of [pad, element("pixels")]) paint(canvas.getContext("2d"), 1, (p) => p);
-  element("prediction").textContent = element("logistic").textContent = "…";
+  update(NO_DIGIT);
 }
 
 follow(pad, (across, down, first) => {
-  if (first) strokes.push([]);
+  if (first || !strokes.length) strokes.push([]);
   strokes.at(-1).push([across, down]);
   paint(pad.getContext("2d"), 18, (point) => point.map((share) => share * pad.width));
-  update(ratiosOf(pixelsOfDrawing()));
+  update(isLargeEnough() ? ratiosOf(pixelsOfDrawing()) : NO_DIGIT);
 });
-element("clear").addEventListener("click", clearPad);
+for (const press of ["pointerdown", "click"]) element("clear").addEventListener(press, clearPad);
 clearPad();

@@ -4,8 +4,8 @@ const RULE = JSON.parse(document.getElementById("rule").textContent);
 const dot = (a, b) => a.reduce((sum, value, k) => sum + value * b[k], 0);
 const largest = (values) => values.indexOf(Math.max(...values));
 
-function inputsOf(row) {
-  return RULE.inputs.map((input) => {
+function inputsOf(row, inputs = RULE.inputs) {
+  return inputs.map((input) => {
     let value = row[input.column];
     if ("equals" in input) value = Number(value === input.equals);
     else if (value == null || Number.isNaN(value)) value = input.fill;
@@ -38,7 +38,7 @@ function classify(row) {
 }
 
 function classifyLogistic(row) {
-  const x = [...inputsOf(row), 1];
+  const x = [...inputsOf(row, RULE.logistic_inputs), 1];
   return largest(RULE.logistic.map((weights) => dot(weights, x)));
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,6 +73,7 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         "cost_",
         "solution_",
         "support_vectors_",
+        "support_bloch_vectors_",
         "n_iter_",
     )
 
@@ -239,12 +240,16 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         if isinstance(n_landmarks, str):
             n_landmarks = LANDMARKS if len(data.y) > KERNEL_ROWS else len(data.y)
         with metered() as meter:
+            # A projected kernel's rows are measured once, for fitting and for every prediction.
+            rows, between = data.X, cast(Any, kernel)
+            if isinstance(kernel, ProjectedKernel):
+                rows, between = kernel.bloch_vectors(data.X), kernel.between
             if n_landmarks < len(data.y):
                 landmarks = stratified_sample(data.strata, n_landmarks, rng)
                 shots = resolve(self.backend).shots
-                gram: Gram = LowRankGram.of(self.kernel_, data.X, landmarks, shots)
+                gram: Gram = LowRankGram.of(between, rows, landmarks, shots)
             else:
-                gram = WholeGram(matrix := self.kernel_(data.X), self.max_iter)
+                gram = WholeGram(matrix := between(rows), self.max_iter)
                 if not isinstance(self.bandwidth, str) and (kind := concentration(matrix)):
                     warnings.warn(
                         describe_concentration(kind, self.bandwidth), ConcentrationWarning, 3
@@ -252,6 +257,7 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         self.backend_, self.cost_ = resolve(self.backend).name, meter.total
         self.solution_ = gram.solve(data.y, data.weights, self.C_, epsilon)
         self.support_vectors_, self.n_iter_ = data.X[self.solution_.support], self.solution_.n_iter
+        self.support_bloch_vectors_ = None if rows is data.X else rows[self.solution_.support]
         if not self.solution_.converged:
             warnings.warn(
                 "The SVM solver reached max_iter before it converged. Lower C, scale the inputs, "
@@ -270,9 +276,15 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         if not len(self.support_vectors_):  # a constant target needs none
             return self.solution_.margins(np.empty((len(inputs), 0)))
         kernel = copy(self.kernel_).set_params(backend=self.backend)
+        between, support = cast(Any, kernel), self.support_vectors_
+        if isinstance(kernel, ProjectedKernel):
+            inputs, between = kernel.bloch_vectors(inputs), kernel.between
+            measured = getattr(self, "support_bloch_vectors_", None)  # format 1 has none
+            is_current = measured is not None and resolve(self.backend).name == self.backend_
+            support = cast(np.ndarray, measured) if is_current else kernel.bloch_vectors(support)
         return np.concatenate(
             [
-                self.solution_.margins(kernel(inputs[batch], self.support_vectors_))
+                self.solution_.margins(between(inputs[batch], support))
                 for batch in gen_batches(len(inputs), _PREDICTION_BATCH)
             ]
         )

@@ -121,11 +121,7 @@ class QuantumKernel(
         right = left if Y is None else checked_rows(Y, "Y")
         if left.shape[1] != right.shape[1]:
             raise InputError(f"X has {left.shape[1]} features and Y has {right.shape[1]}.")
-        if len(left) * len(right) > MAX_GRAM_ENTRIES:
-            raise TooLargeError(
-                f"A {len(left):,} x {len(right):,} kernel matrix is past the limit of "
-                f"{MAX_GRAM_ENTRIES:,} entries. Ask for it in blocks of rows, or take a sample."
-            )
+        check_gram_size(len(left), len(right))
         scale = checked_bandwidth(self.bandwidth, left.shape[1])
         prepared = self._prepare(left.shape[1])
         same = right is left or np.array_equal(left, right)
@@ -202,6 +198,14 @@ class QuantumKernel(
 
     def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         return prepared.overlaps(X, Y)
+
+
+def check_gram_size(n_left: int, n_right: int) -> None:
+    if n_left * n_right > MAX_GRAM_ENTRIES:
+        raise TooLargeError(
+            f"A {n_left:,} x {n_right:,} kernel matrix is past the limit of "
+            f"{MAX_GRAM_ENTRIES:,} entries. Ask for it in blocks of rows, or take a sample."
+        )
 
 
 def checked_rows(X: ArrayLike, name: str) -> np.ndarray:

@@ -9,7 +9,12 @@ from qverdict.backends import Backend
 from qverdict.backends.protocol import Prepared
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import check_positive
-from qverdict.models.kernel.fidelity import QuantumKernel, checked_bandwidth, checked_rows
+from qverdict.models.kernel.fidelity import (
+    QuantumKernel,
+    check_gram_size,
+    checked_bandwidth,
+    checked_rows,
+)
 from qverdict.stats.kernels import decayed, squared_distances
 from qverdict.storable import storable
 
@@ -69,12 +74,16 @@ class ProjectedKernel(QuantumKernel):
         # To first order, with a variance of at most 1 for each measured Pauli.
         return -4 * self.gamma * values**2 * np.log(values.clip(1e-300, 1))
 
-    def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
+    def between(self, left: np.ndarray, right: np.ndarray | None = None) -> np.ndarray:
+        """The kernel from `bloch_vectors`, for which no circuit runs again."""
         check_positive("gamma", self.gamma)
-        left = prepared.bloch_vectors(X)
-        right = None if Y is None else prepared.bloch_vectors(Y)
+        check_gram_size(len(left), len(left if right is None else right))
         distances = state_distances(left, right)
         return decayed(distances, self.gamma, out=distances)
+
+    def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
+        check_positive("gamma", self.gamma)
+        return self.between(*(prepared.bloch_vectors(rows) for rows in (X, Y) if rows is not None))
 
 
 def state_distances(

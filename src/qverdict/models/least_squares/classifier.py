@@ -33,6 +33,7 @@ from qverdict.training.training_set import (
     OneHotClassifierMixin,
     TrainingSet,
     draw_seed,
+    row_hashes,
     training_set,
 )
 
@@ -67,6 +68,8 @@ class _PrototypeGrid(RacingGrid):
     "data_hash_",
     "baseline_",
     "ranges_",
+    "two_valued_",
+    "row_hashes_",
 )
 class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
     """A least-squares SVM whose system (K + I/γ) α = y is solved by a quantum circuit.
@@ -109,7 +112,12 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
     circuits_ : list of QuantumCircuit
     baseline_ : ndarray of shape (n_classes, n_features + 1)
         Logistic regression on the same rows, intercepts last, to stand beside an exported rule.
-    classes_, backend_, cost_, data_hash_, ranges_
+    ranges_, two_valued_ : ndarray
+        Each feature's least and greatest training value, and whether it had no others.
+    data_hash_, row_hashes_
+        Of the training rows, by which an export recognises them.
+    classes_, backend_, cost_
+        As for `QuantumSVC`.
 
     Examples
     --------
@@ -120,6 +128,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
     """
 
     family = "quantum"
+    is_rule = True
     caveat = "its kernel is classical, and its circuit only solves a small linear system"
 
     def __init__(
@@ -159,6 +168,8 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
         self.cost_, self.backend_ = meter.total, "recorded" if self.counts else backend.name
         self.data_hash_, self.baseline_ = data.digest, self._baseline(data)
         self.ranges_ = np.array([data.X.min(axis=0), data.X.max(axis=0)])
+        self.two_valued_ = (data.X[:, None] == self.ranges_).any(axis=1).all(axis=0)
+        self.row_hashes_ = row_hashes(data.X, data.y)
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:

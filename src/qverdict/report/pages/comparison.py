@@ -2,32 +2,45 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, takewhile
 
 import numpy as np
 
+from qverdict.backends.timing import format_duration
 from qverdict.metrics import METRICS, Metric
 from qverdict.records.comparison import ComparisonSummary, FinalModel, GramMaps, ModelScore
 from qverdict.records.summary import parse
 from qverdict.records.trial import Outcome
+from qverdict.report.cells import decimals, shown
 from qverdict.report.pages.predictions import (
     Trials,
     boundary_charts,
     held_out_charts,
     ranking_charts,
 )
-from qverdict.report.pages.shared import Records, difference_charts, software
+from qverdict.report.pages.shared import (
+    Records,
+    difference_charts,
+    headline,
+    lead_figure,
+    paragraph,
+    provenance,
+    software,
+    where_circuits_ran,
+)
 from qverdict.report.parts import (
     Chart,
     Image,
+    KeyFigure,
+    Layer,
     Line,
     Page,
+    Points,
     Range,
     Ranges,
     Section,
     Table,
-    decimals,
-    shown,
 )
 
 _SCALINGS = {
@@ -36,6 +49,7 @@ _SCALINGS = {
     None: "as given",
     "per feature": "a width for each feature",
 }
+_TRANSPILED = ("depth", "two_qubit_gates", "qpu_seconds")
 _COLUMNS = ("name", "family", "score", "low", "high", "seconds", "one_class")
 
 
@@ -53,10 +67,14 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         Section("Training", charts=[*_losses(trials)]),
         *_circuits(summary, finals.get("quantum"), metric),
         Section("Data", summary.data_notes),
-        Section("Methods", [_methods(summary, metric)]),
+        Section("Methods", _methods(summary, metric)),
     ]
     found = summary.diagnostics
-    leads = {"over classical": summary.difference, "over the control": summary.over_control}
+    leads = {
+        "over the classical side": summary.difference,
+        "over itself, unentangled": summary.over_control,
+        "over its Fourier surrogate": summary.over_surrogate,
+    }
     return Page(
         f"qverdict: predicting {summary.target} in {summary.data}",
         summary.sentence,
@@ -64,11 +82,29 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         summary.notes,
         _glance(summary, metric),
         [
-            *difference_charts(leads, summary.margin, f"lead in {metric.title}"),
-            *_score_charts(summary, metric),
+            replace(c, wide=True)
+            for c in difference_charts(leads, summary.margin, f"lead in {metric.title}")
         ],
         {f"The kernel of {found.model}:": found.sentences} if found else {},
+        headline(summary.verdict, summary.difference),
+        list(_figures(summary, metric)),
+        summary.checks,
     )
+
+
+def _figures(summary: ComparisonSummary, metric: Metric) -> Iterator[KeyFigure]:
+    for side, score in summary.sides.items():
+        chosen = summary.champions[side]
+        usual = max(chosen, key=chosen.__getitem__)
+        detail = f"{metric.title}, {'mostly ' * (len(chosen) > 1)}by {usual}"
+        yield KeyFigure(
+            f"{side.capitalize()} side", shown(score.estimate, _digits(summary)), detail, side
+        )
+    if summary.difference:
+        yield lead_figure("Quantum lead", summary.difference)
+    if time := summary.device_time:
+        fit, row = (format_duration(cost.qpu_seconds) for cost in (time.fit, time.predict))
+        yield KeyFigure("QPU time to fit, estimated", fit, f"and {row} to predict a row", "control")
 
 
 def _ranked(summary: ComparisonSummary) -> list[ModelScore]:
@@ -112,10 +148,13 @@ def _scores(summary: ComparisonSummary, metric: Metric) -> Section:
     rows = [{column: getattr(m, column) for column in columns} for m in summary.models]
     scores = {m.name: m.fold_scores for m in summary.models if not m.failure}
     folds = [dict(zip(scores, row, strict=True)) for row in zip(*scores.values(), strict=True)]
-    text = f"Held-out {metric.title}{_direction(metric)}, with a 95% interval from low to high."
+    text = f"Held-out {metric.title}{_direction(metric)}, with its 95% interval."
     digits = _digits(summary)
-    tables = [Table("scores", rows, "", digits), Table("folds", folds, "", digits, folded=True)]
-    return Section("Scores", [text], tables)
+    tables = [
+        Table("scores", rows, "", digits),
+        Table("folds", folds, "Each split's scores", digits, True, keys=0),
+    ]
+    return Section("Scores", [text], tables, [*_score_charts(summary, metric)])
 
 
 def _two_classes(summary: ComparisonSummary, trials: Trials) -> Iterator[Section]:
@@ -139,8 +178,12 @@ def _score_charts(summary: ComparisonSummary, metric: Metric) -> Iterator[Chart]
         if m.score is not None and m.name not in ("majority", "mean")
     ]
     if rows:
-        title = "Quantum is blue, classical orange" + "; dots are folds" * several
-        yield Chart("scores", title, [Ranges(rows)], f"{metric.title}, with its 95% interval")
+        title = (
+            "Quantum is blue, classical orange and a control grey." + " Dots are splits." * several
+        )
+        yield Chart(
+            "scores", title, [Ranges(rows)], f"{metric.title}, with its 95% interval", wide=True
+        )
 
 
 def _bandwidths(trials: Trials, metric: Metric) -> Iterator[Chart]:
@@ -160,7 +203,14 @@ def _bandwidths(trials: Trials, metric: Metric) -> Iterator[Chart]:
                 curve[k].append((bandwidth, metric.sign * max(t.score for t in alike)))
         if curve and "@" not in name:
             x, y = np.transpose(sorted(np.mean(pairs, axis=0).tolist() for pairs in curve.values()))
-            layers = [Line(x, y, _SCALINGS[outcomes[0].search[0].scaling], marked=True)]
+            layers: list[Layer] = [
+                Line(x, y, _SCALINGS[outcomes[0].search[0].scaling], marked=True)
+            ]
+            chosen = [
+                o.chosen for o in outcomes if isinstance(o.chosen.params.get("bandwidth"), float)
+            ]
+            at = [c.params["bandwidth"] for c in chosen], [metric.sign * c.score for c in chosen]
+            layers.append(Points(*at, "chosen, on each split", colour=1, size=16))
             title, axes = f"{name}: inner score against bandwidth", ("bandwidth", metric.title)
             yield Chart(f"bandwidth-{number + 1}", title, layers, *axes, log_x=True)
 
@@ -168,8 +218,11 @@ def _bandwidths(trials: Trials, metric: Metric) -> Iterator[Chart]:
 def _kernel(summary: ComparisonSummary, records: Records) -> Iterator[Section]:
     if found := summary.diagnostics:
         maps = parse(GramMaps, records[summary.finals["diagnosis"]])
+        ends = min(np.min(maps.gram), np.min(maps.rbf_gram)), 1.0
         charts = [
-            Chart(key, f"{title}: rows in order of target", [Image(gram, scale="kernel")])
+            Chart(
+                key, f"{title}: rows in order of target", [Image(gram, scale="kernel", limits=ends)]
+            )
             for key, title, gram in (
                 ("gram", found.model, maps.gram),
                 ("rbf_gram", "Tuned RBF", maps.rbf_gram),
@@ -190,16 +243,22 @@ def _circuits(
     if final and (drawn := final.circuit):
         caption = [drawn.caption] * bool(drawn.caption)
         yield Section(f"The circuit of {final.model}", caption, listing=drawn.text)
+    timed = any(model.cost.qpu_seconds for model in summary.models)
     running = [model for model in summary.models if model.backend]
     rows = [
         {"name": m.name, "backend": m.backend, "score": m.score}
         | {"circuits": m.cost.circuits, "shots": m.cost.shots, "repairs": m.cost.repairs}
+        | ({name: getattr(m.cost, name) for name in _TRANSPILED} if timed else {})
         for m in running
     ]
     text = (
-        "Circuits and shots to fit and test the chosen setting on every fold; tuning is not "
-        "counted. For the exact back end, these are the circuits that a device would need. A "
-        "repair sets a measured Gram matrix's negative eigenvalues to zero."
+        (
+            "Circuits and shots to fit and test the chosen setting on every fold; tuning is not "
+            "counted. For the exact back end, these are the circuits that a device would need. A "
+            "repair sets a measured Gram matrix's negative eigenvalues to zero."
+        )
+        + " Depth and gates are of the largest circuit, transpiled, and QPU time is an estimate."
+        * timed
     )
     if rows:
         table = Table("cost", rows, digits=_digits(summary))
@@ -223,25 +282,30 @@ def _shots(models: list[ModelScore], metric: Metric) -> Iterator[Chart]:
         )
 
 
-def _methods(summary: ComparisonSummary, metric: Metric) -> str:
+def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
     finished = [model for model in summary.models if not model.failure]
-    backends = sorted({model.backend for model in finished if model.backend})
-    simulated = all(":fake_" in name or not name.startswith("ibm:") for name in backends)
-    where = (
-        f"Qubit circuits ran on {', '.join(backends)}"
-        + (", in simulation and not on a quantum device. " if simulated else ". ")
-    ) * bool(backends)
-    interval = (
-        f"The difference in held-out {metric.title} has a 95% interval from "
-        f"{summary.split.interval}, and the sides count as equivalent if it lies within "
-        f"±{summary.margin:.3g}. "
-    ) * bool(summary.difference)
-    return (
-        f"We compared {', '.join(model.name for model in finished)} on {summary.data} "
-        f"({summary.n_rows:,} rows, {summary.n_features:,} features; SHA-256 of the table as read "
-        f"{summary.data_hash}) by {summary.split.method}, with seed {summary.seed}. Imputation, "
-        f"encoding, scaling and tuning for {metric.title} were fitted on training rows alone, with "
-        "inner folds. On each split, each side was represented by its model with the best "
-        f"inner score. {interval}{where}The result concerns prediction, and claims no "
-        f"computational speed-up. {software(summary)}"
+    failed = [model.name for model in summary.models if model.failure]
+    outside = [m.name for m in finished if m.family == "quantum" and not m.backend]
+    verdict = (
+        "On each split, each side was represented by its model with the best inner score. The "
+        f"difference in held-out {metric.title} has a 95% interval from {summary.split.interval}, "
+        f"and the sides count as equivalent if it lies within ±{summary.margin:.3g}. The result "
+        "concerns prediction, and claims no computational speed-up."
     )
+    return [
+        paragraph(
+            f"We {'compared' if finished[1:] else 'evaluated'} "
+            f"{', '.join(model.name for model in finished) or 'no model'} on {summary.data} "
+            f"({summary.n_rows:,} rows, {summary.n_features:,} features) by "
+            f"{summary.split.method}, with seed {summary.seed}.",
+            f"There was no result for {', '.join(failed)}." * bool(failed),
+            f"Any imputation, encoding, scaling and tuning for {metric.title} was fitted on "
+            "training rows alone, with inner folds.",
+            *summary.departures,
+            verdict * bool(summary.difference),
+            where_circuits_ran(model.backend for model in finished if model.backend),
+            f"{', '.join(outside)} ran on no qubit back end of qverdict's." * bool(outside),
+            software(summary),
+        ),
+        provenance(summary, "table"),
+    ]

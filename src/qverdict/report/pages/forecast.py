@@ -4,8 +4,17 @@ from collections.abc import Iterator
 
 from qverdict.records.forecast import ForecasterScore, ForecastSummary, StoredSeries
 from qverdict.records.summary import parse
-from qverdict.report.pages.shared import Records, difference_charts, software
-from qverdict.report.parts import Chart, Line, Page, Section, Table
+from qverdict.report.cells import cell, decimals_for, shown
+from qverdict.report.pages.shared import (
+    Records,
+    difference_charts,
+    headline,
+    lead_figure,
+    paragraph,
+    provenance,
+    software,
+)
+from qverdict.report.parts import Chart, KeyFigure, Line, Page, Section, Table
 
 
 def forecast_page(summary: ForecastSummary, records: Records) -> Page:
@@ -18,39 +27,48 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
         "MASE is the mean absolute error over the naive one-step error up to each origin. Lower is "
         "better, and several steps ahead it is usually above 1."
     )
-    title = f"MASE over {summary.origins} origins, {summary.horizon} steps ahead:"
+    reach = f"{summary.origins} origins, {summary.horizon} steps ahead"
+    title = f"MASE for {_subject(summary)}, over {reach}:"
     sections = [Section("Backtest", [text], [Table("scores", rows)], [*_errors(summary, ranked)])]
-    asides = {}
+    asides, lead = {}, summary.difference
+    figures = [lead_figure("Quantum lead in MASE", lead)] if lead else []
     if summary.forecast:
         said = (
             f"The forecast is by {summary.best}, which had the lowest backtest error. Its "
             f"{summary.level:.0%} interval comes from those errors."
         )
-        ahead = Table("forecast", summary.forecast, digits=2)
+        width = min(row["high"] - row["low"] for row in summary.forecast)
+        digits = decimals_for([row["forecast"] for row in summary.forecast], width)
+        ahead = Table("forecast", summary.forecast, digits=digits)
         sections.append(Section("Forecast", [said], [ahead]))
         last = summary.forecast[-1]
-        figures = (
-            f"{last[key]:,.{0 if abs(last[key]) >= 1e3 else 2}f}"
-            for key in ("forecast", "low", "high")
+        value, low, high = (cell(ahead, key, last[key]) for key in ("forecast", "low", "high"))
+        asides[said] = [f"{last['date']}: {value} ({low} to {high})"]
+        detail = f"{summary.level:.0%} interval {low} to {high}"
+        figures.insert(0, KeyFigure(f"Forecast for {last['date']}", value, detail, "quantum"))
+        figures.insert(
+            1, KeyFigure("Lowest MASE", shown(ranked[0].score), f"by {summary.best}", "control")
         )
-        asides[said] = ["{}: {} ({} to {})".format(last["date"], *figures)]
-    sections += [Section("Data", summary.data_notes), Section("Methods", [_methods(summary)])]
+    sections += [Section("Data", summary.data_notes), Section("Methods", _methods(summary, series))]
     return Page(
-        f"qverdict: forecasting {summary.target} in {summary.data}",
+        f"qverdict: forecasting {_subject(summary)}",
         summary.sentence,
         [part for part in sections if part.text],
         summary.notes,
         Table("glance", rows, title),
         [
-            *difference_charts(
-                {"over classical": summary.difference},
-                summary.margin,
-                "classical minus quantum MASE",
-            ),
             *outlook(summary, series),
+            *difference_charts({"over the classical side": lead}, summary.margin, "lead in MASE"),
         ],
         asides,
+        headline(summary.verdict, lead),
+        figures,
     )
+
+
+def _subject(summary: ForecastSummary) -> str:
+    chosen = ", ".join(f"{column} = {value}" for column, value in summary.where.items())
+    return f"{summary.target} in {summary.data}" + f" ({chosen})" * bool(chosen)
 
 
 def outlook(
@@ -67,7 +85,7 @@ def outlook(
         Line(series.dates[past], series.values[past], "observed", colour="ink"),
         Line(dates, guess, label, low=low, high=high, marked=True, colour=0),
     ]
-    title = f"{summary.target} in {summary.data}"
+    title = _subject(summary)
     yield Chart(name, title, layers, y=summary.target, dates=True, wide=True)
 
 
@@ -82,16 +100,32 @@ def _errors(summary: ForecastSummary, ranked: list[ForecasterScore]) -> Iterator
     yield Chart("by-origin", "The best models, by origin", by_origin, y="MASE", dates=True)
 
 
-def _methods(summary: ForecastSummary) -> str:
-    names = ", ".join(model.name for model in summary.models if not model.failure)
-    return (
-        f"We backtested {names} on {summary.target} in {summary.data} ({summary.n_rows:,} "
-        f"dates; SHA-256 of the series as read {summary.data_hash}) from {summary.origins} "
-        f"rolling origins, {summary.horizon} steps ahead, with seed {summary.seed}. At each "
-        "origin, every model was tuned and fitted on earlier values alone; the regressors predict "
-        "the next change from recent changes, all divided by their recent size. Each side was "
-        "represented by its model with the lowest error at the origins already resolved. The "
-        "difference in mean absolute scaled error has a 95% interval from the test of Diebold and "
-        "Mariano (1995), as corrected by Harvey, Leybourne and Newbold (1997). Circuits were "
-        f"simulated, and none ran on a quantum device. {software(summary)}"
+def _methods(summary: ForecastSummary, series: StoredSeries) -> list[str]:
+    finished = [model for model in summary.models if not model.failure]
+    regressors = [m.name for m in finished if m.name not in ("naive", "drift", "ets")]
+    quantum = [model.name for model in finished if model.family == "quantum"]
+    covariates = f", and from the past of {', '.join(summary.covariates)}" * bool(
+        summary.covariates
     )
+    verdict = (
+        "Each side was represented by its model with the lowest error at the origins already "
+        "resolved. The difference in mean absolute scaled error has a 95% interval from the test "
+        "of Diebold and Mariano (1995), as corrected by Harvey, Leybourne and Newbold (1997)."
+    )
+    return [
+        paragraph(
+            f"We backtested {', '.join(model.name for model in finished) or 'no model'} on "
+            f"{_subject(summary)}, {summary.n_rows:,} dates from {series.dates[0]} to "
+            f"{series.dates[-1]}, from {summary.origins} rolling origins, {summary.horizon} steps "
+            f"ahead, with seed {summary.seed}. At each origin, every model was fitted on earlier "
+            "values alone.",
+            f"{', '.join(regressors)} predicted the next change from recent changes, all divided "
+            f"by their recent size{covariates}, with tuning and training on at most the last 240 "
+            "dates." * bool(regressors),
+            "No model that ran uses covariates." * bool(covariates and not regressors),
+            verdict * bool(summary.difference),
+            f"qverdict ran {', '.join(quantum)} on no quantum device." * bool(quantum),
+            software(summary),
+        ),
+        provenance(summary, "series"),
+    ]

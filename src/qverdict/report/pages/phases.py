@@ -24,7 +24,14 @@ def phases_page(summary: PhaseDiagramSummary, records: Records) -> Page:
         Section("Slopes", [], [Table("slopes", slopes, "", 4)]),
     ]
     lead = list(phase_charts(slopes))
-    return Page("qverdict: phase diagram", summary.sentence, sections, summary.notes, lead=lead)
+    return Page(
+        "qverdict: phase diagram",
+        summary.sentence,
+        sections,
+        summary.notes,
+        lead=lead,
+        headline="The Anderson transition",
+    )
 
 
 def phase_charts(slopes: Sequence[Row]) -> Iterator[Chart]:

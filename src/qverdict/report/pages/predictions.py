@@ -19,7 +19,14 @@ def held_out_charts(summary: ComparisonSummary, trials: Trials) -> Iterator[Char
         title = f"{model.name} ({side})"
         if summary.classes:
             layers: list[Layer] = [Image(model.confusion, labels=summary.classes)]
-            yield Chart(f"confusion-{side}", title, layers, "predicted", "true")
+            yield Chart(
+                f"confusion-{side}",
+                title,
+                layers,
+                "predicted",
+                "true",
+                wide=len(summary.classes) > 10,
+            )
             continue
         pairs = np.hstack([[o.truth, o.predictions] for o in first_pass(trials[model.name])])
         truth, guesses = pairs[:, :: pairs.shape[1] // 3_000 + 1]
@@ -65,7 +72,15 @@ def boundary_charts(
             layers = [Image(found.values, axes=found.axes, scale=summary.target)]
             layers.append(Points(x, y, colour="ink", size=3))
         title, (log_x, log_y) = f"{final.model} ({side}), as saved", found.logs
-        yield Chart(f"boundary-{side}", title, layers, *found.columns, log_x=log_x, log_y=log_y)
+        yield Chart(
+            f"boundary-{side}",
+            title,
+            layers,
+            *found.columns,
+            log_x=log_x,
+            log_y=log_y,
+            wide=len(classes) > 14,
+        )
 
 
 def _most_selected(summary: ComparisonSummary) -> Iterator[tuple[str, ModelScore]]:

@@ -2,20 +2,19 @@
 
 from qverdict.records.others import ReproductionSummary
 from qverdict.records.summary import parse
-from qverdict.report.pages.shared import Records, software
+from qverdict.report.pages.shared import Records, paragraph, software
 from qverdict.report.parts import Exhibits, Page, Section
 
 
 def reproduction_page(summary: ReproductionSummary, records: Records) -> Page:
     exhibits = parse(Exhibits, records[summary.exhibits])
-    methods = (
-        f"{summary.methods} Circuits were simulated, and qverdict ran none on a quantum device. "
-        + software(summary)
-    )
+    simulated = "Circuits were simulated, and qverdict ran none on a quantum device."
+    methods = paragraph(summary.methods, simulated * bool(summary.cells), software(summary))
     return Page(
         f"qverdict: reproducing {summary.paper}",
         summary.sentence,
         [*exhibits.sections, Section("Methods", [methods])],
         summary.notes,
         exhibits.glance,
+        headline=f"Reproducing {summary.paper}",
     )

@@ -1,5 +1,6 @@
 """The page of a study."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple
 
@@ -8,11 +9,20 @@ import numpy as np
 from qverdict.metrics import METRICS
 from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
 from qverdict.records.summary import Row
-from qverdict.report.pages.shared import Records, software
-from qverdict.report.parts import Chart, Line, Page, Range, Ranges, Ranks, Section, Table
+from qverdict.report.cells import VERDICTS, decimals
+from qverdict.report.pages.shared import (
+    Records,
+    headline,
+    lead_figure,
+    paragraph,
+    software,
+    where_circuits_ran,
+)
+from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, Ranks, Section, Table
 from qverdict.stats.intervals import Interval
 
 _OVERALL = ("preprocessing", "backend", "verdict", "quantum_ahead", "classical_ahead", "p_value")
+_MOST_ROWS, _MOST_NOTES = 36, 12
 _FACTORS = ("data", "preprocessing", "backend", "seed")
 
 
@@ -20,42 +30,110 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     cells = summary.cells
     varied = [key for key in _FACTORS if len({getattr(c, key) for c in cells}) > 1] or ["data"]
     labelled = [(_label(cell, varied), cell) for cell in cells]
-    spans = [Range(label, *astuple(c.difference)) for label, c in labelled if c.difference]
-    title = "The quantum side's lead, with intervals that hold together at 95%"
-    margins = {cell.margin for cell in cells}
-    layers = [Ranges(spans[:60], margins.pop() if len(margins) == 1 else None)]
+    metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in cells)) or "score"
     verdicts = [
         _factors(cell)
         | _ends(cell.difference)
-        | {"verdict": cell.verdict, "uncorrected": cell.uncorrected_verdict, "metric": cell.metric}
+        | {
+            "verdict": cell.verdict if cell.difference else "no verdict",
+            "uncorrected": cell.uncorrected_verdict if cell.difference else "no verdict",
+            "metric": cell.metric,
+        }
         for cell in cells
     ]
     scores = [_factors(cell) | asdict(model) for cell in cells for model in cell.models]
     notes = [{"comparison": label, "note": note} for label, c in labelled for note in c.notes]
-    tables = [Table("verdicts", verdicts), Table("scores", scores), Table("notes", notes)]
+    sizes = [
+        m.score for c in cells if METRICS[c.metric].in_target_units for m in c.models if m.score
+    ]
+    digits = decimals(min(sizes, default=1))
+    tables = [
+        Table("verdicts", verdicts, f"The quantum side's lead in {metrics}", digits, keys=4),
+        Table("scores", scores, "Every model's score", digits, folded=True, keys=5),
+    ]
     sections = [
         Section("Verdicts", tables=[table for table in tables if table.rows]),
         _across(summary),
+        Section("Notes on each comparison", tables=[Table("notes", notes, "Notes")] * bool(notes)),
         _learning([asdict(point) for point in summary.learning_curve]),
         _volatility(summary.volatility),
         _drift(summary),
         timing_section(summary.timing, summary.growth),
-        Section("Methods", [_methods(summary)]),
+        Section("Methods", _methods(summary)),
     ]
     narrow = [
         {k: row[k] for k in (*varied, "estimate", "low", "high", "verdict")} for row in verdicts
     ]
-    glance = Table("glance", narrow, "The quantum side's lead:")
+    glance = Table("glance", narrow, f"The quantum side's lead in {metrics}:", digits)
     if not cells:
         glance = Table("glance", [asdict(row) for row in summary.drift], "Scores on later data:")
+    asides = {
+        "Notes on the comparisons:": _shared_notes(labelled),
+        "Run time:": [law.sentence for law in summary.growth],
+    }
     return Page(
         f"qverdict: {summary.name}",
         summary.sentence,
         [part for part in sections if part.tables or part.title == "Methods"],
         summary.notes,
         glance,
-        [Chart("differences", title, layers, "lead in score", wide=True)] * bool(spans),
-        {"Run time:": [law.sentence for law in summary.growth]} if summary.growth else {},
+        list(_differences(labelled, metrics)),
+        {heading: sentences for heading, sentences in asides.items() if sentences},
+        _headline(summary),
+        list(_figures(summary)),
+    )
+
+
+def _headline(summary: StudySummary) -> str:
+    found = {(each.verdict, each.difference is not None) for each in summary.overall}
+    if len(found) == 1 and (first := summary.overall[0]).difference:
+        words = headline(first.verdict, first.difference).replace(
+            "This data shows no", "There is no"
+        )
+        return f"{words} across {first.data_sets} data sets"
+    if len(summary.cells) == 1:
+        return headline(summary.cells[0].verdict, summary.cells[0].difference)
+    return f"{len(summary.cells)} comparisons" if summary.cells else summary.name
+
+
+def _figures(summary: StudySummary) -> Iterator[KeyFigure]:
+    if len(summary.overall) == 1 and (lead := summary.overall[0].difference):
+        yield lead_figure("Typical quantum lead", lead)
+    counts = Counter(cell.verdict if cell.difference else "no verdict" for cell in summary.cells)
+    for verdict, count in counts.most_common():
+        side, words = verdict.partition("_")[0], VERDICTS.get(verdict, verdict).capitalize()
+        colour = side if "_" in verdict else "control"
+        yield KeyFigure(words, str(count), f"of {len(summary.cells)}, taken singly", colour)
+
+
+def _differences(labelled: Sequence[tuple[str, Cell]], metrics: str) -> Iterator[Chart]:
+    spans = [Range(label, *astuple(c.difference)) for label, c in labelled if c.difference]
+    margins = {cell.margin for _, cell in labelled}
+    margin = margins.pop() if len(margins) == 1 else None
+    size = (
+        _MOST_ROWS if max((len(span.label) for span in spans), default=0) <= 40 else _MOST_ROWS // 2
+    )
+    for number, start in enumerate(range(0, len(spans), size), start=1):
+        part = spans[start : start + size]
+        which = f" ({start + 1} to {start + len(part)} of {len(spans)})" * (len(spans) > size)
+        title = f"The quantum side's lead, with intervals that hold together at 95%{which}"
+        name = "differences" + f"-{number}" * (number > 1)
+        yield Chart(name, title, [Ranges(part, margin)], f"lead in {metrics}", wide=True)
+
+
+def _shared_notes(labelled: Sequence[tuple[str, Cell]]) -> list[str]:
+    """Each different note once, with where it applies. The commonest come first."""
+    places: dict[str, list[str]] = {}
+    for label, cell in labelled:
+        for note in cell.notes:
+            places.setdefault(note, []).append(label)
+    ranked = sorted(places, key=lambda note: -len(places[note]))
+    found = [
+        f"{places[n][0] if len(places[n]) == 1 else f'In {len(places[n])} comparisons'}: {n}"
+        for n in ranked[:_MOST_NOTES]
+    ]
+    return found + [f"The report has {len(ranked) - _MOST_NOTES} more."] * (
+        len(ranked) > _MOST_NOTES
     )
 
 
@@ -112,7 +190,7 @@ def _across(summary: StudySummary) -> Section:
             f"{ranking.critical_difference:.2f} apart differ at 95% (Nemenyi)."
         )
         names, families, means = zip(*map(astuple, ranking.models), strict=True)
-        title = f"Mean rank{where}. A bar joins models that the data cannot tell apart."
+        title = f"Mean rank{where}. A bar spans the models that cannot be told apart."
         layer = Ranks(names, means, families, ranking.critical_difference)
         charts.append(Chart(f"ranks-{number}", title, [layer], "mean rank; 1 is best", wide=True))
         shared = {key: getattr(ranking, key) for key in ("preprocessing", "backend", "task")}
@@ -121,7 +199,7 @@ def _across(summary: StudySummary) -> Section:
         {key: getattr(each, key) for key in _OVERALL} | _ends(each.difference)
         for each in summary.overall
     ]
-    tables = [Table("overall", overall), Table("ranks", ranks, folded=True)]
+    tables = [Table("overall", overall), Table("ranks", ranks, "Mean ranks", 2, folded=True)]
     return Section("Across the data sets", text, [table for table in tables if table.rows], charts)
 
 
@@ -165,24 +243,39 @@ def _drift(summary: StudySummary) -> Section:
     return Section("Drift", [text], [table for table in tables if table.rows], [drawn])
 
 
-def _methods(summary: StudySummary) -> str:
-    hashes = "; ".join(f"{name} {digest}" for name, digest in summary.data_hashes.items())
+def _methods(summary: StudySummary) -> list[str]:
     protocols: dict[str, dict[str, None]] = {}
     for cell in summary.cells:
-        words = (
-            f"{METRICS[cell.metric].title} by {cell.split.method}, with an interval from "
-            f"{cell.split.interval}"
-        )
-        protocols.setdefault(words, {})[cell.data] = None
-    comparisons = "".join(f"{', '.join(data)}: {words}. " for words, data in protocols.items()) + (
+        interval = f", with an interval from {cell.split.interval}" * bool(cell.difference)
+        words = f"{METRICS[cell.metric].title} by {cell.split.method}{interval}."
+        for sentence in (words, *cell.departures):
+            steps = f" with {cell.preprocessing}" * (
+                sentence != words and cell.preprocessing != "none"
+            )
+            protocols.setdefault(sentence, {})[cell.data + steps] = None
+    models = dict.fromkeys(
+        m.name for cell in summary.cells for m in cell.models if m.score is not None
+    )
+    judged = (
         "Each side was represented by its model with the best inner score. Intervals are at "
-        f"Bonferroni's level of {summary.confidence:.2%} for {len(summary.cells)} comparisons. "
+        f"Bonferroni's level of {summary.confidence:.2%} for {len(summary.cells)} comparisons."
     )
-    data = (
-        "Preparation and tuning saw training rows alone. Seeds: "
-        f"{', '.join(map(str, summary.seeds))}. SHA-256 of the tables as read: {hashes}. "
+    across = (
+        "Across the data sets, each counts once, by its mean lead over the seeds, and they are "
+        "taken to be unrelated. The typical lead is Hodges and Lehmann's, with the interval of "
+        "Wilcoxon's signed-rank test."
     )
-    return (
-        f"{comparisons * bool(summary.cells)}{data * bool(hashes)}Circuits were simulated, and "
-        f"none ran on a quantum device. {software(summary)}"
+    backends = (cell.backend for cell in summary.cells if any(m.circuits for m in cell.models))
+    hashes = "; ".join(f"{name} {digest}" for name, digest in summary.data_hashes.items())
+    seeds = ", ".join(map(str, summary.seeds))
+    text = paragraph(
+        f"We ran {', '.join(models)}." * bool(models),
+        *(f"On {', '.join(data)}: {sentence}" for sentence, data in protocols.items()),
+        judged * any(cell.difference for cell in summary.cells),
+        across * any(each.difference for each in summary.overall),
+        f"Preparation and tuning saw training rows alone. Seeds: {seeds}." * bool(hashes),
+        where_circuits_ran(backends),
+        "Run times are those of qverdict's simulator." * bool(summary.timing),
+        software(summary),
     )
+    return [text, *[f"qverdict's fingerprints of the tables as read: {hashes}."] * bool(hashes)]

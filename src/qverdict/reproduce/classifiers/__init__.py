@@ -16,6 +16,14 @@ _SUBJECTS = {1: "breast cancer, other splits", 2: "counties, later dates", **SUB
 _SHOWN = ("data", "algorithm", "published", "reproduced", "one_class", "fair", "cause")
 
 
+_NOT_AS_PUBLISHED = {
+    2: "A linear program stands in for the unscaled linear SVM.",
+    7: "The paper's random grid was not seeded, so ours is another.",
+    9: "Our labels come from other random cubes.",
+    **dict.fromkeys((10, 11, 12), "The reduction's hyperplane is from a linear program."),
+}
+
+
 def run(runner: Runner, fair: bool) -> Findings:
     found = Findings(
         "McRae and Hilke (arXiv 2012.03472)",
@@ -38,16 +46,25 @@ def run(runner: Runner, fair: bool) -> Findings:
     if fair:
         _add_fair(found, cells, results, runner)
     found.sections += [
-        Section(f"Table {n}: {subject}", tables=[Table(f"table-{n}", rows, digits=2)])
+        Section(f"Table {n}: {subject}", _set_up(n), [Table(f"table-{n}", rows, digits=2, keys=2)])
         for n, subject in _SUBJECTS.items()
         if (rows := [{k: r[k] for k in _SHOWN} for r in results if r["table"] == f"Table {n}"])
     ]
     found.glance = _glance(results)
     unknown = sum(str(result["cause"]).startswith("Unknown") for result in results)
-    found.notes.append(f"Each cell that differs gives its cause; for {unknown}, it is unknown.")
+    differing = sum(bool(result["cause"]) for result in results)
+    found.notes.append(
+        f"Other seeds account for {differing - unknown} of the {differing} cells that differ. "
+        f"For the other {unknown}, no computation here shows the cause."
+    )
     found.notes.append("Hardware rows are simulated under Melbourne's noise model.")
     add_figures(found, runner)
     return found
+
+
+def _set_up(table: int) -> list[str]:
+    words = _NOT_AS_PUBLISHED.get(table)
+    return [f"{words} Whether that is why a figure differs has not been shown."] if words else []
 
 
 def _cells(found: Findings) -> list[Cell]:

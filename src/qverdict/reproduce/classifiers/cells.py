@@ -86,34 +86,14 @@ class Cell:
         }
 
     def _cause(self, first: Mapping[str, Any], sampled: list[float]) -> str | None:
-        """None if the two are equal to the printed digit."""
+        """None if the two are equal to the printed digit. Only what was computed counts."""
         if abs(first["accuracy"] - self.published) < 0.0051:
             return None
-        if self.table == 7:
-            return "The paper's random grid was not seeded."
-        if self.table == 9 and self.algorithm != "QSVM":
-            return "Our labels come from other random cubes, so the rows and the split differ."
-        if self.tasks[0].algorithm == "hyperplane":
-            return "The unscaled linear SVM does not converge, and a linear program stands in."
-        collapsed = first["one_class"] and self.published_one_class
-        if self.table >= 10 and "Reduced" in self.data and (not self.backend or collapsed):
-            return (
-                "The reduction's hyperplane is from a linear program, so its rows differ a little."
-            )
-        if not first["converged"] and self.algorithm == "QSVM":
-            return (
-                "The classes overlap, so a hard margin has no solution; solvers stop differently."
-            )
-        if not first["converged"]:
-            return "The unscaled fit did not converge."
-        # One test row either way is within what another seed can do.
-        step = 100 / len(self.parts[1].y)
-        if sampled and min(sampled) - step <= self.published <= max(sampled) + step:
-            return f"Chance: other seeds give {min(sampled):.1f} to {max(sampled):.1f}."
-        if self.backend == "melbourne":
-            return "One run on the real device, against its noise model."
-        seeds = f" Other seeds give {min(sampled):.1f} to {max(sampled):.1f}." if sampled else ""
-        return f"Unknown.{seeds}"
+        spread = f"seeds give {min(sampled):.1f} to {max(sampled):.1f}" if sampled else ""
+        if sampled and min(sampled) - 0.0051 <= self.published <= max(sampled) + 0.0051:
+            return f"Chance: {spread}."
+        seen = ["our fit did not converge"] * (not first["converged"]) + [spread] * bool(spread)
+        return "Unknown" + f"; {', and '.join(seen)}" * bool(seen) + "."
 
 
 def cells_of(table: int) -> Iterator[Cell]:

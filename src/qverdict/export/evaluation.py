@@ -1,0 +1,82 @@
+"""How an exported rule, and the logistic regression beside it, did on labelled rows."""
+
+from typing import Any
+
+import numpy as np
+
+from qverdict.errors import InputError
+from qverdict.metrics import METRICS
+from qverdict.metrics.labels import confusion
+from qverdict.models.predictor import TablePredictor
+from qverdict.training.training_set import row_hashes
+
+
+def from_card(model: Any, card: dict[str, Any]) -> dict[str, Any] | None:
+    """The comparison's own figures. Logistic regression's count only if that model was kept."""
+    if not (tables := card.get("held_out")):
+        return None
+    names = {"rule": model.name, "logistic": "logistic" if "logistic" in card else None}
+    scores = card.get("scores") or {model.name: [card["score"]] * ("score" in card)}
+    return {
+        "method": card["held_out_by"],
+        "held_out": True,
+        **{role: tables.get(name) for role, name in names.items()},
+        "metric": card.get("metric"),
+        "scores": {role: scores.get(name) or None for role, name in names.items()},
+    }
+
+
+def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
+    """Rows that the rule was fitted to are left out, unless there are no others."""
+    rule, rows, rival = model, X, None
+    if isinstance(model, TablePredictor):
+        matched, rival = model.matched(X), model.card.get("logistic")
+        rule, rows = model.model[-1], model.model[:-1].transform(matched)
+    codes, rows = {str(label): k for k, label in enumerate(classes)}, np.asarray(rows, dtype=float)
+    if unknown := sorted(set(map(str, y)) - codes.keys()):
+        raise InputError(f"The held-out rows have classes that the model lacks: {unknown[:5]}.")
+    truth, guesses = (np.array([codes[str(v)] for v in labels]) for labels in (y, model.predict(X)))
+    logits = rows @ rule.baseline_[:, :-1].T + rule.baseline_[:, -1]
+    answers = {
+        "rule": guesses,
+        "logistic": rival.predict(matched) if rival else logits.argmax(axis=1),
+    }
+    method, held_out, kept = _which(getattr(rule, "row_hashes_", None), row_hashes(rows, truth))
+    return {
+        "method": method,
+        "held_out": held_out,
+        **{
+            role: confusion(truth[kept], each[kept], len(classes)) for role, each in answers.items()
+        },
+        "metric": None,
+        "scores": dict.fromkeys(answers),
+    }
+
+
+def figures(evaluation: dict[str, Any], role: str) -> list[str]:
+    """In words: the comparison's own metric first, and plain accuracy last."""
+    counts, found = np.array(evaluation[role]), []
+    if score := evaluation["scores"][role]:
+        interval = " (95% interval {1:.3f} to {2:.3f})".format(*score) if score[1:] else ""
+        found.append(f"{METRICS[evaluation['metric']].title} {score[0]:.3f}{interval}")
+    if not found:
+        sizes = counts.sum(axis=1)
+        found.append(
+            f"balanced accuracy {np.mean(counts.diagonal()[sizes > 0] / sizes[sizes > 0]):.3f}"
+        )
+    right, total = counts.trace(), counts.sum()
+    return [*found, f"plain accuracy {right / total:.1%} ({right:,} of {total:,})"]
+
+
+def _which(trained: np.ndarray | None, given: np.ndarray) -> tuple[str, bool | None, np.ndarray]:
+    opening, every = (
+        f"Of the {len(given):,} rows that were given at export",
+        np.ones(len(given), bool),
+    )
+    if trained is None:
+        return f"{opening}, this model's file cannot say which it was fitted to.", None, every
+    if (seen := np.isin(given, trained)).all():
+        return f"{opening}, all are training rows. On new rows, expect less.", False, every
+    if not seen.any():
+        return f"{opening}, none is a training row.", True, every
+    return f"{opening}, {seen.sum():,} equal a training row, and are left out.", True, ~seen

@@ -1,0 +1,114 @@
+"""Numbers, headings and whole tables, as people are to read them."""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+from qverdict.report.parts import Table
+
+_HEADINGS = {
+    "name": "model",
+    "low": "95% low",
+    "high": "95% high",
+    "estimate": "lead",
+    "seconds": "time (s)",
+    "one_class": "one answer for all",
+    "roc_auc": "ROC AUC",
+    "mcc": "MCC",
+    "mase": "MASE",
+    "rmse": "RMSE",
+    "r2": "R²",
+    "backend": "back end",
+    "qpu_seconds": "QPU time (s)",
+    "two_qubit_gates": "two-qubit gates",
+    "p_value": "p",
+    "uncorrected": "on its own",
+    "average_precision": "average precision",
+    "quantum_ahead": "quantum ahead",
+    "classical_ahead": "classical ahead",
+    "mean_rank": "mean rank",
+    "gradient_variance": "gradient variance",
+}
+VERDICTS = {
+    "quantum_better": "quantum better",
+    "classical_better": "classical better",
+    "inconclusive": "cannot tell",
+}
+_PRINTED_WIDTH = 104
+"""Letters of a table that fit across A4."""
+PROSE = 26
+"""A longer cell wraps."""
+
+
+def decimals(size: float) -> int:
+    """Three, or as many as show three digits of a smaller number."""
+    return max(3, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else 3
+
+
+def decimals_for(values: Iterable[float], width: float) -> int:
+    """For values that are known to about `width`: two digits of that, and three of the largest."""
+    sizes = ((width, 1), (max(map(abs, values), default=0), 2))
+    return max(
+        (more - math.floor(math.log10(size)) if size > 0 else 0 for size, more in sizes), default=0
+    )
+
+
+def shown(value: Any, digits: int = 3, whole_past: float = 1_000) -> str:
+    """A cell. Only what is zero but for rounding is shown as zero."""
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int):
+        return f"{value:,}"
+    if not isinstance(value, float):
+        return str(value)
+    if abs(value) >= 1e15 or (digits > 8 and 0 < abs(value) < 1e-4):
+        return f"{value:.4g}"
+    if 10.0 ** -(digits + 9) < abs(value) < 10.0**-digits / 2:
+        return f"{value:.1g}" if digits <= 3 else f"{value:.2g}"
+    return f"{value:z,.{max(digits, 0) if abs(value) < whole_past else 0}f}"
+
+
+def cell(table: Table, column: str, value: Any) -> str:
+    if column in ("verdict", "uncorrected"):
+        return VERDICTS.get(value, str(value))
+    if column.endswith("seconds") and isinstance(value, float) and table.name != "timing":
+        return shown(value, 1)
+    return shown(value, table.digits, math.inf if table.name == "forecast" else 1_000)
+
+
+def heading(table: Table, column: str) -> str:
+    """Where columns are named after models, those are the user's words."""
+    if table.name == "forecast" or (
+        column in ("low", "high") and table.name in ("verdicts", "overall")
+    ):
+        return column
+    return column if table.name == "folds" else _HEADINGS.get(column, column)
+
+
+def is_numeric(part: Table, column: str) -> bool:
+    return any(type(row[column]) in (int, float) for row in part.rows)
+
+
+def column_groups(table: Table) -> list[list[str]]:
+    """The columns, in as many groups as it takes for each to fit across a printed page."""
+
+    def width(column: str) -> int:
+        texts = [
+            *heading(table, column).split(),
+            *(cell(table, column, r[column]) for r in table.rows),
+        ]
+        return min(max(map(len, texts), default=0), PROSE) + 2
+
+    names = list(table.rows[0])
+    keys, widths = names[: table.keys], dict(zip(names, map(width, names), strict=True))
+    groups = [list(keys)]
+    for name in names[table.keys :]:
+        if (
+            len(groups[-1]) > len(keys)
+            and sum(widths[n] for n in [*groups[-1], name]) > _PRINTED_WIDTH
+        ):
+            groups.append(list(keys))
+        groups[-1].append(name)
+    return groups
