@@ -4,7 +4,7 @@ BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PYTEST := --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-oldest lint bench
+.PHONY: demo test test-oldest lint docs bench
 
 demo: .venv/installed
 	$(BIN)/qverdict compare breast-cancer
@@ -25,6 +25,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-docs
+	$(BIN)/zensical build --clean --strict
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)

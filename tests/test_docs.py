@@ -1,8 +1,13 @@
 """The manual's examples run, and its links and lists are true."""
 
 import doctest
+import inspect
+import pkgutil
 import re
 import shlex
+import subprocess
+import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -17,7 +22,11 @@ from qverdict.metrics import METRICS
 from qverdict.models.registry import BY_TASK, CLASSIFIERS, REGRESSORS
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PARTS = ["anderson", "backends", "datasets", "export", "fock", "hhl", "reproduce"]
+MODULES = [qverdict, *(getattr(qverdict, part) for part in PARTS)]
+MODULES += [qverdict.torch] if find_spec("torch") else []
+PUBLIC = [f"{m.__name__}.{n}" for m in MODULES for n in m.__all__ if callable(getattr(m, n))]
 
 
 def blocks(page):
@@ -50,15 +59,11 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_model_and_public_name_is_listed():
-    models, reference = (
-        (ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("models", "reference")
-    )
+    models, api = ((ROOT / f"docs/{n}.md").read_text("utf-8") for n in ("models", "api"))
     assert not [
         m.name for m in (*CLASSIFIERS, *REGRESSORS, *BASELINES) if f"`{m.name}`" not in models
     ]
-    for name in qverdict.__all__[1:]:
-        assert getattr(qverdict, name).__doc__
-        assert f"`{name}`" in reference
+    assert not [path for path in PUBLIC if f"::: {path}\n" not in api]
 
 
 def test_the_extensions_in_contributing_work_together(tmp_path, monkeypatch):
@@ -83,9 +88,24 @@ def test_every_metric_is_listed():
     ]
 
 
-@pytest.mark.parametrize("name", qverdict.__all__[1:])
-def test_the_examples_in_docstrings_run(name, tmp_path, monkeypatch):
+@pytest.mark.parametrize("path", PUBLIC)
+def test_a_public_name_describes_its_parameters_and_its_example_runs(path, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    thing = getattr(qverdict, name)
-    example = doctest.DocTestParser().get_doctest(thing.__doc__, {name: thing}, name, None, None)
-    assert doctest.DocTestRunner().run(example).failed == 0
+    text = inspect.getdoc(thing := pkgutil.resolve_name(path))
+    if not (inspect.isclass(thing) and issubclass(thing, qverdict.Result)):  # runs make those
+        assert not [name for name in inspect.signature(thing).parameters if name not in text]
+    example = doctest.DocTestParser().get_doctest(text, {}, path, None, None)
+    assert example.examples
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(example).failed == 0
+
+
+def test_the_example_runs_a_circuit_on_the_four_families(tmp_path):
+    command = [sys.executable, ROOT / "examples/own_circuit.py", tmp_path]
+    subprocess.run(command, check=True, capture_output=True)
+    result = qverdict.load_results(tmp_path)
+    assert result.summary.overall[0].data_sets == 8
+    assert result.tables["scores"].query("name == 'ladder'")["score"].mean() > 0.75
+
+
+def test_the_citation_is_of_this_version():
+    assert f"\nversion: {qverdict.__version__}\n" in (ROOT / "CITATION.cff").read_text("utf-8")

@@ -54,6 +54,7 @@ class QuantumLayer(torch.nn.Module):
     --------
     >>> import torch
     >>> from qiskit.circuit.library import real_amplitudes, z_feature_map
+    >>> from qverdict.torch import QuantumLayer
     >>> layer = QuantumLayer(z_feature_map(3).compose(real_amplitudes(3)))
     >>> network = torch.nn.Sequential(torch.nn.Linear(5, 3), layer, torch.nn.Linear(3, 2))
     >>> network(torch.ones(8, 5)).sum().backward()

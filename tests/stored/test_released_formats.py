@@ -60,3 +60,30 @@ def test_a_ledger_keeps_its_ids_and_bits(path):
     ((name, circuits),) = ledger.parts("request", 1).items()
     assert (ledger.spent, ledger.read(name)["id"], circuits) == (4, "job-0", range(1))
     assert (ledger.read_bits(name)[0] == np.eye(4, 2)).all()
+
+
+@each("rule/rule.json")
+def test_an_exported_rule_gives_its_classes_by_the_manual(path):
+    document, rows = json.loads(path.read_text()), pd.read_csv(path.with_name("rows.csv"))
+
+    def prepared(inputs):
+        columns = [rows[i["column"]] for i in inputs]
+        columns = [
+            np.arcsinh(x / i["knee"]) if i.get("knee") else x
+            for x, i in zip(columns, inputs, strict=True)
+        ]
+        return np.transpose(
+            [(x - i["centre"]) / i["scale"] for x, i in zip(columns, inputs, strict=True)]
+        )
+
+    (rule,), x = document["rules"], prepared(document["inputs"])
+    f1, f2 = [x @ rule["projection"]] * 2 if rule["projection"] else x.T
+    scores = rule["w1"] * (rule["a"] * f1 + rule["b"]) + rule["w2"] * (rule["c"] * f2 + rule["d"])
+    weights = np.array(document["logistic"])
+    logits = prepared(document["logistic_inputs"]) @ weights[:, :-1].T + weights[:, -1]
+    codes = {
+        "rule": np.where(scores > 0, rule["positive"], rule["negative"]),
+        "logistic": logits.argmax(axis=1),
+    }
+    for name, found in codes.items():
+        assert np.take(document["classes"], found).tolist() == rows[name].tolist()

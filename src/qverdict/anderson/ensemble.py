@@ -24,6 +24,22 @@ def sample_transmissions(
     On-site energies are uniform in ±disorder/2. Disordered leads repeat one cross-section, drawn
     in the same way for each cube. A cube depends on (seed, disorder, size, realisation) alone, so
     every energy sees the same cubes, however a run is divided.
+
+    Parameters
+    ----------
+    energies : sequence of float
+    disorder : float
+    size : int
+    realisations : iterable of int
+        The cubes' numbers.
+    leads : {"clean", "disordered"}
+    seed : int
+
+    Examples
+    --------
+    >>> from qverdict.anderson import sample_transmissions
+    >>> sample_transmissions([0.25, 1.0], disorder=5, size=3, realisations=range(4)).shape
+    (2, 4)
     """
     check_choice("leads", leads, LEADS)
     check_cross_section(size, size)

@@ -31,6 +31,14 @@ def scaling_slope(
     -------
     slope, standard_error : arrays of shape (...)
         NaN where, with "skip", some size has fewer than two cubes left.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qverdict.anderson import scaling_slope
+    >>> slope, error = scaling_slope([4, 6], np.array([[1.0, 1.0], [2.0, 2.0]]))
+    >>> round(float(slope), 6)
+    0.5
     """
     check_choice("closed", closed, CLOSED_LEADS)
     logs = np.ma.log(transmissions)

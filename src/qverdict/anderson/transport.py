@@ -41,6 +41,13 @@ def transmission(
     -------
     float
         Exactly 0 if the leads have no open channel at this energy.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from qverdict.anderson import transmission
+    >>> round(transmission(np.zeros((5, 1, 1)), energy=0.5), 6)  # a clean wire has one open channel
+    1.0
     """
     block = _finite(potential, "potential")
     if block.ndim != 3 or not block.size:

@@ -45,6 +45,7 @@ class Cost:
     Examples
     --------
     >>> from qverdict import QuantumSVC
+    >>> from qverdict.backends import Cost
     >>> cost = QuantumSVC().fit([[0, 1], [1, 0], [8, 9], [9, 8]], list("aabb")).cost_
     >>> cost.circuits, cost.two_qubit_gates, round(cost.qpu_seconds, 1)
     (10, 8, 4.6)
@@ -132,6 +133,7 @@ def metered(alone: bool = False) -> Iterator[Meter]:
     Examples
     --------
     >>> from qverdict import ProjectedKernel
+    >>> from qverdict.backends import metered
     >>> with metered() as meter:
     ...     gram = ProjectedKernel()([[0, 1], [2, 3]])
     >>> meter.total.circuits

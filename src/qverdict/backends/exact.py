@@ -28,6 +28,13 @@ class Exact(Backend):
     memory : int, default 1 GiB
         Bytes that the simulator may take beside its arguments and its result. With less, it
         works in smaller blocks; a circuit that does not fit at all is refused.
+
+    Examples
+    --------
+    >>> from qverdict import QuantumKernel
+    >>> from qverdict.backends import Exact
+    >>> QuantumKernel(backend=Exact(memory=2**26))([[0.1, 0.2]])
+    array([[1.]])
     """
 
     memory: int = MEMORY_BUDGET

@@ -36,6 +36,7 @@ class Noisy(Backend):
     Examples
     --------
     >>> from qverdict import QuantumKernel
+    >>> from qverdict.backends import Noisy
     >>> noisy = QuantumKernel(backend=Noisy("melbourne"))
     >>> bool(noisy([[0.1, 0.2]], [[0.1, 0.2], [3, 1]])[0, 0] < 0.95)  # exactly, it is 1
     True

@@ -75,7 +75,16 @@ class Prepared(Protocol):
 
 
 class Backend(ABC):
-    """Settings only, so that a back end can be cloned, hashed and sent to a worker."""
+    """The base of `Exact`, `Shots`, `Noisy` and `IBM`: where circuits run.
+
+    It holds settings only, so that it can be cloned, hashed and sent to a worker.
+
+    Examples
+    --------
+    >>> from qverdict.backends import Backend, Shots
+    >>> isinstance(Shots(100), Backend), Shots(100).name
+    (True, 'shots:100')
+    """
 
     shots: int | None
     """None where values carry no sampling error."""

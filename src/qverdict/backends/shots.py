@@ -31,6 +31,7 @@ class Shots(Backend):
     Examples
     --------
     >>> from qverdict import QuantumKernel
+    >>> from qverdict.backends import Shots
     >>> kernel = QuantumKernel("angle", reps=1, backend=Shots(100_000), random_state=0)
     >>> kernel([[0.0]], [[1.0]]).round(2)
     array([[0.77]])

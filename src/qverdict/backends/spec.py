@@ -9,7 +9,23 @@ from qverdict.errors import InputError
 
 
 def resolve(backend: Backend | str | None) -> Backend:
-    """The back end that a ``backend=`` argument stands for."""
+    """The back end that a ``backend=`` argument stands for.
+
+    Parameters
+    ----------
+    backend : Backend, str or None
+        Text is as for ``--backend``. None is `Exact`.
+
+    Returns
+    -------
+    Backend
+
+    Examples
+    --------
+    >>> from qverdict.backends import resolve
+    >>> resolve("shots:256").shots, resolve(None).name
+    (256, 'exact')
+    """
     if isinstance(backend, Backend):
         return backend
     spec, *rest = str("exact" if backend is None else backend).strip().lower().split("+")

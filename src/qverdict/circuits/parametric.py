@@ -42,6 +42,7 @@ class ParametricCircuit:
     Examples
     --------
     >>> from qiskit.circuit.library import real_amplitudes, z_feature_map
+    >>> from qverdict import ParametricCircuit
     >>> encoding, ansatz = z_feature_map(2), real_amplitudes(2, reps=1)
     >>> circuit = ParametricCircuit(encoding.compose(ansatz), weights=ansatz.parameters)
     >>> len(circuit.inputs), len(circuit.weights)

@@ -125,6 +125,7 @@ def compare(
     Examples
     --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from qverdict import compare
     >>> X, y = load_breast_cancer(return_X_y=True)
     >>> result = compare(X, y, ["qsvm", "logistic"], metric="roc_auc", cv=3, n_jobs=1)
     >>> result.best("quantum").predict_proba(X).shape

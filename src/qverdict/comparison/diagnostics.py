@@ -110,6 +110,22 @@ def diagnose(
         A kernel takes `X` as given. An estimator brings its own scaling, and is fitted to the
         sample unless it already is. By default, a `QuantumSVC` or `QuantumSVR`.
     task : {"classification", "regression"}, optional
+    random_state : int, default 0
+        Seeds the sample and the tuning.
+
+    Returns
+    -------
+    Diagnosis
+        The measures, and `sentences` that explain them. It prints as those.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from qverdict import diagnose
+    >>> X, y = load_iris(return_X_y=True)
+    >>> found = diagnose(X, y)
+    >>> bool(found.alignment > 0.5), found.sentences[0][:13]
+    (True, 'Its alignment')
     """
     rows, y = check_array(X, dtype=float, input_name="X"), from_one_hot(y)
     if np.shape(y) != (len(rows),) or len(rows) < 2 * FOLDS:

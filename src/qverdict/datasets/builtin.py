@@ -117,7 +117,24 @@ BUILT_IN = {
 
 
 def load_builtin(name: str, **options: Any) -> Dataset:
-    """The built-in data set called `name`. ``qverdict data`` lists the names and their options."""
+    """The built-in data set called `name`. ``qverdict data`` lists the names and their options.
+
+    Parameters
+    ----------
+    name : str
+    **options
+        Those of that data set, such as `rows` and `seed`.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> from qverdict.datasets import load_builtin
+    >>> load_builtin("two-curves", features=4, rows=100).X.shape
+    (100, 4)
+    """
     check_choice("The data set", name, BUILT_IN)
     entry = BUILT_IN[name]
     for option in options.keys() - entry.options.keys():

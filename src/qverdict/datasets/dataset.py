@@ -39,7 +39,7 @@ class Dataset:
 
     Examples
     --------
-    >>> from qverdict.datasets import load_builtin
+    >>> from qverdict.datasets import Dataset, load_builtin
     >>> data = load_builtin("iris")
     >>> data.X.shape, data.y.name
     ((150, 4), 'species')

@@ -42,6 +42,7 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
     Examples
     --------
     >>> from qverdict import LeastSquaresQSVM
+    >>> from qverdict.export import exported
     >>> model = LeastSquaresQSVM().fit([[1, 2], [2, 1], [7, 9], [9, 8]], list("aabb"))
     >>> exported(model, "html").startswith("<!doctype html>")
     True

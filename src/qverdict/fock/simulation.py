@@ -19,7 +19,25 @@ _LOSS_IF_GIVEN = 1e-4
 
 @dataclass(frozen=True)
 class FockState:
-    """Expectations, of shape (n_modes,), are not divided by the trace."""
+    """What `simulate` found. Expectations are not divided by the trace.
+
+
+    Attributes
+    ----------
+    x, p, mean_photons : ndarray of shape (n_modes,)
+    trace : float
+        Below 1 by what the cutoff lost.
+    cutoff : int
+    ket : ndarray
+        The amplitudes, with an axis for each mode.
+
+    Examples
+    --------
+    >>> from qverdict.fock import FockState, simulate
+    >>> vacuum = simulate([], n_modes=1)
+    >>> isinstance(vacuum, FockState), vacuum.trace
+    (True, 1.0)
+    """
 
     x: np.ndarray
     p: np.ndarray
@@ -44,6 +62,17 @@ def simulate(
     cutoff : int, optional
         Each mode keeps photon numbers below this. By default it is raised until less than 1e-10
         of the trace is lost. A given cutoff that loses over 1e-4 causes a `TruncationWarning`.
+
+    Returns
+    -------
+    FockState
+
+    Examples
+    --------
+    >>> from qverdict.fock import simulate
+    >>> shift = {"name": "displacement", "modes": [0], "params": {"r": 1.5, "phi": 0.0}}
+    >>> simulate([shift], n_modes=1).x.round(6)
+    array([3.])
     """
     check_count("n_modes", n_modes)
     if cutoff is not None:

@@ -82,6 +82,14 @@ def forecast(
     Returns
     -------
     Forecast
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from qverdict import forecast
+    >>> sales = pd.Series(range(60), pd.date_range("2024-01-01", periods=60))
+    >>> forecast(sales, horizon=2, models=["naive", "drift"]).forecast["forecast"].tolist()
+    [60.0, 61.0]
     """
     execution = Execution(out, n_jobs, timeout, progress)
     if not isinstance(data, Series):

@@ -37,6 +37,13 @@ class Solution:
         The last two are for one circuit, with every pair of qubits coupled.
     cost : Cost
     circuit : QuantumCircuit
+
+    Examples
+    --------
+    >>> from qverdict.hhl import Solution, solve
+    >>> found = solve([[2, 1], [1, 2]], [1, 0])
+    >>> isinstance(found, Solution), found.residual < 0.01
+    (True, True)
     """
 
     direction: np.ndarray
@@ -84,6 +91,16 @@ def solve(
         The clock is the smallest that keeps the residual below this, before shots and noise.
     random_state : int, optional
         Seeds a back end that samples.
+
+    Returns
+    -------
+    Solution
+
+    Examples
+    --------
+    >>> from qverdict.hhl import solve
+    >>> solve([[2, 1], [1, 2]], [3, 0]).solution.round(1)
+    array([ 2., -1.])
     """
     check_positive("tolerance", tolerance)
     F, y = _checked(matrix, vector)

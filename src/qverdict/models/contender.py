@@ -42,11 +42,15 @@ class Contender:
         quantum model takes part.
     aside : bool, default False
         Shown in the table, with no part in the verdict.
+    remark : str, optional
+        Said of it in the notes.
+    backend_settings : tuple of str, optional
+        The parameters that take the comparison's back end.
 
     Examples
     --------
     >>> from sklearn.neighbors import KNeighborsClassifier
-    >>> from qverdict import Grid
+    >>> from qverdict import Contender, Grid
     >>> Contender("near", KNeighborsClassifier(), search=Grid({"n_neighbors": [3, 9]})).family
     'classical'
     """
@@ -61,9 +65,7 @@ class Contender:
     caveat: str
     aside: bool
     remark: str
-    """Said of it in the notes."""
     backend_settings: tuple[str, ...]
-    """The parameters that take the comparison's back end."""
 
     def __init__(
         self,

@@ -122,6 +122,7 @@ class Grid(Search):
 
     Examples
     --------
+    >>> from qverdict import Grid
     >>> list(Grid({"n_neighbors": [3, 9, 27]}).varies)
     ['n_neighbors']
     """

@@ -42,7 +42,7 @@ def save(model: Any, path: str | os.PathLike, trusted: Collection[str] = ()) -> 
 
     Examples
     --------
-    >>> from qverdict import QuantumSVC, load
+    >>> from qverdict import QuantumSVC, load, save
     >>> save(QuantumSVC().fit([[0], [1], [8], [9]], list("aabb")), "model.qv")
     >>> load("model.qv").predict([[8.5]]).tolist()
     ['b']
@@ -66,6 +66,17 @@ def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
     path : path-like
     trusted : list of str
         Types to allow beside qverdict's and scikit-learn's, such as "my_package.MyModel".
+
+    Returns
+    -------
+    estimator
+
+    Examples
+    --------
+    >>> from qverdict import QuantumSVC, load, save
+    >>> save(QuantumSVC().fit([[0], [1], [8], [9]], ["a", "a", "b", "b"]), "model.qv")
+    >>> load("model.qv").predict([[8.5]]).tolist()
+    ['b']
     """
     try:
         with Path(path).expanduser().open("rb") as file:

@@ -32,6 +32,22 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Whole numbers are mapped exactly, however large the product, and those from 0 to m - 1 can be
     mapped back.
+
+    Parameters
+    ----------
+    a, b, m : int
+        `a` and `m` have no common factor, and `m` is at most 2^53.
+
+    Attributes
+    ----------
+    invertible_ : bool
+        Whether `inverse_transform` gives the fitted rows back.
+
+    Examples
+    --------
+    >>> from qverdict import ModularRandomiser
+    >>> ModularRandomiser(a=3, b=1, m=7).fit_transform([[0], [1], [2]]).ravel()
+    array([2., 5., 1.])
     """
 
     def __init__(self, a: int = 35_001_913, b: int = 5, m: int = 70_062_749) -> None:
@@ -74,7 +90,33 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 @storable("near-boundary", "kept_", "estimator_", "classes_")
 class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
-    """Fit `estimator` to the training rows that `near_boundary` keeps. Test rows all stay."""
+    """Fit a classifier of two classes to the rows nearest a linear boundary. Test rows all stay.
+
+
+    Parameters
+    ----------
+    estimator : classifier
+    share : float, default 0.5
+        Of the training rows to keep. Each class keeps at least its three nearest.
+    distance : float, optional
+        Keep the rows within this distance of the boundary instead.
+
+    Attributes
+    ----------
+    kept_ : ndarray
+        The positions of those rows.
+    estimator_, classes_
+        The fitted classifier, and its classes.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> from sklearn.datasets import load_iris
+    >>> from qverdict import NearBoundary
+    >>> X, y = load_iris(return_X_y=True)
+    >>> len(NearBoundary(SVC(), share=0.3).fit(X[50:], y[50:]).kept_)
+    30
+    """
 
     def __init__(
         self, estimator: BaseEstimator, share: float = 0.5, distance: float | None = None

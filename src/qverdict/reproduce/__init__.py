@@ -15,6 +15,8 @@ from qverdict.report.parts import Exhibits
 from qverdict.reproduce import classifiers, ls_qsvm, networks
 from qverdict.results.result import Result, publish
 
+__all__ = ["reproduce"]
+
 _PAPERS = {"classifiers": classifiers.run, "networks": networks.run, "ls-qsvm": ls_qsvm.run}
 
 
@@ -26,9 +28,25 @@ def reproduce(
     n_jobs: int | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Result:
-    """Recompute "classifiers", "networks" or "ls-qsvm". The result's ``to_dict()`` has the cells.
+    """Recompute a paper, and set each of its published figures beside ours.
 
-    Without `fair`, only the published settings are run. The rest is as for `compare`.
+    Parameters
+    ----------
+    paper : {"classifiers", "networks", "ls-qsvm"}
+    fair : bool, default True
+        Also run the fair protocol, and not only the published settings.
+    out, n_jobs, progress
+        As for `compare`.
+
+    Returns
+    -------
+    Result
+        Its ``to_dict()`` has the cells.
+
+    Examples
+    --------
+    >>> from qverdict.reproduce import reproduce
+    >>> reproduce("ls-qsvm", out="peterson").to_dict()["cells"]  # doctest: +SKIP
     """
     check_choice("paper", paper, _PAPERS)
     with Execution(out, n_jobs, None, progress).start(Job(f"paper {paper}")) as runner:

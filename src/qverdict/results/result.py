@@ -46,6 +46,15 @@ class Result:
         Where it is stored.
     summary : record
         What `to_dict` holds, as attributes.
+
+    Examples
+    --------
+    >>> from qverdict import Result, run_study
+    >>> result = run_study(data=["iris"], models=["qsvm", "knn"], protocol={"repeats": 1})
+    >>> isinstance(result, Result), result.table["data"].tolist()
+    (True, ['iris'])
+    >>> "toprule" in result.to_latex("scores")
+    True
     """
 
     def __init__(self, store: Store, from_disk: bool = False) -> None:
@@ -162,7 +171,19 @@ class _Judged(Result):
 
 
 class Comparison(_Judged):
-    """What `compare` found: a `Result` with a `verdict`, a `difference`, and the best models."""
+    """What `compare` found: a `Result` with a `verdict`, a `difference`, and the best models.
+
+    Examples
+    --------
+    >>> from qverdict import Comparison, compare
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> result = compare(X, y, models=["qsvm", "logistic"], repeats=1)
+    >>> isinstance(result, Comparison), result.fold_scores.shape
+    (True, (5, 2))
+    >>> result.best("quantum").predict(X[::50])
+    array([0, 1, 2])
+    """
 
     summary: ComparisonSummary
 
@@ -208,7 +229,17 @@ class Comparison(_Judged):
 
 
 class Forecast(_Judged):
-    """What `forecast` found: a `Result` with a `verdict`, a `difference` and the `forecast`."""
+    """What `forecast` found: a `Result` with a `verdict`, a `difference` and the `forecast`.
+
+    Examples
+    --------
+    >>> from qverdict import Forecast, forecast
+    >>> import pandas as pd
+    >>> sales = pd.Series(range(60), pd.date_range("2024-01-01", periods=60))
+    >>> result = forecast(sales, horizon=2, models=["naive", "drift"])
+    >>> isinstance(result, Forecast), result.summary.best
+    (True, 'drift')
+    """
 
     summary: ForecastSummary
 
@@ -265,7 +296,27 @@ def publish(store: Store, summary: Summary, kind: type[R]) -> R:
 
 
 def load_results(folder: str | os.PathLike) -> Result:
-    """Open a results folder, as the object that its run returned."""
+    """Open a results folder, as the object that its run returned.
+
+    Parameters
+    ----------
+    folder : path-like
+        The `out` of a run, in this release or an earlier one.
+
+    Returns
+    -------
+    Result
+        A `Comparison` or a `Forecast` where the run was one.
+
+    Examples
+    --------
+    >>> from qverdict import compare, load_results
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> first = compare(X, y, models=["qsvm", "knn"], repeats=1, out="results")
+    >>> load_results("results").sentence == first.sentence
+    True
+    """
     try:
         store = Store(Path(folder).expanduser())
     except OSError as error:

@@ -140,6 +140,12 @@ def phase_diagram(
     -------
     Result
         Its `table` has disorder, energy, slope, the slope's standard error, and phase.
+
+    Examples
+    --------
+    >>> from qverdict import phase_diagram
+    >>> phase_diagram([0.25], [2, 40], sizes=(3, 5), realisations=20).table["phase"].tolist()
+    ['conductor', 'insulator']
     """
     check_choice("closed", closed, CLOSED_LEADS)
     axes = _axis(energies, "energies"), _axis(disorders, "disorders"), _axis(sizes, "sizes", int)

@@ -83,6 +83,7 @@ def run_study(
     --------
     >>> from sklearn.datasets import load_wine
     >>> from sklearn.naive_bayes import GaussianNB
+    >>> from qverdict import run_study
     >>> data = {"wine": load_wine(return_X_y=True), "flowers": "iris"}
     >>> result = run_study(data=data, models=["qsvm", GaussianNB()], protocol={"cv": 3}, n_jobs=1)
     >>> result.summary.overall[0].data_sets

@@ -61,6 +61,7 @@ class IBM(Backend):
     Examples
     --------
     >>> from qverdict import ProjectedKernel
+    >>> from qverdict.backends import IBM
     >>> ProjectedKernel(backend=IBM("fake_yorktown", budget="3s"))([[0, 1], [2, 3]])
     Traceback (most recent call last):
     qverdict.errors.BudgetError: To send now: 6 circuits, 6,144 shots; jobs: 1; about 3.6 s ...

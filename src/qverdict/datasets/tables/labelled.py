@@ -87,6 +87,14 @@ def read_table(
     ------
     InputError
         If the file is unreadable, faulty or ambiguous; `TooLargeError` if it is past the limits.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from qverdict.datasets import read_table
+    >>> _ = Path("doses.csv").write_text("dose;label\\n1,5;a\\n2,5;b\\n0,5;a\\n3,5;b")
+    >>> read_table("doses.csv").X["dose"].tolist()
+    [1.5, 2.5, 0.5, 3.5]
     """
     if sum(bool(given) for given in (test, split, time)) > 1:
         raise InputError(

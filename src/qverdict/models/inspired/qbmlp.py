@@ -64,6 +64,7 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
 
     Examples
     --------
+    >>> from qverdict import QBMLPRegressor
     >>> X, y = [[x] for x in range(40)], [100 + 2 * x for x in range(40)]
     >>> QBMLPRegressor().fit(X, y).score(X, y) > 0.95
     True

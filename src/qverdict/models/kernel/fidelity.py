@@ -79,6 +79,7 @@ class QuantumKernel(
 
     Examples
     --------
+    >>> from qverdict import QuantumKernel
     >>> QuantumKernel("angle", reps=1)([[0.0], [1.0]]).round(2)  # cos²((x - y) / 2)
     array([[1.  , 0.77],
            [0.77, 1.  ]])

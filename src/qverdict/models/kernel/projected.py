@@ -34,6 +34,7 @@ class ProjectedKernel(QuantumKernel):
 
     Examples
     --------
+    >>> from qverdict import ProjectedKernel
     >>> ProjectedKernel(bandwidth=0.1)([[0, 1], [2, 3], [4, 5]]).shape
     (3, 3)
     """

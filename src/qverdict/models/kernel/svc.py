@@ -91,6 +91,7 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from qverdict import QuantumSVC
     >>> X, y = load_iris(return_X_y=True)
     >>> QuantumSVC().fit(X, y).predict(X[::50])
     array([0, 1, 2])

@@ -40,6 +40,7 @@ class QuantumSVR(RegressorMixin, QuantumKernelSVM):
 
     Examples
     --------
+    >>> from qverdict import QuantumSVR
     >>> X, y = [[x] for x in range(40)], [100 + 2 * x for x in range(40)]
     >>> QuantumSVR().fit(X, y).score(X, y) > 0.95
     True

@@ -122,6 +122,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from qverdict import LeastSquaresQSVM
     >>> X, y = load_iris(return_X_y=True)
     >>> LeastSquaresQSVM().fit(X, y).predict(X[::50])
     array([0, 1, 2])

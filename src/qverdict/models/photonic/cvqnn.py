@@ -82,6 +82,7 @@ class CVQNNRegressor(RegressorMixin, Capabilities, BaseEstimator):
 
     Examples
     --------
+    >>> from qverdict import CVQNNRegressor
     >>> X, y = [[x] for x in range(40)], [100 + 2 * x for x in range(40)]
     >>> CVQNNRegressor().fit(X, y).score(X, y) > 0.95
     True

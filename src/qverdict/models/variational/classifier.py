@@ -97,6 +97,7 @@ class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from qverdict import VariationalClassifier
     >>> X, y = load_iris(return_X_y=True)
     >>> VariationalClassifier().fit(X, y).predict(X[::50])
     array([0, 1, 2])

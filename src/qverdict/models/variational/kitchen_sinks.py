@@ -70,6 +70,7 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, Capabilities, BaseEstima
     Examples
     --------
     >>> from sklearn.datasets import load_iris
+    >>> from qverdict import QuantumKitchenSinks
     >>> X, y = load_iris(return_X_y=True)
     >>> QuantumKitchenSinks().fit(X, y).predict(X[::50])
     array([0, 1, 2])

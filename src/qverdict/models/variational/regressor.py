@@ -52,6 +52,7 @@ class VariationalRegressor(RegressorMixin, VariationalModel):
 
     Examples
     --------
+    >>> from qverdict import VariationalRegressor
     >>> X, y = [[x] for x in range(40)], [100 + (x - 20) ** 2 for x in range(40)]
     >>> VariationalRegressor().fit(X, y).score(X, y) > 0.95
     True
