@@ -15,7 +15,7 @@ import numpy as np
 from benchmarks.gram import inputs, qiskit
 from benchmarks.measure import command, format_seconds, ratio, warm
 from benchmarks.training import qiskit_fit
-from qverdict import compare
+from qverdict import QuantumSVC, compare, save
 from qverdict.backends import Exact, metered
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
@@ -45,7 +45,7 @@ def rows():
         kernels, vqc = qiskit_seconds(name)
         for label, models, theirs in (
             ("`qsvm` and its control", ["--models", "qsvm,unentangled-qsvm"], kernels),
-            ("all", [], kernels + vqc),
+            ("default", [], kernels + vqc),
         ):
             ours = command("compare", name, *models)[0]
             yield {
@@ -56,9 +56,11 @@ def rows():
             }
     with tempfile.TemporaryDirectory() as folder:
         first = ["compare", "breast-cancer", "--out", folder]
+        data = load_builtin("breast-cancer")
+        save(QuantumSVC().fit(data.X, data.y), model := f"{folder}/saved.qv")
         for label, arguments, environment in (
             ("`compare breast-cancer`, first after installing", first, {"NUMBA_CACHE_DIR": folder}),
-            ("`predict` with `qsvm`", ["predict", f"{folder}/models/qsvm.qv", "breast-cancer"], {}),
+            ("`predict` with `qsvm`", ["predict", model, "breast-cancer"], {}),
             ("`forecast covid-india`", ["forecast", "covid-india"], {}),
             ("`--help`", ["--help"], {}),
         ):
