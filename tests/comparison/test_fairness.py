@@ -99,8 +99,9 @@ def test_the_gaussian_process_equals_scikit_learns_at_the_same_length_scales():
     np.testing.assert_allclose(ours.predict(X), theirs.fit(X[:60], y[:60]).predict(X), atol=1e-6)
 
 
-def test_the_likelihoods_gradient_equals_finite_differences(rng):
-    X, targets, point = rng.normal(size=(30, 3)), rng.normal(size=(30, 2)), rng.normal(-1, 0.5, 4)
+@pytest.mark.parametrize("n", [30, 151])
+def test_the_likelihoods_gradient_equals_finite_differences(n, rng):
+    X, targets, point = rng.normal(size=(n, 3)), rng.normal(size=(n, 2)), rng.normal(-1, 0.5, 4)
     numeric = approx_fprime(point, lambda at: negative_log_likelihood(at, X, targets)[0], 1e-6)
     np.testing.assert_allclose(negative_log_likelihood(point, X, targets)[1], numeric, atol=1e-3)
 

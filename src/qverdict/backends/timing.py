@@ -8,8 +8,14 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from qiskit import QuantumCircuit, transpile
-from qiskit.transpiler import CouplingMap, Target, TranspilerError
+from qiskit import QuantumCircuit
+from qiskit.circuit.library import CZGate
+from qiskit.transpiler import CouplingMap, PassManager, Target, TranspilerError
+from qiskit.transpiler.passes import InverseCancellation, Optimize1qGatesDecomposition, SabreLayout
+from qiskit.transpiler.preset_passmanagers import (
+    generate_translation_passmanager,
+    generate_unroll_3q,
+)
 
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.circuits.parametric import ParametricCircuit
@@ -101,15 +107,21 @@ def _on_usual_device(source: ParametricCircuit) -> QuantumCircuit:
     while (5 * distance**2 - 2 * distance - 1) // 2 < n:
         distance += 2
     lattice = None if source.program.is_line else CouplingMap.from_heavy_hex(distance)
-    how = {"basis_gates": ["rz", "sx", "x", "cz"], "optimization_level": 1, "seed_transpiler": 0}
     try:
-        return transpile(circuit, coupling_map=lattice, **how)
+        return _passes(lattice).run(circuit)
     except (TranspilerError, TypeError):  # a gate that is defined only for numbers
-        return transpile(
-            source.circuit.assign_parameters([0.3] * source.circuit.num_parameters),
-            coupling_map=lattice,
-            **how,
-        )
+        bound = source.circuit.assign_parameters([0.3] * source.circuit.num_parameters)
+        return _passes(lattice).run(bound)
+
+
+def _passes(lattice: CouplingMap | None) -> PassManager:
+    """The core of optimisation level 1. `transpile` would first import every installed plugin."""
+    basis, manager = ["rz", "sx", "x", "cz"], generate_unroll_3q(None)
+    if lattice:
+        manager.append(SabreLayout(lattice, seed=0, swap_trials=5, layout_trials=5))
+    manager += generate_translation_passmanager(None, basis)
+    manager.append([Optimize1qGatesDecomposition(basis), InverseCancellation([CZGate()])] * 2)
+    return manager
 
 
 def format_duration(seconds: float) -> str:

@@ -48,7 +48,7 @@ def serve(*imports: str) -> None:
             os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
-    at_start = set(sys.modules)
+    seen, has_own = set(sys.modules), False
     collect_rarely()
     _keep_freed_memory()
     for name in imports:
@@ -58,9 +58,11 @@ def serve(*imports: str) -> None:
             result = _called(waiting.get(timeout=IDLE_SECONDS))
             gc.collect(1)  # cycles that hold a task's arrays
             sys.stdout.flush()
-            loaded = (m for name, m in list(sys.modules.items()) if name not in at_start)
-            files = (getattr(module, "__dict__", {}).get("__file__") for module in loaded)
-            send(answers, (result, any(map(is_own_file, files))))
+            for name in sys.modules.keys() - seen:
+                seen.add(name)
+                file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
+                has_own = has_own or is_own_file(file)
+            send(answers, (result, has_own))
     finally:
         os._exit(0)
 

@@ -61,7 +61,7 @@ class Scaler(TransformerMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: np.ndarray | None = None) -> Self:
         check_choice("scaling", self.scaling, SCALINGS)
-        rows = validate_data(self, X, dtype=float)
+        rows = validate_data(self, X, dtype=float, order="F")  # each column is summed alone
         weights = np.ones(len(rows)) if sample_weight is None else sample_weight
         weights = weights / weights.sum()
         n_features = rows.shape[1]
@@ -71,10 +71,11 @@ class Scaler(TransformerMixin, BaseEstimator):
         if self.scaling == "log":
             centred = rows / _units(rows)
             centred -= weights @ centred
-            skewed = abs(weights @ centred**3) > _SKEWED * (weights @ centred**2) ** 1.5
+            squares = centred**2
+            skewed = abs(weights @ (squares * centred)) > _SKEWED * (weights @ squares) ** 1.5
             self.logged_ = skewed & ~_at_most_two_values(rows)
         # Below its knee the logarithm turns linear. Taken from the data, it makes units irrelevant.
-        self.knees_ = np.array([np.quantile(abs(c[c != 0]), 0.05) for c in rows.T[self.logged_]])
+        self.knees_ = _knees(abs(rows[:, self.logged_]))
         rows = self._logarithms(rows)
 
         self.centre_ = weights @ rows if self.scaling or reduce else np.zeros(n_features)
@@ -114,6 +115,13 @@ class Scaler(TransformerMixin, BaseEstimator):
             rows = rows.copy()
             rows[:, self.logged_] = np.arcsinh(rows[:, self.logged_] / self.knees_)
         return rows
+
+
+def _knees(sizes: np.ndarray) -> np.ndarray:
+    """The 5% quantile of each column, without its zeros."""
+    ordered, zeros = np.sort(sizes, axis=0), (sizes == 0).sum(axis=0)
+    places, ranks = zeros + 0.05 * (len(sizes) - zeros - 1), np.arange(len(sizes))
+    return np.array([np.interp(at, ranks, c) for at, c in zip(places, ordered.T, strict=True)])
 
 
 def _stretch(rows: np.ndarray, low: float, high: float) -> np.ndarray:

@@ -44,7 +44,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         numbers = X.loc[:, X.dtypes == float]  # noqa: E721
         values = numbers.to_numpy()
         lowest, highest = (f.reduce(values, axis=0, initial=np.nan) for f in (np.fmin, np.fmax))
-        fills = np.where(lowest < highest, numbers.median(), highest == 0)
+        fills = np.where(lowest < highest, _medians(values), highest == 0)
         self.fills_: dict[str, float] = dict(zip(numbers.columns, fills.tolist(), strict=True))
         self.categories_: dict[str, list[str]] = {}
         means, crossed, most = {}, [], _most_indicators(X)
@@ -98,6 +98,12 @@ def _most_indicators(X: pd.DataFrame) -> int:
     n_text = X.select_dtypes(exclude=float).shape[1]
     room = min(MAX_COLUMNS, MAX_CELLS // max(len(X), 1)) - (X.shape[1] - n_text)
     return int(np.clip(room // max(n_text, 1), 16, MOST_INDICATORS))
+
+
+def _medians(values: np.ndarray) -> np.ndarray:
+    """Of each column without its gaps, which sort last. pandas goes through them one at a time."""
+    ordered, count = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0)
+    return np.take_along_axis(ordered, np.array([(count - 1) // 2, count // 2]), 0).mean(axis=0)
 
 
 def _codes(column: pd.Series, known: list[str]) -> np.ndarray:

@@ -12,6 +12,7 @@ _STEPS = 30
 # The logarithm of each inverse length scale is normal around their mean, with this deviation.
 _PRIOR = 1.5
 _NOISE_FOR_SINGLE = 5e-3
+_SMALLEST_HALF = 64
 
 
 class Hyperparameters(NamedTuple):
@@ -47,7 +48,7 @@ def negative_log_likelihood(
     (n, outputs), noise = targets.shape, np.exp(logs[-1])
     kind = np.float32 if rough and noise > _NOISE_FOR_SINGLE else np.float64
     rows, targets = (X * np.exp(logs[:-1])).astype(kind), targets.astype(kind)
-    potrf, potrs, potri = lapack.get_lapack_funcs(("potrf", "potrs", "potri"), (rows,))
+    potrf, potrs, lauum = lapack.get_lapack_funcs(("potrf", "potrs", "lauum"), (rows,))
     kernel = gaussian_kernel(rows, rows).T
     system = kernel.copy(order="F")
     np.fill_diagonal(system, 1 + noise)
@@ -61,7 +62,7 @@ def negative_log_likelihood(
     )
     # Twice the derivative by each entry, below the diagonal.
     inverse, syrk = (
-        potri(factor, lower=True, overwrite_c=True)[0],
+        lauum(_inverted(factor), lower=True, overwrite_c=True)[0],
         blas.get_blas_funcs("syrk", (rows,)),
     )
     pairs = syrk(-n / misfit, solved, beta=1, c=inverse, lower=True, overwrite_c=True)
@@ -72,6 +73,17 @@ def negative_log_likelihood(
     by_weight = 4 * np.sum(rows * (pairs @ rows), axis=0) - 2 * totals @ rows**2
     value = n / 2 * np.log(misfit / outputs) + volume.sum() + spread @ spread / 2
     return float(value), np.append(by_weight + spread / _PRIOR, by_noise)
+
+
+def _inverted(lower: np.ndarray) -> np.ndarray:
+    """A triangular matrix, in place. By halves it is thrice as fast as OpenBLAS's `trtri`."""
+    if len(lower) <= _SMALLEST_HALF:
+        lower[:] = lapack.get_lapack_funcs("trtri", (lower,))(lower, lower=True)[0]
+        return lower
+    half, trmm = len(lower) // 2, blas.get_blas_funcs("trmm", (lower,))
+    corner = trmm(1, _inverted(lower[:half, :half]), lower[half:, :half], side=1, lower=True)
+    lower[half:, :half] = trmm(-1, _inverted(lower[half:, half:]), corner, lower=True)
+    return lower
 
 
 def gaussian_kernel(X: np.ndarray, Y: np.ndarray) -> np.ndarray:

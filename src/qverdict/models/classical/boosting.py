@@ -35,9 +35,10 @@ class BoostedTrees(HistGradientBoostingClassifier):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, **validation: Any
     ) -> Self:
         rounded = np.array(X, dtype=float)
-        for column in rounded.T:
-            if len(np.unique(column)) > self.max_bins:
-                levels = np.quantile(column, np.linspace(0, 1, self.max_bins), method="nearest")
+        ranks = np.linspace(0, len(rounded) - 1, self.max_bins).round().astype(int)
+        for column, ordered in zip(rounded.T, np.sort(rounded.T), strict=True):
+            if np.count_nonzero(np.diff(ordered)) >= self.max_bins:
+                levels = ordered[ranks]
                 column[:] = levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, column)]
         return super().fit(rounded, y, sample_weight=sample_weight, **validation)
 

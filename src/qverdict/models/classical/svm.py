@@ -37,9 +37,13 @@ class PolynomialSearch(KernelSearch):
     """Values of gamma x·x for a typical row."""
 
     def grams(self, estimator: Any, data: TuningSet) -> Grams:
-        products = data.X @ data.X.T
+        # Unscaled columns may share a large offset, under which single precision would hide them.
+        rows = data.X.astype(np.float32) if data.scaled else data.X
+        products = rows @ rows.copy().T  # NumPy's symmetric product is slow to fill in
         typical = float(products.diagonal().mean()) or 1.0
         usual = [{"degree": d, "gamma": s / typical} for s in self.strengths for d in self.degrees]
         for params in self.shortlist(data) or usual:
-            base = params["gamma"] * products + estimator.coef0
-            yield params, base ** (params["degree"] - 1) * base
+            base = params["gamma"] * products
+            base += estimator.coef0
+            gram = base ** (params["degree"] - 1)
+            yield params, np.multiply(gram, base, out=gram)

@@ -213,7 +213,13 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
     ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
         """As `grams`, for some of the settings that it gave."""
         kernel = self.make_kernel().set_params(backend=resolve(self.backend).stand_in.rough)
-        return ((params, copy(kernel).set_params(**params)(inputs)) for params in settings)
+        for params in settings:
+            at = copy(kernel).set_params(**params)
+            if isinstance(at, ProjectedKernel):
+                distances = state_distances(at.bloch_vectors(inputs), single=True)
+                yield params, decayed(distances, at.gamma, out=distances)
+            else:
+                yield params, at(inputs)
 
     def _held_out_scores(
         self, gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], penalties: Sequence[float]
