@@ -162,6 +162,23 @@ def test_what_the_user_fixed_stays_fixed_and_the_rest_is_searched():
     assert min(len(tried("q", "bandwidth")), len(tried("b", "C")), len(tried("svc", "gamma"))) > 2
 
 
+def test_a_value_that_fails_with_feature_weights_is_named_too():
+    class OnEqualScales(KNeighborsClassifier):
+        def fit(self, X, y):
+            if np.ptp(X.std(axis=0)) > 0.5:
+                raise ValueError("uneven columns")
+            return super().fit(X, y)
+
+    class PerFeature(Grid):
+        per_feature = True
+
+    model = Contender("near", OnEqualScales(), search=PerFeature({"p": [2]}), scalings=["standard"])
+    noisy = np.column_stack([X, np.random.default_rng(0).normal(size=(len(X), 3))])
+    result = compare(noisy, y, [model], cv=3, n_jobs=1, timeout=None, refit=False)
+    assert not any(c.per_feature for c in result.outcomes("near")[0].search)
+    assert any("p=2 was passed over" in note for note in result.notes)
+
+
 def test_a_failing_value_is_named_and_the_later_ones_are_tried():
     grid = Grid({"n_neighbors": [15, 5000, 1, 3]})
     result = compare(X, y, [Contender("near", KNeighborsClassifier(), search=grid)])

@@ -95,7 +95,7 @@ def _baselines(board: Scoreboard) -> Check:
 def _entanglement(board: Scoreboard, finding: Finding) -> Check:
     if not finding.notes:
         control = next(m.name for m in BY_TASK[board.problem.task] if m.family == "control")
-        advice = f"No control ran. Add {control} to the models, to see what entanglement adds."
+        advice = f"No control ran on these splits. Add {control} to see what entanglement adds."
         return Check("Entanglement", "not run", [advice])
     helped = finding.lead is not None and finding.lead.low > 0
     return Check("Entanglement", "clear" if helped else "attention", list(finding.notes))

@@ -153,7 +153,9 @@ class Tuner:
             part = replace(data, X=weights.transform(data.X), folds=[fold])
             earlier, running = running, {}
             for params, found in search(self._estimator(), part):
-                if not isinstance(found, Exception):
+                if isinstance(found, Exception):
+                    yield params, found
+                else:
                     so_far = earlier.get(repr(params), (params, []))[1]
                     running[repr(params)] = params, so_far + found
         yield from running.values()
