@@ -219,7 +219,9 @@ def at_key(key: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"In the study, at {key}: {error}") from error
+        advice = ' Here an option is a key of the entry, as in {source = "a.csv", target = "y"}.'
+        advice *= key.startswith("data") and " --" in str(error)
+        raise InputError(f"In the study, at {key}: {error}{advice}") from error
 
 
 def _randomised(problem: Problem) -> Problem:
