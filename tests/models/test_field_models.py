@@ -6,7 +6,7 @@ import pytest
 from qiskit.quantum_info import Pauli, Statevector
 from scipy.linalg import expm
 from sklearn.base import clone
-from sklearn.datasets import load_digits, load_iris
+from sklearn.datasets import load_digits, load_iris, make_moons
 from sklearn.model_selection import train_test_split
 
 import qverdict as q
@@ -124,3 +124,14 @@ def test_a_wide_projected_kernel_never_needs_an_overlap(rng):
     model = q.QuantumSVC("heisenberg", kernel="projected").fit(rows, rows[:, 0] > 0)
     assert model.n_qubits_ == 41
     assert q.diagnose(rows, rows[:, 0] > 0, model).n_rows == 60
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_variational_classifier_does_not_stop_at_a_straight_boundary(seed):
+    """A line gets 0.88 of the moons, and 0.75 of a disc."""
+    moons, sides = make_moons(300, noise=0.15, random_state=seed)
+    points = np.mgrid[:20, :20].reshape(2, -1).T
+    inside = np.linalg.norm(points - 9.5, axis=1) < 5.7
+    model = q.VariationalClassifier(random_state=seed)
+    assert model.fit(moons, sides).score(moons, sides) > 0.95
+    assert model.fit(points, inside).score(points, inside) > 0.95

@@ -99,12 +99,16 @@ def _reuploading(b: Builder, shape: Shape) -> None:
 
 
 def _scaled_reuploading(b: Builder, shape: Shape) -> None:
-    """It starts near a quarter turn in all, where Z follows the features most closely."""
-    uploads = max(shape.depth, 1)
+    """The offsets start near a quarter turn in all, where Z follows the features most closely.
+
+    Few features start on a larger scale. A nearly linear start is a saddle, on which training
+    would stop; with many features, their sum is curved enough.
+    """
+    uploads, scale = max(shape.depth, 1), max(0.5, np.pi / np.sqrt(len(b.inputs)))
     for layer in range(uploads):
         if layer:
             b.couple("cz", shape.entanglement, layer - 1)
-        scales = [b.weight(Start(0.5 / uploads, 0.1, decay=10)) for _ in b.inputs]
+        scales = [b.weight(Start(scale / uploads, 0.1, decay=10)) for _ in b.inputs]
         offsets = [b.weight(Start(np.pi / 2 * (layer == uploads - 1), 0.3)) for _ in b.inputs]
         b.encode([s * x + o for s, x, o in zip(scales, b.inputs, offsets, strict=True)])
 
