@@ -43,6 +43,8 @@ class MPS:
     program: Program
 
     name = "mps"
+    single = False
+    """Its overlaps are always in double precision."""
 
     @cached_property
     def bond(self) -> int:

@@ -71,8 +71,7 @@ class Simulator:
         held = min(self._tile, capacity - streamed)
         if Y is None and 0 < len(X) <= held:
             return _within_block(route, route.embed(X))
-        single = not isinstance(route, MPS) and route.single
-        out = np.empty((len(X), len(columns)), np.float32 if single else float)
+        out = np.empty((len(X), len(columns)), np.float32 if route.single else float)
         for i in range(0, len(X), held):
             rows = slice(i, i + held)
             left = route.embed(X[rows])
