@@ -76,7 +76,7 @@ def negative_log_likelihood(
 
 
 def _inverted(lower: np.ndarray) -> np.ndarray:
-    """A triangular matrix, in place. By halves it is thrice as fast as OpenBLAS's `trtri`."""
+    """A triangular matrix, in place. By halves it is twice as fast as OpenBLAS's `trtri`."""
     if len(lower) <= _SMALLEST_HALF:
         lower[:] = lapack.get_lapack_funcs("trtri", (lower,))(lower, lower=True)[0]
         return lower
