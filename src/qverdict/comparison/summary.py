@@ -40,7 +40,7 @@ def summarise(
     notes = [*_side_notes(board, difference), *entanglement.notes, *surrogate.notes]
     if difference:
         sentence = state(
-            difference, board.margin, settings.metric.difference, _sides(board), verdict
+            difference, board.margin, settings.metric.difference, sides_of(board), verdict
         )
     if difference and decide(difference, board.margin) == "inconclusive":
         held_out = split.kind == "holdout"
@@ -134,7 +134,7 @@ def _number(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
 
 
-def _sides(board: Scoreboard) -> Sides:
+def sides_of(board: Scoreboard) -> Sides:
     quantum, classical = (
         [e.name for e in board.members(side)] for side in ("quantum", "classical")
     )

@@ -7,7 +7,8 @@ import numpy as np
 
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.settings import USUAL_MARGIN
-from qverdict.comparison.verdict import decide, format_interval
+from qverdict.comparison.summary import sides_of
+from qverdict.comparison.verdict import decide, format_interval, spelt_out
 from qverdict.models.foreign import capabilities
 from qverdict.records.study import Factors, ModelRank, Overall, Ranking
 from qverdict.records.summary import Verdict
@@ -48,7 +49,9 @@ def overall_verdicts(groups: Groups) -> Iterator[Overall]:
             preprocessing=preprocessing,
             backend=backend,
             verdict=verdict,
-            sentence=_sentence(verdict, leads, test, margin, confidence, relative),
+            sentence=_sentence(
+                verdict, _than(side, data), leads, test, margin, confidence, relative
+            ),
             data_sets=len(leads),
             quantum_ahead=int(np.sum(leads > 0)),
             classical_ahead=int(np.sum(leads < 0)),
@@ -106,8 +109,16 @@ def _scores(board: Scoreboard) -> dict[str, float]:
     }
 
 
+def _than(winner: str, data: list[Seeds]) -> str:
+    """The other side's models, if the line-up was picked by hand, as one comparison names them."""
+    sides = [sides_of(board) for seeds in data for board in seeds]
+    beaten = [name for s in sides for name in (s.classical if winner == "quantum" else s.quantum)]
+    return f" than {spelt_out(list(dict.fromkeys(beaten)))}" * any(s.hand_picked for s in sides)
+
+
 def _sentence(
     verdict: Verdict,
+    than: str,
     leads: np.ndarray,
     test: SignedRank | None,
     margin: float,
@@ -125,8 +136,8 @@ def _sentence(
     lead = test.interval
     leader = "quantum" if lead.low > 0 else "classical" if lead.high < 0 else None
     finding = {
-        "quantum_better": "the quantum side predicts better",
-        "classical_better": "the classical side predicts better",
+        "quantum_better": f"the quantum side predicts better{than}",
+        "classical_better": f"the classical side predicts better{than}",
         "equivalent": f"the two sides predict equally well, to within {margin:g}"
         + f", although the {leader} side is reliably a little ahead" * bool(leader),
         "inconclusive": f"no side wins, since the {leader} side is mostly not above chance"
