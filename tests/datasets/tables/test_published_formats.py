@@ -19,7 +19,7 @@ from qverdict.datasets.series import read_series
 from qverdict.datasets.tables import read_table
 from qverdict.errors import InputError, TooLargeError
 
-CASES = Path(__file__).parents[1] / "cases"
+CASES = Path(__file__).parents[2] / "cases"
 TABLE = b"x,y\n1.5,a\n2.5,b\n0.5,a\n"
 QUICK = {"models": ["logistic"], "folds": 3, "repeats": 1, "n_jobs": 1, "timeout": None}
 
