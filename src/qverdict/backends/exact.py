@@ -51,7 +51,7 @@ class Exact(Backend):
         return _ExactRun(circuit, simulator(circuit.program, int(self.memory)))
 
     @property
-    def rough(self) -> Backend:
+    def single_precision(self) -> Backend:
         return _SinglePrecision(self.memory)
 
 

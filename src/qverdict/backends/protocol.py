@@ -103,12 +103,12 @@ class Backend(ABC):
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared: ...
 
     @property
-    def stand_in(self) -> "Backend":
+    def tuning_backend(self) -> "Backend":
         """Where to tune: here, unless circuits cost money."""
         return self
 
     @property
-    def rough(self) -> "Backend":
+    def single_precision(self) -> "Backend":
         """The same, with only as many digits as it takes to choose between settings."""
         return self
 
@@ -128,5 +128,5 @@ class Backend(ABC):
         """Find the cost of many-step `work` on the stand-in, so that it cannot stop half paid."""
         if self.is_device:
             with metered(alone=True) as meter:
-                work(self.stand_in)
+                work(self.tuning_backend)
             self.approve(meter.total)

@@ -46,8 +46,8 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
         for e in board.entries
     ]
     remark = (
-        f"Models were tuned on a simulator ({device.stand_in.name}). Only each fold's choice was "
-        f"fitted and tested on {device.name}, and it alone gives the verdict. A saved model was "
-        "fitted on the simulator."
+        f"Models were tuned on a simulator ({device.tuning_backend.name}). Only each fold's "
+        f"choice was fitted and tested on {device.name}, and it alone gives the verdict. A saved "
+        "model was fitted on the simulator."
     )
     return replace(board, entries=[measured, *others], remarks=[remark, *board.remarks])

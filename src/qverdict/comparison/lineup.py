@@ -59,7 +59,7 @@ def lineup(
                 model = model.with_estimator(capabilities(clone(model.estimator)).within(limits))
             model = with_circuit_read(model, width)
         model = replace(model, backend_settings=tuple(open_settings(model.estimator, "backend")))
-        contenders.append(_placed(model, first.stand_in))
+        contenders.append(_placed(model, first.tuning_backend))
         if model.backend_settings and model.family != "control":
             contenders += [
                 replace(on_backend(model, b), name=f"{model.name}@{b.name}", aside=True)

@@ -35,12 +35,12 @@ def _gradients() -> None:
 
 
 def _statevectors() -> None:
-    for backend in (Exact(), Exact().rough):
+    for backend in (Exact(), Exact().single_precision):
         QuantumKernel(entanglement="full", backend=backend)(np.eye(4))
 
 
 def _chains() -> None:
-    for backend in (Exact(), Exact().rough):
+    for backend in (Exact(), Exact().single_precision):
         QuantumKernel("z", backend=backend)(np.eye(2, 12))
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from qverdict.errors import InputError, require
 from qverdict.execution.backlog import Backlog
 from qverdict.execution.origins import implementation, versions
-from qverdict.execution.process import Setting, hire, pickled, release
+from qverdict.execution.process import Setting, acquire_worker, pickled, release_worker
 from qverdict.execution.tasks import Failure, Keyed, Record, WarmUp
 
 PATIENCE_SECONDS = 60
@@ -129,8 +129,8 @@ def _attempt(
     setting = Setting.now(threads=1)
     if setting.implementation != expected:
         raise RuntimeError(f"a worker has other code than this machine; there it is {versions()}")
-    worker = hire(setting)
+    worker = acquire_worker(setting)
     try:
         return worker.run(task, timeout, warm_up)
     finally:
-        release(worker)
+        release_worker(worker)

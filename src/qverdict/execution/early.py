@@ -8,7 +8,7 @@ import sys
 from importlib import import_module
 from types import TracebackType
 
-from qverdict.execution.process import Setting, Worker, hire, release
+from qverdict.execution.process import Setting, Worker, acquire_worker, release_worker
 from qverdict.execution.serving import serve
 from qverdict.execution.threads import thread_variables
 
@@ -24,9 +24,9 @@ def start_early(n_jobs: int | None, module: str) -> None:
     """
     if sys.platform != "linux" or "numpy" in sys.modules:
         setting = Setting.now(threads=1)
-        for worker in [hire(setting) for _ in range(min(_count(n_jobs), _MOST_SPAWNED))]:
+        for worker in [acquire_worker(setting) for _ in range(min(_count(n_jobs), _MOST_SPAWNED))]:
             worker.start(module)
-            release(worker)
+            release_worker(worker)
         return
     added = {name: value for name, value in thread_variables(1).items() if name not in os.environ}
     os.environ.update(added)
@@ -38,7 +38,7 @@ def start_early(n_jobs: int | None, module: str) -> None:
     for name in added:
         del os.environ[name]
     for fork in forks:
-        release(Worker(Setting.now(threads=1), fork))
+        release_worker(Worker(Setting.now(threads=1), fork))
 
 
 def _count(n_jobs: int | None) -> int:

@@ -152,7 +152,7 @@ _idle: list[Worker] = []
 _idle_lock = threading.Lock()
 
 
-def hire(setting: Setting) -> Worker:
+def acquire_worker(setting: Setting) -> Worker:
     with _idle_lock:
         while _idle:
             if (worker := _idle.pop()).setting == setting:
@@ -161,7 +161,7 @@ def hire(setting: Setting) -> Worker:
     return Worker(setting)
 
 
-def release(worker: Worker) -> None:
+def release_worker(worker: Worker) -> None:
     if worker.reusable:
         with _idle_lock:
             _idle.append(worker)

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 
 from qverdict.execution.backlog import Backlog
-from qverdict.execution.process import Setting, Worker, hire, pickled, release
+from qverdict.execution.process import Setting, Worker, acquire_worker, pickled, release_worker
 from qverdict.execution.tasks import Failure, Record, Task, WarmUp, attempt
 
 
@@ -27,7 +27,7 @@ class LocalWorkers:
         self._timeout, self._warm_up = timeout, [*map(pickled, warm_up)]
         self._shared_out = count == 1
         self._waiters = ThreadPoolExecutor(count)
-        self._free = [hire(setting) for _ in range(count)][::-1]
+        self._free = [acquire_worker(setting) for _ in range(count)][::-1]
         self._busy: dict[Future, tuple[str, Worker]] = {}
 
     def run(self, tasks: Backlog) -> Iterator[tuple[str, Record | Failure]]:
@@ -69,7 +69,7 @@ class LocalWorkers:
             worker.interrupt()
         self._waiters.shutdown(wait=bool(busy))
         for worker in (*busy, *self._free):
-            release(worker)
+            release_worker(worker)
 
     def _attempt(self, worker: Worker, task: Task) -> Record | Failure:
         try:

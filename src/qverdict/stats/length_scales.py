@@ -39,14 +39,14 @@ def fit_length_scales(X: np.ndarray, targets: np.ndarray) -> Hyperparameters:
 
 
 def negative_log_likelihood(
-    logs: np.ndarray, X: np.ndarray, targets: np.ndarray, rough: bool = False
+    logs: np.ndarray, X: np.ndarray, targets: np.ndarray, single_precision: bool = False
 ) -> tuple[float, np.ndarray]:
     """And its gradient, for each output, with the prior. The signal's variance is at its best.
 
-    If `rough`, it is in single precision where the noise keeps the matrix well conditioned.
+    `single_precision` applies only where the noise keeps the matrix well conditioned.
     """
     (n, outputs), noise = targets.shape, np.exp(logs[-1])
-    kind = np.float32 if rough and noise > _NOISE_FOR_SINGLE else np.float64
+    kind = np.float32 if single_precision and noise > _NOISE_FOR_SINGLE else np.float64
     rows, targets = (X * np.exp(logs[:-1])).astype(kind), targets.astype(kind)
     potrf, potrs, lauum = lapack.get_lapack_funcs(("potrf", "potrs", "lauum"), (rows,))
     kernel = gaussian_kernel(rows, rows).T

@@ -99,7 +99,7 @@ class IBM(Backend):
         return "+".join([f"ibm:{device}:{self.shots}", *self.mitigation])
 
     @property
-    def stand_in(self) -> Backend:
+    def tuning_backend(self) -> Backend:
         whole, local = self.limits
         return Shots(self.shots, max_qubits=whole, max_local_qubits=local or (whole and MAX_QUBITS))
 

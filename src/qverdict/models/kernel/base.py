@@ -196,7 +196,9 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         self, inputs: np.ndarray, as_given: bool = False, factors: np.ndarray | float = 1.0
     ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
         """Each kernel worth trying, likeliest first: its settings, and its matrix on `inputs`."""
-        kernel = self.make_kernel().set_params(backend=resolve(self.backend).stand_in.rough)
+        kernel = self.make_kernel().set_params(
+            backend=resolve(self.backend).tuning_backend.single_precision
+        )
         for bandwidth in self._bandwidths(kernel, inputs, as_given, factors):
             kernel.set_params(bandwidth=bandwidth)
             if not isinstance(kernel, ProjectedKernel):
@@ -212,7 +214,9 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         self, inputs: np.ndarray, settings: Sequence[dict[str, Any]]
     ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
         """As `grams`, for some of the settings that it gave."""
-        kernel = self.make_kernel().set_params(backend=resolve(self.backend).stand_in.rough)
+        kernel = self.make_kernel().set_params(
+            backend=resolve(self.backend).tuning_backend.single_precision
+        )
         for params in settings:
             at = copy(kernel).set_params(**params)
             if isinstance(at, ProjectedKernel):
