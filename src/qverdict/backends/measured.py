@@ -10,7 +10,7 @@ import numpy as np
 from qiskit.circuit import Parameter
 from scipy.linalg import eigh
 
-from qverdict.backends.cost import Cost, Work, charge, charge_request, count_pairs
+from qverdict.backends.cost import Work, charge, charge_request, count_pairs
 from qverdict.backends.protocol import Backend, Diagonal, Readout
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.untied import Untied, untie
@@ -18,6 +18,7 @@ from qverdict.engine.angles import AngleValues
 from qverdict.engine.derivatives import AngleMap, Pullback, Slopes
 from qverdict.engine.observables import Observables
 from qverdict.errors import TooLargeError
+from qverdict.records.cost import Cost
 
 GateSlopes = Callable[[np.ndarray], np.ndarray]
 """From dL/d(values) to the derivative by each of some gates' angles, for each row."""

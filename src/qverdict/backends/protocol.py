@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from qiskit.transpiler import Target
 
-from qverdict.backends.cost import Cost, metered
+from qverdict.backends.cost import metered
 from qverdict.backends.timing import USUAL_CLOCK, Clock
 from qverdict.circuits.lines import longest_good_line
 from qverdict.circuits.parametric import ParametricCircuit
@@ -15,6 +15,7 @@ from qverdict.circuits.placement import Device
 from qverdict.engine.derivatives import Pullback
 from qverdict.engine.observables import Observables
 from qverdict.errors import check_count
+from qverdict.records.cost import Cost
 
 _USUAL_QUBITS = 4
 

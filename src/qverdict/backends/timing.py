@@ -122,10 +122,3 @@ def _passes(lattice: CouplingMap | None) -> PassManager:
     manager += generate_translation_passmanager(None, basis)
     manager.append([Optimize1qGatesDecomposition(basis), InverseCancellation([CZGate()])] * 2)
     return manager
-
-
-def format_duration(seconds: float) -> str:
-    """To two digits, in the unit that suits."""
-    units = (("years", 365.25 * 86_400), ("days", 86_400), ("h", 3_600), ("min", 60))
-    name, size = next((unit for unit in units if seconds >= 2 * unit[1]), ("s", 1))
-    return f"{float(f'{seconds / size:.2g}'):,g} {name}"

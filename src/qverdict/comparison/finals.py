@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 from qverdict.backends import Cost, metered, resolve
-from qverdict.backends.timing import JOB_SECONDS, USUAL_SHOTS, format_duration
+from qverdict.backends.timing import JOB_SECONDS, USUAL_SHOTS
 from qverdict.comparison import diagnostics
 from qverdict.comparison.checks import NOISE
 from qverdict.comparison.plan import Plan
@@ -36,6 +36,7 @@ from qverdict.records.comparison import (
     KernelMeasures,
     ModelDiagnosis,
 )
+from qverdict.records.cost import format_duration
 from qverdict.records.summary import as_document, parse
 from qverdict.records.trial import Candidate, best
 from qverdict.silence import silenced

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from qverdict.backends.cost import Cost
 from qverdict.records.check import Check
+from qverdict.records.cost import Cost
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import JudgedSummary
 from qverdict.records.trial import Candidate

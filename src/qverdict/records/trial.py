@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.backends.cost import Cost
 from qverdict.metrics import Predictions
+from qverdict.records.cost import Cost
 
 
 @dataclass(frozen=True)

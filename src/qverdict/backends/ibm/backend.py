@@ -13,7 +13,6 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from qverdict.backends.cost import Cost
 from qverdict.backends.ibm.budget import Budget
 from qverdict.backends.ibm.connection import Connection, connect
 from qverdict.backends.ibm.jobs import Jobs
@@ -26,6 +25,7 @@ from qverdict.backends.timing import JOB_SECONDS, MOST_EXECUTIONS, USUAL_CLOCK, 
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError, check_count, require
 from qverdict.limits import MAX_QUBITS
+from qverdict.records.cost import Cost
 
 
 @dataclass(frozen=True, eq=False, repr=False)

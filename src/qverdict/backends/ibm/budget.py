@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from numbers import Integral
 
-from qverdict.backends.timing import format_duration
 from qverdict.errors import BudgetError, InputError, option
+from qverdict.records.cost import format_duration
 
 OPEN_PLAN_SECONDS = 600
 _UNITS = {"h": 3_600, "min": 60, "s": 1}

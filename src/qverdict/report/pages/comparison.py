@@ -7,9 +7,9 @@ from itertools import groupby, takewhile
 
 import numpy as np
 
-from qverdict.backends.timing import format_duration
 from qverdict.metrics import METRICS, Metric
 from qverdict.records.comparison import ComparisonSummary, FinalModel, GramMaps, ModelScore
+from qverdict.records.cost import format_duration
 from qverdict.records.summary import parse
 from qverdict.records.trial import Outcome
 from qverdict.report.cells import decimals, shown
