@@ -9,7 +9,7 @@ from sklearn.svm import SVC, SVR
 
 from benchmarks.measure import format_seconds, ratio, warm
 from qverdict.models.kernel.bandwidth import SHARPNESS
-from qverdict.models.kernel.svm import PENALTIES, held_out_answers
+from qverdict.solvers.svm import PENALTIES, held_out_answers
 from qverdict.stats.sampling import stratified_folds
 
 

@@ -19,7 +19,7 @@ from qverdict import QuantumKernel
 from qverdict.comparison.verdict import rows_to_settle
 from qverdict.datasets import read_table
 from qverdict.models.classical.gaussian_process import LengthScaleGPRegressor
-from qverdict.models.kernel.low_rank import LowRankGram
+from qverdict.solvers.low_rank import LowRankGram
 from qverdict.stats.intervals import Interval
 from qverdict.stats.kernels import geometric_difference, largest_ridge
 from qverdict.stats.length_scales import negative_log_likelihood

@@ -29,12 +29,12 @@ from qverdict.models.kernel.concentration import concentration, describe_concent
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.projected import ProjectedKernel
 from qverdict.models.kernel.svc import QuantumSVC
-from qverdict.models.kernel.svm import PENALTIES, held_out_predictions
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.search import TuningSet
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.records.comparison import KernelMeasures
 from qverdict.silence import filters_restored, silenced
+from qverdict.solvers.svm import PENALTIES, held_out_predictions
 from qverdict.stats import kernels
 from qverdict.stats.intervals import corrected_interval
 from qverdict.stats.sampling import quantile_strata, stratified_folds, stratified_sample

@@ -13,9 +13,9 @@ from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.search import KernelSearch
-from qverdict.models.kernel.svm import held_out_answers
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.silence import silenced
+from qverdict.solvers.svm import held_out_answers
 from qverdict.stats.sampling import Fold
 
 

@@ -23,13 +23,13 @@ from qverdict.models.classical.gaussian_process import (
 from qverdict.models.contender import Contender
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
 from qverdict.models.kernel.svc import QuantumSVC
-from qverdict.models.kernel.svm import iteration_limit
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.photonic.cvqnn import CVQNNRegressor
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.models.variational.kitchen_sinks import QuantumKitchenSinks
 from qverdict.models.variational.regressor import VariationalRegressor
+from qverdict.solvers.svm import iteration_limit
 
 _SVM_STEPS = iteration_limit(EXACT_KERNEL_ROWS)
 _BOOSTING = {

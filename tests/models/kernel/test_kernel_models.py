@@ -11,8 +11,8 @@ from sklearn.svm import SVC, SVR
 
 from qverdict import ProjectedKernel, QuantumSVC
 from qverdict.models.foreign import capabilities
-from qverdict.models.kernel.svm import held_out_answers, solve_svm
 from qverdict.preprocessing.scaling import Scaler
+from qverdict.solvers.svm import held_out_answers, solve_svm
 from qverdict.stats.kernels import (
     centred_alignment,
     effective_rank,

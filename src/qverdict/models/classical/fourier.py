@@ -15,8 +15,8 @@ from sklearn.svm import SVC, SVR
 from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.models.contender import Contender
 from qverdict.models.kernel.search import Grams, KernelSearch
-from qverdict.models.kernel.svm import iteration_limit
 from qverdict.models.search import TuningSet
+from qverdict.solvers.svm import iteration_limit
 
 _SHARES = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
 

@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
 from qverdict.models.capabilities import Capabilities
 from qverdict.models.decisions import decision_values, predicted_classes
-from qverdict.models.kernel.low_rank import LowRankGram
 from qverdict.preprocessing.feature_weights import hyperparameters
 from qverdict.preprocessing.scaling import SCALED
+from qverdict.solvers.low_rank import LowRankGram
 from qverdict.stats.length_scales import gaussian_kernel
 from qverdict.storable import storable
 

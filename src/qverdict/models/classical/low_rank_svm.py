@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from qverdict.limits import LANDMARKS
 from qverdict.metrics import Predictions, Response
 from qverdict.models.capabilities import Capabilities
-from qverdict.models.kernel.low_rank import LowRankGram
+from qverdict.solvers.low_rank import LowRankGram
 from qverdict.stats.sampling import quantile_strata, stratified_sample
 from qverdict.storable import storable
 

@@ -14,9 +14,9 @@ from sklearn.model_selection import ParameterGrid
 from qverdict.models.classical.boosting import BoostedTrees, BoostingSearch
 from qverdict.models.classical.extra_trees import TUNING_TREES, ExtraTreesSearch
 from qverdict.models.classical.svm import PolynomialSearch, RBFSearch
-from qverdict.models.kernel.svm import PENALTIES
 from qverdict.models.search import Grid, RacingGrid, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import SCALED, SCALINGS
+from qverdict.solvers.svm import PENALTIES
 
 
 @dataclass(frozen=True)

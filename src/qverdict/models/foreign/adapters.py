@@ -30,10 +30,10 @@ from qverdict.models.classical.low_rank_svm import LowRankSVM
 from qverdict.models.classical.searches import RECIPES, Recipe
 from qverdict.models.foreign.detection import quantum_family
 from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.svm import pairwise_predictions
 from qverdict.models.open_settings import settings_named
 from qverdict.models.search import Search
 from qverdict.records.comparison import Drawing
+from qverdict.solvers.svm import pairwise_predictions
 
 
 def capabilities(estimator: Any) -> Capabilities:

@@ -35,15 +35,15 @@ from qverdict.models.kernel.bandwidth import SHARPNESS, bandwidth_grid
 from qverdict.models.kernel.budget import affordable_qubits
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.low_rank import LowRankGram
 from qverdict.models.kernel.projected import ProjectedKernel, state_distances
 from qverdict.models.kernel.search import QuantumKernelSearch
-from qverdict.models.kernel.svm import PENALTIES, Gram, WholeGram
 from qverdict.models.open_settings import fill
 from qverdict.models.search import Search
 from qverdict.models.width import auto_qubits, example_of, fit_scaler, sized_map
 from qverdict.preprocessing.scaling import SCALINGS, Scaler
 from qverdict.records.comparison import Drawing
+from qverdict.solvers.low_rank import LowRankGram
+from qverdict.solvers.svm import PENALTIES, Gram, WholeGram
 from qverdict.stats.kernels import decayed
 from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
-from qverdict.models.kernel.svm import Gram
+from qverdict.solvers.svm import Gram
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
 from qverdict.training.training_set import TrainingSet

@@ -13,8 +13,8 @@ from qverdict.backends import resolve
 from qverdict.circuits.feature_maps import encoding_of
 from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.metrics import Predictions
-from qverdict.models.kernel.svm import PENALTIES, held_out_answers, in_single_precision
 from qverdict.models.search import Params, Search, Shortlist, Tried, TuningSet
+from qverdict.solvers.svm import PENALTIES, held_out_answers, in_single_precision
 
 Grams = Iterator[tuple[Params, np.ndarray]]
 

@@ -15,7 +15,7 @@ from qverdict.metrics import Predictions, Response
 from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
 from qverdict.models.kernel.platt import fit_platt_scaling
-from qverdict.models.kernel.svm import WholeGram, held_out_predictions, pairwise_predictions, votes
+from qverdict.solvers.svm import WholeGram, held_out_predictions, pairwise_predictions, votes
 from qverdict.stats.sampling import Fold, stratified_folds
 from qverdict.storable import storable
 from qverdict.training.training_set import (

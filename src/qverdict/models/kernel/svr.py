@@ -12,7 +12,7 @@ from qverdict.backends import Backend
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import check_positive
 from qverdict.models.kernel.base import QuantumKernelSVM
-from qverdict.models.kernel.svm import held_out_predictions
+from qverdict.solvers.svm import held_out_predictions
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
 from qverdict.training.training_set import TrainingSet, centre_and_spread, training_set

@@ -20,13 +20,13 @@ from qverdict.limits import MAX_HHL_SIZE
 from qverdict.metrics import Predictions, Response
 from qverdict.models.capabilities import Capabilities
 from qverdict.models.decisions import predicted_classes
-from qverdict.models.kernel.svm import class_pairs, pairwise_predictions, votes
 from qverdict.models.least_squares import two_means
 from qverdict.models.least_squares.prototypes import PrototypeRule, prototypes
 from qverdict.models.least_squares.rule_search import best_rule, best_threshold
 from qverdict.models.least_squares.two_means import TwoMeanRule
 from qverdict.models.search import Grid, RacingGrid, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import Scaler
+from qverdict.solvers.svm import class_pairs, pairwise_predictions, votes
 from qverdict.storable import storable
 from qverdict.training.training_set import (
     ClassWeight,

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.svm import SVC, SVR
 
 from qverdict.metrics import Predictions
-from qverdict.models.kernel.smo import held_out_margins
 from qverdict.silence import silenced
+from qverdict.solvers.smo import held_out_margins
 from qverdict.stats.sampling import Fold
 from qverdict.storable import storable
 

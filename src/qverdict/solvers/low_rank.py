@@ -12,7 +12,7 @@ from scipy.linalg import cholesky, eigh, solve_triangular
 from scipy.optimize import minimize
 from sklearn.utils import gen_batches
 
-from qverdict.models.kernel.svm import SVMSolution, class_pairs
+from qverdict.solvers.svm import SVMSolution, class_pairs
 
 Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 

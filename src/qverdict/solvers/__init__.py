@@ -1,0 +1,1 @@
+"""Support vector solvers on a Gram matrix, for quantum and classical kernels alike."""
