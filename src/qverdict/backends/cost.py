@@ -1,22 +1,37 @@
 """What a computation costs on a device, counted wherever a back end runs a circuit."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import lru_cache
+from math import ceil
+from typing import NamedTuple, Self, cast
 
-from qverdict.backends.timing import (
-    MOST_EXECUTIONS,
-    USUAL_CLOCK,
-    USUAL_SHOTS,
-    Clock,
-    Size,
-    usual_size,
-)
+from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter
+
+from qverdict.backends.estimate import estimated_size
+from qverdict.backends.timing import MOST_EXECUTIONS, USUAL_CLOCK, USUAL_SHOTS, Clock, Size
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.placement import Placement
 from qverdict.records.cost import Cost
+
+
+class BasisChanged(ParametricCircuit):
+    """A model's circuit, `source`, followed by one-qubit gates that choose the measured basis."""
+
+    source: ParametricCircuit
+
+    @classmethod
+    def of(
+        cls, source: ParametricCircuit, gates: QuantumCircuit, angles: Sequence[Parameter] = ()
+    ) -> "BasisChanged":
+        """Append `gates` to `source`. Their `angles` become its last inputs."""
+        circuit = source.circuit.remove_final_measurements(inplace=False).compose(gates)
+        changed = cast(Self, cls.verbatim(circuit, [*source.inputs, *angles], source.weights))
+        changed.source = source
+        return changed
 
 
 class Work(NamedTuple):
@@ -24,25 +39,46 @@ class Work(NamedTuple):
 
     circuit: ParametricCircuit
     pair: bool = False
-    """It is followed by its inverse, as for an overlap."""
+    """Whether the circuit is followed by its inverse, as for an overlap."""
     clock: Clock = USUAL_CLOCK
-    size: Callable[[ParametricCircuit, bool], Size] = usual_size
+    placement: Placement | None = None
+    """The circuit as it was transpiled for a named device. Without it, the size is estimated."""
+
+    def size(self) -> Size:
+        if self.placement is None:
+            return estimated_size(self.circuit.program, self.pair)
+        return _transpiled_size(self.placement, self.clock, self.pair)
 
 
-@dataclass
+@lru_cache(maxsize=64)
+def _transpiled_size(placement: Placement, clock: Clock, pair: bool) -> Size:
+    return clock.size(placement.pair()[0] if pair else placement.measured())
+
+
 class Meter:
-    counts: Cost = field(default_factory=Cost)
-    executions: Counter[Work] = field(default_factory=Counter)
-    jobs: Counter[Work] = field(default_factory=Counter)
+    """The work that was charged inside one `metered` block."""
+
+    def __init__(self) -> None:
+        self.counts = Cost()
+        self.executions = Counter[Work]()
+        self.jobs = Counter[Work]()
 
     @property
     def total(self) -> Cost:
-        depth, gates, seconds = 0, 0, 0.0
+        total = self.counts
         for work, executions in self.executions.items():
-            size = work.size(work.circuit, work.pair)
-            depth, gates = max(depth, size.depth), max(gates, size.two_qubit_gates)
-            seconds += work.clock.seconds(size, executions, self.jobs[work])
-        return replace(self.counts, depth=depth, two_qubit_gates=gates, qpu_seconds=seconds)
+            size = work.size()
+            seconds = work.clock.seconds(size, executions, self.jobs[work])
+            total += Cost(
+                depth=size.depth, two_qubit_gates=size.two_qubit_gates, qpu_seconds=seconds
+            )
+        return total
+
+    @property
+    def circuits(self) -> list[ParametricCircuit]:
+        """The distinct circuits that ran, as the model built them, in the order of first use."""
+        ran = (work.circuit for work in self.executions)
+        return [*dict.fromkeys(c.source if isinstance(c, BasisChanged) else c for c in ran)]
 
 
 _RUNNING: ContextVar[tuple[Meter, ...]] = ContextVar("meters", default=())
@@ -55,7 +91,7 @@ def metered(alone: bool = False) -> Iterator[Meter]:
     Parameters
     ----------
     alone : bool, default False
-        Keep it from the meters further out.
+        Whether to hide this work from any enclosing `metered` block.
 
     Examples
     --------
@@ -86,9 +122,9 @@ def charge_request(
     for meter in _RUNNING.get():
         meter.counts += Cost(circuits, circuits * (shots_each or 0), requests)
         meter.executions[work] += executions
-        meter.jobs[work] += requests * -(-executions // MOST_EXECUTIONS)
+        meter.jobs[work] += requests * ceil(executions / MOST_EXECUTIONS)
 
 
-def count_pairs(n_rows: int, n_others: int | None) -> int:
-    """Among one set of rows, each pair is run once, and each row with itself."""
-    return n_rows * (n_rows + 1) // 2 if n_others is None else n_rows * n_others
+def count_pairs(X: Sized, Y: Sized | None) -> int:
+    """Count the overlaps to run. Without `Y`, each pair runs once, and each row with itself."""
+    return len(X) * (len(X) + 1) // 2 if Y is None else len(X) * len(Y)

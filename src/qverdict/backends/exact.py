@@ -21,7 +21,7 @@ from qverdict.storable import storable
 @storable("exact")
 @dataclass(frozen=True)
 class Exact(Backend):
-    """No sampling and no noise.
+    """Simulates circuits exactly, with no sampling error and no noise.
 
     Parameters
     ----------
@@ -66,9 +66,7 @@ class _ExactRun:
     engine: Simulator
 
     def overlaps(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
-        charge_request(
-            Work(self.circuit, pair=True), count_pairs(len(X), None if Y is None else len(Y))
-        )
+        charge_request(Work(self.circuit, pair=True), count_pairs(X, Y))
         return self.engine.gram(X, Y)
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
@@ -81,20 +79,16 @@ class _ExactRun:
 
     def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
         program, engine = self.engine.program, self.engine
-        n_gates = program.n_parameterised(by_inputs)
+        work, n_gates = Work(self.circuit), program.n_parameterised(by_inputs)
         if isinstance(observables, Observables):
             if sweep := engine.sweep(observables):
                 angles = AngleMap(program.angles, X, program.n_weights, by_inputs)
-                return _Charged(
-                    partial(angles.linearised, run=sweep.linearise),
-                    len(X),
-                    n_gates,
-                    Work(self.circuit),
-                )
+                linearise = partial(angles.linearised, run=sweep.linearise)
+                return _AdjointReadout(linearise, len(X), n_gates, work)
             check_fits(program.n_qubits, engine.memory)
             observables = _table(observables, program.n_qubits)
         expectations = Expectations(program, engine.memory, X, observables, by_inputs)
-        return _Charged(expectations.linearise, len(X), n_gates, Work(self.circuit))
+        return _AdjointReadout(expectations.linearise, len(X), n_gates, work)
 
 
 @lru_cache(maxsize=2)
@@ -103,8 +97,8 @@ def _table(observables: Observables, n_qubits: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Charged:
-    """An adjoint gradient, charged as a device would take it: by two circuits for each gate."""
+class _AdjointReadout:
+    """Computes adjoint gradients, but charges what a device would run: two circuits a gate."""
 
     function: Callable[[np.ndarray], tuple[np.ndarray, Pullback]]
     n_rows: int

@@ -1,4 +1,4 @@
-"""What the back ends that measure have in common: each runs an untied circuit and counts."""
+"""The code that `Shots`, `Noisy` and `IBM` share. Each runs an untied circuit and measures it."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from scipy.linalg import eigh
 
-from qverdict.backends.cost import Work, charge, charge_request, count_pairs
+from qverdict.backends.cost import BasisChanged, Work, charge, charge_request, count_pairs
 from qverdict.backends.protocol import Backend, Diagonal, Readout
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.placement import Placement
 from qverdict.circuits.untied import Untied, untie
 from qverdict.engine.angles import AngleValues
 from qverdict.engine.derivatives import AngleMap, Pullback, Slopes
@@ -21,14 +23,14 @@ from qverdict.errors import TooLargeError
 from qverdict.records.cost import Cost
 
 GateSlopes = Callable[[np.ndarray], np.ndarray]
-"""From dL/d(values) to the derivative by each of some gates' angles, for each row."""
+"""Maps dL/d(values) to dL/d(angle) of the chosen gates, of shape (n_gates, n_rows)."""
 
 _MOST_NUMBERS = 2**25
 
 MOST_QUBITS_BY_OUTCOMES = 6
-"""Past this, a simulated device draws each string's mean on its own, if a sweep gives them. A real
-one reads all qubits in one shot, so there their errors can be correlated."""
-# The turns about Z and then Y that bring the X, Y and Z axes onto Z.
+"""With more qubits, a simulated device samples each Pauli string's mean independently, if a sweep
+gives the means. A real device reads all qubits in one shot, so its errors can be correlated."""
+# The rotations about Z and then Y that bring the X, Y and Z axes onto Z.
 _BASES = np.array([[0, -1], [-1, -1], [0, 0]]) * np.pi / 2
 
 
@@ -40,14 +42,14 @@ class MeasuredRun(ABC):
 
     @abstractmethod
     def measure_overlaps(self, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
-        """The share of all-zeros outcomes. Without `Y`, only the upper triangle is read."""
+        """Return the frequency of all zeros. Without `Y`, only the upper triangle is used."""
 
     @abstractmethod
     def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
-        """The share of each outcome, for rows of the untied circuit's angles."""
+        """Return the frequency of each outcome, for each row of the untied circuit's angles."""
 
     def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
-        """The mean of each string of Z. A wide circuit has too many outcomes to go by those."""
+        """Return the mean of each string of Z. Subclasses override this for wide circuits."""
         return self._all_outcomes(angles) @ strings.table(self.n_qubits).T
 
     @cached_property
@@ -56,7 +58,7 @@ class MeasuredRun(ABC):
 
     def overlaps(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
         gram = self.measure_overlaps(X, Y)
-        self.charge(count_pairs(len(X), None if Y is None else len(Y)), pair=True)
+        self.charge(count_pairs(X, Y), pair=True)
         return gram if Y is not None else repaired(gram)
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
@@ -73,27 +75,31 @@ class MeasuredRun(ABC):
 
     def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
         angles = AngleMap(self.untied.angles, X, len(self.circuit.weights), by_inputs)
-        gates = self.untied.gates_with("weight", *["input"] * by_inputs)
-        return _GateReadout(self, angles, observables, gates)
+        leaves = ("weight", "input") if by_inputs else ("weight",)
+        return _GateReadout(self, angles, observables, self.untied.gates_with(*leaves))
 
     @property
     def n_qubits(self) -> int:
         return self.circuit.program.n_qubits
 
-    def work(self, pair: bool) -> Work:
-        return Work(self.circuit, pair)
+    @property
+    def placement(self) -> Placement | None:
+        """The circuit as transpiled for the back end's named device, if it has one."""
+        return None
 
     def charge(self, circuits: int, pair: bool = False, requests: int = 1) -> None:
-        charge_request(self.work(pair), circuits, self.backend.shots, requests)
+        work = Work(self.circuit, pair, self.backend.clock, self.placement)
+        charge_request(work, circuits, self.backend.shots, requests)
 
     def differentiated(
         self, angles: np.ndarray, observables: Diagonal, gates: np.ndarray
     ) -> tuple[np.ndarray, GateSlopes]:
-        """The expectations; and their slopes, by the parameter-shift rule."""
+        """Return the expectations, and a function for their parameter-shift derivatives."""
 
         def slopes(cotangent: np.ndarray) -> np.ndarray:
             outcomes = len(angles) << min(self.n_qubits, MOST_QUBITS_BY_OUTCOMES)
-            at_once, parts = max(1, _MOST_NUMBERS // (2 * (angles.size + outcomes))), []
+            at_once = max(1, _MOST_NUMBERS // (2 * (angles.size + outcomes)))
+            parts = []
             for some in np.split(gates, range(at_once, len(gates), at_once)):
                 shifts = np.pi / 2 * np.eye(angles.shape[1])[some, None]
                 shifted = np.concatenate([angles + shifts, angles - shifts])
@@ -129,7 +135,7 @@ class MeasuredRun(ABC):
         return self.measure_outcomes(angles)
 
     def rng(self, *request: np.ndarray | None) -> np.random.Generator:
-        """With a seed, a request always gets the same draws, and other requests unrelated ones."""
+        """Return a generator. With a seed, equal requests get equal draws, and others do not."""
         if self.random_state is None:
             return np.random.default_rng()
         content = hashlib.sha256(b"|".join(b"" if a is None else a.tobytes() for a in request))
@@ -137,7 +143,7 @@ class MeasuredRun(ABC):
 
 
 def repaired(gram: np.ndarray) -> np.ndarray:
-    """The nearest positive semidefinite matrix to `gram`'s upper triangle, mirrored."""
+    """Mirror the upper triangle, and return the nearest positive semidefinite matrix."""
     gram = np.triu(gram)
     gram += np.triu(gram, 1).T
     values, vectors = eigh(gram, driver="evd", check_finite=False)
@@ -150,16 +156,16 @@ def repaired(gram: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=64)
 def _with_basis_change(source: ParametricCircuit) -> ParametricCircuit:
-    circuit = source.circuit.remove_final_measurements(inplace=False)
-    turns = Parameter("basis change z"), Parameter("basis change y")
-    circuit.rz(turns[0], circuit.qubits)
-    circuit.ry(turns[1], circuit.qubits)
-    return source.with_gates(circuit, [*source.inputs, *turns])
+    gates = QuantumCircuit(source.circuit.num_qubits)
+    angles = Parameter("basis change z"), Parameter("basis change y")
+    gates.rz(angles[0], gates.qubits)
+    gates.ry(angles[1], gates.qubits)
+    return BasisChanged.of(source, gates, angles)
 
 
 @dataclass(frozen=True)
 class _GateReadout:
-    """Gradients a gate at a time, and then the chain rule."""
+    """Differentiates by each gate's angle, and then applies the chain rule."""
 
     run: MeasuredRun
     angles: AngleMap

@@ -1,11 +1,13 @@
-"""Any Pauli observables on any back end, which itself measures only Z."""
+"""Measure any Pauli observables on a back end, which itself measures only Z."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from qiskit import QuantumCircuit
 
+from qverdict.backends.cost import BasisChanged
 from qverdict.backends.protocol import Backend, Diagonal, Readout
 from qverdict.circuits.observables import by_basis
 from qverdict.circuits.parametric import ParametricCircuit
@@ -14,7 +16,7 @@ from qverdict.engine.observables import Observables
 
 
 class Measurement:
-    """A circuit for each basis that the observables need."""
+    """Prepares one circuit for each basis that the observables need, and adds up the results."""
 
     def __init__(
         self,
@@ -23,12 +25,10 @@ class Measurement:
         observables: Observables | np.ndarray,
         seed: int | None = None,
     ) -> None:
-        parts: Sequence[tuple[ParametricCircuit, Diagonal]] = (
-            _turned(circuit, observables)
-            if isinstance(observables, Observables)
-            else [(circuit, observables)]
-        )
-        self._runs = [(backend.prepare(turned, seed), part) for turned, part in parts]
+        parts: Sequence[tuple[ParametricCircuit, Diagonal]] = [(circuit, observables)]
+        if isinstance(observables, Observables) and not observables.is_diagonal:
+            parts = _circuit_for_each_basis(circuit, observables)
+        self._runs = [(backend.prepare(each, seed), part) for each, part in parts]
 
     def readout(self, X: np.ndarray, by_inputs: bool = False) -> Readout:
         parts = [run.readout(X, part, by_inputs) for run, part in self._runs]
@@ -45,18 +45,16 @@ class _Sum:
 
 
 @lru_cache(maxsize=64)
-def _turned(
+def _circuit_for_each_basis(
     source: ParametricCircuit, observables: Observables
-) -> list[tuple[ParametricCircuit, Observables]]:
-    if observables.is_diagonal:
-        return [(source, observables)]
+) -> Sequence[tuple[ParametricCircuit, Observables]]:
     parts = []
     for axes, part in by_basis(observables):
-        circuit = source.circuit.remove_final_measurements(inplace=False)
+        gates = QuantumCircuit(source.circuit.num_qubits)
         for qubit, axis in axes.items():
             if axis == "Y":
-                circuit.sdg(qubit)
+                gates.sdg(qubit)
             if axis != "Z":
-                circuit.h(qubit)
-        parts.append((source.with_gates(circuit), part))
+                gates.h(qubit)
+        parts.append((BasisChanged.of(source, gates), part))
     return parts

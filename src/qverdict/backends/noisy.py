@@ -1,13 +1,12 @@
 """A device's noise, simulated."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cache
 from typing import Any
 
-from qverdict.backends.mitigation import (
-    chosen_mitigations,
-)
+from qverdict.backends.mitigation import chosen_mitigations
 from qverdict.backends.noise import Noise, snapshot
-from qverdict.backends.noisy_run import NoisyRun, device_clock
+from qverdict.backends.noisy_run import NoisyRun
 from qverdict.backends.protocol import Backend, Limits, check_max_qubits
 from qverdict.backends.timing import USUAL_CLOCK, Clock
 from qverdict.circuits.parametric import ParametricCircuit
@@ -26,9 +25,9 @@ class Noisy(Backend):
         Any device of which Qiskit holds a calibration, such as "yorktown" or "marrakesh". With a
         noise model of your own, every pair of qubits is taken to be coupled.
     shots : int, optional
-        By default there is no sampling error.
+        Runs of each circuit. By default there is no sampling error.
     mitigation : "readout", "depolarising", or a list of both
-        The second applies to fidelity kernels only.
+        Depolarising mitigation applies to fidelity kernels only.
     max_qubits : "auto", int or None, default "auto"
         A cap on the qubits that a model chooses by itself. "auto" is the device's longest good line
         for projected kernels and variational models along a line, and 4 for all others.
@@ -79,11 +78,16 @@ class Noisy(Backend):
 
     @property
     def clock(self) -> Clock:
-        return device_clock(self.device) if isinstance(self.device, str) else USUAL_CLOCK
+        return _device_clock(self.device) if isinstance(self.device, str) else USUAL_CLOCK
 
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> NoisyRun:
-        return NoisyRun(self, circuit, random_state)
+        return NoisyRun(self, circuit, random_state, self.device, tuple(self.mitigation))
 
     def __deepcopy__(self, memo: dict) -> "Noisy":
-        """Clones share it, and so share its transpiled circuits."""
+        """Let the clones of a model share this back end, and so its transpiled circuits."""
         return self
+
+
+@cache
+def _device_clock(device: str) -> Clock:
+    return Clock.of(snapshot(device))

@@ -1,26 +1,19 @@
-"""Circuits under a device's noise: by a sweep where that is enough, else by density matrices."""
+"""Run circuits under a device's noise, by a sweep if possible and else by density matrices."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from qverdict.backends.cost import Work
 from qverdict.backends.density import NoisyCircuit
 from qverdict.backends.measured import MOST_QUBITS_BY_OUTCOMES, GateSlopes, MeasuredRun
-from qverdict.backends.mitigation import (
-    inverse_confusions,
-    per_qubit,
-    without_depolarising,
-)
+from qverdict.backends.mitigation import inverse_confusions, per_qubit, without_depolarising
 from qverdict.backends.noise import Noise, device_noise_model, snapshot
 from qverdict.backends.noisy_sweep import noisy_sweep, reading_of_z
 from qverdict.backends.protocol import Diagonal
 from qverdict.backends.shots import binomial_shares, multinomial_shares, sampled_means
-from qverdict.backends.timing import Clock, Size, placed_size
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.placement import place
+from qverdict.circuits.placement import Placement, place
 from qverdict.engine.angles import NO_WEIGHTS
 from qverdict.engine.derivatives import AngleMap
 from qverdict.engine.observables import Observables
@@ -29,22 +22,19 @@ from qverdict.engine.sweep import Sweep
 from qverdict.errors import TooLargeError
 from qverdict.limits import MAX_NOISY_QUBITS, MEMORY_BUDGET
 
-if TYPE_CHECKING:
-    from qverdict.backends.noisy import Noisy
-
 
 @dataclass(frozen=True)
 class NoisyRun(MeasuredRun):
-    backend: "Noisy"
+    device: str | Noise
+    mitigation: tuple[str, ...]
+
+    @cached_property
+    def noisy(self) -> NoisyCircuit:
+        return _noisy_circuit(self.untied.circuit, self.device)
 
     @property
-    def noisy(self) -> NoisyCircuit:
-        return _noisy_circuit(self.untied.circuit, self.backend.device)
-
-    def work(self, pair: bool) -> Work:
-        if not isinstance(self.backend.device, str):
-            return super().work(pair)
-        return Work(self.untied.circuit, pair, self.backend.clock, _Size(self.backend.device))
+    def placement(self) -> Placement | None:
+        return self.noisy.placement if isinstance(self.device, str) else None
 
     def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
         shots, narrow = self.backend.shots, self.n_qubits <= MOST_QUBITS_BY_OUTCOMES
@@ -64,21 +54,16 @@ class NoisyRun(MeasuredRun):
     def differentiated(
         self, angles: np.ndarray, observables: Diagonal, gates: np.ndarray
     ) -> tuple[np.ndarray, GateSlopes]:
-        """Without shots, a backward sweep gives what the shifted circuits would."""
+        """Without shots, use a backward sweep, which gives what the shifted circuits would."""
+        if self.backend.shots:
+            return super().differentiated(angles, observables, gates)
         if isinstance(observables, np.ndarray) and self.n_qubits <= MOST_QUBITS_BY_OUTCOMES:
-            observables = (
-                Observables.from_table(observables) if not self.backend.shots else observables
-            )
-        if (
-            self.backend.shots
-            or isinstance(observables, np.ndarray)
-            or not (sweep := self._sweep(observables))
-        ):
+            observables = Observables.from_table(observables)
+        if isinstance(observables, np.ndarray) or not (sweep := self._sweep(observables)):
             return super().differentiated(angles, observables, gates)
         self.charge(len(angles))
-        values, pullback = AngleMap(sweep.angles, angles, 0, True).linearised(
-            NO_WEIGHTS, sweep.linearise
-        )
+        angle_map = AngleMap(sweep.angles, angles, 0, True)
+        values, pullback = angle_map.linearised(NO_WEIGHTS, sweep.linearise)
 
         def slopes(cotangent: np.ndarray) -> np.ndarray:
             self.charge(2 * len(gates) * len(angles))
@@ -88,14 +73,14 @@ class NoisyRun(MeasuredRun):
 
     @property
     def _mitigated(self) -> bool:
-        return "readout" in self.backend.mitigation
+        return "readout" in self.mitigation
 
     @property
     def _confusions(self) -> np.ndarray:
         return self.noisy.confusions(self.noisy.placement.end)
 
     def _sweep(self, observables: Observables) -> Sweep | None:
-        """None if the whole density matrix must be used."""
+        """Return the sweep for `observables`, or None if the whole density matrix is needed."""
         if self._mitigated:
             inverse_confusions(self._confusions)  # refuses a qubit that cannot be mitigated
         sweep = noisy_sweep(self.noisy, observables, not self._mitigated)
@@ -104,7 +89,7 @@ class NoisyRun(MeasuredRun):
         return sweep if sweep.fits(MEMORY_BUDGET) else None
 
     def _check_width(self) -> None:
-        _check_width(self.n_qubits)  # before the time to place it is spent
+        _check_width(self.n_qubits)  # Refuse before spending time on transpiling.
         _check_width(len(self.noisy.placement.active))
 
     def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
@@ -123,16 +108,16 @@ class NoisyRun(MeasuredRun):
         right = left if Y is None else self.angles(Y)
         moments = [self._traces(effects, left, right) for effects in self._effects]
         if Y is None:
-            # Noise makes the two orders of a pair differ. Neither is to be preferred.
+            # Noise makes the two orders of a pair differ. Average them.
             moments = [(moment + moment.T) / 2 for moment in moments]
         gram = self._estimate(moments, rng)
-        if "depolarising" not in self.backend.mitigation:
+        if "depolarising" not in self.mitigation:
             return gram
         if Y is None:
             return without_depolarising(gram, gram.diagonal(), gram.diagonal(), self.n_qubits)
         self.charge(len(X) + len(Y), pair=True)
-        own = (self._own_overlaps(rows, rng) for rows in (left, right))
-        return without_depolarising(gram, next(own), next(own), self.n_qubits)
+        own_left, own_right = (self._self_overlaps(rows, rng) for rows in (left, right))
+        return without_depolarising(gram, own_left, own_right, self.n_qubits)
 
     @property
     def _effects(self) -> list[Statevectors]:
@@ -148,7 +133,7 @@ class NoisyRun(MeasuredRun):
                 out[i : i + step, j : j + step] = states @ operators.T
         return out
 
-    def _own_overlaps(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def _self_overlaps(self, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         parts = np.array_split(rows, -(-len(rows) // 32))
         moments = [
             np.concatenate([self._traces(effects, part, part).diagonal() for part in parts])
@@ -168,21 +153,6 @@ class NoisyRun(MeasuredRun):
         return rng.normal(mean, np.sqrt((square - mean**2).clip(0) / shots))
 
 
-@cache
-def device_clock(device: str) -> Clock:
-    return Clock.of(snapshot(device))
-
-
-@dataclass(frozen=True)
-class _Size:
-    device: str
-
-    def __call__(self, circuit: ParametricCircuit, pair: bool) -> Size:
-        return placed_size(
-            _noisy_circuit(circuit, self.device).placement, device_clock(self.device), pair
-        )
-
-
 @lru_cache(maxsize=32)
 def _noisy_circuit(circuit: ParametricCircuit, device: str | Noise) -> NoisyCircuit:
     if isinstance(device, Noise):
@@ -193,7 +163,7 @@ def _noisy_circuit(circuit: ParametricCircuit, device: str | Noise) -> NoisyCirc
 
 @lru_cache(maxsize=32)
 def _effects(noisy: NoisyCircuit, mitigated: bool, power: int) -> Statevectors:
-    """For a power of one shot's score: 1 for all zeros, or its mitigated counterpart."""
+    """Return operators for a power of a shot's score. Unmitigated, all zeros scores 1, else 0."""
     confusions = noisy.confusions(noisy.placement.start)
     scores = inverse_confusions(confusions)[:, :1] if mitigated else np.array([[1.0, 0.0]])
     return noisy.effects((scores**power @ confusions)[:, 0])

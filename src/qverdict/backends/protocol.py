@@ -1,4 +1,4 @@
-"""What a model may ask of a back end. Models never ask which one they hold."""
+"""The interface between models and back ends."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -20,19 +20,20 @@ from qverdict.records.cost import Cost
 _USUAL_QUBITS = 4
 
 Diagonal = Observables | np.ndarray
-"""Sums of strings of Z; or a value for each outcome, of shape (n_outputs, 2^n_qubits)."""
+"""Observables that are sums of strings of Z, or their values of shape (n_outputs, 2^n_qubits)."""
 
 
 class Limits(NamedTuple):
-    """The most qubits that a model should choose by itself; None for no limit."""
+    """The most qubits that a model should choose by itself. None means no limit."""
 
     whole: int | None = None
-    """If it needs the whole state, as a fidelity kernel does."""
+    """The limit for a model that needs the whole state, as a fidelity kernel does."""
     local: int | None = None
-    """If it reads single qubits of a shallow circuit along a line."""
+    """The limit for a model that reads single qubits of a shallow circuit along a line."""
 
     @classmethod
     def of_device(cls, max_qubits: int | str | None, device: Callable[[], Device]) -> "Limits":
+        """Resolve `max_qubits`. Only "auto" calls `device`, which may open a connection."""
         if not isinstance(max_qubits, str):
             return cls(max_qubits, max_qubits)
         target = device()
@@ -53,32 +54,32 @@ def check_max_qubits(max_qubits: int | str | None) -> None:
 
 class Readout(Protocol):
     def linearise(self, weights: np.ndarray) -> tuple[np.ndarray, Pullback]:
-        """Values of shape (n_rows, n_outputs). Nothing is spent on a gradient until it is asked."""
+        """Return (n_rows, n_outputs) values, and a pullback that is charged only when called."""
 
 
 class Prepared(Protocol):
     """One circuit, ready to run for many rows. Each call charges its cost; see `metered`."""
 
     def overlaps(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
-        """|<x|y>|² between the rows of `X` and of `Y`.
+        """Return |<x|y>|² between the rows of `X` and of `Y`.
 
-        Without `Y`, among the rows of `X`: symmetric and positive semidefinite.
+        Without `Y`, return the symmetric, positive semidefinite matrix among the rows of `X`.
         """
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
-        """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
+        """Return <X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        """Shape (n_rows, 2^n_qubits); qubit 0 is the lowest bit of an outcome."""
+        """Return probabilities of shape (n_rows, 2^n_qubits). Qubit 0 is the lowest bit."""
 
     def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
-        """As a function of the weights. With `by_inputs`, its gradient covers `X` too."""
+        """Return expectations as a function of the weights. `by_inputs` adds gradients by `X`."""
 
 
 class Backend(ABC):
-    """The base of `Exact`, `Shots`, `Noisy` and `IBM`: where circuits run.
+    """The base class of `Exact`, `Shots`, `Noisy` and `IBM`, which run circuits.
 
-    It holds settings only, so that it can be cloned, hashed and sent to a worker.
+    A back end holds settings only, so that it can be cloned, hashed and sent to a worker.
 
     Examples
     --------
@@ -88,7 +89,7 @@ class Backend(ABC):
     """
 
     shots: int | None
-    """None where values carry no sampling error."""
+    """The runs of each circuit, or None if values carry no sampling error."""
     max_qubits: int | str | None
     is_device = False
     """Whether circuits cost money."""
@@ -98,35 +99,35 @@ class Backend(ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """As the command line spells it."""
+        """The back end's name, as ``--backend`` spells it."""
 
     @abstractmethod
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared: ...
 
     @property
     def tuning_backend(self) -> "Backend":
-        """Where to tune: here, unless circuits cost money."""
+        """The back end to tune on: this one, or a simulator if circuits cost money."""
         return self
 
     @property
     def single_precision(self) -> "Backend":
-        """The same, with only as many digits as it takes to choose between settings."""
+        """A form of this back end that may use single precision, which is enough for tuning."""
         return self
 
     @property
-    def limits(self) -> "Limits":
-        return Limits(*[self.max_qubits] * 2)  # type: ignore[arg-type]
+    def limits(self) -> Limits:
+        return Limits(self.max_qubits, self.max_qubits)  # type: ignore[arg-type]
 
     @property
     def clock(self) -> Clock:
-        """Of the device that its costs are for."""
+        """The gate times of the device for which costs are estimated."""
         return USUAL_CLOCK
 
     def approve(self, cost: Cost) -> None:  # noqa: B027
         """State the cost of some work that is about to start, and refuse it if it is too high."""
 
     def rehearse(self, work: Callable[["Backend"], object]) -> None:
-        """Find the cost of many-step `work` on the stand-in, so that it cannot stop half paid."""
+        """Run `work` on the tuning back end and approve its cost, so it cannot stop half paid."""
         if self.is_device:
             with metered(alone=True) as meter:
                 work(self.tuning_backend)

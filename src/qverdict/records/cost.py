@@ -13,18 +13,20 @@ class Cost:
     Attributes
     ----------
     circuits, shots : int
-        The exact back end counts the circuits that a device would need, and no shots.
+        The numbers of circuits and of shots. The exact back end counts the circuits that a device
+        would need, and no shots.
     requests : int
-        Batches of circuits, each of which must return before the next can be made.
+        The number of batches of circuits, each of which must return before the next can be made.
     repairs : int
-        Training Gram matrices that had negative eigenvalues set to zero.
+        The number of training Gram matrices that had negative eigenvalues set to zero.
     lowest_eigenvalue : float
         The lowest of those eigenvalues.
     depth, two_qubit_gates : int
-        Of the largest circuit, once transpiled.
+        The size of the largest circuit in the device's own gates. For a named device it is that
+        of the transpiled circuit, and otherwise it is an estimate.
     qpu_seconds : float
-        An estimate of the time that IBM would bill. Without shots it is for 1,024, and without a
-        named device for one like ibm_marrakesh.
+        An estimate of the time that IBM would bill. It assumes 1,024 shots if the back end has
+        none, and a device like ibm_marrakesh if none is named.
 
     Examples
     --------

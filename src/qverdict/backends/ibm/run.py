@@ -1,4 +1,4 @@
-"""From rows to requests, and from measured bits to overlaps and outcomes."""
+"""Turn rows into device requests, and measured bits into overlaps and outcomes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,12 +6,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from qverdict.backends.cost import Work, count_pairs
+from qverdict.backends.cost import count_pairs
 from qverdict.backends.ibm.connection import Connection
 from qverdict.backends.ibm.jobs import Jobs, Request
 from qverdict.backends.measured import MeasuredRun
 from qverdict.backends.mitigation import inverse_confusions, per_qubit, without_depolarising
-from qverdict.backends.timing import Size, placed_size
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Placement, place
 from qverdict.engine.observables import Observables
@@ -25,10 +24,6 @@ class DeviceRun(MeasuredRun):
     @property
     def placement(self) -> Placement:
         return _placement(self.untied.circuit, self.jobs.connection)
-
-    def work(self, pair: bool) -> Work:
-        connection = self.jobs.connection
-        return Work(self.untied.circuit, pair, connection.clock, _Size(connection))
 
     def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
         parts, size = [], 1 << self.n_qubits
@@ -59,12 +54,12 @@ class DeviceRun(MeasuredRun):
 
     def measure_overlaps(self, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         angles = self.angles(X if Y is None else np.vstack([X, Y]))
-        n_pairs = count_pairs(len(X), None if Y is None else len(Y))
+        n_pairs = count_pairs(X, Y)
         corrected = "depolarising" in self.mitigation
         n_own = len(angles) if corrected and Y is not None else 0
 
         def pairs(part: slice) -> tuple[np.ndarray, np.ndarray]:
-            """Positions in `angles`. After the pairs comes each row with itself, if needed."""
+            """Return each circuit's two rows in `angles`. Any self-overlaps follow the pairs."""
             k = np.arange(part.start, part.stop)
             if Y is None:
                 second = (np.sqrt(8 * k + 1).astype(int) - 1) // 2
@@ -95,7 +90,7 @@ class DeviceRun(MeasuredRun):
         return self.placement.calibration(qubits) if "readout" in self.mitigation else []
 
     def _run(self, request: Request) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Each job's bits, with the matrices that undo the readout errors seen in that job."""
+        """Yield each job's bits, with the matrices that undo the readout errors of that job."""
         for bits, *calibration in self.jobs.run(request):
             self.charge(len(calibration), requests=0)
             confusions = np.tile(np.eye(2), (self.n_qubits, 1, 1))
@@ -106,19 +101,11 @@ class DeviceRun(MeasuredRun):
 
 
 def _mean_score(bits: np.ndarray, scores: np.ndarray, qubits: Sequence[int]) -> np.ndarray:
-    """For each circuit, the mean over its shots of the product of `scores[qubit, bit]`."""
+    """Return for each circuit the mean over its shots of the product of `scores[qubit, bit]`."""
     product = np.ones(bits.shape[:2])
     for qubit in qubits:
         product *= np.where(bits[..., qubit], scores[qubit, 1], scores[qubit, 0])
     return product.mean(axis=1)
-
-
-@dataclass(frozen=True)
-class _Size:
-    connection: Connection
-
-    def __call__(self, circuit: ParametricCircuit, pair: bool) -> Size:
-        return placed_size(_placement(circuit, self.connection), self.connection.clock, pair)
 
 
 @lru_cache(maxsize=32)
