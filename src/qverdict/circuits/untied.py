@@ -30,9 +30,7 @@ class Untied:
 
     def bind(self, values: AngleValues) -> np.ndarray:
         """Rows for `circuit`, of shape (n_rows, n_gates)."""
-        table = np.tile(values.shared, (values.per_row.shape[1], 1))
-        table[:, values.varying] = values.per_row.T
-        return table[:, self.angle_of_gate]
+        return values.table()[self.angle_of_gate].T
 
     def gates_with(self, *leaves: str) -> np.ndarray:
         """Those that a "weight" or an "input" enters."""

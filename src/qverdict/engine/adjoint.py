@@ -51,7 +51,10 @@ def _undo_phase(state: np.ndarray, costate: np.ndarray, mask: int, phasor: compl
 
 @inner
 def _undo_diagonal(state: np.ndarray, costate: np.ndarray, table: np.ndarray) -> None:
-    """Leaves in `table` the Walsh transform of Im(conj(λ) ψ), which serves every phase at once."""
+    """Undo the diagonal in `table`, and overwrite it with the Walsh transform of Im(conj(λ) ψ).
+
+    The derivative by every phase in the diagonal can be read from that one transform.
+    """
     for i in range(len(state)):
         a, c, inverse = load(state, i), load(costate, i), load(table, i).conjugate()
         store(table, i, (c.conjugate() * a).imag)
@@ -86,7 +89,7 @@ def run_backwards(
     spare: np.ndarray,
     slopes: np.ndarray,
 ) -> None:
-    """Add dL/dθ for each angle to `slopes`. `inverses` is `plan.entries` for the inverse gates."""
+    """Add each angle's dL/dθ to `slopes`. `inverses` holds the inverses of `plan.entries`."""
     ops, words, _ = plan
     for k in range(len(ops) - 1, -1, -1):
         code, start, stop = ops[k, 0], ops[k, 1], ops[k, 2]

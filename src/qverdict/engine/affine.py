@@ -16,10 +16,12 @@ from qverdict.errors import DomainError
 
 _ONE = -1
 _Sum = dict[tuple[int, int], float]
-"""By weight and by node of the inputs."""
+"""The coefficient of each term, keyed by (weight, node that depends on inputs); _ONE is 1."""
 
 
 class _Terms(NamedTuple):
+    """Term k adds numbers[k] * weight weights[k] * factor factors[k] to angle targets[k]."""
+
     targets: np.ndarray
     weights: np.ndarray
     factors: np.ndarray
@@ -31,22 +33,22 @@ class Affine:
     n_angles: int
     varying: np.ndarray
     basis: Angles
-    """Its outputs are the functions of the inputs."""
+    """The expressions of the factors, which are the functions of the inputs."""
     shared: _Terms
     per_row: _Terms
-    """Their targets count the varying angles only."""
+    """The terms of the angles that vary by row. Their targets are positions in `varying`."""
 
     @cached_property
     def columns(self) -> list[int] | None:
-        """If each function is just an input: which."""
+        """Return the input column of each factor, or None unless every factor is a plain input."""
         nodes = [self.basis.nodes[node] for node in self.basis.outputs]
         return [int(n.value) for n in nodes] if all(n.op == "input" for n in nodes) else None
 
     def factors(self, inputs: np.ndarray) -> np.ndarray:
-        """A row for each function, and a last one of ones."""
+        """Return the factors' values, of shape (n_factors + 1, n_rows). The last row is ones."""
         table = np.ones((len(self.basis.outputs) + 1, len(inputs)))
-        plain = self.columns is not None
-        table[:-1] = inputs.T[self.columns] if plain else self.basis.evaluate(inputs).per_row
+        is_plain = self.columns is not None
+        table[:-1] = inputs.T[self.columns] if is_plain else self.basis.evaluate(inputs).per_row
         return table
 
     def values(self, factors: np.ndarray, weights: np.ndarray) -> AngleValues:
@@ -59,10 +61,10 @@ class Affine:
             raise DomainError(NOT_FINITE)
         return AngleValues(shared.astype(float), self.varying, per_row)
 
-    def pulled_back(
+    def pullback(
         self, factors: np.ndarray, weights: np.ndarray, slopes: AngleValues, by_factors: bool
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The derivative by each weight, and if `by_factors` by each function for each row."""
+        """Return dL/d(weights) and dL/d(factors). The second is empty unless `by_factors`."""
         targets, which, sources, numbers = self.per_row
         by_factor, products = np.zeros(factors.shape if by_factors else 0), np.empty(len(which))
         _dot_rows(slopes.per_row, targets, factors, sources, products)
@@ -78,15 +80,15 @@ class Affine:
 
 @lru_cache(maxsize=64)
 def affine_form(angles: Angles) -> Affine | None:
-    """None if they are not affine."""
-    if (sums := _sums(angles)) is None:
+    """Return `angles` as sums of terms, or None if they are not affine in the weights."""
+    if (sums := _expand(angles)) is None:
         return None
     nodes = sorted({node for terms in sums for _, node in terms} - {_ONE})
     builder, places = AngleBuilder(), {_ONE: len(nodes)}
     for node, copy in zip(nodes, builder.copy(angles, nodes), strict=True):
         places[node] = builder.output(copy)
 
-    def flattened(numbered: dict[int, _Sum]) -> _Terms:
+    def as_arrays(numbered: dict[int, _Sum]) -> _Terms:
         rows = [
             (k, w, places[n], c) for k, terms in numbered.items() for (w, n), c in terms.items()
         ]
@@ -95,12 +97,13 @@ def affine_form(angles: Angles) -> Affine | None:
         return _Terms(targets, weights, factors, numbers)
 
     varying = set(angles.varying)
-    shared = flattened({k: terms for k, terms in enumerate(sums) if k not in varying})
-    per_row = flattened({k: sums[angle] for k, angle in enumerate(angles.varying)})
+    shared = as_arrays({k: terms for k, terms in enumerate(sums) if k not in varying})
+    per_row = as_arrays({k: sums[angle] for k, angle in enumerate(angles.varying)})
     return Affine(len(sums), angles.varying, builder.build(), shared, per_row)
 
 
-def _sums(angles: Angles) -> list[_Sum] | None:
+def _expand(angles: Angles) -> list[_Sum] | None:
+    """Return each angle multiplied out into a sum of terms, or None if one is not affine."""
     trainable, varying = angles.depends_on("weight"), angles.depends_on("input")
     found: list[_Sum] = []
     for node, (op, operands, value) in enumerate(angles.nodes):
@@ -129,7 +132,7 @@ def _sums(angles: Angles) -> list[_Sum] | None:
 
 
 def _product(a: _Sum, b: _Sum) -> _Sum | None:
-    """None if a term would have two weights, or two functions."""
+    """Return the product of two sums, or None if a term would have two weights or two factors."""
     terms: _Sum = {}
     for (v, m), c in a.items():
         for (w, n), d in b.items():
@@ -143,7 +146,7 @@ def _product(a: _Sum, b: _Sum) -> _Sum | None:
 def _add_rows(
     out: np.ndarray, targets: np.ndarray, table: np.ndarray, sources: np.ndarray, scales: np.ndarray
 ) -> float:
-    """Returns a sum that is finite if all the new values are."""
+    """Add scaled rows of `table` to rows of `out`. Return a sum that is finite if they all are."""
     total = 0.0
     for k in range(len(targets)):
         target, source, scale = out[targets[k]], table[sources[k]], scales[k]

@@ -49,7 +49,7 @@ class Node(NamedTuple):
 
 
 class AngleValues(NamedTuple):
-    """The angles of a batch. Those that no feature enters are held once, not once a row."""
+    """The gate angles of a batch of rows. An angle that depends on no feature is held once."""
 
     shared: np.ndarray
     """Shape (n_angles,); the entries listed in `varying` are unused."""
@@ -59,9 +59,15 @@ class AngleValues(NamedTuple):
     """Shape (n_varying, n_rows)."""
 
     def of(self, angle: int) -> np.ndarray:
-        """One angle, of shape (n_rows,) or, where all rows share it, (1,)."""
+        """Return one angle's values, of shape (n_rows,), or (1,) if all rows share it."""
         (position,) = np.nonzero(self.varying == angle)
         return self.per_row[position[0]] if position.size else self.shared[angle : angle + 1]
+
+    def table(self) -> np.ndarray:
+        """Return every angle for every row, of shape (n_angles, n_rows)."""
+        table = np.repeat(self.shared[:, None], self.per_row.shape[1], axis=1)
+        table[self.varying] = self.per_row
+        return table
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +78,7 @@ class Angles:
     outputs: tuple[int, ...]
 
     def depends_on(self, leaf: str) -> list[bool]:
-        """For each node, whether any ``input`` (or ``weight``) enters it."""
+        """Return, for each node, whether it depends on a `leaf`: "input" or "weight"."""
         flags: list[bool] = []
         for node in self.nodes:
             flags.append(node.op == leaf or any(flags[i] for i in node.operands))
@@ -80,20 +86,20 @@ class Angles:
 
     @cached_property
     def varying(self) -> np.ndarray:
-        """The angles that a feature enters."""
+        """Return the indices of the angles that depend on a feature."""
         flags = self.depends_on("input")
         return np.flatnonzero([flags[node] for node in self.outputs])
 
     @cached_property
     def constants(self) -> dict[int, float]:
-        """The values of the angles that neither a feature nor a weight enters."""
+        """Return the value of each angle that depends on no feature or weight, by its index."""
         size = 1 + max(int(n.value) if n.op in ("input", "weight") else 0 for n in self.nodes)
         values = self.node_values(np.ones((1, size)), np.ones(size))
         free = np.logical_or(self.depends_on("input"), self.depends_on("weight"))
         return {k: float(values[node]) for k, node in enumerate(self.outputs) if not free[node]}
 
     def evaluate(self, inputs: np.ndarray, weights: np.ndarray = NO_WEIGHTS) -> AngleValues:
-        """Every angle, for `inputs` of shape (n_rows, n_inputs)."""
+        """Return the value of every angle, for `inputs` of shape (n_rows, n_inputs)."""
         values = self.node_values(inputs, weights)
         outputs = [values[node] for node in self.outputs]
         shared = np.array([0.0 if isinstance(v, np.ndarray) else v for v in outputs])
@@ -105,7 +111,7 @@ class Angles:
         return AngleValues(shared, self.varying, per_row)
 
     def node_values(self, inputs: np.ndarray, weights: np.ndarray) -> list[Any]:
-        """Each node's value: an array over the rows if a feature enters it, else a number."""
+        """Return each node's value: an array over rows if it uses a feature, else a number."""
         values: list[Any] = []
         with np.errstate(all="ignore"):
             for op, operands, value in self.nodes:
@@ -137,10 +143,11 @@ class AngleBuilder:
         return node if factor == 1 else self.apply("mul", self.leaf("constant", factor), node)
 
     def copy(self, angles: Angles, nodes: Sequence[int]) -> list[int]:
-        """The nodes here that compute what `nodes` do in `angles`."""
+        """Copy `nodes` and their operands from `angles`, and return the copies' indices."""
         needed, copies = set(nodes), dict[int, int]()
         for node in reversed(range(len(angles.nodes))):
-            needed.update(angles.nodes[node].operands if node in needed else ())
+            if node in needed:
+                needed.update(angles.nodes[node].operands)
         for node in sorted(needed):
             op, operands, value = angles.nodes[node]
             own = [copies[operand] for operand in operands]

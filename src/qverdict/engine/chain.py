@@ -24,11 +24,11 @@ _LAYERS = [Kind.H, Kind.PHASE, Kind.H, Kind.PHASE]
 
 @dataclass(frozen=True)
 class Chain:
-    """Check `fits` before anything else."""
+    """Simulates a `program` of the form above. The other members are valid only if `fits`."""
 
     program: Program
     single: bool = False
-    """Overlaps in single precision: twice as quick, with errors of about 1e-6."""
+    """Whether overlaps use single precision: twice as quick, with errors of about 1e-6."""
 
     name = "chain"
     workspace = 0
@@ -47,20 +47,17 @@ class Chain:
         return 320 * self.program.n_qubits + 24 * len(self.program.angles.nodes)
 
     def cost(self, n_rows: int, n_pairs: int) -> float:
-        """Roughly how many BLAS multiply-adds the same time would buy."""
-        per_pair = (20 if self._coupled else 2) / (1 + self.single)
+        """Return the estimated time, in units of one BLAS multiply-add."""
+        per_pair = (20 if self._coupled else 2) / (2 if self.single else 1)
         return self.program.n_qubits * (per_pair * n_pairs + 500 * n_rows)
 
     def embed(self, inputs: np.ndarray) -> np.ndarray:
-        """Four numbers a site; or, where no qubits are coupled, two that hold its Bloch vector."""
+        """Return four numbers for each qubit, or two (its Bloch vector) if none are coupled."""
         if self._coupled:
             alpha, beta, gamma, delta = self._angles(inputs)
             turn, before = _phasors(alpha), np.roll(delta, 1, axis=1)
-            parts = (
-                turn * np.cos(beta),
-                turn * np.sin(beta),
-                *_phasors(-2 * np.array([gamma, before])),
-            )
+            last_layer = _phasors(-2 * np.array([gamma, before]))
+            parts = (turn * np.cos(beta), turn * np.sin(beta), *last_layer)
         else:
             x, y, z = np.moveaxis(self.bloch_vectors(inputs), 2, 0)
             parts = (x + 1j * y, z)
@@ -68,29 +65,28 @@ class Chain:
         return np.stack(parts, axis=2, dtype=kind, casting="unsafe").reshape(len(inputs), -1)
 
     def bloch_vectors(self, inputs: np.ndarray) -> np.ndarray:
-        """In closed form: a qubit's state depends on the two neighbours to each side."""
+        """Return the Bloch vectors in closed form. Each depends on two neighbours to each side."""
         angles = self._angles(inputs)
         alpha, gamma = _phasors(2 * angles[::2])
         coherence, z = 1j * alpha.imag, alpha.real
         if self._coupled:
             beta, delta = _phasors(2 * angles[1::2])
             # Each side: the bond to the neighbour in both layers, the neighbour, and its far bond.
-            left = [
-                np.roll(*side, axis=1) for side in ((beta, 1), (delta, 1), (alpha, 1), (beta, 2))
-            ]
+            shifts = (beta, 1), (delta, 1), (alpha, 1), (beta, 2)
+            left = [np.roll(phasors, shift, axis=1) for phasors, shift in shifts]
             right = [beta, delta, np.roll(alpha, -1, axis=1), np.roll(beta, -1, axis=1)]
-            flipped, up, down = _side(*left) * _side(*right)
+            flipped, up, down = _side_factors(*left) * _side_factors(*right)
             coherence, z = coherence * flipped + (up - down) / 2, z * left[0].real * beta.real
         coherence = coherence * gamma.conj()
         return np.stack([coherence.real, coherence.imag, z], axis=2)
 
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """|<left_i|right_j>|². If `right is left`, only half of them are computed."""
+        """Return the matrix |<left_i|right_j>|². If `right is left`, only half is computed."""
         out = np.empty((len(left), len(right)), left.real.dtype)
         threads = thread_count(self.cost(0, out.size) / 8)
 
         def contract(thread: int) -> None:
-            block = lanes.buffer(left.shape[1] + 1, lanes.WIDTH * (1 + self.single))
+            block = lanes.buffer(left.shape[1] + 1, lanes.width_for(self.single))
             _fidelities(left, right, right is left, self._coupled, block, out, thread, threads)
 
         in_threads(contract, threads)
@@ -101,8 +97,8 @@ class Chain:
         return any(len(gate.qubits) > 1 for gate in self.program.gates)
 
     @cached_property
-    def _sums(self) -> sparse.csr_array:
-        """From the gates' angles to α, β, γ and δ. The last site's β and δ are 0."""
+    def _angle_matrix(self) -> sparse.csr_array:
+        """Return the matrix that maps gate angles to α, β, γ and δ. The last β and δ are 0."""
         n, stages = self.program.n_qubits, fuse(self.program.gates)
         places, angles = np.transpose(
             [
@@ -115,11 +111,9 @@ class Chain:
         return sparse.csr_array((np.full(len(places), -0.5), (places, angles)), shape)
 
     def _angles(self, inputs: np.ndarray) -> np.ndarray:
-        """Shape (4, n_rows, n_qubits)."""
-        found = self.program.angles.evaluate(inputs)
-        table = np.repeat(found.shared[:, None], len(inputs), axis=1)
-        table[found.varying] = found.per_row
-        angles = (self._sums @ table).reshape(4, -1, len(inputs)).swapaxes(1, 2)
+        """Return α, β, γ and δ, of shape (4, n_rows, n_qubits)."""
+        table = self.program.angles.evaluate(inputs).table()
+        angles = (self._angle_matrix @ table).reshape(4, -1, len(inputs)).swapaxes(1, 2)
         if self.single:
             angles = angles - 2 * np.pi * np.rint(angles / (2 * np.pi))
         return np.ascontiguousarray(angles, np.float32 if self.single else float)
@@ -131,8 +125,10 @@ def _phasors(angles: np.ndarray) -> np.ndarray:
     return out
 
 
-def _side(beta: np.ndarray, delta: np.ndarray, alpha: np.ndarray, far: np.ndarray) -> np.ndarray:
-    """One side's factor in <X + iY>: if the qubit flips, and if it stays at 0 or at 1."""
+def _side_factors(
+    beta: np.ndarray, delta: np.ndarray, alpha: np.ndarray, far: np.ndarray
+) -> np.ndarray:
+    """Return one side's factors in <X + iY>: for a qubit that flips, stays at 0, and stays at 1."""
     weight, even, odd = delta.imag * far.real, alpha.real * beta.real, alpha.imag * beta.imag
     real = np.array([delta.real * beta.real, delta.real, delta.real])
     return real - 1j * (weight * np.array([alpha.real, even - odd, even + odd]))
@@ -149,7 +145,10 @@ def _fidelities(
     thread: int,
     threads: int,
 ) -> None:
-    """One row of `left` against a lane's worth of `right` at a time. Bits: value, bra, ket."""
+    """Fill `out`, pairing one row of `left` with one row of `right` in each lane.
+
+    In the names e000 to e111, the bits are the qubit's value, the bra's term and the ket's term.
+    """
     width, size = lanes.width_of(block), left.shape[1]
     for first in range(thread * width, len(right), threads * width):
         last = min(first + width, len(right)) - 1

@@ -11,11 +11,10 @@ from qverdict.engine.angles import Angles, AngleValues
 _TINY = 1e-300
 
 Pullback = Callable[[np.ndarray], np.ndarray]
-"""From dL/d(values), of the values' shape, to dL/d(weights); and then, if that was asked for, to
-dL/d(inputs), row after row."""
+"""Maps dL/d(values) to dL/d(weights), followed by the flattened dL/d(inputs) if `by_inputs`."""
 
 Slopes = Callable[[np.ndarray], AngleValues]
-"""From dL/d(values) to dL/d(angles)."""
+"""Maps dL/d(values) to dL/d(angles)."""
 
 # For each function, its derivative by each operand.
 _PARTIALS: dict[str, Callable[..., tuple]] = {
@@ -46,7 +45,7 @@ class AngleMap:
     def __init__(
         self, angles: Angles, inputs: np.ndarray, n_weights: int, by_inputs: bool = False
     ) -> None:
-        """With `by_inputs`, a gradient covers the inputs too."""
+        """With `by_inputs`, gradients include the derivatives by the inputs."""
         self._angles, self._inputs, self._n_weights = angles, inputs, n_weights
         self._by_inputs, self._affine = by_inputs, affine_form(angles)
         if self._affine:
@@ -55,7 +54,7 @@ class AngleMap:
     def linearised(
         self, weights: np.ndarray, run: Callable[[AngleValues], tuple[np.ndarray, Slopes]]
     ) -> tuple[np.ndarray, Pullback]:
-        """Of a function of the angles. Later changes to `weights` do not reach the pullback."""
+        """Return `run`'s values at `weights`, and their pullback. `weights` is copied."""
         weights = np.array(weights, dtype=float)
         values, slopes = run(self.values(weights))
         return values, lambda cotangent: self.gradient(weights, slopes(cotangent))
@@ -66,12 +65,12 @@ class AngleMap:
         return self._affine.values(self._factors, weights)
 
     def gradient(self, weights: np.ndarray, slopes: AngleValues) -> np.ndarray:
-        """From the derivative by each angle."""
+        """Return the gradient that `Pullback` describes, given dL/d(angles) as `slopes`."""
         if self._affine is None:
             seeds = {node: slopes.of(k) for k, node in enumerate(self._angles.outputs)}
-            by_weight, by_input = self._backward(self._angles, weights, seeds)
+            by_weight, by_input = self._backpropagate(self._angles, weights, seeds)
         else:
-            by_weight, by_factor = self._affine.pulled_back(
+            by_weight, by_factor = self._affine.pullback(
                 self._factors, weights, slopes, self._by_inputs
             )
             if not self._by_inputs:
@@ -81,13 +80,13 @@ class AngleMap:
                 by_input[:, columns] = by_factor.T
             else:
                 seeds = dict(zip(self._affine.basis.outputs, by_factor, strict=True))
-                by_input = self._backward(self._affine.basis, weights, seeds)[1]
+                by_input = self._backpropagate(self._affine.basis, weights, seeds)[1]
         return np.concatenate([by_weight, by_input.ravel()]) if self._by_inputs else by_weight
 
-    def _backward(
+    def _backpropagate(
         self, angles: Angles, weights: np.ndarray, totals: dict[int, Any]
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Node by node, from the derivative by some of them."""
+        """Return dL/d(weights) and dL/d(inputs), given dL/d(node) for some nodes in `totals`."""
         values = angles.node_values(self._inputs, weights)
         by_weight, by_input = np.zeros(self._n_weights), np.zeros(self._inputs.shape)
         reached = np.array(angles.depends_on("weight"))

@@ -30,7 +30,7 @@ def fold_parities(gates: Iterable[Gate]) -> list[Gate]:
 
 
 def _opening_cx(earlier: list[Gate], gate: Gate) -> int | None:
-    """Where the same CX stands, if only phases have touched its qubits since."""
+    """Return the index of an equal CX if only phases have touched its qubits since, else None."""
     if gate.kind is not Kind.FLIP or len(gate.qubits) != 2:
         return None
     control, target = gate.qubits

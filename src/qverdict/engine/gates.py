@@ -13,7 +13,7 @@ from qverdict.engine.parallel import inner
 
 @inner
 def with_zero_bit(index: int, qubit: int) -> int:
-    """`index` with a 0 inserted at bit `qubit`."""
+    """Return `index` with a 0 inserted at bit `qubit`."""
     return index + (index >> qubit << qubit)
 
 
@@ -32,7 +32,7 @@ def set_shared_phasors(phasors: np.ndarray, angles: AngleValues) -> None:
 
 @inner
 def set_row_phasors(phasors: np.ndarray, angles: AngleValues, first_row: int) -> None:
-    """Spare lanes repeat the last row, so that they stay finite."""
+    """Give each lane one row's phasors. Spare lanes repeat the last row, to stay finite."""
     last_row = angles.per_row.shape[1] - 1
     for k in range(len(angles.varying)):
         for lane in range(width_of(phasors)):
@@ -42,18 +42,14 @@ def set_row_phasors(phasors: np.ndarray, angles: AngleValues, first_row: int) ->
 
 @inner
 def hadamards(state: np.ndarray, words: np.ndarray, start: int, stop: int) -> None:
-    """A Walsh-Hadamard transform, two qubits a pass."""
+    """Apply Hadamards to the qubits in `words[start:stop]`, two qubits in each pass."""
     for k in range(start, stop - 1, 2):
         low, high = min(words[k], words[k + 1]), max(words[k], words[k + 1])
         u, v = 1 << low, 1 << high
         for rest in range(len(state) >> 2):
             i = with_zero_bit(with_zero_bit(rest, low), high)
-            a, b, c, d = (
-                load(state, i),
-                load(state, i + u),
-                load(state, i + v),
-                load(state, i + u + v),
-            )
+            a, b = load(state, i), load(state, i + u)
+            c, d = load(state, i + v), load(state, i + u + v)
             a, b, c, d = a + b, a - b, c + d, c - d
             store(state, i, (a + c) * 0.5)
             store(state, i + u, (b + d) * 0.5)
@@ -72,10 +68,11 @@ def hadamards(state: np.ndarray, words: np.ndarray, start: int, stop: int) -> No
 def build_diagonal(
     table: np.ndarray, phasors: np.ndarray, words: np.ndarray, start: int, stop: int
 ) -> None:
-    """The product of phases on one or two qubits, by doubling: two products per entry in all.
+    """Fill `table` with the diagonal of a run of one- and two-qubit phases, by doubling.
 
     Setting the top bit of an index multiplies its entry by a ratio: the phasor of every term on
-    that bit, inverted where the term's other bit is 1. The ratio is itself built by doubling.
+    that bit, inverted where the term's other bit is 1. The ratio is itself built by doubling, so
+    an entry costs two products in all.
     """
     store(table, 0, 1.0)
     half = 1
@@ -129,7 +126,7 @@ def rotate_y(state: np.ndarray, qubit: int, phasor: complex) -> None:
 
 @inner
 def next_image(image: int, index: int, words: np.ndarray, start: int) -> int:
-    """The image of `index` under a permutation, from that of `index - 1`."""
+    """Return where a permutation sends `index`, given the `image` of `index - 1`."""
     carries = 0
     while not index >> carries & 1:
         carries += 1
@@ -172,7 +169,7 @@ def multiply(
 def run(
     plan: op.Schedule, first_op: int, phasors: np.ndarray, state: np.ndarray, spare: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Apply the operations from `first_op` on. Returns the two buffers, the state first."""
+    """Apply the operations from `first_op` on. Return the two buffers, the state first."""
     ops, words, entries = plan
     for k in range(first_op, len(ops)):
         code, start, stop = ops[k, 0], ops[k, 1], ops[k, 2]

@@ -35,8 +35,12 @@ _INDEX = ir.IntType(32)
 _FLAGS = ("contract", "nnan", "ninf", "nsz")
 
 
+def width_for(single_precision: bool) -> int:
+    return 2 * WIDTH if single_precision else WIDTH
+
+
 def buffer(n: int, width: int = WIDTH) -> np.ndarray:
-    """Room for `n` values of `width` (1, `WIDTH` or twice that) lanes, aligned to a cache line."""
+    """Return an empty buffer of `n` values of `width` lanes (1, 8 or 16), cache-line aligned."""
     if width == 1:
         return np.empty(n, dtype=complex)
     raw = np.empty(2 * WIDTH * n + 8)
@@ -46,7 +50,7 @@ def buffer(n: int, width: int = WIDTH) -> np.ndarray:
 
 
 class _LanesType(types.Type):
-    """Any number converts to lanes by being repeated."""
+    """The Numba type of a value with lanes. A number converts to it by filling every lane."""
 
     def __init__(self, number: types.Complex) -> None:
         self.number, self.width = number, WIDTH * 128 // number.bitwidth
@@ -97,11 +101,10 @@ def _repeat(context: Any, builder: Any, source: types.Type, target: _LanesType, 
     return _join(builder, *(builder.shuffle_vector(first, zero, everywhere) for first in firsts))
 
 
-def _halves(context: Any, builder: Any, array_type: types.Type, array: Any, index: Any) -> list:
-    data, vector = (
-        context.make_array(array_type)(context, builder, array).data,
-        _value_type(array_type).vector,
-    )
+def _pointers(context: Any, builder: Any, array_type: types.Type, array: Any, index: Any) -> list:
+    """Return pointers to the real and the imaginary parts of value `index` of a buffer."""
+    data = context.make_array(array_type)(context, builder, array).data
+    vector = _value_type(array_type).vector
     vectors = builder.bitcast(data, vector.as_pointer())
     real = builder.gep(vectors, [builder.add(index, index)], source_etype=vector)
     return [real, builder.gep(real, [_INDEX(1)], source_etype=vector)]
@@ -109,14 +112,14 @@ def _halves(context: Any, builder: Any, array_type: types.Type, array: Any, inde
 
 @intrinsic
 def load(typing: Any, array: types.Array, index: types.Type) -> tuple:
-    """Value `index` of a buffer."""
+    """Return value `index` of a buffer."""
     kind = _value_type(array)
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if array.ndim == 1:
             data = context.make_array(array)(context, builder, args[0]).data
             return builder.load(builder.gep(data, [args[1]]))
-        halves = _halves(context, builder, array, *args)
+        halves = _pointers(context, builder, array, *args)
         return _join(builder, *(builder.load(half, align=8, typ=kind.vector) for half in halves))
 
     return kind(array, types.int64), build
@@ -131,7 +134,7 @@ def store(typing: Any, array: types.Array, index: types.Type, value: types.Type)
             data = context.make_array(array)(context, builder, args[0]).data
             builder.store(args[2], builder.gep(data, [args[1]]))
             return
-        halves = _halves(context, builder, array, args[0], args[1])
+        halves = _pointers(context, builder, array, args[0], args[1])
         for half, part in zip(halves, _split(builder, args[2]), strict=True):
             builder.store(part, half, align=8)
 
@@ -139,7 +142,7 @@ def store(typing: Any, array: types.Array, index: types.Type, value: types.Type)
 
 
 def _elementwise(arity: int, formula: Callable[..., tuple]) -> Callable[..., Any]:
-    """An operation on lanes, from `formula(builder, (real, imag), ...)`."""
+    """Return a Numba intrinsic on lanes that emits `formula(builder, (real, imag), ...)`."""
 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _join(builder, *formula(builder, *(_split(builder, arg) for arg in args)))
@@ -181,7 +184,7 @@ _define_operator((operator.mul, operator.imul), _product)
 times = _elementwise(
     2, lambda builder, a, b: tuple(builder.fmul(a[k], b[k], flags=_FLAGS) for k in (0, 1))
 )
-"""Real part by real part and imaginary by imaginary: for values that hold only real numbers."""
+"""Multiplies real parts and imaginary parts separately, for values of sixteen real numbers."""
 
 _real = _elementwise(1, lambda builder, a: (a[0], ir.Constant(a[0].type, None)))
 _imag = _elementwise(1, lambda builder, a: (a[1], ir.Constant(a[1].type, None)))
@@ -192,12 +195,12 @@ overload_method(_LanesType, "conjugate")(lambda a: lambda a: _conjugate(a))
 
 
 def width_of(array: np.ndarray) -> int:
-    """How many lanes each value of a buffer has."""
+    """Return the number of lanes in each value of a buffer."""
     raise NotImplementedError
 
 
 def get_lane(array: np.ndarray, index: int, lane: int) -> complex:
-    """One lane of one value of a buffer."""
+    """Return one lane of value `index` of a buffer."""
     raise NotImplementedError
 
 
@@ -224,13 +227,12 @@ def _get_lane(array: types.Array, index: types.Type, lane: types.Type) -> Callab
 def _set_lane(
     array: types.Array, index: types.Type, lane: types.Type, value: types.Type
 ) -> Callable[..., None]:
-    width = 1 if array.ndim == 1 else _value_type(array).width
+    if array.ndim == 1:
+        return lambda array, index, lane, value: store(array, index, value)
+    width = _value_type(array).width
 
-    def whole(array: np.ndarray, index: int, lane: int, value: complex) -> None:
-        array[index] = value
-
-    def part(array: np.ndarray, index: int, lane: int, value: complex) -> None:
+    def set_parts(array: np.ndarray, index: int, lane: int, value: complex) -> None:
         array[index, lane] = value.real
         array[index, width + lane] = value.imag
 
-    return whole if array.ndim == 1 else part
+    return set_parts

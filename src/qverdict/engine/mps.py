@@ -38,17 +38,17 @@ class _Products(NamedTuple):
 
 @dataclass(frozen=True)
 class MPS:
-    """Simulates `program` as a matrix product state. Check `bond` before anything else."""
+    """Simulates `program` as a matrix product state. Check first that `bond` is affordable."""
 
     program: Program
 
     name = "mps"
     single = False
-    """Its overlaps are always in double precision."""
+    """An MPS always computes overlaps in double precision."""
 
     @cached_property
     def bond(self) -> int:
-        """The largest bond dimension."""
+        """Return the largest bond dimension."""
         return max(bond_dimensions(self.program), default=1)
 
     @cached_property
@@ -59,16 +59,16 @@ class MPS:
 
     @property
     def workspace(self) -> int:
-        """Bytes taken whatever the number of rows."""
+        """Return the bytes needed whatever the number of rows."""
         return 2 * sum(array.nbytes for array in self._products)
 
     def cost(self, n_rows: int, n_pairs: int) -> float:
-        """Roughly how many BLAS multiply-adds the same time would buy."""
+        """Return the estimated time, in units of one BLAS multiply-add."""
         per_gate = 200_000 + 60 * n_rows * self.bond**2
         return 1.7 * n_pairs * len(self._products.entry) + per_gate * len(self.program.gates)
 
     def embed(self, inputs: np.ndarray) -> np.ndarray:
-        """The non-zero entries of every site tensor, of shape (n_rows, n_entries)."""
+        """Return the non-zero entries of every site tensor, of shape (n_rows, n_entries)."""
         sites = site_tensors(self.program, self.program.angles.evaluate(inputs).of)
         packed = np.empty((len(inputs), self._n_entries), dtype=complex)
         start = 0
@@ -83,7 +83,7 @@ class MPS:
         return bloch_of_mps(sites, len(inputs))
 
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """|<left_i|right_j>|². If `right is left`, only half of them are computed."""
+        """Return the matrix |<left_i|right_j>|². If `right is left`, only half is computed."""
         products = self._products
         out = np.empty((len(left), len(right)))
         threads = thread_count(out.size * len(products.entry) / 4)
@@ -110,7 +110,7 @@ class MPS:
         environment = np.ones((1, 1), dtype=bool)
         offset = 0
         for pattern in self._patterns:
-            number = _numbered(pattern) + offset
+            number = _ranks(pattern) + offset
             offset += int(pattern.sum())
             # Axes (l', s, r, l), and then (r', r, l', s): the summed indices come last.
             first = environment[:, None, None, :] & pattern.transpose(1, 2, 0)
@@ -119,13 +119,13 @@ class MPS:
 
             bra, s, r, ket = np.nonzero(first)
             counts.append(first.sum(axis=3)[middle])
-            carried.append(_numbered(environment)[bra, ket])
+            carried.append(_ranks(environment)[bra, ket])
             entry.append(number[ket, s, r])
 
             environment = second.any(axis=(2, 3))
             r_bra, r, bra, s = np.nonzero(second)
             counts.append(second.sum(axis=(2, 3))[environment])
-            carried.append(_numbered(middle)[bra, s, r])
+            carried.append(_ranks(middle)[bra, s, r])
             entry.append(number[bra, s, r_bra])
         return _Products(
             np.cumsum([len(count) for count in counts], dtype=np.uint32),
@@ -135,8 +135,8 @@ class MPS:
         )
 
 
-def _numbered(pattern: np.ndarray) -> np.ndarray:
-    """Each true entry's place among the true entries."""
+def _ranks(pattern: np.ndarray) -> np.ndarray:
+    """Return, for each true entry of `pattern`, how many true entries come before it."""
     return (np.cumsum(pattern) - 1).astype(np.uint32).reshape(pattern.shape)
 
 
@@ -153,7 +153,7 @@ def _fidelities(
     thread: int,
     threads: int,
 ) -> None:
-    """One row of `left` against eight rows of `right` at a time."""
+    """Fill `out`, pairing one row of `left` with eight rows of `right` at a time."""
     pass_ends, sum_ends, carried, entry = products
     one = np.uint64(1)  # unsigned counters spare every lookup its test for a negative index
     for first in range(thread * lanes.WIDTH, len(right), threads * lanes.WIDTH):

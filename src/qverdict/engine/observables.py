@@ -10,7 +10,7 @@ from scipy.linalg import hadamard
 from qverdict.storable import storable
 
 Term = tuple[int, float, str, tuple[int, ...]]
-"""The observable that it is a part of, its coefficient, and a letter X, Y or Z for each qubit."""
+"""One Pauli string: (index of its observable, coefficient, letters such as "XZ", qubits)."""
 
 
 @storable("observables")
@@ -21,13 +21,13 @@ class Observables:
 
     @classmethod
     def each(cls, letters: str, qubits: Iterable[int]) -> "Observables":
-        """Each of `letters` on the first qubit, then on the second, and so on."""
+        """Return one-qubit observables: "XZ" on qubits 0 and 1 gives X0, Z0, X1 and Z1."""
         pairs = [(letter, qubit) for qubit in qubits for letter in letters]
         return cls(len(pairs), tuple((k, 1.0, p, (q,)) for k, (p, q) in enumerate(pairs)))
 
     @classmethod
     def from_table(cls, table: np.ndarray) -> "Observables":
-        """The inverse of `table`."""
+        """Return the sums of Z strings whose diagonals are the rows of `table`."""
         size, qubits = table.shape[1], range(table.shape[1].bit_length() - 1)
         factors, terms = table @ hadamard(size) / size, []
         for output, mask in np.argwhere(factors).tolist():
@@ -40,7 +40,7 @@ class Observables:
         return all(set(letters) <= {"Z"} for _, _, letters, _ in self.terms)
 
     def table(self, n_qubits: int) -> np.ndarray:
-        """If `is_diagonal`: each one's value for each outcome, of shape (count, 2^n_qubits)."""
+        """Return the diagonals, of shape (count, 2^n_qubits). It requires `is_diagonal`."""
         table, outcomes = np.zeros((self.count, 1 << n_qubits)), np.arange(1 << n_qubits)
         for output, coefficient, _, qubits in self.terms:
             odd = np.bitwise_count(outcomes & sum(1 << qubit for qubit in qubits)) & 1
@@ -49,7 +49,7 @@ class Observables:
 
     @cached_property
     def strings(self) -> tuple["Observables", np.ndarray]:
-        """Each distinct string on its own, and the matrix that takes their values to the sums'."""
+        """Return the distinct Pauli strings, and the matrix that maps their values to the sums."""
         places = {string: k for k, string in enumerate(dict.fromkeys(t[2:] for t in self.terms))}
         matrix = np.zeros((len(places), self.count))
         for output, coefficient, letters, qubits in self.terms:

@@ -8,32 +8,29 @@ from qverdict.engine.parallel import compiled, in_threads, thread_count
 
 
 def small_fidelities(left: np.ndarray, right: np.ndarray, single: bool) -> np.ndarray:
-    """|<left_i|right_j>|². If `right is left`, only half of them are computed."""
-    size, width, same = left.shape[1], lanes.WIDTH * (1 + single), right is left
+    """Return the matrix |<left_i|right_j>|². If `right is left`, only half is computed."""
+    size, width, same = left.shape[1], lanes.width_for(single), right is left
     kind = np.complex64 if single else np.complex128
     bras, kets = (
         np.pad(rows.astype(kind, copy=False), [(0, -len(rows) % width), (0, 0)])
         for rows in (left, right)
     )
-    kets, packed = (
-        kets.reshape(-1, width, size).swapaxes(1, 2),
-        lanes.buffer(kets.size // width, width),
-    )
-    packed[:, :width], packed[:, width:] = (
-        part.reshape(-1, width) for part in (kets.real, kets.imag)
-    )
+    kets = kets.reshape(-1, width, size).swapaxes(1, 2)
+    packed = lanes.buffer(kets.size // width, width)
+    packed[:, :width] = kets.real.reshape(-1, width)
+    packed[:, width:] = kets.imag.reshape(-1, width)
     out = np.empty((len(left), len(right)), packed.dtype)
     threads = thread_count(out.size * size / 4)
 
     def multiply(thread: int) -> None:
-        _tiles(bras, packed, same, lanes.buffer(width, width), out, thread, threads)
+        _fidelities(bras, packed, same, lanes.buffer(width, width), out, thread, threads)
 
     in_threads(multiply, threads)
     return out
 
 
 @compiled
-def _tiles(
+def _fidelities(
     bras: np.ndarray,
     kets: np.ndarray,
     symmetric: bool,
@@ -42,7 +39,7 @@ def _tiles(
     thread: int,
     threads: int,
 ) -> None:
-    """Square tiles as wide as the lanes, four rows of a tile at a time."""
+    """Fill `out` in square tiles as wide as the lanes, four rows of a tile at a time."""
     width, size = lanes.width_of(kets), bras.shape[1]
     for top in range(thread * width, len(out), threads * width):
         for first in range(top if symmetric else 0, out.shape[1], width):
@@ -62,7 +59,7 @@ def _tiles(
                 store(tile, row + 2, (c * c.conjugate()).real)
                 store(tile, row + 3, (d * d.conjugate()).real)
             if top + width <= len(out) and first + width <= out.shape[1] and first != top:
-                for i in range(width):  # of a known length, so these are whole vectors
+                for i in range(width):  # the length is a constant, so the copies vectorise
                     for j in range(width):
                         out[np.uint64(top + i), np.uint64(first + j)] = tile[i, j]
                 for j in range(width if symmetric else 0):

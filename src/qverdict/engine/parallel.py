@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 
 
 def compiler(*fastmath: str) -> Callable[[Callable], Any]:
-    """`numba.njit`, cached on disk if there is a folder that Numba may write to."""
+    """Return a `numba.njit` decorator that caches on disk if Numba has a folder to write to."""
     options = {"nogil": True, "fastmath": set(fastmath), "error_model": "numpy"}
 
     def compile(function: Callable) -> Any:
@@ -29,17 +29,17 @@ def compiler(*fastmath: str) -> Callable[[Callable], Any]:
 compiled = compiler("contract")
 
 inner: Callable[[Callable], Any] = register_jitable(fastmath={"contract"}, error_model="numpy")
-"""For a function that only compiled code calls. It gets no wrapper and no cache of its own."""
+"""Decorates a function that only compiled code calls. It gets no wrapper or cache of its own."""
 
 THREADS: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
-"""All usable cores, unless the environment variable ``NUMBA_NUM_THREADS`` says fewer."""
+"""The most threads to start: every usable core, unless ``NUMBA_NUM_THREADS`` says fewer."""
 
 # Starting a thread takes about as long as this many amplitude updates.
 _WORK_PER_THREAD = 1_000_000
 
 
 def thread_count(work: float) -> int:
-    """Threads worth starting for `work` amplitude updates."""
+    """Return how many threads are worth starting for `work` amplitude updates."""
     return int(max(1, min(THREADS.get(), work // _WORK_PER_THREAD)))
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 LETTERS = "IXYZ"
 _PAULIS = np.array([[[1, 0], [0, 1]], [[0, 1], [1, 0]], [[0, -1j], [1j, 0]], [[1, 0], [0, -1]]])
-# The product of Paulis a and b is i^_TURNS[a, b] times the Pauli a xor b.
-_TURNS = np.array([[0, 0, 0, 0], [0, 0, 1, 3], [0, 3, 0, 1], [0, 1, 3, 0]])
+# The product of Paulis a and b is i^_POWERS_OF_I[a, b] times the Pauli a xor b.
+_POWERS_OF_I = np.array([[0, 0, 0, 0], [0, 0, 1, 3], [0, 3, 0, 1], [0, 1, 3, 0]])
 
 
 def transfer_matrix(unitary: np.ndarray) -> np.ndarray:
@@ -18,7 +18,7 @@ def transfer_matrix(unitary: np.ndarray) -> np.ndarray:
 
 
 def channel_transfer_matrix(superoperator: np.ndarray) -> np.ndarray:
-    """From Qiskit's form, which acts on a density matrix's stacked columns."""
+    """Return the Pauli transfer matrix of a Qiskit `SuperOp`, which acts on stacked columns."""
     basis = _basis((len(superoperator).bit_length() - 1) // 2)
     matrix = (basis.conj() @ superoperator @ basis.T).real / np.sqrt(len(basis))
     # Exact zeros and ones let a sweep skip work.
@@ -27,10 +27,10 @@ def channel_transfer_matrix(superoperator: np.ndarray) -> np.ndarray:
 
 @cache
 def rotated_pairs(letters: str) -> tuple[np.ndarray, np.ndarray]:
-    """The strings a and b that exp(-iφP/2) mixes: to a cos φ - b sin φ, and a sin φ + b cos φ."""
+    """Return the strings a, b that exp(-iφP/2) maps to a cos φ - b sin φ and a sin φ + b cos φ."""
     strings, turns, own = np.arange(4 ** len(letters)), 1, 0
     for k, letter in enumerate(letters):
-        turns = turns + _TURNS[LETTERS.index(letter), strings >> 2 * k & 3]
+        turns = turns + _POWERS_OF_I[LETTERS.index(letter), strings >> 2 * k & 3]
         own |= LETTERS.index(letter) << 2 * k
     # d<Q>/dφ = <iPQ> if P and Q anticommute.
     second = strings[turns % 4 == 0]
@@ -39,6 +39,6 @@ def rotated_pairs(letters: str) -> tuple[np.ndarray, np.ndarray]:
 
 @cache
 def _basis(n_qubits: int) -> np.ndarray:
-    """A row for each string: its stacked columns."""
+    """Return a row for each Pauli string, which holds its matrix with the columns stacked."""
     digits = np.arange(4**n_qubits)[:, None] >> 2 * np.arange(n_qubits)[::-1] & 3
     return np.array([reduce(np.kron, _PAULIS[row]).ravel("F") for row in digits])

@@ -25,7 +25,7 @@ class Gate(NamedTuple):
     kind: Kind
     qubits: tuple[int, ...]
     operand: int = -1
-    """The number of the angle, or of the matrix."""
+    """The index of the gate's angle, or of its matrix."""
 
     @property
     def has_angle(self) -> bool:
@@ -43,11 +43,11 @@ class Program:
     angles: Angles
     matrices: tuple[np.ndarray, ...]
     global_phase: int
-    """The number of the angle by which the whole state turns."""
+    """The index of the angle that is the circuit's global phase."""
 
     @cached_property
     def digest(self) -> str:
-        """A hash of the content, the same for every build of one circuit."""
+        """Return a hash of the content, which is the same for every build of one circuit."""
         sizes = (self.n_qubits, self.n_inputs, self.n_weights, self.global_phase)
         gates = [(gate.kind.name, gate.qubits, gate.operand) for gate in self.gates]
         matrices = [matrix.tolist() for matrix in self.matrices]
@@ -55,17 +55,17 @@ class Program:
 
     @cached_property
     def trainable(self) -> list[bool]:
-        """For each gate, whether a weight enters it."""
+        """Return, for each gate, whether its angle depends on a weight."""
         flags, outputs = self.angles.depends_on("weight"), self.angles.outputs
         return [gate.has_angle and flags[outputs[gate.operand]] for gate in self.gates]
 
     @cached_property
     def is_line(self) -> bool:
-        """Whether its gates couple nearest neighbours only."""
+        """Return True if the gates couple nearest neighbours only."""
         return all(max(gate.qubits) - min(gate.qubits) <= 1 for gate in self.gates)
 
     def n_parameterised(self, by_inputs: bool) -> int:
-        """The gates that a weight enters; or, if `by_inputs`, a weight or a feature."""
+        """Count the gates that depend on a weight or, with `by_inputs`, on a weight or feature."""
         return self._n_parameterised[by_inputs]
 
     @cached_property
@@ -74,7 +74,7 @@ class Program:
         return sum(self.trainable), sum(g.has_angle and g.operand not in fixed for g in self.gates)
 
     def part(self, gates: Iterable[Gate]) -> "Program":
-        """Some of the gates, with only the angles that they need and no global phase."""
+        """Return a program of these gates alone, with only their angles and no global phase."""
         builder, gates = AngleBuilder(), list(gates)
         wanted = [self.angles.outputs[gate.operand] for gate in gates if gate.has_angle]
         angles = map(builder.output, builder.copy(self.angles, wanted))

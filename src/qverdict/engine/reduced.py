@@ -8,7 +8,7 @@ from qverdict.engine.parallel import compiled
 
 @compiled
 def bloch_of_states(states: np.ndarray, n_qubits: int) -> np.ndarray:
-    """Shape (n_rows, n_qubits, 3), from statevectors of shape (n_rows, 2^n_qubits)."""
+    """Return Bloch vectors (n_rows, n_qubits, 3) for statevectors (n_rows, 2^n_qubits)."""
     out = np.empty((len(states), n_qubits, 3))
     for row in range(len(states)):
         for qubit in range(n_qubits):
@@ -25,7 +25,7 @@ def bloch_of_states(states: np.ndarray, n_qubits: int) -> np.ndarray:
 
 
 def bloch_of_mps(sites: list[np.ndarray], n_rows: int) -> np.ndarray:
-    """The same from site tensors. One sweep from each end gives every qubit's surroundings."""
+    """Return Bloch vectors (n_rows, n_qubits, 3) for site tensors, by a sweep from each end."""
     tensors = [np.ascontiguousarray(site.transpose(3, 1, 0, 2)) for site in sites]
     adjoints = [tensor.conj().swapaxes(2, 3) for tensor in tensors]
     to_the_right = [np.ones((1, 1, 1, 1))]

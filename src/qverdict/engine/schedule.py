@@ -1,6 +1,6 @@
 """Encode fused stages as the flat arrays that the compiled loops read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import numpy as np
 from qverdict.engine.fusion import fuse
 from qverdict.engine.program import Gate, Kind, Program
 
-# Each operation, with the words that it reads.
+# The operation codes. Each comment lists the operands that it reads from `Schedule.words`.
 HADAMARD = 0  # the qubits
 DIAGONAL = 1  # (mask, angle) for each phase on one or two qubits, by ascending mask
 PHASE = 2  # mask, angle
@@ -19,7 +19,7 @@ PERMUTE = 5  # the image of index 0, then for each k the change when bits 0 to k
 MATRIX = 6  # where its entries start, the mask of its qubits, then each basis state's offset
 
 # Building a diagonal costs about as much as applying this many phases one by one.
-_PHASES_WORTH_A_TABLE = 4
+_MIN_PHASES_IN_DIAGONAL = 4
 
 
 class Schedule(NamedTuple):
@@ -32,7 +32,7 @@ class Schedule(NamedTuple):
 
 @lru_cache(maxsize=64)
 def schedule(program: Program) -> Schedule:
-    """The operations that apply `program` to a state."""
+    """Return the operations that apply `program` to a state."""
     starts = np.cumsum([0, *(matrix.size for matrix in program.matrices)]).tolist()
     ops: list[tuple[int, int, int]] = []
     words: list[int] = []
@@ -40,11 +40,12 @@ def schedule(program: Program) -> Schedule:
         for op, operands in _encode(stage, program.n_qubits, starts):
             ops.append((op, len(words), len(words) + len(operands)))
             words += operands
-    return Schedule(
-        np.array(ops, dtype=np.int64).reshape(-1, 3),
-        np.array(words, dtype=np.int64),
-        np.concatenate([np.empty(0, complex), *(matrix.ravel() for matrix in program.matrices)]),
-    )
+    table = np.array(ops, dtype=np.int64).reshape(-1, 3)
+    return Schedule(table, np.array(words, dtype=np.int64), flatten(program.matrices))
+
+
+def flatten(matrices: Iterable[np.ndarray]) -> np.ndarray:
+    return np.concatenate([np.empty(0, complex), *(matrix.ravel() for matrix in matrices)])
 
 
 def _encode(stage: list[Gate], n_qubits: int, starts: list[int]) -> Iterator[tuple[int, list[int]]]:
@@ -68,7 +69,7 @@ def _encode(stage: list[Gate], n_qubits: int, starts: list[int]) -> Iterator[tup
 def _encode_phases(stage: list[Gate]) -> Iterator[tuple[int, list[int]]]:
     terms = sorted((_mask(gate.qubits), gate.operand) for gate in stage)
     tabled = [term for term in terms if term[0].bit_count() <= 2]
-    if len(tabled) >= _PHASES_WORTH_A_TABLE:
+    if len(tabled) >= _MIN_PHASES_IN_DIAGONAL:
         yield DIAGONAL, [word for term in tabled for word in term]
         terms = [term for term in terms if term[0].bit_count() > 2]
     for term in terms:
@@ -80,7 +81,7 @@ def _mask(qubits: tuple[int, ...]) -> int:
 
 
 def _image(flips: list[Gate], index: int) -> int:
-    """The basis state to which a run of X and CX gates sends `index`."""
+    """Return the basis state to which a run of X and CX gates sends `index`."""
     for gate in flips:
         *controls, target = gate.qubits
         if all(index >> control & 1 for control in controls):

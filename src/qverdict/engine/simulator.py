@@ -16,9 +16,9 @@ from qverdict.errors import TooLargeError
 
 Route = Statevectors | Chain | MPS
 
-# Up to this, statevectors always beat an MPS, whose cost is not worth the time to work out.
+# Up to this many qubits, statevectors always beat an MPS, so its cost is not worked out.
 _ALWAYS_STATEVECTORS = 7
-_MOST_QUBITS_IN_SINGLE = 12
+_MAX_QUBITS_IN_SINGLE = 12
 # BLAS is at full speed on tiles of this side.
 _TILE = 2048
 _BYTES_PER_OVERLAP = 16 + 8
@@ -26,18 +26,18 @@ _BYTES_PER_OVERLAP = 16 + 8
 
 @dataclass(frozen=True)
 class Simulator:
-    """Exact results of `program`, with at most `memory` bytes beside the arguments and result."""
+    """Simulates `program` exactly, in at most `memory` bytes beside the arguments and result."""
 
     program: Program
     memory: int
     single: bool = False
-    """Single precision will do, where a route has it."""
+    """Whether a route that offers single precision may use it."""
 
     @cached_property
     def routes(self) -> list[Route]:
-        """The routes that fit the budget. Raises `TooLargeError` if there is none."""
+        """Return the routes that fit the memory budget. Raise `TooLargeError` if none does."""
         # Sums over more amplitudes would lose too many digits.
-        single = self.single and self.program.n_qubits <= _MOST_QUBITS_IN_SINGLE
+        single = self.single and self.program.n_qubits <= _MAX_QUBITS_IN_SINGLE
         states, mps = Statevectors(self.program, self.memory, single), MPS(self.program)
         routes: list[Route] = [states] if self._capacity(states) >= 2 else []
         chain = Chain(self.program, self.single)
@@ -48,21 +48,21 @@ class Simulator:
         if mps.bond <= MAX_BOND and self._capacity(mps) >= 2:
             routes.append(mps)
         if not routes:
-            raise TooLargeError(self._refusal(mps))
+            raise TooLargeError(self._too_wide_message(mps))
         return routes
 
     def route(self, n_rows: int, n_pairs: int = 0) -> Route:
-        """The cheapest way to the states of `n_rows` rows and `n_pairs` overlaps between them."""
+        """Return the quickest route for the states of `n_rows` rows and `n_pairs` overlaps."""
         return min(self.routes, key=lambda route: route.cost(n_rows, n_pairs))
 
     def gram(self, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
-        """Fidelities |<x|y>|² between the rows of `X` and of `Y` (by default, `X` again)."""
+        """Return the fidelities |<x|y>|² between the rows of `X` and of `Y` (by default, `X`)."""
         if Y is None:
             return self.gram_by(self.route(len(X), len(X) ** 2 // 2), X)
         return self.gram_by(self.route(len(X) + len(Y), len(X) * len(Y)), X, Y)
 
     def gram_by(self, route: Route, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
-        """The same, by a given route."""
+        """Return the same matrix as `gram`, computed by the given route."""
         columns = X if Y is None else Y
         # One block of rows is held while the others stream past it. Those are simulated again
         # for every held block, so the held one gets most of the budget.
@@ -70,13 +70,13 @@ class Simulator:
         streamed = min(self._tile, max(1, capacity // 4))
         held = min(self._tile, capacity - streamed)
         if Y is None and 0 < len(X) <= held:
-            return _within_block(route, route.embed(X))
+            return _self_fidelities(route, route.embed(X))
         out = np.empty((len(X), len(columns)), np.float32 if route.single else float)
         for i in range(0, len(X), held):
             rows = slice(i, i + held)
             left = route.embed(X[rows])
             if Y is None:
-                out[rows, rows] = _within_block(route, left)
+                out[rows, rows] = _self_fidelities(route, left)
             for j in range(i + held if Y is None else 0, len(columns), streamed):
                 others = slice(j, j + streamed)
                 out[rows, others] = route.fidelities(left, route.embed(columns[others]))
@@ -86,18 +86,18 @@ class Simulator:
         return out
 
     def check_fits(self, overlaps: bool) -> None:
-        """Raise `TooLargeError` unless it can give `overlaps`, or else Bloch vectors."""
+        """Raise `TooLargeError` if overlaps do not fit, or without `overlaps`, Bloch vectors."""
         if overlaps or not self.sweep(Observables.each("XYZ", range(self.program.n_qubits))):
             self.route(1)
 
     def sweep(self, observables: Observables) -> Sweep | None:
-        """If it is a cheaper way to their expectations than statevectors are."""
+        """Return a `Sweep` for `observables` if it fits and beats statevectors, or else None."""
         found, n = sweep_of(self.program, observables), min(self.program.n_qubits, 100)
         cheaper = found and found.cost <= 1.5 * 2**n * len(self.program.gates)
         return found if found and cheaper and found.fits(self.memory) else None
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
-        """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
+        """Return <X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
         n = self.program.n_qubits
         wide = n > _ALWAYS_STATEVECTORS and not Chain(self.program).fits
         if wide and (sweep := self.sweep(Observables.each("XYZ", range(n)))):
@@ -106,7 +106,7 @@ class Simulator:
         return np.concatenate([route.bloch_vectors(block) for block in self._blocks(route, X)])
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
-        """Shape (n_rows, 2^n_qubits); qubit 0 is the lowest bit of an outcome."""
+        """Return outcome probabilities, of shape (n_rows, 2^n_qubits), in Qiskit's order."""
         route = self.routes[0]
         if not isinstance(route, Statevectors) or len(X) * 8 << self.program.n_qubits > self.memory:
             raise TooLargeError(
@@ -124,15 +124,14 @@ class Simulator:
         return max(1, min(_TILE, math.isqrt(self.memory // 8 // _BYTES_PER_OVERLAP)))
 
     def _capacity(self, route: Route) -> int:
-        """How many rows fit at once, beside the route's workspace and one tile of overlaps."""
-        return (
-            self.memory - route.workspace - _BYTES_PER_OVERLAP * self._tile**2
-        ) // route.bytes_per_row
+        """Return how many rows fit at once, beside the workspace and one tile of overlaps."""
+        spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
+        return (spare - route.workspace) // route.bytes_per_row
 
-    def _refusal(self, mps: MPS) -> str:
+    def _too_wide_message(self, mps: MPS) -> str:
         n_qubits = self.program.n_qubits
         spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
-        most_qubits = max(0, (spare // 64).bit_length() - 1)
+        max_qubits = max(0, (spare // 64).bit_length() - 1)
         as_mps = (
             f"it needs bond dimension 2^{math.log2(mps.bond):.0f}, and the limit is {MAX_BOND}"
             if mps.bond > MAX_BOND
@@ -140,14 +139,14 @@ class Simulator:
         )
         return (
             f"This {n_qubits}-qubit circuit is too wide to simulate exactly. Statevectors reach "
-            f"{most_qubits} qubits in the memory budget of {self.memory / 2**20:,.0f} MiB; as a "
+            f"{max_qubits} qubits in the memory budget of {self.memory / 2**20:,.0f} MiB; as a "
             f"matrix product state {as_mps}. Each two-qubit gate doubles the bonds that it spans, "
             "so use entanglement='linear' and at most 5 repetitions, or fewer qubits "
             "(max_qubits), or a larger budget (backend=Exact(memory=...))."
         )
 
 
-def _within_block(route: Route, block: np.ndarray) -> np.ndarray:
+def _self_fidelities(route: Route, block: np.ndarray) -> np.ndarray:
     fidelities = route.fidelities(block, block)
     np.fill_diagonal(fidelities, 1.0)
     return fidelities
@@ -155,5 +154,5 @@ def _within_block(route: Route, block: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=64)
 def simulator(program: Program, memory: int, single: bool = False) -> Simulator:
-    """A shared `Simulator`, so that the analysis of a circuit is done once."""
+    """Return a cached `Simulator`, so that a circuit is analysed only once."""
     return Simulator(program, memory, single)

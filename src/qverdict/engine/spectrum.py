@@ -1,4 +1,4 @@
-"""A circuit's output is a Fourier series in the angles of the gates that features enter."""
+"""A circuit's output is a Fourier series in the angles of the gates that depend on features."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from qverdict.engine.program import Kind, Program
 
 
 def gate_angles(program: Program, X: np.ndarray, weights: np.ndarray = NO_WEIGHTS) -> np.ndarray:
-    """Shape (n_rows, n_gates). The series' frequencies are -1, 0 and 1 in each of them."""
+    """Return the encoding gates' angles (n_rows, n_gates), each with frequencies -1, 0 and 1."""
     found = program.angles.evaluate(X, weights)
     place = {angle: k for k, angle in enumerate(found.varying)}
     gates = [gate for gate in program.gates if gate.has_angle and gate.operand in place]

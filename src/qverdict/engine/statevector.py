@@ -14,10 +14,10 @@ from qverdict.engine.reduced import bloch_of_states
 from qverdict.engine.schedule import Schedule, schedule
 
 # Past this, eight states at once no longer fit in the processor's caches.
-_MOST_QUBITS_IN_LANES = 16
+_MAX_QUBITS_IN_LANES = 16
 # Up to this, a real product of density matrices is quicker than a complex product of states.
-_MOST_QUBITS_AS_DENSITIES = 2
-_MOST_QUBITS_IN_ONE_PASS = 7
+_MAX_QUBITS_AS_DENSITIES = 2
+_MAX_QUBITS_IN_ONE_PASS = 7
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Statevectors:
     program: Program
     memory: int
     single: bool = False
-    """Overlaps in single precision."""
+    """Whether overlaps use single precision."""
 
     name = "statevector"
 
@@ -37,27 +37,26 @@ class Statevectors:
 
     @property
     def workspace(self) -> int:
-        """Bytes that `embed` takes beside its result."""
-        return self._most_threads * self._thread_bytes(self._width)
+        """Return the bytes that `embed` takes beside its result."""
+        return self._max_threads * self._thread_bytes(self._width)
 
     def cost(self, n_rows: int, n_pairs: int) -> float:
-        """Roughly how many BLAS multiply-adds the same time would buy."""
+        """Return the estimated time, in units of one BLAS multiply-add."""
         return 2.0**self.program.n_qubits * (n_pairs + n_rows * len(self.program.gates) * 2)
 
     def embed(self, inputs: np.ndarray) -> np.ndarray:
-        """The states, global phase included, of shape (n_rows, 2^n_qubits)."""
+        """Return the statevectors, global phase included, of shape (n_rows, 2^n_qubits)."""
         program, plan, width = self.program, schedule(self.program), self._width
         angles = program.angles.evaluate(inputs)
+        global_phase = program.global_phase
         size = 1 << program.n_qubits
         states = np.empty((len(inputs), size), dtype=complex)
-        threads = min(self._most_threads, thread_count(states.size * len(program.gates) / 4))
+        threads = min(self._max_threads, thread_count(states.size * len(program.gates) / 4))
 
         def simulate(thread: int) -> None:
             phasors = lanes.buffer(len(angles.shared), width)
             buffers = lanes.buffer(size, width), lanes.buffer(size, width)
-            _simulate(
-                plan, angles, program.global_phase, phasors, *buffers, states, thread, threads
-            )
+            _simulate(plan, angles, global_phase, phasors, *buffers, states, thread, threads)
 
         in_threads(simulate, threads)
         return states
@@ -66,11 +65,11 @@ class Statevectors:
         return bloch_of_states(self.embed(inputs), self.program.n_qubits)
 
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """|<left_i|right_j>|². If `right is left`, only half of them are computed."""
+        """Return the matrix |<left_i|right_j>|². If `right is left`, only half is computed."""
         real, same = np.float32 if self.single else float, right is left
-        if self.program.n_qubits <= _MOST_QUBITS_AS_DENSITIES:
+        if self.program.n_qubits <= _MAX_QUBITS_AS_DENSITIES:
             return _densities(left).astype(real) @ _densities(right).astype(real).T
-        if self.program.n_qubits <= _MOST_QUBITS_IN_ONE_PASS:
+        if self.program.n_qubits <= _MAX_QUBITS_IN_ONE_PASS:
             return small_fidelities(left, right, self.single)
         if self.single:
             left, right = left.astype(np.complex64), right.astype(np.complex64)
@@ -93,11 +92,11 @@ class Statevectors:
 
     @property
     def _width(self) -> int:
-        small = self.program.n_qubits <= _MOST_QUBITS_IN_LANES
+        small = self.program.n_qubits <= _MAX_QUBITS_IN_LANES
         return lanes.WIDTH if small and self._thread_bytes(lanes.WIDTH) <= self.memory // 4 else 1
 
     @property
-    def _most_threads(self) -> int:
+    def _max_threads(self) -> int:
         return max(1, min(THREADS.get(), self.memory // 4 // self._thread_bytes(self._width)))
 
 
@@ -128,7 +127,7 @@ def _simulate(
 
 @compiled
 def _densities(states: np.ndarray) -> np.ndarray:
-    """Re ρ + Im ρ, flattened.
+    """Return Re ρ + Im ρ for each state's density matrix ρ, flattened into a row.
 
     The two parts are symmetric and antisymmetric, hence orthogonal, so the dot product of two
     such rows is Tr[ρ ρ'].

@@ -18,12 +18,12 @@ from qverdict.engine.parallel import compiled, in_threads, inner, thread_count
 from qverdict.engine.program import Program
 from qverdict.engine.sweep_order import Order, Step, best_order, steps_of
 from qverdict.engine.sweep_plan import ADD, Plan, plan_of
-from qverdict.engine.trigonometry import cos_and_sin, reduced
+from qverdict.engine.trigonometry import cos_and_sin, reduce_angles
 from qverdict.errors import TooLargeError
 from qverdict.limits import MAX_WINDOW
 
 _ROWS = 2 * lanes.WIDTH
-_MOST_NUMBERS = 2**22
+_MAX_NODE_VALUES = 2**22
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +38,14 @@ class Sweep:
 
     @property
     def cost(self) -> float:
-        """For one row, roughly in updates of an amplitude."""
+        """Return the estimated time for one row, in amplitude updates."""
         return len(self.order.steps) * 4.0 ** min(self.order.window, 100) / 8
 
     def fits(self, memory: int) -> bool:
-        """Known before the plan is made: an entry of it takes 16 bytes, and a place 128, twice."""
+        """Return True if the sweep fits. A plan's entry takes 16 bytes, and a place 2 x 128.
+
+        The size is estimated from the order alone, so that a plan that is too large is never made.
+        """
         return self.order.window <= MAX_WINDOW and 8 * 64 * self.cost <= memory
 
     def check_fits(self, memory: int) -> None:
@@ -58,19 +61,19 @@ class Sweep:
         return plan_of(self.order, self.n_outputs, self.angles.constants)
 
     def at_rows(self, X: np.ndarray) -> np.ndarray:
-        """For a circuit without weights. Shape (n_rows, n_outputs)."""
-        step = max(_ROWS, _MOST_NUMBERS // len(self.angles.nodes))
+        """Return the expectations (n_rows, n_outputs) of a circuit without weights."""
+        step = max(_ROWS, _MAX_NODE_VALUES // len(self.angles.nodes))
         parts = (X[start : start + step] for start in range(0, len(X), step))
         return np.concatenate([self.values(self.angles.evaluate(part)) for part in parts])
 
     def values(self, angles: AngleValues) -> np.ndarray:
-        """Shape (n_rows, n_outputs)."""
+        """Return the expectations at `angles`, of shape (n_rows, n_outputs)."""
         out = np.empty((self.n_outputs, angles.per_row.shape[1]))
         self._run(angles, out, False, np.empty((0, 0)), np.empty((0, 0)))
         return out.T
 
     def linearise(self, angles: AngleValues) -> tuple[np.ndarray, Callable[..., AngleValues]]:
-        """The values, and a function from dL/d(values) to dL/d(angles)."""
+        """Return the expectations, and a function from dL/d(values) to dL/d(angles)."""
 
         def slopes(cotangent: np.ndarray) -> AngleValues:
             # A sum for each tile, so that the result does not depend on the number of threads.
@@ -83,7 +86,7 @@ class Sweep:
 
     def _run(self, angles: AngleValues, table: np.ndarray, *backward: object) -> None:
         plan, n_angles = self.plan, len(angles.shared)
-        shared, per_row = reduced(angles.shared), reduced(angles.per_row)
+        shared, per_row = reduce_angles(angles.shared), reduce_angles(angles.per_row)
         threads = thread_count(table.shape[1] * len(plan.first) / 2)
 
         def sweep(thread: int) -> None:
@@ -113,7 +116,7 @@ def _sweep(
     thread: int,
     threads: int,
 ) -> None:
-    """Fill `table` with the values; or, if `backward`, take it as the cotangent."""
+    """Fill `table` with the values. If `backward`, read it as dL/d(values) and fill the slopes."""
     n, size, n_rows = len(shared), plan.n_places, table.shape[1]
     state, costate, rest = whole[:size], whole[size : 2 * size], whole[2 * size :]
     thetas, cos, sin, slopes = rest[:n], rest[n : 2 * n], rest[2 * n : 3 * n], rest[3 * n :]
@@ -150,7 +153,9 @@ def _sweep(
 
 
 @inner
-def _turn(cos: np.ndarray, sin: np.ndarray, angle: int, multiple: int) -> tuple[complex, complex]:
+def _cos_sin(
+    cos: np.ndarray, sin: np.ndarray, angle: int, multiple: int
+) -> tuple[complex, complex]:
     c, s = load(cos, angle), load(sin, angle)
     if multiple == 2:
         return times(c, c) - times(s, s), times(c + c, s)
@@ -164,15 +169,13 @@ def _forward(plan: Plan, cos: np.ndarray, sin: np.ndarray, state: np.ndarray) ->
         store(state, k, 0.0)
     store(state, 0, 1 + 1j)
     for block in range(len(blocks)):
-        multiple, entries = (
-            blocks[block, 0],
-            range(np.uint64(blocks[block, 2]), np.uint64(blocks[block, 3])),
-        )
+        multiple = blocks[block, 0]
+        entries = range(np.uint64(blocks[block, 2]), np.uint64(blocks[block, 3]))
         if multiple == ADD:
             for k in entries:
                 store(state, second[k], load(state, second[k]) + load(state, first[k]) * factors[k])
             continue
-        c, s = _turn(cos, sin, blocks[block, 1], multiple)
+        c, s = _cos_sin(cos, sin, blocks[block, 1], multiple)
         for k in entries:
             i, j = first[k], second[k]
             a, b = load(state, i), load(state, j)
@@ -189,22 +192,23 @@ def _backward(
     costate: np.ndarray,
     slopes: np.ndarray,
 ) -> None:
-    """Rotations are undone. A sum went to a new place, so what it came from is still there."""
+    """Fill `slopes` by running the plan in reverse.
+
+    Only rotations need undoing: a sum wrote to a new place, so its operands are still there.
+    """
     blocks, first, second, factors, _ = plan
     for angle in range(len(slopes)):
         store(slopes, angle, 0.0)
     for block in range(len(blocks) - 1, -1, -1):
-        multiple, entries = (
-            blocks[block, 0],
-            range(np.uint64(blocks[block, 2]), np.uint64(blocks[block, 3])),
-        )
+        multiple = blocks[block, 0]
+        entries = range(np.uint64(blocks[block, 2]), np.uint64(blocks[block, 3]))
         if multiple == ADD:
             for k in entries:
                 pull = load(costate, second[k]) * factors[k]
                 store(costate, first[k], load(costate, first[k]) + pull)
             continue
         angle, total = blocks[block, 1], 0j
-        c, s = _turn(cos, sin, angle, multiple)
+        c, s = _cos_sin(cos, sin, angle, multiple)
         for k in entries:
             i, j = first[k], second[k]
             a, b, u, v = load(state, i), load(state, j), load(costate, i), load(costate, j)

@@ -17,7 +17,7 @@ from qverdict.engine.program import Kind, Program
 
 _H = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
 _FLIPS = {1: np.eye(2)[::-1], 2: np.eye(4)[[0, 3, 2, 1]]}
-_MOST_QUBITS_AS_MATRIX = 4
+_MAX_QUBITS_AS_MATRIX = 4
 
 
 class Rotation(NamedTuple):
@@ -47,13 +47,13 @@ Step = Rotation | Channel | Read
 @dataclass(frozen=True)
 class Order:
     steps: list[Step]
-    """Only those that an observable depends on."""
+    """The steps that some observable depends on. The rest are left out."""
     window: int
 
 
 def steps_of(program: Program) -> list[Step] | None:
-    """None if a fixed gate is too wide to have its transfer matrix made."""
-    if any(len(matrix) > 2**_MOST_QUBITS_AS_MATRIX for matrix in program.matrices):
+    """Return the gates as steps, or None if a fixed gate is too wide for a transfer matrix."""
+    if any(len(matrix) > 2**_MAX_QUBITS_AS_MATRIX for matrix in program.matrices):
         return None
     matrices, steps = [transfer_matrix(matrix) for matrix in program.matrices], list[Step]()
     hadamard, flips = transfer_matrix(_H), {n: transfer_matrix(m) for n, m in _FLIPS.items()}
@@ -70,7 +70,7 @@ def steps_of(program: Program) -> list[Step] | None:
 
 
 def best_order(steps: Sequence[Step], observables: Observables) -> Order:
-    """The better of a sweep from the first qubit and one from the last."""
+    """Return the order with the smaller window: from the first qubit, or from the last."""
     reads = sorted((Read(term[3], term) for term in observables.terms), key=lambda r: r.qubits)
     every = [*steps, *reads]
     before, last = _dependencies(every), range(len(steps), len(every))
@@ -81,7 +81,7 @@ def best_order(steps: Sequence[Step], observables: Observables) -> Order:
 
 
 def _dependencies(steps: Sequence[Step]) -> list[list[int]]:
-    """For each step, those that must come just before it. Phases commute, and so do reads."""
+    """Return the steps that must directly precede each step. Phases commute, and so do reads."""
     runs: dict[int, tuple[str | None, list[int], list[int]]] = {}
     before = []
     for k, step in enumerate(steps):

@@ -1,4 +1,4 @@
-"""Turn a sweep's steps into arithmetic on real numbers, with all that can be known left out.
+"""Turn a sweep's steps into arithmetic on real numbers, leaving out what is known in advance.
 
 The open qubits' density matrix is held as the expectations of their Pauli strings. It is the left
 environment of the MPS, and since gates and errors keep the trace, no right one is needed. Each
@@ -15,7 +15,7 @@ from qverdict.engine.pauli_transfer import LETTERS, rotated_pairs
 from qverdict.engine.sweep_order import Channel, Order, Read, Rotation
 
 ADD = 0
-"""In place of a rotation's multiple: add `factor` times `first` to `second`."""
+"""The `multiple` that marks a block of sums: add `factor` times `first` to `second`."""
 
 _ZERO = -1
 
@@ -27,15 +27,15 @@ class Plan(NamedTuple):
     second: np.ndarray
     factors: np.ndarray
     n_places: int
-    """Place 0 starts at 1 and all others at 0. The observables come next after it."""
+    """Place 0 starts at 1 and all others at 0. Places 1 to n_outputs receive the observables."""
 
 
 def plan_of(order: Order, n_outputs: int, constants: Mapping[int, float]) -> Plan:
-    """`constants` are the angles that neither a feature nor a weight enters."""
+    """Return the plan for `order`. `constants` holds the angles whose values are fixed."""
     planner = _Planner(n_outputs)
     last = {qubit: k for k, step in enumerate(order.steps) for qubit in step.qubits}
     for k, step in enumerate(order.steps):
-        planner.face(step.qubits)
+        planner.select(step.qubits)
         if isinstance(step, Rotation):
             planner.rotate(step, constants.get(step.angle))
         elif isinstance(step, Channel):
@@ -47,7 +47,7 @@ def plan_of(order: Order, n_outputs: int, constants: Mapping[int, float]) -> Pla
 
 
 class _Planner:
-    """A string's expectation is its scale times the number in its place."""
+    """Tracks each Pauli string's expectation as a known scale times the number in a place."""
 
     def __init__(self, n_outputs: int) -> None:
         self._open: list[int] = []
@@ -55,13 +55,13 @@ class _Planner:
         self._n_places = 1 + n_outputs
         self._blocks: list[tuple[int, int, np.ndarray, np.ndarray, np.ndarray]] = []
 
-    def face(self, qubits: tuple[int, ...]) -> None:
-        """Give the tables a row for each string on `qubits`, and a column for each on the rest."""
+    def select(self, qubits: tuple[int, ...]) -> None:
+        """Open `qubits`, and index the tables by (string on `qubits`, string on the rest)."""
         for qubit in set(qubits) - set(self._open):
             # |0> is (I + Z) / 2.
             places, zero = self._places.ravel(), np.full(self._places.size, _ZERO)
             copies, known = zero.copy(), places != _ZERO
-            copies[known] = self._new(known.sum())
+            copies[known] = self._new_places(known.sum())
             self._blocks.append((ADD, 0, places[known], copies[known], np.ones(known.sum())))
             self._places = np.array([places, zero, zero, copies])
             self._scales = np.tile(self._scales.ravel(), (4, 1))
@@ -93,7 +93,7 @@ class _Planner:
         pairs, signs = places[[a, b]], scales[[a, b]]
         some = (pairs != _ZERO).any(axis=0)
         empty = (pairs == _ZERO) & some
-        pairs[empty], signs[empty] = self._new(empty.sum()), 1
+        pairs[empty], signs[empty] = self._new_places(empty.sum()), 1
         places[[a, b]], scales[[a, b]] = pairs, signs
         # With opposite signs the pair turns the other way, as it does if its members swap.
         first, second = np.where(signs[0] == signs[1], pairs, pairs[::-1])[:, some]
@@ -103,17 +103,15 @@ class _Planner:
         rows, columns = np.nonzero(matrix)
         entries = matrix[rows, columns, None]
         places, scales = self._places[columns], self._scales[columns] * entries
-        if (
-            len(set(rows)) == len(set(columns)) == len(rows) == len(matrix)
-            and (abs(entries) == 1).all()
-        ):
+        is_permutation = len(set(rows)) == len(set(columns)) == len(rows) == len(matrix)
+        if is_permutation and (abs(entries) == 1).all():
             self._places, self._scales = places, scales
             return
         term, other = np.nonzero(places != _ZERO)
         reached = np.zeros(self._places.shape, bool)
         reached[rows[term], other] = True
         self._places, self._scales = np.full(reached.shape, _ZERO), np.ones(reached.shape)
-        self._places[reached] = self._new(reached.sum())
+        self._places[reached] = self._new_places(reached.sum())
         targets = self._places[rows[term], other]
         self._blocks.append((ADD, 0, places[term, other], targets, scales[term, other]))
 
@@ -141,6 +139,6 @@ class _Planner:
         table = np.array(blocks, dtype=np.int64).reshape(-1, 4)
         return Plan(table, number[first], number[second], factors.astype(float), int(needed.sum()))
 
-    def _new(self, count: int) -> np.ndarray:
+    def _new_places(self, count: int) -> np.ndarray:
         self._n_places += count
         return np.arange(self._n_places - count, self._n_places)

@@ -20,32 +20,31 @@ _X = _I[::-1]
 _Y = np.array([[0, -1j], [1j, 0]])
 _H = np.array([[1, 1], [1, -1]]) / np.sqrt(2)
 _PROJECTORS = np.array([np.diag([1.0, 0.0]), np.diag([0.0, 1.0])])
-# Passes on the parity of the message and the qubit.
+# This operator passes on the parity of the message and the qubit.
 _ADD_BIT = np.einsum("bst,blr->lstr", _PROJECTORS, np.array([_I, _X]))
 
 AngleOf = Callable[[int], np.ndarray]
 
 
 def bond_dimensions(program: Program) -> list[int]:
-    """The size of the bond between each qubit and the next."""
+    """Return the size of the bond between each qubit and the next."""
     bonds = [1] * (program.n_qubits - 1)
     for gate in program.gates:
         if len(gate.qubits) > 1:
             factors = _factors(program, gate, _generic_angle)
-            for (first, following), factor in zip(
-                pairwise(sorted(gate.qubits)), factors, strict=False
-            ):
+            spans = pairwise(sorted(gate.qubits))
+            for (first, following), factor in zip(spans, factors, strict=False):
                 bonds[first:following] = [bond * factor.shape[3] for bond in bonds[first:following]]
     return bonds
 
 
 def site_tensors(program: Program, angle_of: AngleOf) -> list[np.ndarray]:
-    """The state, without its global phase. `angle_of(k)` gives angle k for every row."""
+    """Return the state, without its global phase. `angle_of(k)` gives angle k for every row."""
     return _contract(program, lambda gate: _operators(program, gate, angle_of))
 
 
 def site_patterns(program: Program) -> list[np.ndarray]:
-    """Which entries of each site tensor can be other than zero, for any angles."""
+    """Return a mask for each site tensor, of the entries that some angles make non-zero."""
 
     def patterns(gate: Gate) -> dict[int, np.ndarray]:
         operators = _operators(program, gate, _generic_angle)
@@ -55,14 +54,14 @@ def site_patterns(program: Program) -> list[np.ndarray]:
 
 
 def _generic_angle(angle: int) -> np.ndarray:
-    """An angle at which no entry of a gate vanishes by coincidence."""
+    """Return an angle at which no entry of a gate vanishes by coincidence."""
     return np.ones(1)
 
 
 def _contract(
     program: Program, operators_of: Callable[[Gate], dict[int, np.ndarray]]
 ) -> list[np.ndarray]:
-    # Boolean, so that patterns stay so: there a product is "and" and a sum is "or".
+    # The start is Boolean so that masks stay Boolean: their product is "and", their sum "or".
     sites = [np.array([True, False]).reshape(1, 2, 1, 1)] * program.n_qubits
     for gate in program.gates:
         for site, operator in operators_of(gate).items():
@@ -76,7 +75,7 @@ def _contract(
 
 
 def _operators(program: Program, gate: Gate, angle_of: AngleOf) -> dict[int, np.ndarray]:
-    """A gate's operator on every site from its first qubit to its last."""
+    """Return a gate's operator on every site from its first qubit to its last."""
     touched = dict(zip(sorted(gate.qubits), _factors(program, gate, angle_of), strict=True))
     operators: dict[int, np.ndarray] = {}
     for site in range(min(touched), max(touched) + 1):
@@ -89,7 +88,7 @@ def _operators(program: Program, gate: Gate, angle_of: AngleOf) -> dict[int, np.
 
 
 def _factors(program: Program, gate: Gate, angle_of: AngleOf) -> list[np.ndarray]:
-    """A gate's operator on each of its qubits, in ascending order."""
+    """Return a gate's operator on each of its qubits, in ascending order."""
     kind, qubits, operand = gate
     if kind is Kind.PHASE:
         phasor = np.exp(1j * angle_of(operand))

@@ -14,8 +14,8 @@ _COSINE = tuple((-1) ** k / factorial(2 * k) for k in range(10, -1, -1))
 _SINE = tuple((-1) ** k / factorial(2 * k + 1) for k in range(10, -1, -1))
 
 
-def reduced(angles: np.ndarray) -> np.ndarray:
-    """Equivalent angles that are small enough for `cos_and_sin`."""
+def reduce_angles(angles: np.ndarray) -> np.ndarray:
+    """Return equivalent angles that are small enough for `cos_and_sin`."""
     if angles.size and max(angles.max(), -angles.min()) > _LARGEST:
         return np.arctan2(np.sin(angles), np.cos(angles))
     return angles
@@ -23,7 +23,7 @@ def reduced(angles: np.ndarray) -> np.ndarray:
 
 @inner
 def cos_and_sin(angle: float) -> tuple[float, float]:
-    """By Taylor's series within a quarter turn of a multiple of π, with an error below 1e-15."""
+    """Return cos and sin to 1e-15, by Taylor series around the nearest multiple of π."""
     turns = np.floor(angle * (1 / np.pi) + 0.5)
     rest = angle - turns * _PI_HIGH - turns * _PI_LOW
     square, cosine, sine = rest * rest, 0.0, 0.0
