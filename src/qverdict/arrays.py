@@ -23,9 +23,9 @@ def from_one_hot(y: Any) -> Any:
         return y
     rows = y.toarray() if sparse.issparse(y) else np.asarray(y)
     ones = rows == 1
-    if len(odd := np.flatnonzero((ones.sum(axis=1) != 1) | ~(ones | (rows == 0)).all(axis=1))):
+    if len(bad := np.flatnonzero((ones.sum(axis=1) != 1) | ~(ones | (rows == 0)).all(axis=1))):
         raise InputError(
-            f"y has {shape[1]} columns, and is not one-hot: row {odd[0]} does not have a single 1 "
+            f"y has {shape[1]} columns, and is not one-hot: row {bad[0]} does not have a single 1 "
             "among zeros. Give one label or number for each row."
         )
     codes = ones.argmax(axis=1)

@@ -85,7 +85,8 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 def check_positive(name: str, value: object, or_zero: bool = False) -> None:
     """Raise `InputError` unless `value` is a finite number above zero."""
     if not (isinstance(value, Real) and (0 < float(value) < math.inf or (or_zero and value == 0))):
-        raise InputError(f"{name} must be {'0 or ' * or_zero}a positive number, not {value!r}.")
+        wanted = "0 or a positive number" if or_zero else "a positive number"
+        raise InputError(f"{name} must be {wanted}, not {value!r}.")
 
 
 def require(module: str, extra: str) -> ModuleType:

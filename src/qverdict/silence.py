@@ -20,8 +20,10 @@ class Shared:
     """A process-wide setting that the first thread to come makes, and the last to leave undoes."""
 
     def __init__(self, setting: Callable[[], AbstractContextManager]) -> None:
-        self._setting, self._stack = setting, ExitStack()
-        self._lock, self._users = threading.Lock(), 0
+        self._setting = setting
+        self._stack = ExitStack()
+        self._lock = threading.Lock()
+        self._users = 0
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
@@ -38,14 +40,14 @@ class Shared:
                     self._stack.close()
 
 
-class _Matching(type):
+class _MatchesWhileSilenced(type):
     def __subclasscheck__(cls, category: type) -> bool:
         if (held := _HELD.get()) is not None and (category, None) not in held:
             held.append((category, None))
         return held is not None
 
 
-class _WhileSilenced(Warning, metaclass=_Matching):
+class _WhileSilenced(Warning, metaclass=_MatchesWhileSilenced):
     pass
 
 

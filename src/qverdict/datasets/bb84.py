@@ -15,7 +15,8 @@ def bb84(rows: int = 2_000, seed: int = 42) -> tuple[pd.DataFrame, pd.Series]:
     check_count("seed", seed, least=0)
     if rows > MAX_ROWS:
         raise TooLargeError(f"rows can be at most {MAX_ROWS:,}.")
-    rng, tapped = np.random.default_rng(seed), np.arange(rows) % 2 == 1
+    rng = np.random.default_rng(seed)
+    tapped = np.arange(rows) % 2 == 1
     rates = np.array([_exchange(rng, eve) for eve in tapped], dtype=np.float32)
     labels = pd.Series(np.where(tapped, "eavesdropped", "clean"), name="channel")
     return pd.DataFrame(rates.astype(float), columns=["qber", "sifted_rate"]), labels

@@ -44,7 +44,7 @@ def _anderson() -> tuple[pd.DataFrame, pd.Series]:
     return labelled[["disorder", "energy"]].astype(float), labelled["phase"]
 
 
-def _bundled(name: str, target: str) -> tuple[pd.DataFrame, pd.Series]:
+def _from_scikit_learn(name: str, target: str) -> tuple[pd.DataFrame, pd.Series]:
     bunch = getattr(sklearn.datasets, f"load_{name}")(as_frame=True)
     return bunch.data, pd.Series(bunch.target_names[bunch.target], name=target)
 
@@ -62,15 +62,15 @@ def _country(name: str) -> tuple[pd.DataFrame, pd.Series]:
 BUILT_IN = {
     "breast-cancer": BuiltIn(
         "Cell nuclei of breast masses, benign or malignant (Wolberg, Street and Mangasarian; UCI)",
-        partial(_bundled, "breast_cancer", "diagnosis"),
+        partial(_from_scikit_learn, "breast_cancer", "diagnosis"),
     ),
     "wine": BuiltIn(
         "Chemical analyses of wines from three cultivars (Forina and others; UCI)",
-        partial(_bundled, "wine", "cultivar"),
+        partial(_from_scikit_learn, "wine", "cultivar"),
     ),
     "iris": BuiltIn(
         "Flower measurements of three species of iris (Anderson and Fisher)",
-        partial(_bundled, "iris", "species"),
+        partial(_from_scikit_learn, "iris", "species"),
     ),
     "diabetes": BuiltIn(
         "A regression: progress of diabetes in a year (Efron and others)", _diabetes
@@ -137,8 +137,8 @@ def load_builtin(name: str, **options: Any) -> Dataset:
     """
     check_choice("The data set", name, BUILT_IN)
     entry = BUILT_IN[name]
-    for option in options.keys() - entry.options.keys():
+    if unknown := [option for option in options if option not in entry.options]:
         known = ", ".join(entry.options) or "none"
-        raise InputError(f"'{name}' has no option '{option}'. Its options: {known}.")
+        raise InputError(f"'{name}' has no option '{unknown[0]}'. Its options: {known}.")
     X, y = entry.make(**options)
     return Dataset(name, X, y, notes=(f"{entry.description}.",))

@@ -1,6 +1,5 @@
 """Other people's data: fetched on first use, checked, and kept in the data folder."""
 
-import io
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -69,18 +68,18 @@ class Source:
             ) from error
 
 
-def _sixes_and_nines(url: str, output: str, _: Any) -> None:
+def _download_sixes_and_nines(url: str, output: str, _: Any) -> None:
     cache = data_folder() / "openml"
     images, digits = fetch_openml(
         "mnist_784", version=1, return_X_y=True, as_frame=False, data_home=cache, n_retries=1
     )
     images, digits = images.reshape(-1, 28, 28).astype(np.uint8), digits.astype(np.uint8)
-    arrays, content = dict[str, Any](), io.BytesIO()
+    arrays: dict[str, Any] = {}
     for part, rows in (("train", slice(60_000)), ("test", slice(60_000, None))):
         kept = np.isin(digits[rows], (6, 9))
         arrays |= {f"x_{part}": images[rows][kept], f"y_{part}": digits[rows][kept]}
-    np.savez_compressed(content, **arrays)
-    Path(output).write_bytes(content.getvalue())
+    with Path(output).open("wb") as file:
+        np.savez_compressed(file, **arrays)
 
 
 COUNTY_CASES = Source(
@@ -108,7 +107,7 @@ MNIST = Source(
     "mnist_6_9.npz",
     "https://www.openml.org/d/554",
     "MNIST, by LeCun, Cortes and Burges, under CC BY-SA 3.0.",
-    downloader=_sixes_and_nines,
+    downloader=_download_sixes_and_nines,
     remedy="Put the 6s and 9s of OpenML's mnist_784 into a NumPy archive with x_train and x_test "
     "(uint8, n x 28 x 28), y_train and y_test",
 )

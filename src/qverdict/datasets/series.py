@@ -25,7 +25,7 @@ from qverdict.stats.series import is_cumulative
 
 FEWEST_VALUES = 30
 
-_MOST_MISSING = 0.25
+_MAX_MISSING_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -63,51 +63,50 @@ def read_series(
     **reading: Any,
 ) -> Series:
     """See `qverdict.forecast`. `reading` is for `load_table`."""
-    name, table, target = _table(data, target, reading)
+    name, table, target = _load(data, target, reading)
     chosen = {table.find(column, "--where"): str(value) for column, value in (where or {}).items()}
-    table = replace(_filtered(table, where or {}), day_first=day_first)
+    table = _filtered(table, where or {})
+    table = replace(table, day_first=day_first, missing=missing, decimal=decimal)
     if date is None and dates_across(table):
         table, target = transposed(table, target, covariates)
         date = table.cells.columns[-1]
     if target is None:
         raise InputError(f"Name the column to forecast with --target. {table.describe_columns()}")
-    # By name, since joining the parts of a date moves the columns.
+    # Positions are turned into names first, since joining the parts of a date moves the columns.
     columns = [table.find(target, "--target"), *(table.find(c, "--covariate") for c in covariates)]
     table, date = with_date_column(table, date)
     if len({date, *columns}) <= len(columns) or not set(columns) <= set(table.cells):
         raise InputError("The date, the target and each covariate must be different columns.")
-    typed = [type_column(table, c, missing=missing, decimal=decimal) for c in columns]
+    typed = [type_column(table, column) for column in columns]
     frame = pd.DataFrame(
         {c: as_numbers(table, c, t.values) for c, t in zip(columns, typed, strict=True)}
     )
     dates = read_dates(table, date)
-    wanted = dates.between(_bound(since, dates.min()), _bound(until, dates.max()))
+    wanted = dates.between(_date_bound(since, dates.min()), _date_bound(until, dates.max()))
     wanted &= frame.iloc[:, 0].notna()
     notes = [*table.notes, *summarise(typed)]
-    notes += [
-        f"Kept the rows in which {column!r} is {value!r}." for column, value in chosen.items()
-    ]
-    notes += [f"Also used the past of {listed(columns[1:], 50)}."] * bool(covariates)
-    frame = _one_row_a_date(
-        replace(table, cells=table.cells[wanted]), frame[wanted], dates[wanted], notes
-    )
+    for column, value in chosen.items():
+        notes.append(f"Kept the rows in which {column!r} is {value!r}.")
+    if covariates:
+        notes.append(f"Also used the past of {listed(columns[1:], 50)}.")
+    table = replace(table, cells=table.cells[wanted])
+    frame = _indexed_by_date(table, frame[wanted], dates[wanted], notes)
     if len(frame) < FEWEST_VALUES:
         raise InputError(
             f"{columns[0]!r} has {counted(len(frame), 'dated value')}, and a backtest needs at "
             f"least {FEWEST_VALUES}. Add more history."
         )
     calendar = find_calendar(frame.index)
-    frame = _on_steps(frame, calendar)
-    notes += _remarks(frame, calendar)
+    frame = _on_regular_steps(frame, calendar)
+    notes += _series_notes(frame, calendar)
     for column, values in frame.items():
         check_magnitude(values.dropna().to_numpy(), f"Column {column!r}")
     files = (Path(data).expanduser(),) if isinstance(data, str | os.PathLike) else ()
-    values = frame.to_numpy(float)
     return Series(
         name,
         columns[0],
         frame.index,
-        values,
+        frame.to_numpy(float),
         calendar,
         tuple(notes),
         files,
@@ -116,10 +115,12 @@ def read_series(
     )
 
 
-def _table(
+def _load(
     data: Any, target: str | None, reading: Mapping[str, Any]
 ) -> tuple[str, Table, str | None]:
-    name, notes, data = "the data", tuple[str, ...](), as_pandas(data)
+    name = "the data"
+    notes: tuple[str, ...] = ()
+    data = as_pandas(data)
     if isinstance(data, str) and (known := builtin_name(data)):
         if not BUILT_IN[known].dated:
             raise InputError(f"'{known}' has no dates. Use: qverdict compare {known}")
@@ -155,28 +156,24 @@ def _filtered(table: Table, where: Mapping[str, Any]) -> Table:
     return table
 
 
-def _bound(date: str | None, default: pd.Timestamp) -> pd.Timestamp:
+def _date_bound(date: str | None, default: pd.Timestamp) -> pd.Timestamp:
     try:
         return default if date is None else pd.to_datetime(date, format="ISO8601")
     except ValueError as error:
         raise InputError(f"Write --since and --until as 2024-01-31, not {date!r}.") from error
 
 
-def _one_row_a_date(
+def _indexed_by_date(
     table: Table, frame: pd.DataFrame, dates: pd.Series, notes: list[str]
 ) -> pd.DataFrame:
     copies = frame.assign(**{"": dates}).duplicated()
     if (clashing := dates[~copies].duplicated()).any():
         rows = dates.index[dates == dates[clashing.idxmax()]]
-        words = [
-            n for n, cells in table.cells.loc[rows].items() if cells.is_unique and n not in frame
-        ]
-        words.sort(key=lambda name: table.cells[name].nunique())
-        example = (
-            f', such as --where "{words[0]}={spell(table.cells.loc[rows[0], words[0]])}"'
-            if words
-            else ""
-        )
+        differing = [name for name, cells in table.cells.loc[rows].items() if cells.is_unique]
+        example = ""
+        if candidates := [name for name in differing if name not in frame]:
+            column = min(candidates, key=lambda name: table.cells[name].nunique())
+            example = f', such as --where "{column}={spell(table.cells.loc[rows[0], column])}"'
         raise InputError(
             f"The date {format_dates(pd.DatetimeIndex(dates[rows]))[0]} has different values in "
             f"{table.unit} {listed(rows.tolist())}. Keep one row for each date, or choose one "
@@ -189,14 +186,14 @@ def _one_row_a_date(
     return frame[~copies].set_axis(pd.DatetimeIndex(dates[~copies])).sort_index()
 
 
-def _on_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+def _on_regular_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     steps = calendar.span(frame.index[0], frame.index[-1])
     if len(stray := frame.index.difference(steps)):
         raise InputError(
             f"Most dates are {calendar.words} apart, but {joined(format_dates(stray), 3)} falls "
             "between the steps. Correct it, or total the rows by day, week or month first."
         )
-    if len(frame) < (1 - _MOST_MISSING) * len(steps):
+    if len(frame) < (1 - _MAX_MISSING_SHARE) * len(steps):
         widest = int(np.diff(frame.index).argmax())
         ends = " to ".join(format_dates(frame.index[widest : widest + 2]))
         raise InputError(
@@ -206,8 +203,9 @@ def _on_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
     return frame.reindex(steps)
 
 
-def _remarks(frame: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
-    target, (first, last) = frame.iloc[:, 0], format_dates(frame.index[[0, -1]])
+def _series_notes(frame: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
+    target = frame.iloc[:, 0]
+    first, last = format_dates(frame.index[[0, -1]])
     yield (
         f"{target.name!r} has {target.count():,} values, {calendar.words} apart, "
         f"from {first} to {last}."

@@ -16,7 +16,7 @@ def from_card(model: Any, card: dict[str, Any]) -> dict[str, Any] | None:
     if not (tables := card.get("held_out")):
         return None
     names = {"rule": model.name, "logistic": "logistic" if "logistic" in card else None}
-    scores = card.get("scores") or {model.name: [card["score"]] * ("score" in card)}
+    scores = card.get("scores") or {model.name: [card["score"]] if "score" in card else []}
     return {
         "method": card["held_out_by"],
         "held_out": True,
@@ -32,7 +32,8 @@ def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
     if isinstance(model, TablePredictor):
         matched, rival = model.matched(X), model.card.get("logistic")
         rule, rows = model.model[-1], model.model[:-1].transform(matched)
-    codes, rows = {str(label): k for k, label in enumerate(classes)}, np.asarray(rows, dtype=float)
+    rows = np.asarray(rows, dtype=float)
+    codes = {str(label): k for k, label in enumerate(classes)}
     if unknown := sorted(set(map(str, y)) - codes.keys()):
         raise InputError(f"The held-out rows have classes that the model lacks: {unknown[:5]}.")
     truth, guesses = (np.array([codes[str(v)] for v in labels]) for labels in (y, model.predict(X)))
@@ -55,24 +56,21 @@ def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
 
 def figures(evaluation: dict[str, Any], role: str) -> list[str]:
     """In words: the comparison's own metric first, and plain accuracy last."""
-    counts, found = np.array(evaluation[role]), []
+    counts = np.array(evaluation[role])
     if score := evaluation["scores"][role]:
         interval = " (95% interval {1:.3f} to {2:.3f})".format(*score) if score[1:] else ""
-        found.append(f"{METRICS[evaluation['metric']].title} {score[0]:.3f}{interval}")
-    if not found:
+        headline = f"{METRICS[evaluation['metric']].title} {score[0]:.3f}{interval}"
+    else:
         sizes = counts.sum(axis=1)
-        found.append(
-            f"balanced accuracy {np.mean(counts.diagonal()[sizes > 0] / sizes[sizes > 0]):.3f}"
-        )
+        recalls = counts.diagonal()[sizes > 0] / sizes[sizes > 0]
+        headline = f"balanced accuracy {recalls.mean():.3f}"
     right, total = counts.trace(), counts.sum()
-    return [*found, f"plain accuracy {right / total:.1%} ({right:,} of {total:,})"]
+    return [headline, f"plain accuracy {right / total:.1%} ({right:,} of {total:,})"]
 
 
 def _which(trained: np.ndarray | None, given: np.ndarray) -> tuple[str, bool | None, np.ndarray]:
-    opening, every = (
-        f"Of the {len(given):,} rows that were given at export",
-        np.ones(len(given), bool),
-    )
+    opening = f"Of the {len(given):,} rows that were given at export"
+    every = np.ones(len(given), bool)
     if trained is None:
         return f"{opening}, this model's file cannot say which it was fitted to.", None, every
     if (seen := np.isin(given, trained)).all():

@@ -21,7 +21,7 @@ Inputs = list[dict[str, Any]]
 
 def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[str, Any]:
     """docs/formats.md describes it. It holds no training row."""
-    estimator, inputs = _parts(model)
+    estimator, inputs = _estimator_and_inputs(model)
     predictor = model if isinstance(model, TablePredictor) else None
     card = predictor.card if predictor else {}
     classes = predictor.classes if predictor else estimator.classes_.tolist()
@@ -60,12 +60,11 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
     }
 
 
-def _parts(model: Any) -> tuple[LeastSquaresQSVM, Inputs]:
+def _estimator_and_inputs(model: Any) -> tuple[LeastSquaresQSVM, Inputs]:
     """The estimator, and how each of its inputs comes from a column."""
     inner = model.model if isinstance(model, TablePredictor) else model
-    *steps, estimator = (
-        [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
-    )
+    parts = [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
+    *steps, estimator = parts
     if not isinstance(estimator, LeastSquaresQSVM):
         raise InputError(
             f"Only a LeastSquaresQSVM is a rule small enough for JSON or a page, and this is a "
@@ -105,7 +104,8 @@ def _describe(
 
 
 def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:
-    for name in encoder.means_:
+    if encoder.means_:
+        name = next(iter(encoder.means_))
         raise InputError(f"{name!r} has too many categories for an exported rule. Drop it.")
     inputs: Inputs = [{"column": c, "fill": v} for c, v in encoder.fills_.items()]
     inputs += [

@@ -27,7 +27,7 @@ def _repeats_by_chance(X: pd.DataFrame, codes: pd.DataFrame) -> int:
         return int(pd.util.hash_pandas_object(shuffled, index=False).duplicated().sum())
     if first.dtype != float or first.nunique() <= _MANY_VALUES:
         return len(X)
-    # One column has nothing to be shuffled against, so its own precision stands in.
+    # Shuffling a single column changes nothing, so draw random values at its precision instead.
     values = np.unique(first.dropna())
     steps = min(np.ptp(values) / np.diff(values).min(), 2**53)
     return len(X) - len(np.unique(rng.integers(int(steps) + 1, size=len(X))))

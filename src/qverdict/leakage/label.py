@@ -14,25 +14,24 @@ def restates_target(column: pd.Series, y: np.ndarray, n_classes: int) -> bool:
     A column that merely decides the target, as many towns may decide two classes, is a feature.
     """
     known = column.notna().to_numpy()
-    most = known.sum() >= max(_FEWEST_ROWS, len(y) / 2)
+    enough = known.sum() >= max(_FEWEST_ROWS, len(y) / 2)
     if not n_classes:
-        if not (most and column.dtype == float and column.nunique() > 2 and np.ptp(y[known])):
+        if not (enough and column.dtype == float and column.nunique() > 2 and np.ptp(y[known])):
             return False
-        return bool(
-            abs(column[known].rank().corr(pd.Series(y[known], column.index[known]).rank()))
-            >= _RANK_CORRELATION
-        )
+        correlation = column[known].rank().corr(pd.Series(y[known], column.index[known]).rank())
+        return bool(abs(correlation) >= _RANK_CORRELATION)
     if len(y) < _FEWEST_ROWS or column.nunique() > 2 * n_classes:
         return False
-    # A gap may stand for a class, as in a tick box, or just be a gap.
+    # A missing cell may stand for a class, as an empty tick box does, so both readings are tried.
     codes = pd.factorize(column)[0] + 1
-    return _one_to_one(codes, y, n_classes) or (
-        most and _one_to_one(codes[known], y[known], n_classes)
-    )
+    if _one_to_one(codes, y, n_classes):
+        return True
+    return enough and _one_to_one(codes[known], y[known], n_classes)
 
 
 def _one_to_one(codes: np.ndarray, y: np.ndarray, n_classes: int) -> bool:
     counts = np.zeros((n_classes, codes.max() + 1))
     np.add.at(counts, (y, codes), 1)
-    sizes, distinct = counts.sum(axis=1), len(set(counts.argmax(axis=1))) == n_classes
+    sizes = counts.sum(axis=1)
+    distinct = len(set(counts.argmax(axis=1))) == n_classes
     return bool(distinct and sizes.all() and np.mean(counts.max(axis=1) / sizes) >= _AGREEMENT)

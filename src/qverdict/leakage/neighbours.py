@@ -24,18 +24,18 @@ def order_in(time: np.ndarray, X: pd.DataFrame, y: np.ndarray, n_classes: int) -
     # Rows of one date come in a random order, since the file may be sorted by class within it.
     order = np.lexsort([np.random.default_rng(0).random(len(y)), time])
     targets = np.eye(n_classes)[y] if n_classes else pd.Series(y).rank().to_numpy()[:, None]
-    alike = (_follows(targets[order], series[order]) for series in _series(X))
+    alike = (_is_autocorrelated(targets[order], series[order]) for series in _candidate_series(X))
     return Order.DEPENDENT if any(alike) else Order.IRRELEVANT
 
 
 def _is_sorted(y: np.ndarray, n_classes: int) -> bool:
     steps = np.diff(y)
-    return bool(
-        np.count_nonzero(steps) < n_classes if n_classes else steps.min() >= 0 or steps.max() <= 0
-    )
+    if n_classes:
+        return bool(np.count_nonzero(steps) < n_classes)
+    return bool(steps.min() >= 0 or steps.max() <= 0)
 
 
-def _series(X: pd.DataFrame) -> Iterator[np.ndarray]:
+def _candidate_series(X: pd.DataFrame) -> Iterator[np.ndarray]:
     """The whole table, and then its parts by each text column, such as one for each shop."""
     yield np.zeros(len(X), int)
     for _, column in list(X.select_dtypes(exclude=float).items())[:_MOST_COLUMNS]:
@@ -43,7 +43,7 @@ def _series(X: pd.DataFrame) -> Iterator[np.ndarray]:
             yield pd.factorize(column)[0]
 
 
-def _follows(values: np.ndarray, series: np.ndarray) -> bool:
+def _is_autocorrelated(values: np.ndarray, series: np.ndarray) -> bool:
     """Whether values in time order are like the mean of the last few in their series."""
     order = np.argsort(series, kind="stable")
     values, series = values[order], series[order]
@@ -51,7 +51,8 @@ def _follows(values: np.ndarray, series: np.ndarray) -> bool:
     totals = np.cumsum(np.vstack([0 * centred[:1], centred]), axis=0)
     for window in (w for w in _WINDOWS if w < len(values)):
         within = series[window:] == series[:-window]
-        own, before = centred[window:][within], (totals[window:-1] - totals[: -window - 1])[within]
+        own = centred[window:][within]
+        before = (totals[window:-1] - totals[: -window - 1])[within]
         correlation = np.vdot(own, before) / (np.linalg.norm(own) * np.linalg.norm(before) or 1.0)
         if correlation > max(_LEAST_CORRELATION, _LEAST_Z / np.sqrt(within.sum() or 1)):
             return True
@@ -63,7 +64,8 @@ def _features_drift(time: np.ndarray, X: pd.DataFrame) -> bool:
     numbers = X.select_dtypes(float).iloc[np.argsort(time, kind="stable"), :_MOST_COLUMNS].dropna()
     if len(numbers) < 10:
         return False
-    ranks, trend = numbers.rank().to_numpy(), np.vander(np.linspace(-1, 1, len(numbers)), 4)
+    ranks = numbers.rank().to_numpy()
+    trend = np.vander(np.linspace(-1, 1, len(numbers)), 4)
     rest = ranks - trend @ np.linalg.lstsq(trend, ranks)[0]
     rising = (np.diff(ranks, axis=0) >= 0).all(axis=0).any()
-    return bool(rising) or _follows(rest, np.zeros(len(rest), int))
+    return bool(rising) or _is_autocorrelated(rest, np.zeros(len(rest), int))

@@ -9,9 +9,9 @@ import pandas as pd
 from qverdict.datasets.tables.screening import names_a_subject
 from qverdict.errors import InputError, option
 
-_FEWEST = 10
-_FEWEST_IN_A_CLASS = 5
-# P07 in P07_2, P07-b.wav or P07/take2.
+_MIN_GROUPS = 10
+_MIN_PER_CLASS = 5
+# These patterns find the subject P07 in P07_2, P07-b.wav or P07/take2.
 _PREFIXES = (r"^(.+)[_\-/#:.][^_\-/#:]*$", r"^(.+)[_\-/#:][^_\-/#:]*$", r"^([^_\-/#:]+)[_\-/#:]")
 
 
@@ -22,7 +22,7 @@ def find_subjects(
     found = [
         (not names_a_subject(str(name)), groups.max(), k, words, groups)
         for k, (name, column) in enumerate(identifiers.items())
-        if names_a_subject(str(name)) or not (own_split and _counts_rows(column))
+        if names_a_subject(str(name)) or not (own_split and _is_row_counter(column))
         for words, groups in _groupings(str(name), column, strata, n_classes)
     ]
     if not found:
@@ -34,7 +34,7 @@ def find_subjects(
     ]
 
 
-def _counts_rows(column: pd.Series) -> bool:
+def _is_row_counter(column: pd.Series) -> bool:
     """A test file's rows are often numbered from the start again."""
     return bool((pd.to_numeric(column.astype(object), errors="coerce").diff() == 1).mean() > 0.9)
 
@@ -44,21 +44,21 @@ def _groupings(
 ) -> Iterator[tuple[str, np.ndarray]]:
     def can_split(groups: np.ndarray) -> bool:
         sizes = [len(set(groups[strata == code])) for code in range(n_classes)]
-        return groups.max() + 1 >= _FEWEST and min(sizes, default=_FEWEST) >= _FEWEST_IN_A_CLASS
+        return groups.max() + 1 >= _MIN_GROUPS and all(n >= _MIN_PER_CLASS for n in sizes)
 
-    groups = _codes(column)
+    groups = _group_codes(column)
     if groups.max() + 1 < len(groups):
-        # A few patients are still patients. A few values of any other ID are more like categories.
+        # Two patients are two groups, but any other ID with few values is more like a category.
         count = groups.max() + 1
         is_label = count == n_classes == len(set(zip(groups, strata, strict=True)))
-        if count >= (2 if names_a_subject(name) else _FEWEST) and not is_label:
+        if count >= (2 if names_a_subject(name) else _MIN_GROUPS) and not is_label:
             yield f"The identifier {name!r}", groups
         return
     if column.dtype == float:
         return
     for pattern in _PREFIXES:
         prefixes = column.astype(object).str.extract(pattern)[0]
-        groups = _codes(prefixes)
+        groups = _group_codes(prefixes)
         if 2 * (groups.max() + 1) <= len(groups) and can_split(groups):
             yield f"The prefix of {name!r}, such as {prefixes.dropna().iloc[0]!r},", groups
             return
@@ -74,10 +74,10 @@ def given_groups(values: pd.Series, pattern: str | None) -> np.ndarray:
                 f"{option('group_pattern')} is no regular expression: {error}."
             ) from error
         matches = {value: compiled.search(str(value)) for value in values.unique()}
-        for value in (value for value, match in matches.items() if not match):
-            raise InputError(f"{option('group_pattern', pattern)} matches nothing in {value!r}.")
+        if bad := [value for value, match in matches.items() if not match]:
+            raise InputError(f"{option('group_pattern', pattern)} matches nothing in {bad[0]!r}.")
         values = values.map({v: m[min(compiled.groups, 1)] for v, m in matches.items() if m})
-    groups = _codes(values)
+    groups = _group_codes(values)
     if groups.max() + 1 == len(groups):
         raise InputError(
             f"Every group is one row, so grouping would keep nothing apart. If only a part of "
@@ -87,7 +87,7 @@ def given_groups(values: pd.Series, pattern: str | None) -> np.ndarray:
     return groups
 
 
-def _codes(values: pd.Series) -> np.ndarray:
+def _group_codes(values: pd.Series) -> np.ndarray:
     """A row without a value is a group of its own."""
     codes = pd.factorize(values)[0]
     codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))

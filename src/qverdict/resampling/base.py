@@ -76,10 +76,11 @@ class Resampling(ABC):
         """Folds of positions in `train`, with the same regard for groups and time as the outer."""
         rows = self.rows
         divide = rows.shuffled_folds if rows.time is None else rows.forward_folds
+        min_strata = 2 if rows.classes else 1
         return [
             fold
             for fold in divide(train, n, rng)
-            if len(fold.test) and len(set(rows.strata[train[fold.train]])) > bool(rows.classes)
+            if len(fold.test) and len(set(rows.strata[train[fold.train]])) >= min_strata
         ]
 
     @cached_property
@@ -131,18 +132,15 @@ class Resampling(ABC):
         everything = np.arange(len(self.tested))
         without = np.array([statistic(np.delete(everything, block)) for block in blocks])
         values = pseudo_values(statistic(everything), without)
-        # Where leaving a block out leaves no score, `least` is wide, and speaks alone.
+        # If too few blocks leave a score, the spread is zero and `least` alone sets the interval.
         return values if len(values) > 1 else np.zeros(2)
 
     def described(self, kind: str, short: str, method: str, repeats: int = 1) -> SplitDescription:
-        kept = [
-            words
-            for words, codes in (
-                ("each group", self.rows.groups),
-                ("all copies of a row", self.rows.copies),
-            )
-            if codes is not None
-        ]
+        kept = []
+        if self.rows.groups is not None:
+            kept.append("each group")
+        if self.rows.copies is not None:
+            kept.append("all copies of a row")
         if kept:
             method += f", with {' and '.join(kept)} on one side of every split"
         if self.pooled and len(self.outer) > 1:

@@ -58,19 +58,19 @@ def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
         ) from error
     if not folds:
         raise InputError("cv gives no split. A generator is empty after one use; pass a list.")
-    source = " ".join(repr(cv).split())[:120] if hasattr(cv, "split") else request.source
-    apart = tuple(_apart(fold, rows) for fold in folds.values())
-    lost = (len(old.train) - len(new.train) for old, new in zip(folds.values(), apart, strict=True))
-    request = replace(request, cv=apart, purged=max(lost))
-    if request.source == Request.source:
-        request = replace(request, source=source)
-    return replace(request, rows=_with_order(rows, request.cv))
+    if hasattr(cv, "split") and request.source == Request.source:
+        request = replace(request, source=" ".join(repr(cv).split())[:120])
+    purged = {key: _purged(fold, rows) for key, fold in folds.items()}
+    lost = max(len(folds[key].train) - len(purged[key].train) for key in folds)
+    outer = tuple(purged.values())
+    return replace(request, cv=outer, purged=lost, rows=_with_implied_time(rows, outer))
 
 
 def _pairs(cv: Any, X: Any, y: np.ndarray, request: Request) -> Iterable:
     if not hasattr(cv, "split"):
         return cv
-    if getattr(cv, "random_state", 0) is None:  # or a rerun would split anew, and resume nothing
+    # Without a seed, a rerun would split differently and could reuse no stored trial.
+    if getattr(cv, "random_state", 0) is None:
         cv = copy(cv)
         cv.random_state = request.seed % 2**32
     return cv.split(X, y, request.rows.groups)
@@ -96,11 +96,8 @@ def _checked(fold: Fold, rows: Rows, number: int) -> Fold:
         raise InputError(f"Split {number} has no {'test' if len(train) else 'training'} rows.")
     if shared := len(np.intersect1d(train, test)):
         raise InputError(f"Split {number} tests on {shared:,} of its own training rows.")
-    if (
-        rows.groups is not None
-        and rows.groups_given
-        and (shared := len(np.intersect1d(*(rows.groups[p] for p in fold))))
-    ):
+    groups = rows.groups if rows.groups_given else None
+    if groups is not None and (shared := len(np.intersect1d(groups[train], groups[test]))):
         raise InputError(
             f"Split {number} has {shared:,} of the groups in both its training and its test rows. "
             f"Split by whole groups, as GroupKFold does, or leave out {option('groups')}."
@@ -113,7 +110,7 @@ def _checked(fold: Fold, rows: Rows, number: int) -> Fold:
     return fold
 
 
-def _apart(fold: Fold, rows: Rows) -> Fold:
+def _purged(fold: Fold, rows: Rows) -> Fold:
     """The test rows stay as they were given, and their copies and kin leave training."""
     if rows.together is None:
         return fold
@@ -126,7 +123,7 @@ def _apart(fold: Fold, rows: Rows) -> Fold:
     return Fold(train, fold.test)
 
 
-def _with_order(rows: Rows, folds: tuple[Fold, ...]) -> Rows:
+def _with_implied_time(rows: Rows, folds: tuple[Fold, ...]) -> Rows:
     """Folds that all test after they train, as TimeSeriesSplit's do, say that order matters."""
     gap = min(test.min() - train.max() - 1 for train, test in folds)
     if rows.time is not None or len(folds) < 2 or gap < 0:

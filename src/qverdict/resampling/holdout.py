@@ -6,25 +6,20 @@ from functools import cached_property
 import numpy as np
 
 from qverdict.records.splits import SplitDescription
-from qverdict.resampling.base import Request, Resampling, Statistic
+from qverdict.resampling.base import Request, Statistic
+from qverdict.resampling.given import GivenFolds
 from qverdict.stats.intervals import Interval, serial_factor, t_half_width
-from qverdict.stats.sampling import Fold
 
 _STRETCHES = 10
 
 
-class Holdout(Resampling):
+class Holdout(GivenFolds):
     """The interval is over the test rows. It holds for models fitted to these training rows."""
 
     @classmethod
     def suits(cls, request: Request) -> bool:
-        if not isinstance(folds := request.cv, tuple):
-            return False
-        return all(np.array_equal(fold.test, folds[0].test) for fold in folds)
-
-    @cached_property
-    def outer(self) -> tuple[Fold, ...]:
-        return self.request.cv
+        folds = request.cv
+        return super().suits(request) and all(np.array_equal(f.test, folds[0].test) for f in folds)
 
     @property
     def description(self) -> SplitDescription:
@@ -53,8 +48,9 @@ class Holdout(Resampling):
     def interval(self, statistic: Statistic, least: float, confidence: float) -> Interval:
         values = self.jackknife(statistic, self._blocks)
         half_width = t_half_width(values, confidence)
-        half_width *= serial_factor(values) if self._is_timed else 1
-        # As in Agresti and Min's interval for paired shares, which adds two discordant rows.
+        if self._is_timed:
+            half_width *= serial_factor(values)
+        # `least` adds variance, as two extra discordant rows do in Agresti and Min's interval.
         return Interval.around(self.estimate(statistic), np.hypot(half_width, least))
 
     @cached_property
@@ -73,10 +69,10 @@ class Holdout(Resampling):
             rank = np.argsort(np.argsort(self.rows.time[self.tested[first]], kind="stable"))
             block = rank * min(_STRETCHES, len(first)) // len(first)
         else:
-            # Each block costs a pass over the rows. Dealt out in turn, all have like classes.
+            # Each block costs a pass over the rows, so a large test set gets fewer blocks. Units
+            # are dealt out class by class, so that the blocks are stratified.
             count = np.clip(1_000_000 // len(unit), 30, 200)
-            order = np.lexsort(
-                [self.request.rng(0, 0).random(len(first)), self.rows.strata[self.tested[first]]]
-            )
+            shuffle = self.request.rng(0, 0).random(len(first))
+            order = np.lexsort([shuffle, self.rows.strata[self.tested[first]]])
             block = np.argsort(order) % count
         return [np.flatnonzero(block[unit] == k) for k in np.unique(block)]

@@ -18,7 +18,10 @@ class RepeatedKFold(Resampling):
     @cached_property
     def outer(self) -> list[Fold]:
         request, everything = self.request, np.arange(len(self.rows))
-        (self._check_class_sizes if self.rows.classes else self._check_rows)(request.folds)
+        if self.rows.classes:
+            self._check_class_sizes(request.folds)
+        else:
+            self._check_regression_size(request.folds)
         return [
             fold
             for repeat in range(request.repeats)
@@ -31,7 +34,7 @@ class RepeatedKFold(Resampling):
         method = f"{repeats} x {folds}-fold stratified cross-validation"
         return self.described("kfold", f"{repeats} x {folds} folds", method, repeats)
 
-    def _check_rows(self, n_folds: int) -> None:
+    def _check_regression_size(self, n_folds: int) -> None:
         rows, needed = self.rows, max(10, 3 * n_folds)
         if len(rows) < needed:
             raise InputError(
@@ -46,22 +49,18 @@ class RepeatedKFold(Resampling):
 
     def _check_class_sizes(self, n_folds: int) -> None:
         # Each test fold needs a row of every class, and each training fold two, to tune on.
-        rows, needed = self.rows, 4 if n_folds == 2 else n_folds
+        needed = 4 if n_folds == 2 else n_folds
+        rows = self.rows
         units = np.arange(len(rows)) if rows.together is None else rows.together
         sizes = [len(set(units[rows.strata == code])) for code in range(len(rows.classes))]
         size = min(sizes)
         if size < needed:
-            unit = (
-                "row"
-                if rows.together is None
-                else "distinct row"
-                if rows.groups is None
-                else "group"
-            )
+            row = "row" if rows.copies is None else "distinct row"
+            unit = row if rows.groups is None else "group"
             others = sum(other < needed for other in sizes) - 1
             raise InputError(
                 f"Class '{rows.classes[sizes.index(size)]}' of '{rows.target}' has only {size} "
-                f"{unit}{'s' * (size != 1)}, and {n_folds} folds need {needed}"
+                f"{unit}{'' if size == 1 else 's'}, and {n_folds} folds need {needed}"
                 + (f" ({others} more of the {len(sizes)} classes are too small)" if others else "")
                 + ". Merge it with another class, remove its rows"
                 + (f", or use {option('folds', size)}." if size >= 3 else ", or add more.")

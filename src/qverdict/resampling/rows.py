@@ -44,7 +44,7 @@ class Rows:
         assert self.time is not None
         folds = forward_folds(self.time[rows], n, self.gap)
         if self.together is not None:
-            folds = [_apart(fold, self.together[rows], rng) for fold in folds]
+            folds = [_with_groups_apart(fold, self.together[rows], rng) for fold in folds]
         return [fold for fold in folds if len(fold.train) and len(fold.test)]
 
 
@@ -59,7 +59,7 @@ def forward_folds(time: np.ndarray, n: int, gap: int = 0) -> list[Fold]:
     ]
 
 
-def _apart(fold: Fold, groups: np.ndarray, rng: np.random.Generator) -> Fold:
+def _with_groups_apart(fold: Fold, groups: np.ndarray, rng: np.random.Generator) -> Fold:
     """Without the tested groups' earlier rows. Where groups last long, a third are tested."""
     tested = np.unique(groups[fold.test])
     if np.isin(groups[fold.train], tested).sum() > len(fold.train) / 2:

@@ -10,9 +10,9 @@ from qverdict.stats.kernels import decayed, squared_distances
 
 _STEPS = 30
 # The logarithm of each inverse length scale is normal around their mean, with this deviation.
-_PRIOR = 1.5
-_NOISE_FOR_SINGLE = 5e-3
-_SMALLEST_HALF = 64
+_PRIOR_STD = 1.5
+_MIN_NOISE_FOR_FLOAT32 = 5e-3
+_BLOCK_SIZE = 64
 
 
 class Hyperparameters(NamedTuple):
@@ -45,44 +45,43 @@ def negative_log_likelihood(
 
     `single_precision` applies only where the noise keeps the matrix well conditioned.
     """
-    (n, outputs), noise = targets.shape, np.exp(logs[-1])
-    kind = np.float32 if single_precision and noise > _NOISE_FOR_SINGLE else np.float64
-    rows, targets = (X * np.exp(logs[:-1])).astype(kind), targets.astype(kind)
+    n, outputs = targets.shape
+    noise = np.exp(logs[-1])
+    dtype = np.float32 if single_precision and noise > _MIN_NOISE_FOR_FLOAT32 else np.float64
+    rows, targets = (X * np.exp(logs[:-1])).astype(dtype), targets.astype(dtype)
     potrf, potrs, lauum = lapack.get_lapack_funcs(("potrf", "potrs", "lauum"), (rows,))
     kernel = gaussian_kernel(rows, rows).T
     system = kernel.copy(order="F")
     np.fill_diagonal(system, 1 + noise)
     factor, failed = potrf(system, lower=True, overwrite_a=True)
-    if failed and kind is np.float32:
+    if failed and dtype is np.float32:
         return negative_log_likelihood(logs, X, targets)
-    solved, volume = potrs(factor, targets, lower=True)[0], np.log(factor.diagonal(), dtype=float)
-    misfit, spread = (
-        float(np.vdot(solved, targets)) + 1e-30,
-        (logs[:-1] - logs[:-1].mean()) / _PRIOR,
-    )
-    # Twice the derivative by each entry, below the diagonal.
-    inverse, syrk = (
-        lauum(_inverted(factor), lower=True, overwrite_c=True)[0],
-        blas.get_blas_funcs("syrk", (rows,)),
-    )
+    solved = potrs(factor, targets, lower=True)[0]
+    half_log_det = np.log(factor.diagonal(), dtype=float).sum()
+    misfit = float(np.vdot(solved, targets)) + 1e-30
+    spread = (logs[:-1] - logs[:-1].mean()) / _PRIOR_STD
+    inverse = lauum(_invert_lower(factor), lower=True, overwrite_c=True)[0]
+    syrk = blas.get_blas_funcs("syrk", (rows,))
+    # The lower triangle of `pairs` is twice the derivative by each entry of the kernel matrix.
     pairs = syrk(-n / misfit, solved, beta=1, c=inverse, lower=True, overwrite_c=True)
     by_noise = noise * pairs.trace() / 2
     np.fill_diagonal(pairs, 0)
     pairs *= kernel
     totals = pairs.sum(axis=0) + pairs.sum(axis=1)
     by_weight = 4 * np.sum(rows * (pairs @ rows), axis=0) - 2 * totals @ rows**2
-    value = n / 2 * np.log(misfit / outputs) + volume.sum() + spread @ spread / 2
-    return float(value), np.append(by_weight + spread / _PRIOR, by_noise)
+    value = n / 2 * np.log(misfit / outputs) + half_log_det + spread @ spread / 2
+    return float(value), np.append(by_weight + spread / _PRIOR_STD, by_noise)
 
 
-def _inverted(lower: np.ndarray) -> np.ndarray:
+def _invert_lower(lower: np.ndarray) -> np.ndarray:
     """A triangular matrix, in place. By halves it is twice as fast as OpenBLAS's `trtri`."""
-    if len(lower) <= _SMALLEST_HALF:
+    if len(lower) <= _BLOCK_SIZE:
         lower[:] = lapack.get_lapack_funcs("trtri", (lower,))(lower, lower=True)[0]
         return lower
-    half, trmm = len(lower) // 2, blas.get_blas_funcs("trmm", (lower,))
-    corner = trmm(1, _inverted(lower[:half, :half]), lower[half:, :half], side=1, lower=True)
-    lower[half:, :half] = trmm(-1, _inverted(lower[half:, half:]), corner, lower=True)
+    half = len(lower) // 2
+    trmm = blas.get_blas_funcs("trmm", (lower,))
+    corner = trmm(1, _invert_lower(lower[:half, :half]), lower[half:, :half], side=1, lower=True)
+    lower[half:, :half] = trmm(-1, _invert_lower(lower[half:, half:]), corner, lower=True)
     return lower
 
 

@@ -29,22 +29,25 @@ def signed_rank(leads: np.ndarray, confidence: float = CONFIDENCE) -> SignedRank
     """Wilcoxon's test, with Hodges and Lehmann's typical lead and its exact interval."""
     if len(leads) < fewest_data_sets(confidence):
         return None
-    chances = np.ones(1)
+    null_pmf = np.ones(1)
     for rank in range(1, len(leads) + 1):
-        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+        null_pmf = (np.pad(null_pmf, (0, rank)) + np.pad(null_pmf, (rank, 0))) / 2
     first, second = np.triu_indices(len(leads))
-    means, below = np.sort(leads[first] + leads[second]) / 2, chances.cumsum()
-    cut = int(np.sum(below <= (1 - confidence) / 2)) - 1
+    means = np.sort(leads[first] + leads[second]) / 2
+    null_cdf = null_pmf.cumsum()
+    cut = int(np.sum(null_cdf <= (1 - confidence) / 2)) - 1
     # A mean of zero counts against either side, as it does in the interval.
     against = min(np.sum(means <= 0), np.sum(means >= 0))
     interval = Interval(float(np.median(means)), float(means[cut]), float(means[-1 - cut]))
-    return SignedRank(interval, float(min(1.0, 2 * below[against])))
+    return SignedRank(interval, float(min(1.0, 2 * null_cdf[against])))
 
 
 def friedman(scores: np.ndarray, confidence: float = CONFIDENCE) -> Friedman:
     """For a row a data set and a column a model, higher being better; with Nemenyi's distance."""
-    (n, k), ranks = scores.shape, stats.rankdata(-scores, axis=1)
-    means, spread = ranks.mean(axis=0), np.sum((ranks - (k + 1) / 2) ** 2)
+    n, k = scores.shape
+    ranks = stats.rankdata(-scores, axis=1)
+    means = ranks.mean(axis=0)
+    spread = np.sum((ranks - (k + 1) / 2) ** 2)
     statistic = (k - 1) * n**2 * np.sum((means - (k + 1) / 2) ** 2) / (spread or 1.0)
     distance = stats.studentized_range.ppf(confidence, k, np.inf) * np.sqrt(k * (k + 1) / (12 * n))
     return Friedman(means, float(stats.chi2.sf(statistic, k - 1)), float(distance))

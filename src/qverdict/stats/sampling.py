@@ -27,15 +27,12 @@ def stratified_sample(
 def stratified_folds(codes: np.ndarray, n_folds: int, rng: np.random.Generator) -> list[Fold]:
     """Deal each class's rows out in turn. Classes may be smaller than `n_folds`."""
     order = rng.permutation(len(codes))
-    # Classes in order of first appearance, so that renaming them changes nothing.
+    # Classes are taken in order of first appearance, so that renaming them changes nothing.
     _, first_row, position = np.unique(codes, return_index=True, return_inverse=True)
     order = order[np.argsort(first_row[position][order], kind="stable")]
     fold_of = np.empty(len(codes), dtype=int)
     fold_of[order] = np.arange(len(codes)) % n_folds
-    return [
-        Fold(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k))
-        for k in range(min(n_folds, len(codes)))
-    ]
+    return _folds(fold_of)
 
 
 def grouped_folds(
@@ -47,26 +44,26 @@ def grouped_folds(
     """
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))[codes]
-    rarest, members = (
-        np.full(len(sizes), rarity.max()),
-        np.split(rarity[np.argsort(groups)], np.cumsum(sizes)[:-1]),
-    )
+    members = np.split(rarity[np.argsort(groups)], np.cumsum(sizes)[:-1])
+    rarest = np.full(len(sizes), rarity.max())
     np.minimum.at(rarest, groups, rarity)
-    loads, totals = [[0] * n_folds for _ in range(rarity.max() + 1)], [0] * n_folds
+    loads = [[0] * n_folds for _ in range(rarity.max() + 1)]
+    totals = [0] * n_folds
     fold_of = np.empty(len(sizes), dtype=int)
-    # Large groups first, for even folds; but only roughly, so that repeats differ.
+    # Large groups are placed first, for even folds. The order is jittered, so that repeats differ.
     for group in np.lexsort([-sizes * rng.uniform(0.5, 1.5, len(sizes)), rarest]):
-        fold_of[group] = fold = min(zip(loads[rarest[group]], totals, range(n_folds), strict=True))[
-            2
-        ]
+        *_, fold = min(zip(loads[rarest[group]], totals, range(n_folds), strict=True))
+        fold_of[group] = fold
         totals[fold] += int(sizes[group])
         for code in members[group].tolist():
             loads[code][fold] += 1
-    folds = (
-        Fold(*(np.flatnonzero(side) for side in (fold_of[groups] != k, fold_of[groups] == k)))
-        for k in range(n_folds)
-    )
-    return [fold for fold in folds if len(fold.train) and len(fold.test)]
+    return [fold for fold in _folds(fold_of[groups]) if len(fold.train)]
+
+
+def _folds(fold_of: np.ndarray) -> list[Fold]:
+    return [
+        Fold(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in np.unique(fold_of)
+    ]
 
 
 def quantile_strata(values: np.ndarray) -> np.ndarray:

@@ -20,10 +20,8 @@ def diebold_mariano(differences: np.ndarray, overlap: int) -> Interval:
     covariances = [centred[lag:] @ centred[: n - lag] / n for lag in range(overlap)]
     variance = (covariances[0] + 2 * max(sum(covariances[1:]), 0)) / n
     correction = (n + 1 - 2 * overlap + overlap * (overlap - 1) / n) / n
-    half_width = float(
-        stdtrit(max(n / overlap - 1, 1), (1 + CONFIDENCE) / 2) * np.sqrt(variance / correction)
-    )
-    return Interval(mean, mean - half_width, mean + half_width)
+    quantile = stdtrit(max(n / overlap - 1, 1), (1 + CONFIDENCE) / 2)
+    return Interval.around(mean, quantile * np.sqrt(variance / correction))
 
 
 def error_bound(errors: np.ndarray, level: float) -> float:

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from qverdict.datasets.tables import load_table, type_columns
+from qverdict.datasets.tables import load_table
+from qverdict.datasets.tables.columns import type_column
 from qverdict.errors import InputError
 
 
@@ -77,6 +78,7 @@ def test_na_among_words_is_missing_only_if_the_numbers_use_it(read):
 
 def test_typing_alone_keeps_dates_and_identifiers(tmp_path):
     (tmp_path / "t.csv").write_text("Title\nid,day,kind\n1,31.01.2024,a\n2,01.02.2024,b\n")
-    frame, _ = type_columns(load_table(tmp_path / "t.csv"))
-    assert list(map(str, frame.dtypes)) == ["float64", "datetime64[us]", "category"]
-    assert frame["day"].dt.month.to_dict() == {3: 1, 4: 2}
+    table = load_table(tmp_path / "t.csv")
+    typed = {name: type_column(table, name).values for name in table.cells}
+    assert [str(c.dtype) for c in typed.values()] == ["float64", "datetime64[us]", "category"]
+    assert typed["day"].dt.month.to_dict() == {3: 1, 4: 2}

@@ -19,7 +19,7 @@ from qverdict.errors import InputError
 
 _STREAMS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
-_NO_TABLE = re.compile(
+_NOT_A_TABLE = re.compile(
     r"\..*|index|(readme|licen[cs]e|metadata)(\W.*|_.*)?|.*\.(names|md|pdf|html?|docx?|png|jpe?g)",
     re.IGNORECASE,
 )
@@ -29,7 +29,7 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeErr
 def is_archive(path: Path, start: bytes) -> bool:
     """A workbook is a zip file too, and does not count."""
     if start.startswith(b"PK") and is_zipfile(path):
-        with _explained(path), ZipFile(path) as archive:
+        with _damage_as_input_error(path), ZipFile(path) as archive:
             return _WORKBOOK_PARTS.isdisjoint(archive.namelist())
     return start.startswith(tuple(_STREAMS))
 
@@ -39,7 +39,7 @@ def unpacked(path: Path, start: bytes) -> Iterator[Path]:
     """A temporary file of the archive's name, so that the table's own limits apply to it."""
     with TemporaryDirectory() as folder:
         inner = Path(folder, path.name)
-        with _explained(path), ExitStack() as stack, inner.open("wb") as target:
+        with _damage_as_input_error(path), ExitStack() as stack, inner.open("wb") as target:
             if start.startswith(b"PK"):
                 archive = stack.enter_context(ZipFile(path))
                 member = archive.getinfo(_only_table(path, archive.namelist()))
@@ -56,7 +56,7 @@ def unpacked(path: Path, start: bytes) -> Iterator[Path]:
 
 def _only_table(path: Path, names: list[str]) -> str:
     files = [name for name in names if not name.endswith("/")]
-    tables = [name for name in files if not _NO_TABLE.fullmatch(PurePosixPath(name).name)]
+    tables = [name for name in files if not _NOT_A_TABLE.fullmatch(PurePosixPath(name).name)]
     if len(tables) != 1:
         held = listed(tables or files) if files else "nothing"
         raise InputError(f"{path.name} holds {held}, not one table. Unpack it, and name the file.")
@@ -64,7 +64,7 @@ def _only_table(path: Path, names: list[str]) -> str:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _damage_as_input_error(path: Path) -> Iterator[None]:
     try:
         yield
     except _DAMAGE as error:

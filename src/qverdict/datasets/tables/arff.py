@@ -24,28 +24,33 @@ def is_arff(text: Text) -> bool:
 
 
 def read_arff(text: Text) -> Table:
-    decoder, rows = arff.ArffDecoder(), []
-    lines = _Counted(map(_as_the_library_reads_it, text.lines))
+    line_number = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal line_number
+        for line in text.lines:
+            line_number += 1
+            yield _normalised_declaration(line)
+
+    rows = {}
     try:
-        found = decoder.decode(lines, return_type=arff.DENSE_GEN)
+        found = arff.ArffDecoder().decode(lines(), return_type=arff.DENSE_GEN)
         names = [name for name, _ in found["attributes"]]
         check_size(text.name, columns=len(names))
-        numbers = []
         for row in found["data"]:
-            rows.append(row)
-            numbers.append(lines.count)
+            rows[line_number] = row
             check_size(text.name, rows=len(rows), cells=len(rows) * len(names))
     except InputError:
         raise
     except (arff.ArffException, ValueError) as error:
         raise InputError(
-            f"Line {lines.count} of {text.name} is not valid ARFF, or does not fit its @attribute "
+            f"Line {line_number} of {text.name} is not valid ARFF, or does not fit its @attribute "
             f"lines ({type(error).__name__}). Correct it."
         ) from error
     if not rows:
         raise InputError(f"{text.name} has no rows of data. Save the table again.")
     kinds = dict(zip(name_columns(names), (kind for _, kind in found["attributes"]), strict=True))
-    frame = pd.DataFrame(rows, numbers, list(kinds))
+    frame = pd.DataFrame(list(rows.values()), list(rows), list(kinds))
     shape = f"{counted(len(rows), 'row')} and {counted(len(names), 'column')}"
     return replace(
         Table.from_frame(frame),
@@ -55,17 +60,7 @@ def read_arff(text: Text) -> Table:
     )
 
 
-class _Counted:
-    def __init__(self, lines: Iterator[str]) -> None:
-        self._lines, self.count = lines, 0
-
-    def __iter__(self) -> Iterator[str]:
-        for line in self._lines:
-            self.count += 1
-            yield line
-
-
-def _as_the_library_reads_it(line: str) -> str:
+def _normalised_declaration(line: str) -> str:
     """It knows no dates and no tab after a keyword, and would cut an integer 1.5 down to 1."""
     if not (parts := _DECLARATION.fullmatch(line)):
         return line

@@ -53,7 +53,7 @@ def read_dates(table: Table, name: str) -> pd.Series:
     readings = {}
     for cell in dict.fromkeys(cells):
         if not (date := read_period(cell)):
-            where = table.locate(name, cell) if cell != "" else _blank(table, name, cells)
+            where = table.locate(name, cell) if cell != "" else _locate_empty(table, name, cells)
             raise InputError(f"{where}, which is not a date. Write it as 2024-01-31.")
         readings[cell] = date
     settled = settle_dates(table, name, readings)
@@ -93,9 +93,8 @@ def read_period(cell: Cell) -> Date | None:
         year, number = quarter["year"] or quarter["y"], quarter["n"] or quarter["m"]
         return read_date(f"{year}-{3 * int(number) - 2}-01")
     if week := _WEEK.fullmatch(text):
-        monday = datetime.fromisocalendar(int(week[1]) or 1, 1, 1) + timedelta(
-            weeks=int(week[2]) - 1
-        )
+        first_monday = datetime.fromisocalendar(int(week[1]) or 1, 1, 1)
+        monday = first_monday + timedelta(weeks=int(week[2]) - 1)
         return Date(monday, monday)
     if text.isdecimal() and _SERIAL_DAYS[0] <= int(text) <= _SERIAL_DAYS[1]:
         return Date(*[EPOCH + timedelta(days=int(text))] * 2)
@@ -105,5 +104,5 @@ def read_period(cell: Cell) -> Date | None:
     return None
 
 
-def _blank(table: Table, name: str, cells: pd.Series) -> str:
+def _locate_empty(table: Table, name: str, cells: pd.Series) -> str:
     return f"Column {name!r} is empty in {table.unit} {cells.index[cells == ''][0]}"

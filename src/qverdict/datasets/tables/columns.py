@@ -11,7 +11,7 @@ import pandas as pd
 
 from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, tidy
 from qverdict.datasets.tables.dates import Date, read_date
-from qverdict.datasets.tables.numbers import Number, check_decimal_mark, marks_shown, read_number
+from qverdict.datasets.tables.numbers import Number, marks_shown, read_number
 from qverdict.datasets.tables.phrases import joined
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
@@ -32,55 +32,20 @@ class Column:
     """How numbers were written, if not plainly: "percent", "boolean" or "date"."""
 
 
-def type_columns(
-    table: Table,
-    names: Iterable[str] | None = None,
-    *,
-    text: Collection[str] = (),
-    missing: Sequence[str] = (),
-    decimal: str | None = None,
-) -> tuple[pd.DataFrame, list[str]]:
-    """Type the named columns of a table, or all of them.
-
-    Returns
-    -------
-    frame : DataFrame
-        Columns of float64, datetime64 or category, with the index of ``table.cells``.
-    notes : list of str
-    """
-    columns = {
-        name: type_column(table, name, as_text=name in text, missing=missing, decimal=decimal)
-        for name in (table.cells.columns if names is None else names)
-    }
-    return as_frame(table, columns), summarise(columns.values())
-
-
-def as_frame(table: Table, columns: Mapping[str, Column]) -> pd.DataFrame:
-    values = {name: column.values.array for name, column in columns.items()}
-    return pd.DataFrame(values, index=table.cells.index)
-
-
-def type_column(
-    table: Table,
-    name: str,
-    *,
-    as_text: bool = False,
-    as_labels: bool = False,
-    missing: Sequence[str] = (),
-    decimal: str | None = None,
-) -> Column:
+def type_column(table: Table, name: str, as_text: bool = False, as_labels: bool = False) -> Column:
     """Type one column. Labels are numbers only if all are, and are never booleans or dates."""
-    check_decimal_mark(decimal)
+    if table.decimal not in (None, ".", ","):
+        raise InputError(f"--decimal is {table.decimal!r}. Give a point or a comma.")
     cells = table.cells[name]
-    if cells.dtype == float and not (as_text or missing or np.isinf(cells).any()):
+    if cells.dtype == float and not (as_text or table.missing or np.isinf(cells).any()):
         return Column(cells)
     if cells.dtype == float:
         cells = cells.astype(object).where(cells.notna(), "")
     counts: Counter[Cell] = Counter(cells.tolist())
-    declared = {""} | {fold(tidy(word)) for word in missing}
-    absent: set[Cell] = {cell for cell in counts if fold(cell) in declared} if missing else {""}
+    declared = {""} | {fold(tidy(word)) for word in table.missing}
+    absent: set[Cell] = {c for c in counts if fold(c) in declared} if table.missing else {""}
     if as_text:
-        return _categories(cells, counts, absent)
+        return _categorical_column(cells, counts, absent)
 
     numbers = {c: n for c in counts if c not in absent and (n := read_number(c))}
     folded = {c: fold(c) for c in counts if c not in absent and c not in numbers}
@@ -93,24 +58,24 @@ def type_column(
         units = {number.unit for number in numbers.values()}
         changes = [("Read per cent as fractions of 1 in", repr(name))] if "%" in units else []
         changes += [("Dropped the currency sign in", repr(name))] if units - {"", "%"} else []
-        column = _mapped(
-            cells, _settle_numbers(table, name, numbers, decimal), float, gaps, changes
-        )
+        column = _converted(cells, _settle_numbers(table, name, numbers), float, gaps, changes)
         return replace(column, written_as="percent" if "%" in units else None)
     if not numbers and words and all(folded[word] in _BOOLEANS for word in words):
         if as_labels:
-            return _mapped(cells, {word: folded[word] for word in words}, "category", gaps, [])
+            return _converted(cells, {word: folded[word] for word in words}, "category", gaps, [])
         truths = {word: _BOOLEANS[folded[word]] for word in words}
         changes = [("Read true as 1 and false as 0 in", repr(name))]
-        return replace(_mapped(cells, truths, float, gaps, changes), written_as="boolean")
+        return replace(_converted(cells, truths, float, gaps, changes), written_as="boolean")
     if not as_labels:
         dates = {word: date for word in words if (date := read_date(word))}
         others = [*numbers, *(word for word in words if word not in dates)]
         if not others:
             settled = settle_dates(table, name, dates)
-            return replace(_mapped(cells, settled, "datetime64[us]", gaps, []), written_as="date")
-        _refuse_strays(table, name, "numbers", numbers, words, counts)
-        _refuse_strays(table, name, "dates", dates, others, counts)
+            return replace(
+                _converted(cells, settled, "datetime64[us]", gaps, []), written_as="date"
+            )
+        _refuse_stray_cells(table, name, "numbers", numbers, words, counts)
+        _refuse_stray_cells(table, name, "dates", dates, others, counts)
 
     # A word that stands for a gap among this file's numbers does so among its words too.
     shared = [cell for cell in doubtful if cell in table.gap_words]
@@ -120,7 +85,7 @@ def type_column(
             f"other columns. Give --missing={shared[0]} to drop those rows, or --text {name!r} to "
             "keep them as a class."
         )
-    return _categories(cells, counts, absent.union(shared))
+    return _categorical_column(cells, counts, absent.union(shared))
 
 
 def summarise(columns: Iterable[Column]) -> list[str]:
@@ -132,7 +97,7 @@ def summarise(columns: Iterable[Column]) -> list[str]:
     return [f"{opening} {joined(found)}." for opening, found in items.items()]
 
 
-def _mapped(
+def _converted(
     cells: pd.Series,
     values: Mapping[Cell, object],
     dtype: type | str,
@@ -144,7 +109,7 @@ def _mapped(
     return Column(typed, (*changes, *(("Read as a missing cell:", repr(mark)) for mark in marks)))
 
 
-def _categories(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Column:
+def _categorical_column(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Column:
     usual: dict[str, str] = {}
     values: dict[Cell, str] = {}
     changes = []
@@ -158,10 +123,10 @@ def _categories(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Col
         if key in MAYBE_MISSING:
             opening = "Kept as a category, which --missing would make a missing cell:"
             changes.append((opening, f"{values[cell]!r} in {cells.name!r}"))
-    return _mapped(cells, values, "category", gaps, changes)
+    return _converted(cells, values, "category", gaps, changes)
 
 
-def _refuse_strays(
+def _refuse_stray_cells(
     table: Table,
     name: str,
     kind: str,
@@ -180,17 +145,15 @@ def _refuse_strays(
         )
 
 
-def _settle_numbers(
-    table: Table, name: str, numbers: dict[Cell, Number], decimal: str | None
-) -> dict[Cell, float]:
+def _settle_numbers(table: Table, name: str, numbers: dict[Cell, Number]) -> dict[Cell, float]:
     _refuse_mixed_units(table, name, numbers)
-    mark = decimal or _decimal_mark(table, name, numbers)
+    mark = table.decimal or _decimal_mark(table, name, numbers)
     values = {}
     for cell, number in numbers.items():
         if (value := number.value(mark)) is None:
             raise InputError(
-                f"{table.locate(name, cell)}, but the column's decimal mark is {mark!r}. "
-                f"Correct the cell{' or --decimal' if decimal else ''}, or give --text {name!r}."
+                f"{table.locate(name, cell)}, but the column's decimal mark is {mark!r}. Correct "
+                f"the cell{' or --decimal' if table.decimal else ''}, or give --text {name!r}."
             )
         if isinf(value):
             raise InputError(
@@ -234,9 +197,9 @@ def _refuse_mixed_units(table: Table, name: str, numbers: dict[Cell, Number]) ->
 def settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell, datetime | None]:
     if table.day_first is not None:
         chosen = {c: d.day_first if table.day_first else d.month_first for c, d in dates.items()}
-        for cell in (cell for cell, moment in chosen.items() if moment is None):
+        if bad := [cell for cell, moment in chosen.items() if moment is None]:
             order = "day" if table.day_first else "month"
-            raise InputError(f"{table.locate(name, cell)}, where the {order} cannot come first.")
+            raise InputError(f"{table.locate(name, bad[0])}, where the {order} cannot come first.")
         return chosen
     readings = dict.fromkeys(zip(*dates.values(), strict=True))
     possible = [reading for reading in readings if all(reading)]
@@ -250,5 +213,5 @@ def settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell,
     )
     raise InputError(
         f"{table.locate(name, cell)}, and {cause}. Write the dates as 2024-01-31, or "
-        f"give {'--day-first or --month-first, or ' * bool(possible)}--drop {name!r}."
+        f"give {'--day-first or --month-first, or ' if possible else ''}--drop {name!r}."
     )

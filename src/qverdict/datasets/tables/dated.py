@@ -12,8 +12,8 @@ from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.errors import InputError
 
-_WHOLE = ("date", "datetime", "timestamp", "ds", "time", "period")
-_PARTS = ("year", "quarter", "month", "week", "day", "hour")
+_DATE_NAMES = ("date", "datetime", "timestamp", "ds", "time", "period")
+_PART_NAMES = ("year", "quarter", "month", "week", "day", "hour")
 _COMBINATIONS = (
     ("year", "month", "day", "hour"),
     ("year", "month", "day"),
@@ -21,7 +21,7 @@ _COMBINATIONS = (
     ("year", "week"),
     ("year", "quarter"),
 )
-_FEWEST_ACROSS = 10
+_MIN_HEADER_DATES = 10
 # R writes X1990, the FAO Y1990, and the World Bank 1990 [YR1990].
 _DECORATION = re.compile(r"^[xy](?=\d{4}$)| \[.*\]$", re.IGNORECASE)
 
@@ -29,17 +29,17 @@ _DECORATION = re.compile(r"^[xy](?=\d{4}$)| \[.*\]$", re.IGNORECASE)
 def with_date_column(table: Table, date: str | None) -> tuple[Table, str]:
     """The table, and its column of dates. `date` may name one of several that make up a date."""
     names = {fold(name): name for name in table.cells}
-    whole = [names[word] for word in _WHOLE if word in names]
+    whole = [names[word] for word in _DATE_NAMES if word in names]
     parts = next((c for c in _COMBINATIONS if _makes_a_date(table, c, names)), ())
     asked = [fold(word.strip()) for word in str(date or "").split(",")]
     if date is not None and len(asked) == 1:
         date = table.find(date, "--date")
         asked = [fold(date)]
     if parts and (set(asked) <= set(parts) if date else not whole):
-        return _joined(table, [names[part] for part in parts], parts)
+        return _with_joined_date(table, [names[part] for part in parts], parts)
     if date is not None:
         return table, table.find(date, "--date")
-    found = whole or [names[word] for word in _PARTS if word in names]
+    found = whole or [names[word] for word in _PART_NAMES if word in names]
     if len(found) != 1:
         raise InputError(f"Name the column of dates with --date. {table.describe_columns()}")
     return table, found[0]
@@ -49,7 +49,7 @@ def dates_across(table: Table) -> dict[str, str]:
     """Each column that is named for a date, with that date; none unless most columns are."""
     bare = {name: _DECORATION.sub("", name) for name in table.cells}
     found = {name: date for name, date in bare.items() if read_period(date)}
-    return found if len(found) >= max(_FEWEST_ACROSS, len(bare) / 2) else {}
+    return found if len(found) >= max(_MIN_HEADER_DATES, len(bare) / 2) else {}
 
 
 def transposed(table: Table, target: str | None, covariates: Sequence[str]) -> tuple[Table, str]:
@@ -60,7 +60,7 @@ def transposed(table: Table, target: str | None, covariates: Sequence[str]) -> t
     dates = dates_across(table)
     words = table.cells.drop(columns=list(dates)).map(spell)
     wanted = [target or "value", *covariates]
-    rows = [_row_of(table, words, name, k == 0) for k, name in enumerate(wanted)]
+    rows = [_series_row(table, words, name, k == 0) for k, name in enumerate(wanted)]
     names = name_columns([*wanted, "date"])
     cells = table.cells.iloc[rows][list(dates)].T.assign(date=list(dates.values()))
     places = [table.cells.columns.get_loc(name) + 1 for name in dates]
@@ -71,7 +71,7 @@ def transposed(table: Table, target: str | None, covariates: Sequence[str]) -> t
     return replace(table, cells=frame, unit="column", notes=(*table.notes, note)), names[0]
 
 
-def _row_of(table: Table, words: pd.DataFrame, name: str, is_target: bool) -> int:
+def _series_row(table: Table, words: pd.DataFrame, name: str, is_target: bool) -> int:
     named = [k for k, row in enumerate(words.to_numpy()) if fold(name) in map(fold, row)]
     if len(named) == 1 or (is_target and len(words) == 1):
         return named[0] if named else 0
@@ -96,7 +96,7 @@ def _makes_a_date(table: Table, parts: Sequence[str], names: dict[str, str]) -> 
     return not any(read_period(cell) for cells in later.values() for cell in cells)
 
 
-def _joined(table: Table, columns: list[str], parts: Sequence[str]) -> tuple[Table, str]:
+def _with_joined_date(table: Table, columns: list[str], parts: Sequence[str]) -> tuple[Table, str]:
     def date(cells: Sequence[Cell]) -> str:
         year, unit, *rest = map(fold, cells)
         if parts[1] != "month":

@@ -23,7 +23,6 @@ _ZSTANDARD, _TAR = b"\x28\xb5\x2f\xfd", b"ustar"
 
 def load_table(
     path: str | PathLike[str],
-    *,
     sheet: str | None = None,
     header_row: int | None = None,
     encoding: str | None = None,
@@ -41,9 +40,9 @@ def load_table(
             raise InputError(f"{path} is a folder. Give the path of a table file in it.")
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is a pipe or a device. Save the table to a file first.")
-        start = _start(path)
+        start = _first_bytes(path)
         with unpacked(path, start) if is_archive(path, start) else nullcontext(path) as plain:
-            table = _read(plain, sheet, header_row, encoding, expect)
+            table = _read_by_format(plain, sheet, header_row, encoding, expect)
         return replace(table, day_first=day_first)
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check the name and the folder.") from error
@@ -54,19 +53,19 @@ def load_table(
         ) from error
 
 
-def _start(path: Path) -> bytes:
+def _first_bytes(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(262)
 
 
-def _read(
+def _read_by_format(
     path: Path,
     sheet: str | None,
     header_row: int | None,
     encoding: str | None,
     expect: Collection[str],
 ) -> Table:
-    start = _start(path)
+    start = _first_bytes(path)
     if is_archive(path, start) or start.startswith(_ZSTANDARD) or start[257:] == _TAR:
         raise InputError(
             f"{path.name} is a tar or Zstandard file, or an archive in an archive. Unpack it first."

@@ -1,7 +1,6 @@
 """Which rows a file says are for testing, and when each row was recorded."""
 
 import re
-from collections.abc import Sequence
 
 import pandas as pd
 
@@ -29,7 +28,8 @@ def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
         blank = listed(cells.index[cells == ""].tolist())
         raise InputError(f"Column {name!r} is empty in {table.unit} {blank}. Write train or test.")
     words = cells.map(fold)
-    roles, notes = words.map({word: _role(word) for word in set(words)}), []
+    roles = words.map({word: _role(word) for word in set(words)})
+    notes = []
     if roles.notna().all():
         tested = "test" if (roles == "test").any() else "validation"
         if tested == "test" and (count := int((roles == "validation").sum())):
@@ -56,17 +56,12 @@ def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
     return folds.reset_index(drop=True).rename(f"by the column {name!r}"), notes
 
 
-def read_times(
-    table: Table,
-    name: str,
-    missing: Sequence[str] = (),
-    decimal: str | None = None,
-) -> pd.Series:
+def read_times(table: Table, name: str) -> pd.Series:
     """Numbers that put the rows in order: as they are, or from dates and periods."""
     cells = table.cells[name]
     if cells.dtype != float and not all(map(read_number, set(cells) - {""})):
         return as_days(read_dates(table, name)).reset_index(drop=True).rename(name)
-    times = type_column(table, name, missing=missing, decimal=decimal).values
+    times = type_column(table, name).values
     if times.isna().any():
         raise InputError(
             f"The time column {name!r} has no value in {table.unit} "

@@ -1,7 +1,7 @@
 """From a file to a data set: the target, the groups and the features."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from itertools import combinations
 from os import PathLike
 from pathlib import Path
@@ -100,16 +100,18 @@ def read_table(
         raise InputError(
             f"Give only one of {option('test')}, {option('split')} and {option('time')}."
         )
-    load = partial(
-        load_table, sheet=sheet, header_row=header_row, encoding=encoding, day_first=day_first
-    )
+
+    def load(file: str | PathLike[str], expect: Sequence[str]) -> Table:
+        table = load_table(file, sheet, header_row, encoding, day_first, expect)
+        return replace(table, missing=missing, decimal=decimal)
+
     table = load(path, expect=_TARGET_NAMES if target is None else [target])
     notes = list(table.notes)
     if target is None:
         target = _obvious_target(table)
         notes.append(f"Took {target!r} as the target (--target chooses another).")
     asked: dict[str, Any] = {"target": target, "group": group, "split": split, "time": time}
-    off = [role for role in ("group", "time") if _is_off(asked[role], table)]
+    off = [role for role in ("group", "time") if _is_switched_off(asked[role], table)]
     asked |= dict.fromkeys(off)
     roles = {
         role: table.find(name, f"--{role}") for role, name in asked.items() if name is not None
@@ -120,42 +122,32 @@ def read_table(
                 f"{roles[first]!r} cannot be both --{first} and --{second}. Choose another."
             )
     target = roles["target"]
-    dropped, kept, texts = (
-        [table.find(name, flag) for name in names]
-        for flag, names in [("--drop", drop), ("--keep", keep), ("--text", text)]
-    )
-    # So many numbers would be taken for a continuous target.
+    dropped = [table.find(name, "--drop") for name in drop]
+    kept = [table.find(name, "--keep") for name in keep]
+    texts = [table.find(name, "--text") for name in text]
+    # Many numeric classes are read as text, or they would be taken for a continuous target.
     classes = target in table.categories and table.cells[target].nunique() > MOST_NUMERIC_CLASSES
     table, y = labelled_rows(table, target, classes or target in texts, missing, decimal, notes)
 
     if dropped:
         notes.append(f"Left out as asked: {listed(dropped)}.")
     others = {*dropped, *roles.values()} - ({roles.get("time")} & {*kept})
-    found = select_features(
-        table,
-        [n for n in table.cells if n not in others],
-        keep=kept,
-        text={*texts, *table.categories},
-        missing=missing,
-        decimal=decimal,
-    )
+    candidates = [name for name in table.cells if name not in others]
+    found = select_features(table, candidates, keep=kept, text={*texts, *table.categories})
     if found.features.empty:
         advice = " ".join(found.notes) or "Check that the cells are separated by commas or tabs."
         raise InputError(f"No column of {Path(path).name} is left as a feature. {advice}")
     folds, about_split = read_test_folds(table, roles["split"]) if split else (None, [])
-    data = Dataset(
-        name=Path(path).name,
+    data = replace(
+        found.dataset(Path(path).name, y),
         X=found.features.reset_index(drop=True),
-        y=y,
-        groups=read_groups(table, roles["group"], missing) if "group" in roles else None,
+        groups=read_groups(table, roles["group"]) if "group" in roles else None,
         notes=tuple(dict.fromkeys([*notes, *found.notes, *about_split])),
-        time=read_times(table, roles["time"], missing, decimal) if "time" in roles else None,
+        time=read_times(table, roles["time"]) if "time" in roles else None,
         test_fold=folds,
         identifiers=None if "group" in off else found.identifiers,
         dates=None if "time" in off else found.dates,
-        kept=found.kept,
         files=tuple(Path(file).expanduser() for file in (path, test) if file is not None),
-        written_as=found.written_as,
     )
     if test is None:
         return data
@@ -163,13 +155,12 @@ def read_table(
     if test.exists() and test.samefile(Path(path).expanduser()):
         raise InputError(f"{option('test')} is the training file itself. Name another.")
     try:
-        later = matching_rows(data, load(test, expect=[target]), missing, decimal)
-        return with_test_rows(data, later, test.name)
+        return with_test_rows(data, matching_rows(data, load(test, expect=[target])), test.name)
     except InputError as error:
         raise type(error)(f"In the test file {test.name}: {error}") from error
 
 
-def _is_off(name: Any, table: Table) -> bool:
+def _is_switched_off(name: Any, table: Table) -> bool:
     return name is False or (
         name is not None and fold(name) == "none" and "none" not in map(fold, table.cells)
     )

@@ -20,9 +20,8 @@ def labelled_rows(
     notes: list[str],
 ) -> tuple[Table, pd.Series]:
     """The rows that have a label, and their labels."""
-    labels = type_column(
-        table, target, as_text=as_text, as_labels=True, missing=missing, decimal=decimal
-    )
+    table = replace(table, missing=missing, decimal=decimal)
+    labels = type_column(table, target, as_text=as_text, as_labels=True)
     notes += summarise([labels])
     unlabelled = labels.values.isna()
     if unlabelled.all():
@@ -33,20 +32,20 @@ def labelled_rows(
             f"Dropped {counted(len(rows), 'row')} with no label: {table.unit} {listed(rows)}."
         )
         table = replace(table, cells=table.cells[~unlabelled])
-    return table, _plain(labels.values.dropna())
+    return table, _with_plain_dtype(labels.values.dropna())
 
 
-def read_groups(table: Table, name: str, missing: Sequence[str]) -> pd.Series:
-    groups = type_column(table, name, as_text=True, missing=missing).values
+def read_groups(table: Table, name: str) -> pd.Series:
+    groups = type_column(table, name, as_text=True).values
     if groups.isna().any():
         raise InputError(
             f"The group column {name!r} has no value in {table.unit} "
             f"{listed(groups.index[groups.isna()].tolist())}. Fill in every row's group."
         )
-    return _plain(groups)
+    return _with_plain_dtype(groups)
 
 
-def _plain(column: pd.Series) -> pd.Series:
+def _with_plain_dtype(column: pd.Series) -> pd.Series:
     column = column.reset_index(drop=True)
     if column.dtype != float:
         return column.astype(str)

@@ -21,7 +21,7 @@ _TOTAL = re.compile(
     r"(grand |sub-?)?totals?( ?\(.*\))?|sum|mean|average|avg|median|count"
     r"|summe|gesamt|mittelwert|somme|moyenne|totale|totaal|suma|итого|合计|合計"
 )
-# Alone in the last row, Max is a person and SD a state.
+# These words mark a footer only beside a total, since Max may be a person and SD a state.
 _SPREAD = re.compile(r"std|sd|min|max")
 
 
@@ -30,7 +30,7 @@ def find_table(grid: Grid, header_row: int | None = None) -> Table:
     if not grid.rows:
         raise InputError(f"{grid.source} is empty. Save the table again.")
     profile = _Profile.of(grid.rows)
-    header = profile.find_header(grid.rows) if header_row is None else _row(grid, header_row)
+    header = profile.find_header(grid.rows) if header_row is None else _row_at(grid, header_row)
     if header is None:
         above = list(takewhile(profile.is_remark, grid.rows))
     else:
@@ -62,7 +62,7 @@ def find_table(grid: Grid, header_row: int | None = None) -> Table:
     return Table(cells, grid.unit, grid.point_is_decimal, (*notes, *grid.notes))
 
 
-def _row(grid: Grid, number: int) -> Row | None:
+def _row_at(grid: Grid, number: int) -> Row | None:
     row = next((row for row in grid.rows if row.number == number), None)
     if row is None and number != 0:
         raise InputError(
@@ -114,7 +114,7 @@ def _is_value(cell: Cell) -> bool:
     return read_number(cell) is not None or read_date(cell) is not None
 
 
-def _is_gap(cell: Cell) -> bool:
+def _is_missing(cell: Cell) -> bool:
     return fold(cell) in MISSING or fold(cell) in MAYBE_MISSING
 
 
@@ -143,7 +143,7 @@ class _Profile:
         sample = rows[:: len(rows) // 100 + 1]
         measured, words = set(), {}
         for i, column in enumerate(zip_longest(*(row.cells for row in sample), fillvalue="")):
-            values = [_is_value(cell) for cell in column if not _is_gap(cell)]
+            values = [_is_value(cell) for cell in column if not _is_missing(cell)]
             if 2 * sum(values) >= len(values) > 0:
                 measured.add(i)
             else:
@@ -157,7 +157,7 @@ class _Profile:
             if named := [row for row in candidates if self._has_names(row)]:
                 # NumPy writes its header as a comment, so the last comment can be one.
                 named = [row for row in named if row is named[-1] or not _is_comment(row)]
-                return max(named, key=lambda row: len({c for c in row.cells if not _is_gap(c)}))
+                return max(named, key=lambda row: len({c for c in row.cells if not _is_missing(c)}))
         return None
 
     def find_footer(self, rows: list[Row]) -> list[Row]:
@@ -165,7 +165,7 @@ class _Profile:
 
         def opens(row: Row, *patterns: re.Pattern[str]) -> bool:
             word = fold(row.filled[0]).rstrip(" :")
-            return any(p.fullmatch(word) for p in patterns) and not self._recurring(row)
+            return any(p.fullmatch(word) for p in patterns) and not self._repeated_words(row)
 
         tail = list(takewhile(lambda r: self.is_remark(r) or opens(r, _TOTAL, _SPREAD), rows[::-1]))
         if not any(opens(row, _TOTAL) for row in tail):
@@ -178,7 +178,7 @@ class _Profile:
         return (
             self.width > 1
             and sparse
-            and not (any(map(_is_value, row.filled)) or self._recurring(row))
+            and not (any(map(_is_value, row.filled)) or self._repeated_words(row))
         )
 
     def is_units(self, row: Row) -> bool:
@@ -186,48 +186,47 @@ class _Profile:
         others = [cell for i, cell in enumerate(row.cells) if i not in self.measured]
         return (
             bool(self.measured)
-            and self._tally(row)[0] == 0
-            and all(_is_gap(cell) or spell(cell)[0] in "([" for cell in others)
-            and not self._recurring(row)
+            and self._count_values_and_words(row)[0] == 0
+            and all(_is_missing(cell) or spell(cell)[0] in "([" for cell in others)
+            and not self._repeated_words(row)
         )
 
-    def _tally(self, row: Row) -> tuple[int, int]:
+    def _count_values_and_words(self, row: Row) -> tuple[int, int]:
         """Count the values and the words that a row has in the measured columns."""
-        cells = [c for i, c in enumerate(row.cells) if i in self.measured and not _is_gap(c)]
+        cells = [c for i, c in enumerate(row.cells) if i in self.measured and not _is_missing(c)]
         values = sum(map(_is_value, cells))
         return values, len(cells) - values
 
-    def _recurring(self, row: Row) -> int:
+    def _repeated_words(self, row: Row) -> int:
         """Count the words of a row that other rows have too, as a row of data has its class."""
         return sum(self.words[i][cell] > 1 for i, cell in enumerate(row.cells) if i in self.words)
 
     def _is_data(self, row: Row) -> bool:
-        values, words = self._tally(row)
+        values, words = self._count_values_and_words(row)
         return len(row.filled) >= 0.75 * self.width and (values > words or not self.measured)
 
     def _has_names(self, row: Row) -> bool:
         if len(row.filled) <= self.width / 2 or len(row.filled) == 1 < self.width:
             return False
-        values, words = self._tally(row)
+        values, words = self._count_values_and_words(row)
         if words > values:
             return True
         spelt = [spell(cell) for cell in row.filled]
         if len(spelt) > 2 and spelt == [str(i) for i in range(len(spelt))]:
             return True  # pandas' default names
-        if self._is_scale(row):
+        if self._is_numeric_header(row):
             return True
-        # Numbers that name columns (years, wavelengths) run in order, beside a word that does not
-        # come again in a column whose other words do.
+        # Numbers that name columns (years, wavelengths) are in order. Beside them stands a word
+        # that occurs only once, in a column whose other words repeat.
         numbers = [n.point or n.comma or 0 for n in map(read_number, row.filled) if n]
-        ordered = sorted(set(numbers)) in (numbers, numbers[::-1])
         novel = words + sum(
             counts[cell] == 1 and (not values or 2 * len(counts) <= counts.total() + 1)
             for i, cell in enumerate(row.cells)
             if (counts := self.words.get(i))
         )
-        return ordered and novel > self._recurring(row)
+        return _are_monotonic(numbers) and novel > self._repeated_words(row)
 
-    def _is_scale(self, row: Row) -> bool:
+    def _is_numeric_header(self, row: Row) -> bool:
         """Whether its numbers are years in order, or even steps, unlike those of other rows."""
         own = self._numbers(row)
         others = [self._numbers(other) for other in self.sample if other is not row]
@@ -245,5 +244,9 @@ class _Profile:
 
 
 def _are_years(numbers: list[float]) -> bool:
-    ordered = len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
-    return ordered and all(n % 1 == 0 and 1700 <= n <= 2200 for n in numbers)
+    in_range = all(n % 1 == 0 and 1700 <= n <= 2200 for n in numbers)
+    return len(numbers) > 1 and in_range and _are_monotonic(numbers)
+
+
+def _are_monotonic(numbers: list[float]) -> bool:
+    return sorted(set(numbers)) in (numbers, numbers[::-1])

@@ -28,11 +28,11 @@ def match_columns(
     table: Table, columns: Columns, missing: Sequence[str] = (), decimal: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The features in the model's order, and notes. An unseen category becomes a missing cell."""
+    table = replace(table, missing=missing, decimal=decimal)
     if table.sparse:
         zeros = [n for n in columns if n not in table.cells and re.fullmatch(r"x\d+", n)]
-        table = replace(
-            table, cells=table.cells.reindex(columns=[*table.cells, *zeros], fill_value=0.0)
-        )
+        cells = table.cells.reindex(columns=[*table.cells, *zeros], fill_value=0.0)
+        table = replace(table, cells=cells)
     folded = {fold(name) for name in table.cells}
     if absent := [name for name in columns if fold(name) not in folded]:
         raise InputError(
@@ -44,9 +44,7 @@ def match_columns(
         source = table.find(name, "The model's column")
         if f"{source} (2)" in table.cells and f"{name} (2)" not in columns:
             raise InputError(f"The table has two columns called {source!r}. Remove one.")
-        column = type_column(
-            table, source, as_text=known is not None, missing=missing, decimal=decimal
-        )
+        column = type_column(table, source, as_text=known is not None)
         values = column.values
         if known is None:
             typed.append(column)

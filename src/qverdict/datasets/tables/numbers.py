@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qverdict.datasets.tables.cells import Cell
-from qverdict.errors import InputError
 
 _PLAIN = re.compile(r"[-+]?(?:\d+|(?:0|\d{4,})\.\d+|\d+\.(?:\d{1,2}|\d{4,}))(?:[eE][-+]?\d+)?")
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _UNIT = re.compile(r"%$|(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|kr|zł|Kč)\b")
-_SIGNED = re.compile(r"\( ?(?P<owed>.+?) ?\)|(?P<before>[-+]?) ?(?P<digits>.+?)(?P<after>-?)")
+_SIGNED = re.compile(r"\( ?(?P<bracketed>.+?) ?\)|(?P<before>[-+]?) ?(?P<digits>.+?)(?P<after>-?)")
 _UNSIGNED = {
     mark: re.compile(
         # Groups of two before the last are the Indian lakh and crore.
@@ -47,17 +46,13 @@ def read_number(cell: Cell) -> Number | None:
         return Number(float("inf"), float("inf"))
     text = cell.translate(_TO_ASCII)
     unit = found[0] if (found := _UNIT.search(text)) else ""
-    if not (parts := _SIGNED.fullmatch(text.replace(unit, " " * bool(unit), 1).strip())):
+    bare = text.replace(unit, " ", 1) if unit else text
+    if not (parts := _SIGNED.fullmatch(bare.strip())):
         return None
-    sign = "-" if parts["owed"] else parts["before"] + parts["after"]
-    digits = parts["owed"] or parts["digits"]
-    point, comma = (_value(sign, digits, mark, unit) for mark in ".,")
+    sign = "-" if parts["bracketed"] else parts["before"] + parts["after"]
+    digits = parts["bracketed"] or parts["digits"]
+    point, comma = (_to_float(sign, digits, mark, unit) for mark in ".,")
     return None if point is None and comma is None else Number(point, comma, unit)
-
-
-def check_decimal_mark(decimal: str | None) -> None:
-    if decimal not in (None, ".", ","):
-        raise InputError(f"--decimal is {decimal!r}. Give a point or a comma.")
 
 
 def marks_shown(numbers: Iterable[Number | None]) -> set[str]:
@@ -69,13 +64,13 @@ def marks_shown(numbers: Iterable[Number | None]) -> set[str]:
     }
 
 
-def _value(sign: str, digits: str, mark: str, unit: str) -> float | None:
+def _to_float(sign: str, digits: str, mark: str, unit: str) -> float | None:
     if len(sign) > 1 or not (parts := _UNSIGNED[mark].fullmatch(digits)):
         return None
     whole, fraction, exponent = parts.groups("")
     if exponent and whole and not whole.isdecimal():
         return None
     # Moving the exponent rounds once, so 7% is the same float as 0.07; dividing rounds twice.
-    power = int(exponent or 0) - 2 * (unit == "%")
+    power = int(exponent or 0) - (2 if unit == "%" else 0)
     whole = "".join(filter(str.isdecimal, whole))
     return float(f"{sign}{whole}.{fraction}e{power}")

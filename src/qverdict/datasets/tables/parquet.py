@@ -23,10 +23,10 @@ def read_parquet(path: Path) -> Table:
             check_size(path.name, rows=rows, columns=columns, cells=rows * columns)
             size = sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups))
             check_bytes(path.name, size, MAX_BYTES)
-            columns = file.read()
-        columns.validate(full=True)
+            stored = file.read()
+        stored.validate(full=True)
         # Without pandas' metadata a saved index is a column, as it is in a CSV file.
-        frame = columns.replace_schema_metadata().to_pandas(integer_object_nulls=True)
+        frame = stored.replace_schema_metadata().to_pandas(integer_object_nulls=True)
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(
             f"{path.name} is a damaged Parquet file ({error}). Save or download it again."
@@ -35,7 +35,7 @@ def read_parquet(path: Path) -> Table:
         raise InputError(f"{path.name} is empty. Save the table again.")
     for position, dtype in enumerate(frame.dtypes):
         if dtype == "float32":
-            # By way of its shortest digits, a single-precision 0.1 is the 0.1 of a CSV file.
+            # Converting through text turns a single-precision 0.1 into the 0.1 of a CSV file.
             frame.isetitem(position, frame.iloc[:, position].to_numpy().astype(str).astype(float))
     frame.index += 1
     shape = f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}"

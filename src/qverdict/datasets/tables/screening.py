@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import pandas as pd
 from qverdict.arrays import as_pandas
 from qverdict.datasets.dataset import Dataset
 from qverdict.datasets.tables.calendar import read_dates
-from qverdict.datasets.tables.columns import as_frame, summarise, type_column
+from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import listed
@@ -26,7 +27,7 @@ _IDENTIFIER = re.compile(
     r"(.+ )?(id|uid|uuid|guid|identifier)( \d+)?|id .+|index|idx|unnamed 0( \d+)?|level 0"
     r"|index level \d+|(row|user|patient|customer|subject|sample|record|case)id"
 )
-# These also name measurements (atomic number, fault code), so the values have to agree.
+# Such names also fit measurements (atomic number, fault code), so the values are checked too.
 _PERHAPS_IDENTIFIER = re.compile(
     r"(.+ )?(no|nr|key|code)|(.+ )?#|rownames?|number|(account|customer|order|phone|.*code) number"
     r"|(row|serial|sample|patient|subject|record|case)( ?num(ber)?)?"
@@ -50,12 +51,16 @@ class Screened:
     written_as: dict[str, str]
 
     def dataset(self, name: str, y: pd.Series) -> Dataset:
-        aside: dict = {
-            "identifiers": self.identifiers,
-            "dates": self.dates,
-            "written_as": self.written_as,
-        }
-        return Dataset(name, self.features, y, notes=tuple(self.notes), kept=self.kept, **aside)
+        return Dataset(
+            name,
+            self.features,
+            y,
+            notes=tuple(self.notes),
+            identifiers=self.identifiers,
+            dates=self.dates,
+            kept=self.kept,
+            written_as=self.written_as,
+        )
 
 
 def screen_features(
@@ -92,9 +97,8 @@ def screen_frame(frame: pd.DataFrame, keep: Sequence[str]) -> Screened:
         values = frame.index.get_level_values(level)
         values = values.to_timestamp() if isinstance(values, pd.PeriodIndex) else values
         if isinstance(values, pd.DatetimeIndex):
-            found.dates[name or "the index"] = as_days(
-                pd.Series(values.tz_localize(None))
-            ).to_numpy()
+            days = as_days(pd.Series(values.tz_localize(None)))
+            found.dates[name or "the index"] = days.to_numpy()
         elif name and (names_a_subject(str(name)) or _IDENTIFIER.fullmatch(_words(str(name)))):
             found.identifiers[name] = values.astype(str)
     return found
@@ -106,41 +110,29 @@ def names_a_subject(name: str) -> bool:
 
 
 def select_features(
-    table: Table,
-    names: Sequence[str],
-    *,
-    keep: Collection[str],
-    text: Collection[str],
-    missing: Sequence[str] = (),
-    decimal: str | None = None,
+    table: Table, names: Sequence[str], *, keep: Collection[str], text: Collection[str]
 ) -> Screened:
     """Type and screen the named columns of a table."""
-    # These go before typing, so that the C17 among an ID's numbers is not refused as a slip.
+    # Identifiers are dropped before typing, so that a C17 among numeric IDs is not taken as a typo.
     named = [n for n in names if n not in keep and _named_as_identifier(n, table.cells[n])]
     rest = [name for name in names if name not in named]
-    typed = {
-        n: type_column(table, n, as_text=n in text, missing=missing, decimal=decimal) for n in rest
-    }
-    frame, notes = as_frame(table, typed), summarise(typed.values())
+    typed = {name: type_column(table, name, as_text=name in text) for name in rest}
+    frame = pd.DataFrame({name: typed[name].values.array for name in rest}, table.cells.index)
+    notes = summarise(typed.values())
 
     dates = list(frame.select_dtypes("datetime"))
     for name in dates:
         frame[name] = as_days(frame[name])
     dropped = defaultdict(list, {"identifiers": named})
     for name in rest:
-        if name not in keep and (reason := _fault(name, frame[name])):
+        if name not in keep and (reason := _reason_to_drop(name, frame[name])):
             dropped[reason].append(name)
-    identifiers = _identifiers(table, dropped, missing)
-    times = {
-        name: found.to_numpy()
-        for name in rest
-        if not _BIRTH.search(_words(name))
-        for found in [frame[name] if name in dates else _as_times(table, name, frame[name])]
-        if found is not None and found.notna().any()
-    }
-    frame = frame.drop(
-        columns=[name for found in dropped.values() for name in found], errors="ignore"
-    )
+    times = {}
+    for name in rest:
+        column = frame[name] if name in dates else _as_times(table, name, frame[name])
+        if column is not None and column.notna().any() and not _BIRTH.search(_words(name)):
+            times[name] = column.to_numpy()
+    frame = frame.drop(columns=list(chain(*dropped.values())), errors="ignore")
 
     if dates := [name for name in dates if name in frame]:
         notes.append(f"Read dates as a count of days in {listed(dates)}.")
@@ -152,18 +144,15 @@ def select_features(
         if found
     ]
     written = {name: how for name in frame if (how := typed[name].written_as)}
-    return Screened(
-        frame, notes, identifiers, pd.DataFrame(times, range(len(frame))), tuple(keep), written
-    )
+    time_columns = pd.DataFrame(times, range(len(frame)))
+    return Screened(frame, notes, _identifiers(table, dropped), time_columns, tuple(keep), written)
 
 
-def _identifiers(
-    table: Table, dropped: Mapping[str, list[str]], missing: Sequence[str]
-) -> pd.DataFrame:
+def _identifiers(table: Table, dropped: Mapping[str, list[str]]) -> pd.DataFrame:
     """Free text is one if it is a name; or if it never repeats, since its first part may."""
     found = {}
     for name in (*dropped["identifiers"], *dropped.get("names or free text", ())):
-        column = type_column(table, name, as_text=True, missing=missing).values
+        column = type_column(table, name, as_text=True).values
         if name in dropped["identifiers"] or column.is_unique or _words(name).endswith("name"):
             found[name] = column.array
     return pd.DataFrame(found, range(len(table.cells)))
@@ -174,11 +163,10 @@ def _as_times(table: Table, name: str, column: pd.Series) -> pd.Series | None:
     if not _DATE.fullmatch(words := _words(name)) or column.nunique() < _FEWEST_DATES:
         return None
     if column.dtype == float:
-        # A time or a day can be a duration, but then it does not rise from row to row.
-        rising = column.is_unique and (
-            column.is_monotonic_increasing or column.is_monotonic_decreasing
-        )
-        return column if rising or words in ("date", "datetime", "timestamp") else None
+        # A column named "time" or "day" may hold durations, which are not in order.
+        monotonic = column.is_monotonic_increasing or column.is_monotonic_decreasing
+        in_order = monotonic and column.is_unique
+        return column if in_order or words in ("date", "datetime", "timestamp") else None
     with suppress(InputError):
         return as_days(read_dates(table, name))
     return None
@@ -197,7 +185,7 @@ def _named_as_identifier(name: str, cells: pd.Series) -> bool:
     return not any(all(v is None or v % 1 for v in number[:2]) for number in numbers)
 
 
-def _fault(name: str, column: pd.Series) -> str | None:
+def _reason_to_drop(name: str, column: pd.Series) -> str | None:
     filled = column.dropna()
     count, distinct = len(filled), filled.nunique()
     if count == 0:

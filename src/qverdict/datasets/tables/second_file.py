@@ -1,7 +1,7 @@
 """A second file, of test rows, read as the training file was."""
 
-from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,51 +17,51 @@ from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_ROWS
 
 
-def with_test_rows(data: Dataset, later: Dataset, name: str) -> Dataset:
-    """One table, in which the rows of `later` are for testing only."""
-    if len(data.y) + len(later.y) > MAX_ROWS:
+def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
+    """One table, in which the rows of `test` are for testing only."""
+    if len(data.y) + len(test.y) > MAX_ROWS:
         raise TooLargeError(f"With the training rows there are over {MAX_ROWS:,}, the limit.")
-    X = pd.concat([data.X, later.X], ignore_index=True)
+    X = _stacked(data.X, test.X)
     # The same label in another spelling, or as text beside a stray word, is the same class.
     spellings = {fold(to_cell(label)): label for label in data.y.unique()}
-    labels = later.y.astype(object).map(lambda label: spellings.get(fold(to_cell(label)), label))
+    labels = test.y.astype(object).map(lambda label: spellings.get(fold(to_cell(label)), label))
     if data.y.dtype.kind not in "iuf" and not labels.isin(spellings.values()).any():
         raise InputError(
             f"Its labels ({listed(labels.unique())}) are not those of the training rows "
             f"({listed(spellings.values())}). Spell them alike."
         )
-    both = [data.groups, later.groups]
     return replace(
         data,
         X=X.astype({name: "category" for name in X if X[name].dtype != float}),
-        y=pd.concat([data.y, labels.infer_objects()], ignore_index=True).rename(data.y.name),
-        groups=None if data.groups is None else pd.concat(both, ignore_index=True),
-        identifiers=None
-        if data.identifiers is None
-        else pd.concat([data.identifiers, later.identifiers], ignore_index=True),
+        y=_stacked(data.y, labels.infer_objects()).rename(data.y.name),
+        groups=_stacked(data.groups, test.groups),
+        identifiers=_stacked(data.identifiers, test.identifiers),
         dates=None,
-        notes=(*data.notes, *(f"{name}: {note}" for note in later.notes)),
-        test_fold=pd.Series(np.repeat([-1, 0], [len(data.y), len(later.y)]), name=f"from {name}"),
+        notes=(*data.notes, *(f"{name}: {note}" for note in test.notes)),
+        test_fold=pd.Series(np.repeat([-1, 0], [len(data.y), len(test.y)]), name=f"from {name}"),
     )
 
 
-def matching_rows(
-    data: Dataset, table: Table, missing: Sequence[str], decimal: str | None
-) -> Dataset:
-    """The rows of `table`, typed as those of `data` were."""
-    notes, target = list(table.notes), table.find(str(data.y.name), "The target")
-    table, y = labelled_rows(table, target, False, missing, decimal, notes)
+def _stacked(training: Any, test: Any) -> Any:
+    return None if training is None else pd.concat([training, test], ignore_index=True)
+
+
+def matching_rows(data: Dataset, table: Table) -> Dataset:
+    notes = list(table.notes)
+    target = table.find(str(data.y.name), "The target")
+    table, y = labelled_rows(table, target, False, table.missing, table.decimal, notes)
     if data.y.dtype.kind in "iuf" and y.dtype.kind not in "iuf":
         as_numbers(table, target, y.set_axis(table.cells.index))
-    X, matched = match_columns(table, columns_of(data.X), missing, decimal)
+    X, matched = match_columns(table, columns_of(data.X), table.missing, table.decimal)
     groups = None
     if data.groups is not None:
-        groups = read_groups(table, table.find(str(data.groups.name), "--group"), missing)
+        groups = read_groups(table, table.find(str(data.groups.name), "--group"))
         spellings = {fold(name): name for name in data.groups.unique()}
         groups = groups.map(lambda name: spellings.get(fold(name), name))
-    identifiers, present = pd.DataFrame(index=range(len(y))), {fold(n): n for n in table.cells}
+    identifiers = pd.DataFrame(index=range(len(y)))
+    present = {fold(name): name for name in table.cells}
     for name in () if data.identifiers is None else data.identifiers:
         if fold(name) in present:
-            column = type_column(table, present[fold(name)], as_text=True, missing=missing).values
+            column = type_column(table, present[fold(name)], as_text=True).values
             identifiers[name] = column.astype(object).to_numpy()
     return Dataset("", X, y, groups, (*notes, *matched), identifiers=identifiers)

@@ -1,6 +1,6 @@
 """A table of named columns whose cells are not yet typed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -29,6 +29,10 @@ class Table:
         What was read and skipped.
     day_first : bool, optional
         How to read 01/02/2024, if the user has said.
+    missing : sequence of str
+        Further words or numbers that the user says mean a missing cell.
+    decimal : {".", ","}, optional
+        The decimal mark, if the user has said.
     categories : set of str
         The columns that the source declares to hold categories.
     sparse : bool
@@ -40,6 +44,8 @@ class Table:
     point_is_decimal: bool = True
     notes: tuple[str, ...] = ()
     day_first: bool | None = None
+    missing: Sequence[str] = ()
+    decimal: str | None = None
     categories: frozenset[str] = frozenset()
     sparse: bool = False
 

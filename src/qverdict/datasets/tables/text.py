@@ -28,8 +28,9 @@ class Text:
 def read_text(path: Path, encoding: str | None) -> Text:
     _refuse_oversized(path)
     text, found = _decode(path, encoding)
-    lines, notes = io.StringIO(text.replace("\0", ""), newline=None).readlines(), []
-    # Almost any bytes are valid Windows-1252, so only the reader can tell whether it was meant.
+    lines = io.StringIO(text.replace("\0", ""), newline=None).readlines()
+    notes = []
+    # Almost any bytes are valid Windows-1252, so only the user can tell whether it was meant.
     if encoding is None and found == "Windows-1252" and not text.isascii():
         cells = re.split(r'[ \t\n,;|"]', next(line for line in lines if not line.isascii()))
         word = next(cell for cell in cells if not cell.isascii())[:40]
@@ -50,8 +51,8 @@ def _refuse_oversized(path: Path) -> None:
             bare = "" if quoted else re.sub(r'"[^"]+"', "x", line).rstrip('\0\n\t ,;|"')
             rows += bool(bare)
             columns = max(map(bare.count, ",;\t|"))
-            # Halved, since decimal commas and other columns' text can pass for separators.
             cells += columns
+            # The cells are halved, since decimal commas and text can pass for separators.
             check_size(path.name, rows=rows - MARGIN, columns=columns - MARGIN, cells=cells // 2)
             check_bytes(path.name, size := size + len(line), MAX_BYTES)
 

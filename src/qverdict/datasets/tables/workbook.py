@@ -47,7 +47,7 @@ def read_workbook(
         check_bytes(path.name, _unpacked_size(path), MAX_BYTES)
         # From a stream the format is told by content; from a path, by the extension.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-            names = _sheets(path, book, sheet)
+            names = _sheets_to_read(path, book, sheet)
             try:
                 grids = {name: _read_sheet(path, book, name) for name in names}
             except TooLargeError as error:
@@ -81,7 +81,7 @@ def _has_column(grid: Grid, header_row: int | None, expect: Collection[str]) -> 
     return False
 
 
-def _sheets(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[str]:
+def _sheets_to_read(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[str]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -95,7 +95,7 @@ def _sheets(path: Path, book: CalamineWorkbook, wanted: str | None) -> list[str]
 
 def _read_sheet(path: Path, book: CalamineWorkbook, name: str) -> Grid:
     source = f"{path.name} (workbook, sheet {name!r})"
-    _refuse_far_cells(path, name, source)
+    _check_filled_extent(path, name, source)
     try:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         merged = sheet.merged_cell_ranges
@@ -120,7 +120,7 @@ def _unpacked_size(path: Path) -> int:
         return sum(part.file_size for part in archive.infolist())
 
 
-def _refuse_far_cells(path: Path, name: str, source: str) -> None:
+def _check_filled_extent(path: Path, name: str, source: str) -> None:
     """Calamine fills the rectangle around a sheet's cells, so one stray cell can take gigabytes.
 
     The size that a sheet declares is no guide, as it counts cells that only have a format.
