@@ -1,4 +1,4 @@
-"""Forms in which users hold their rows and labels, brought to those that qverdict works on."""
+"""Convert users' rows and labels to pandas or NumPy, and check the size of their values."""
 
 from typing import Any
 
@@ -11,12 +11,12 @@ from qverdict.limits import LARGEST_VALUE
 
 
 def as_pandas(values: Any) -> Any:
-    """A polars or Arrow table or column, with its names. Anything else is passed on."""
+    """Return a polars or Arrow table or column as pandas, and anything else unchanged."""
     return values.to_pandas() if hasattr(type(values), "to_pandas") else values
 
 
 def from_one_hot(y: Any) -> Any:
-    """One-hot rows as their classes: the columns' names, or else their positions."""
+    """Return one-hot `y` as labels (column names, or else positions), and other `y` as it is."""
     y = as_pandas(y)
     shape = y.shape if hasattr(y, "shape") else np.asarray(y, dtype=object).shape
     if len(shape) != 2 or shape[1] < 2:
@@ -33,7 +33,7 @@ def from_one_hot(y: Any) -> Any:
 
 
 def check_magnitude(values: np.ndarray, what: str) -> None:
-    """Squares of such numbers are infinite or 0, and every score would be NaN."""
+    """Raise `InputError` if squares would overflow or underflow, making every score NaN."""
     largest = float(np.abs(values).max(initial=0))
     if largest > LARGEST_VALUE or 0 < largest < 1 / LARGEST_VALUE:
         raise InputError(

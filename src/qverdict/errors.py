@@ -54,13 +54,13 @@ class TruncationWarning(UserWarning):
 
 
 COMMAND_LINE = ContextVar("command_line", default=False)
-"""Whether the caller is the command, so that advice can use that caller's names."""
+"""True under the command line, so that messages name `--seed` in place of `random_state`."""
 
 _FLAGS = {"groups": "group", "n_jobs": "jobs", "random_state": "seed", "cv": "split"}
 
 
 def option(name: str, value: object = None) -> str:
-    """A Python argument, and perhaps a value for it, as this caller would write them."""
+    """Return an option as the user would type it: ``n_jobs=2`` in Python, or ``--jobs 2``."""
     if not COMMAND_LINE.get():
         return f"`{name}`" if value is None else f"{name}={value!r}"
     flag = "--" + _FLAGS.get(name, name).replace("_", "-")
@@ -83,7 +83,7 @@ def check_count(name: str, value: object, least: int = 1) -> None:
 
 
 def check_positive(name: str, value: object, or_zero: bool = False) -> None:
-    """Raise `InputError` unless `value` is a finite number above zero."""
+    """Raise `InputError` unless `value` is a finite number above zero, or 0 with `or_zero`."""
     if not (isinstance(value, Real) and (0 < float(value) < math.inf or (or_zero and value == 0))):
         wanted = "0 or a positive number" if or_zero else "a positive number"
         raise InputError(f"{name} must be {wanted}, not {value!r}.")

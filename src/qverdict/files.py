@@ -1,4 +1,4 @@
-"""Where files go, and writing them safely."""
+"""The data folder, JSON output, atomic writes and file hashes."""
 
 import hashlib
 import json
@@ -14,12 +14,12 @@ from qverdict.errors import InputError
 
 
 def data_folder() -> Path:
-    """For downloads: ``QVERDICT_DATA``, or the platform's usual place."""
+    """Return the folder for downloads: ``QVERDICT_DATA``, or the platform's user data folder."""
     return Path(os.environ.get("QVERDICT_DATA") or user_data_path("qverdict")).expanduser()
 
 
 def as_json(document: Any, one_line: bool = False) -> str:
-    """NumPy's arrays and numbers become lists and numbers, and any other object its text."""
+    """Return JSON text. NumPy values become lists and numbers, and other objects their `str`."""
 
     def plain(value: Any) -> Any:
         return value.tolist() if hasattr(value, "tolist") else str(value)
@@ -29,7 +29,7 @@ def as_json(document: Any, one_line: bool = False) -> str:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """A reader sees the old content or the new, and never a part."""
+    """Write a file so that a reader sees the old content or the new, never a part."""
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         with partial.open("xb") as file:
@@ -42,7 +42,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def write_file(path: str | os.PathLike, content: bytes) -> None:
-    """`write_atomically`, for a path that a user gave."""
+    """Write atomically to a path that a user gave, and raise `InputError` on failure."""
     try:
         write_atomically(Path(path).expanduser(), content)
     except (OSError, ValueError) as error:
@@ -51,7 +51,7 @@ def write_file(path: str | os.PathLike, content: bytes) -> None:
 
 
 def file_hashes(paths: Iterable[Path]) -> dict[str, str]:
-    """The SHA-256 of each that is a file, by its name."""
+    """Return the SHA-256 of each file, by file name. Paths that are not files are skipped."""
     found = {}
     for path in filter(Path.is_file, paths):
         with path.open("rb") as file:

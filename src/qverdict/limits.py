@@ -1,19 +1,19 @@
-"""The sizes past which input is refused. docs/reference.md gives the reasons."""
+"""Size limits and memory budgets. docs/reference.md gives the reasons."""
 
 MAX_ROWS = 100_000
 """Rows in a table."""
 
 MAX_CELLS = 20_000_000
-"""Rows times columns."""
+"""Cells in a table: rows times columns."""
 
 EXACT_KERNEL_ROWS = 4_000
-"""Training rows past which the kernel models of a comparison, on both sides, turn to low rank."""
+"""Training rows above which all kernel models in a comparison use a low-rank approximation."""
 
 LANDMARKS = 1_000
-"""The rows that a low-rank kernel compares all others with."""
+"""Landmark rows in a low-rank (Nyström) approximation of a kernel."""
 
 KERNEL_ROWS = 10_000
-"""Training rows past which a kernel model on its own turns to low rank; its matrix is n²."""
+"""Training rows above which a stand-alone kernel model uses low rank; the exact matrix is n²."""
 
 MAX_COLUMNS = 2_000
 """Columns in a table."""
@@ -28,13 +28,13 @@ MAX_QUBITS = 1_000
 """Qubits in a named feature map, if it is shallow enough to simulate as a matrix product state."""
 
 MAX_CIRCUIT_BYTES = 8 * 2**20
-"""Of an OpenQASM or QPY file."""
+"""Bytes in an OpenQASM or QPY file."""
 
 MAX_AMPLITUDES = 2**11
-"""In an amplitude encoding, whose circuit has two gates for each."""
+"""Amplitudes in an amplitude encoding, whose circuit has two gates for each amplitude."""
 
 MAX_WINDOW = 7
-"""Qubits that a sweep along a wide circuit holds at once: 4^n numbers for each row."""
+"""Qubits that a sweep along a wide circuit holds at once; n qubits take 4^n numbers per row."""
 
 MEMORY_BUDGET = 2**30
 """Bytes of working memory that the simulator takes by default, beside its result."""
@@ -55,22 +55,22 @@ MAX_HHL_SIZE = 32
 """Unknowns in a system for HHL."""
 
 MAX_CLOCK_QUBITS = 12
-"""In HHL; the ancilla's rotation takes two gates for each of the clock's readings."""
+"""Clock qubits in HHL; the ancilla's rotation takes two gates for each value of the clock."""
 
 MAX_MODEL_BYTES = 2**31
-"""What a model file may unpack to."""
+"""Bytes in a model file once it is unpacked."""
 
 MAX_SPLITS = 10_000
 """Splits in one comparison."""
 
 MAX_SPLIT_ROWS = 20_000_000
-"""Training and test rows of all the splits that a user's `cv` gives."""
+"""Training and test rows, summed over all the splits that a user's `cv` gives."""
 
 FOREST_BYTES = 400 * 2**20
-"""What a forest may take in a comparison; on many rows, its trees get fewer leaves."""
+"""Bytes for one forest in a comparison; on large tables its trees get fewer leaves to fit."""
 
 MOST_NUMERIC_CLASSES = 20
-"""A target with more different numbers is continuous, unless they look like class codes."""
+"""A numeric target with more distinct values is continuous, unless they look like class codes."""
 
 LARGEST_VALUE = 1e100
-"""Of a continuous target, or a column that is not scaled; its square and cube must stay finite."""
+"""Largest magnitude in a continuous target or an unscaled column, so that its cube stays finite."""

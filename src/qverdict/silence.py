@@ -1,4 +1,4 @@
-"""Warnings held back in one thread only.
+"""Suppress and record warnings in the current thread only.
 
 `warnings.catch_warnings` swaps the filters of the whole process, and threads that overlap restore
 each other's. Here there is one filter, and it matches only in a thread that asked for silence.
@@ -11,13 +11,13 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 
 Held = list[tuple[type[Warning], str | None]]
-"""Each warning's category and, if it came through `warn`, its text."""
+"""Suppressed warnings: the category of each, and its text if it was raised through `warn`."""
 
 _HELD: ContextVar[Held | None] = ContextVar("held_warnings", default=None)
 
 
 class Shared:
-    """A process-wide setting that the first thread to come makes, and the last to leave undoes."""
+    """Share a process-wide context manager: the first thread enters it, and the last exits it."""
 
     def __init__(self, setting: Callable[[], AbstractContextManager]) -> None:
         self._setting = setting
@@ -41,6 +41,8 @@ class Shared:
 
 
 class _MatchesWhileSilenced(type):
+    """Make every warning a subclass of `_WhileSilenced` in a silenced thread, and record it."""
+
     def __subclasscheck__(cls, category: type) -> bool:
         if (held := _HELD.get()) is not None and (category, None) not in held:
             held.append((category, None))
@@ -52,12 +54,12 @@ class _WhileSilenced(Warning, metaclass=_MatchesWhileSilenced):
 
 
 filters_restored = Shared(warnings.catch_warnings)
-"""Also undoes what other libraries' own `catch_warnings` leave behind when threads overlap."""
+"""Restore the warning filters at the end, even if libraries' `catch_warnings` blocks overlapped."""
 
 
 @contextmanager
 def silenced() -> Iterator[Held]:
-    """Gives the warnings that were held back."""
+    """Suppress this thread's warnings, and yield the list in which they are recorded."""
     held: Held = []
     with filters_restored():
         if not warnings.filters or warnings.filters[0][2] is not _WhileSilenced:
@@ -70,7 +72,7 @@ def silenced() -> Iterator[Held]:
 
 
 def warn(message: str, category: type[Warning], stacklevel: int) -> None:
-    """`warnings.warn`, for a text that a comparison repeats in its notes."""
+    """Issue a warning, or under `silenced` record its text for a comparison's notes."""
     if (held := _HELD.get()) is None:
         warnings.warn(message, category, stacklevel=stacklevel + 1)
     else:

@@ -1,4 +1,4 @@
-"""How a class of qverdict's says what a model file keeps of it."""
+"""The decorator that declares which classes and attributes a model file may hold."""
 
 import dataclasses
 from collections.abc import Callable
@@ -10,14 +10,14 @@ T = TypeVar("T", bound=type)
 @dataclasses.dataclass(frozen=True)
 class Storable:
     name: str
-    """What files call the class. It never changes, wherever the class moves."""
+    """The class's name in model files. The name never changes, even if the class moves."""
     kind: type
     attributes: tuple[str, ...]
-    """What is kept beside the constructor's arguments."""
+    """The fitted attributes that are saved along with the constructor's arguments."""
 
 
 STORABLE: dict[str, Storable] = {}
-"""By name. A class is here once its module has been imported."""
+"""The storable classes by name. A class is registered when its module is imported."""
 
 
 def storable(name: str, *attributes: str) -> Callable[[T], T]:

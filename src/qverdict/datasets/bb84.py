@@ -10,7 +10,7 @@ _PULSES = 4_096
 
 
 def bb84(rows: int = 2_000, seed: int = 42) -> tuple[pd.DataFrame, pd.Series]:
-    """Each exchange's error rate and sifted rate. Peterson's test set is 500 rows from seed 43."""
+    """Return each exchange's error and sifted rates. Peterson's test set is 500 rows, seed 43."""
     check_count("rows", rows)
     check_count("seed", seed, least=0)
     if rows > MAX_ROWS:
@@ -23,6 +23,7 @@ def bb84(rows: int = 2_000, seed: int = 42) -> tuple[pd.DataFrame, pd.Series]:
 
 
 def _exchange(rng: np.random.Generator, tapped: bool) -> tuple[float, float]:
+    """Simulate one key exchange, and return its quantum bit error rate and its sifted rate."""
     # The order of the draws is part of the data set's definition.
     kilometres, photons, efficiency = rng.uniform([0.5, 0.4, 0.4], [2, 0.6, 0.6])
     share, eves_efficiency = rng.uniform([0.25, 0.75], [1, 0.95]) if tapped else (0, 1)

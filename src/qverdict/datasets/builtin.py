@@ -24,9 +24,9 @@ from qverdict.errors import InputError, check_choice
 class BuiltIn:
     description: str
     make: Callable[..., tuple[pd.DataFrame, pd.Series]]
-    """Its keyword arguments are the data set's options."""
+    """A function that returns (X, y). Its keyword arguments are the data set's options."""
     dated: bool = False
-    """A series to forecast, and not a table to compare on."""
+    """True for a time series to forecast, and False for a table to compare models on."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -34,7 +34,7 @@ class BuiltIn:
 
 
 def anderson_slopes() -> pd.DataFrame:
-    """McRae and Hilke's grid, as ``qverdict anderson --leads disordered`` computes it."""
+    """Return McRae and Hilke's grid, as ``qverdict anderson --leads disordered`` computes it."""
     with files(__package__).joinpath("anderson.csv").open("rb") as file:
         return pd.read_csv(file)
 
@@ -117,13 +117,13 @@ BUILT_IN = {
 
 
 def load_builtin(name: str, **options: Any) -> Dataset:
-    """The built-in data set called `name`. ``qverdict data`` lists the names and their options.
+    """Load the built-in data set `name`. ``qverdict data`` lists the names and their options.
 
     Parameters
     ----------
     name : str
     **options
-        Those of that data set, such as `rows` and `seed`.
+        The data set's own options, such as `rows` and `seed`.
 
     Returns
     -------

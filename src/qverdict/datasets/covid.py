@@ -17,7 +17,7 @@ _KANSAS_CITY_POPULATION = 495_327
 def county_table(
     date: str | Date = "2020-05-08", threshold: float = 5.0, whole_new_york: bool = True
 ) -> pd.DataFrame:
-    """Each county that reported on `date` and the three days before it, in order of FIPS code.
+    """Return a row for each county that reported on `date` and the three days before, by FIPS.
 
     A county is safe if its cases grew by at most `threshold` a day over those days. The Times
     reports New York City as one; without `whole_new_york` it has only Manhattan's population, as
@@ -61,14 +61,14 @@ def counties(
 
 
 def country(name: str) -> pd.DataFrame:
-    """Date, and the cumulative Confirmed, Recovered and Deaths."""
+    """Return one country's daily table: Date, and cumulative Confirmed, Recovered and Deaths."""
     table = COUNTRIES.table()
     return table[table["Country"] == name].drop(columns="Country").reset_index(drop=True)
 
 
 @lru_cache(maxsize=1)
 def _cases(path: Path) -> pd.DataFrame:
-    """A row for each county, a column for each day. `path` tells the cache which file it holds."""
+    """Return cumulative cases, a row per county and a column per day. `path` is the cache key."""
     rows = COUNTY_CASES.table()
     for city, code in (("New York City", _MANHATTAN), ("Kansas City", _KANSAS_CITY)):
         rows.loc[rows["county"] == city, "fips"] = code

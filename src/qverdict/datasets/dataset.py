@@ -18,24 +18,27 @@ class Dataset:
     X : DataFrame of shape (n_rows, n_features)
         Number columns are float64 and the rest hold text. A missing cell is NaN.
     y : Series of shape (n_rows,)
-        The labels, named after their column. None is missing.
+        The labels, named after their column. No label is missing.
     groups : Series of shape (n_rows,), optional
         Rows of one group must stay on one side of every split.
     notes : tuple of str
         What was read, changed and dropped, a sentence each.
     time : Series of shape (n_rows,), optional
-        Models are then tested on later rows than they were trained on.
+        Each row's time. If given, models are tested on later rows than they were trained on.
     test_fold : Series of shape (n_rows,), optional
         The fold in which each row is tested, or -1 if it is only for training. Its name says
-        where that comes from.
-    identifiers, dates : DataFrame, optional
-        Such columns, be they features or not. A comparison looks in them for groups and for order.
+        where the folds come from.
+    identifiers : DataFrame, optional
+        The identifier columns, features or not. A comparison looks in them for groups.
+    dates : DataFrame, optional
+        The date columns, features or not. A comparison looks in them for dependence in time.
     kept : tuple of str
         Columns that are to stay features whatever they look like.
     files : tuple of Path
-        What it was read from. No run replaces these.
+        The files that were read. No run overwrites them.
     written_as : dict
-        For a number column that was written otherwise: "percent", "boolean" or "date".
+        For each numeric column that was not written as plain numbers, its original form:
+        "percent", "boolean" or "date".
 
     Examples
     --------

@@ -12,7 +12,10 @@ RATIOS = ["ink_left_to_right", "ink_top_to_bottom"]
 
 
 def pixel_ratios(images: np.ndarray) -> pd.DataFrame:
-    """For images of shape (n, 28, 28). A pixel above 127 is ink, and an empty half counts as 1."""
+    """Return the left/right and top/bottom ratios of ink in images of shape (n, 28, 28).
+
+    A pixel above 127 is ink. A denominator of 0 counts as 1.
+    """
     ink = np.asarray(images) > 127
     halves = [ink.sum(axis=axis).reshape(-1, 2, 14).sum(axis=2) for axis in (1, 2)]
     return pd.DataFrame(np.transpose([h[:, 0] / h[:, 1].clip(1) for h in halves]), columns=RATIOS)

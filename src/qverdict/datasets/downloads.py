@@ -1,4 +1,4 @@
-"""Other people's data: fetched on first use, checked, and kept in the data folder."""
+"""Third-party data, which is downloaded on first use, checked, and kept in the data folder."""
 
 import logging
 from collections.abc import Callable
@@ -27,10 +27,10 @@ class Source:
     sha256: str | None = None
     downloader: Callable[..., None] | None = None
     remedy: str = ""
-    """How to make the file, if it is not simply what `url` gives."""
+    """Instructions for making the file by hand, if it is not simply the download from `url`."""
 
     def path(self) -> Path:
-        """The file in the data folder, downloaded if it is not there. One that is, stays."""
+        """Return the file's path, downloading it if absent. An existing file is never replaced."""
         path = data_folder() / self.file
         if not path.is_file():
             self._download(path)

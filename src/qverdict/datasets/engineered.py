@@ -14,7 +14,7 @@ _GAP = 0.3
 
 
 def engineered(seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
-    """Points uniform in [0, 2π]³, labelled by the sign of a random observable in their ZZ state.
+    """Return points in [0, 2π]³, labelled by the sign of a random observable in their ZZ state.
 
     The observable has eigenvalues ±1 in a Haar-random basis. Points whose expectation is within
     0.3 of zero are left out. A win here shows that the comparison can find one; it says nothing

@@ -15,7 +15,7 @@ Table = tuple[pd.DataFrame, pd.Series]
 
 
 def linearly_separable(features: int = 10, rows: int = 300, seed: int = 0) -> Table:
-    """Uniform in a cube, by the sign of the sum, with a gap of 0.02 a feature to each side."""
+    """Return uniform points, labelled by the sign of their sum; the margin is 0.02 x features."""
     rng = _checked_rng(rows, seed, features=features)
 
     def draw(count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -27,7 +27,7 @@ def linearly_separable(features: int = 10, rows: int = 300, seed: int = 0) -> Ta
 
 
 def hidden_manifold(features: int = 10, manifold: int = 6, rows: int = 300, seed: int = 0) -> Table:
-    """A normal point is seen through a random tanh layer, and labelled by another network."""
+    """Return normal points mapped through a random tanh layer, and labelled by another network."""
     rng = _checked_rng(rows, seed, features=features, manifold=manifold)
     hidden = rng.normal(size=(rows, manifold))
     mixed = hidden @ rng.normal(size=(manifold, features)) / np.sqrt(manifold)
@@ -40,7 +40,7 @@ def hidden_manifold(features: int = 10, manifold: int = 6, rows: int = 300, seed
 def two_curves(
     features: int = 10, degree: int = 5, offset: float = 0.1, rows: int = 300, seed: int = 0
 ) -> Table:
-    """Points along a random Fourier series, and along the same one moved by `offset`."""
+    """Return points along a random Fourier series, and along a copy shifted by `offset`."""
     rng = _checked_rng(rows, seed, features=features, degree=degree)
     check_positive("offset", offset)
     phases = np.pi * rng.random((rows, 1)) * np.arange(degree + 1)
@@ -51,7 +51,7 @@ def two_curves(
 
 
 def hyperplanes(features: int = 10, planes: int = 5, rows: int = 300, seed: int = 0) -> Table:
-    """A normal point in 3 dimensions, by the parity of the random planes that it lies above."""
+    """Return embedded 3-D normal points, labelled by the parity of the planes they lie above."""
     rng = _checked_rng(rows, seed, features=features, planes=planes)
     normals, heights = rng.normal(size=(3, planes)), rng.uniform(-1, 1, planes)
 
@@ -78,6 +78,7 @@ def _checked_rng(rows: int, seed: int, **sizes: int) -> np.random.Generator:
 def _balanced_sample(
     draw: Callable[[int], tuple[np.ndarray, np.ndarray]], rows: int
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Return `rows` points and labels, half of each class, by calling `draw` repeatedly."""
     parts: list[list[np.ndarray]] = [[], []]
     sizes = (rows // 2, rows - rows // 2)
     for _ in range(200):

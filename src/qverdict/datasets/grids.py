@@ -9,7 +9,7 @@ PATTERNS = ("linear", "alternating", "random", "circle")
 
 
 def grid(pattern: str, seed: int = 0) -> tuple[pd.DataFrame, pd.Series]:
-    """Classes A and B. `seed` places the random pattern's 188 As."""
+    """Return the grid's points, labelled A or B. `seed` places the random pattern's 188 As."""
     check_count("seed", seed, least=0)
     i, j = np.divmod(np.arange(400), 20)
     first = {

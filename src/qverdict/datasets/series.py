@@ -1,4 +1,4 @@
-"""From a table to one dated series on regular steps, with an account of what was found."""
+"""Read a table as one regularly spaced time series, with notes on what was found."""
 
 import hashlib
 import os
@@ -39,7 +39,7 @@ class Series:
     notes: tuple[str, ...]
     files: tuple[Path, ...] = ()
     where: Mapping[str, str] = field(default_factory=dict)
-    """The values that chose its rows, by column."""
+    """The value that each --where column was filtered to."""
     covariates: tuple[str, ...] = ()
 
     @property
@@ -62,7 +62,7 @@ def read_series(
     decimal: str | None = None,
     **reading: Any,
 ) -> Series:
-    """See `qverdict.forecast`. `reading` is for `load_table`."""
+    """Return the series in `data`. See `qverdict.forecast`; `reading` goes to `load_table`."""
     name, table, target = _load(data, target, reading)
     chosen = {table.find(column, "--where"): str(value) for column, value in (where or {}).items()}
     table = _filtered(table, where or {})
@@ -118,6 +118,7 @@ def read_series(
 def _load(
     data: Any, target: str | None, reading: Mapping[str, Any]
 ) -> tuple[str, Table, str | None]:
+    """Return the data's name, its table, and the target, which a Series or built-in may supply."""
     name = "the data"
     notes: tuple[str, ...] = ()
     data = as_pandas(data)
@@ -166,6 +167,7 @@ def _date_bound(date: str | None, default: pd.Timestamp) -> pd.Timestamp:
 def _indexed_by_date(
     table: Table, frame: pd.DataFrame, dates: pd.Series, notes: list[str]
 ) -> pd.DataFrame:
+    """Return `frame` sorted and indexed by date. Repeats are dropped, and conflicts refused."""
     copies = frame.assign(**{"": dates}).duplicated()
     if (clashing := dates[~copies].duplicated()).any():
         rows = dates.index[dates == dates[clashing.idxmax()]]
@@ -187,6 +189,7 @@ def _indexed_by_date(
 
 
 def _on_regular_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
+    """Return `frame` with a row for every step of the calendar, NaN where there is no value."""
     steps = calendar.span(frame.index[0], frame.index[-1])
     if len(stray := frame.index.difference(steps)):
         raise InputError(

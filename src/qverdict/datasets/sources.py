@@ -1,4 +1,4 @@
-"""What a DATA argument stands for: a file, or a built-in name."""
+"""Resolve the command's DATA argument, which is a file or the name of a built-in data set."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +11,7 @@ from qverdict.errors import InputError
 
 
 def builtin_name(source: str, folder: Path = Path()) -> str | None:
-    """None if `source` is to be read as a file. A file that exists comes first."""
+    """Return the built-in data set that `source` names, or None for a file, which has priority."""
     path, name = folder / Path(source).expanduser(), source.lower().replace("_", "-")
     if name in BUILT_IN and not path.is_file():
         return name
@@ -29,7 +29,7 @@ def load_source(
     options: Mapping[str, Any] | None = None,
     folder: Path = Path(),
 ) -> Dataset:
-    """`reading` is for `read_table`, and `options` for a built-in data set."""
+    """Load a file, passing `reading` to `read_table`; or a built-in data set, with `options`."""
     given = {name: value for name, value in reading.items() if value is not None}
     if (name := builtin_name(source, folder)) is None:
         if options:
@@ -50,7 +50,7 @@ def load_source(
 
 
 def source_table(source: str, **reading: Any) -> Table:
-    """Every column, not yet typed. `reading` is for `load_table`."""
+    """Return all columns of a file or built-in data set, untyped. `reading` is for `load_table`."""
     if (name := builtin_name(source)) is None:
         return load_table(source, **reading)
     dataset = load_builtin(name)

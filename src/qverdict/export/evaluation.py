@@ -1,4 +1,4 @@
-"""How an exported rule, and the logistic regression beside it, did on labelled rows."""
+"""The scores of an exported rule, and of a logistic regression baseline, on labelled rows."""
 
 from typing import Any
 
@@ -12,7 +12,10 @@ from qverdict.training.training_set import row_hashes
 
 
 def from_card(model: Any, card: dict[str, Any]) -> dict[str, Any] | None:
-    """The comparison's own figures. Logistic regression's count only if that model was kept."""
+    """Return the held-out results stored in a model's card, or None if there are none.
+
+    Logistic regression's results are included only if the comparison kept that model.
+    """
     if not (tables := card.get("held_out")):
         return None
     names = {"rule": model.name, "logistic": "logistic" if "logistic" in card else None}
@@ -27,7 +30,10 @@ def from_card(model: Any, card: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
-    """Rows that the rule was fitted to are left out, unless there are no others."""
+    """Return the confusion matrices of the rule and of logistic regression on `X` and `y`.
+
+    The rule's training rows are left out, unless there are no other rows.
+    """
     rule, rows, rival = model, X, None
     if isinstance(model, TablePredictor):
         matched, rival = model.matched(X), model.card.get("logistic")
@@ -55,7 +61,7 @@ def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
 
 
 def figures(evaluation: dict[str, Any], role: str) -> list[str]:
-    """In words: the comparison's own metric first, and plain accuracy last."""
+    """Return the scores of "rule" or "logistic" as phrases: the main metric, then accuracy."""
     counts = np.array(evaluation[role])
     if score := evaluation["scores"][role]:
         interval = " (95% interval {1:.3f} to {2:.3f})".format(*score) if score[1:] else ""
@@ -69,6 +75,7 @@ def figures(evaluation: dict[str, Any], role: str) -> list[str]:
 
 
 def _which(trained: np.ndarray | None, given: np.ndarray) -> tuple[str, bool | None, np.ndarray]:
+    """Return a note on the rows to score, whether they are held out, and a mask of those rows."""
     opening = f"Of the {len(given):,} rows that were given at export"
     every = np.ones(len(given), bool)
     if trained is None:

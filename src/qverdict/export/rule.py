@@ -20,7 +20,7 @@ Inputs = list[dict[str, Any]]
 
 
 def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[str, Any]:
-    """docs/formats.md describes it. It holds no training row."""
+    """Return the document that docs/formats.md describes. It holds no training row."""
     estimator, inputs = _estimator_and_inputs(model)
     predictor = model if isinstance(model, TablePredictor) else None
     card = predictor.card if predictor else {}
@@ -61,7 +61,7 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
 
 
 def _estimator_and_inputs(model: Any) -> tuple[LeastSquaresQSVM, Inputs]:
-    """The estimator, and how each of its inputs comes from a column."""
+    """Return the LeastSquaresQSVM in `model`, and how each input is computed from a column."""
     inner = model.model if isinstance(model, TablePredictor) else model
     parts = [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
     *steps, estimator = parts
@@ -104,6 +104,7 @@ def _describe(
 
 
 def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:
+    """Return an entry for each encoded input: its column, its fill or category, and its scaling."""
     if encoder.means_:
         name = next(iter(encoder.means_))
         raise InputError(f"{name!r} has too many categories for an exported rule. Drop it.")

@@ -1,1 +1,1 @@
-"""The ways in which a row could help to predict itself, found before any split is made."""
+"""Detect data leakage before splitting: duplicates, subjects, target leaks and time dependence."""

@@ -1,4 +1,4 @@
-"""Rows that are in the table more than once."""
+"""Duplicate rows, which must stay on one side of every split."""
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,11 @@ _MANY_VALUES = 20
 
 
 def find_copies(X: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
-    """A number for each row, shared by rows with equal features; None if there are no copies.
+    """Return group codes that are equal for duplicate rows, or None if duplicates need no care.
 
-    In a table of few values, rows repeat by nature, and a model is right to have met them before.
-    That is taken to be so if shuffling each column on its own leaves half as many repeats.
+    Tables with few possible rows, such as three yes/no columns, have duplicates by chance, and
+    those are split as usual. Duplicates count as chance if shuffling each column on its own leaves
+    at least half as many.
     """
     codes = pd.DataFrame({k: pd.factorize(c)[0] for k, (_, c) in enumerate(X.items())})
     rows = pd.factorize(pd.util.hash_pandas_object(codes, index=False))[0]
@@ -21,6 +22,7 @@ def find_copies(X: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
 
 
 def _repeats_by_chance(X: pd.DataFrame, codes: pd.DataFrame) -> int:
+    """Return how many duplicate rows the table would have if its columns were independent."""
     rng, first = np.random.default_rng(0), X.iloc[:, 0]
     if X.shape[1] > 1:
         shuffled = pd.DataFrame(rng.permuted(codes.to_numpy(), axis=0))
@@ -34,7 +36,7 @@ def _repeats_by_chance(X: pd.DataFrame, codes: pd.DataFrame) -> int:
 
 
 def merged(first: np.ndarray | None, second: np.ndarray | None) -> np.ndarray | None:
-    """Groups that part neither those of `first` nor those of `second`."""
+    """Return group codes that join any two rows that share a group in `first` or in `second`."""
     if first is None or second is None:
         return second if first is None else first
     size = first.max() + second.max() + 2

@@ -1,4 +1,4 @@
-"""A column that is the target in other words."""
+"""Target leakage: a column that restates the target, such as `alive` beside `survived`."""
 
 import numpy as np
 import pandas as pd
@@ -9,9 +9,11 @@ _RANK_CORRELATION = 0.9999
 
 
 def restates_target(column: pd.Series, y: np.ndarray, n_classes: int) -> bool:
-    """One value for each class and one class for each value; or a continuous target's own order.
+    """Return True if the column's values match the classes one to one, to 99% averaged by class.
 
-    A column that merely decides the target, as many towns may decide two classes, is a feature.
+    In a regression (`n_classes` is 0), the column must rank the rows as the target does, or in
+    reverse. A column that merely determines the target, as many towns may determine two classes, is
+    a feature.
     """
     known = column.notna().to_numpy()
     enough = known.sum() >= max(_FEWEST_ROWS, len(y) / 2)
@@ -30,6 +32,7 @@ def restates_target(column: pd.Series, y: np.ndarray, n_classes: int) -> bool:
 
 
 def _one_to_one(codes: np.ndarray, y: np.ndarray, n_classes: int) -> bool:
+    """Return True if each class has a code of its own, which nearly all of its rows carry."""
     counts = np.zeros((n_classes, codes.max() + 1))
     np.add.at(counts, (y, codes), 1)
     sizes = counts.sum(axis=1)

@@ -18,7 +18,7 @@ class Order(Enum):
 
 
 def order_in(time: np.ndarray, X: pd.DataFrame, y: np.ndarray, n_classes: int) -> Order:
-    """`X` is without the date itself."""
+    """Return how the target depends on the order in `time`. `X` must not hold the date column."""
     if _is_sorted(y[np.argsort(time, kind="stable")], n_classes):
         return Order.SORTED if n_classes or not _features_drift(time, X) else Order.DEPENDENT
     # Rows of one date come in a random order, since the file may be sorted by class within it.
@@ -29,6 +29,7 @@ def order_in(time: np.ndarray, X: pd.DataFrame, y: np.ndarray, n_classes: int) -
 
 
 def _is_sorted(y: np.ndarray, n_classes: int) -> bool:
+    """Return True if each class is one unbroken run, or a continuous target is monotonic."""
     steps = np.diff(y)
     if n_classes:
         return bool(np.count_nonzero(steps) < n_classes)
@@ -36,7 +37,7 @@ def _is_sorted(y: np.ndarray, n_classes: int) -> bool:
 
 
 def _candidate_series(X: pd.DataFrame) -> Iterator[np.ndarray]:
-    """The whole table, and then its parts by each text column, such as one for each shop."""
+    """Yield codes that split the rows into series: one series, then by each text column (shop)."""
     yield np.zeros(len(X), int)
     for _, column in list(X.select_dtypes(exclude=float).items())[:_MOST_COLUMNS]:
         if 10 * column.nunique() <= len(column):
@@ -44,7 +45,7 @@ def _candidate_series(X: pd.DataFrame) -> Iterator[np.ndarray]:
 
 
 def _is_autocorrelated(values: np.ndarray, series: np.ndarray) -> bool:
-    """Whether values in time order are like the mean of the last few in their series."""
+    """Return True if time-ordered values correlate with the last few values of their series."""
     order = np.argsort(series, kind="stable")
     values, series = values[order], series[order]
     centred = values - pd.DataFrame(values).groupby(series).transform("mean").to_numpy()
@@ -60,7 +61,7 @@ def _is_autocorrelated(values: np.ndarray, series: np.ndarray) -> bool:
 
 
 def _features_drift(time: np.ndarray, X: pd.DataFrame) -> bool:
-    """Beyond the smooth trend that sorting by the target gives them."""
+    """Return True if features drift in time, beyond the smooth trend from sorting by the target."""
     numbers = X.select_dtypes(float).iloc[np.argsort(time, kind="stable"), :_MOST_COLUMNS].dropna()
     if len(numbers) < 10:
         return False

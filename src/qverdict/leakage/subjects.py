@@ -18,7 +18,11 @@ _PREFIXES = (r"^(.+)[_\-/#:.][^_\-/#:]*$", r"^(.+)[_\-/#:][^_\-/#:]*$", r"^([^_\
 def find_subjects(
     identifiers: pd.DataFrame, strata: np.ndarray, n_classes: int, own_split: bool
 ) -> tuple[np.ndarray | None, list[str]]:
-    """Each row's group, and a note. Of several identifiers, a person's comes first."""
+    """Return group codes from a repeated identifier, or None, and notes for the user.
+
+    An identifier named for a subject, such as patient_id, is preferred, and then the one with the
+    fewest groups. `own_split` says that the user chose the test rows.
+    """
     found = [
         (not names_a_subject(str(name)), groups.max(), k, words, groups)
         for k, (name, column) in enumerate(identifiers.items())
@@ -35,13 +39,15 @@ def find_subjects(
 
 
 def _is_row_counter(column: pd.Series) -> bool:
-    """A test file's rows are often numbered from the start again."""
+    """Return True if a column counts up by 1. Its values repeat if a test file starts again."""
     return bool((pd.to_numeric(column.astype(object), errors="coerce").diff() == 1).mean() > 0.9)
 
 
 def _groupings(
     name: str, column: pd.Series, strata: np.ndarray, n_classes: int
 ) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield at most one (description, group codes), from the column's values or their prefixes."""
+
     def can_split(groups: np.ndarray) -> bool:
         sizes = [len(set(groups[strata == code])) for code in range(n_classes)]
         return groups.max() + 1 >= _MIN_GROUPS and all(n >= _MIN_PER_CLASS for n in sizes)
@@ -65,7 +71,7 @@ def _groupings(
 
 
 def given_groups(values: pd.Series, pattern: str | None) -> np.ndarray:
-    """`pattern` picks the part of each value that names its group."""
+    """Return codes for the user's groups. The regex `pattern` picks the group out of each value."""
     if pattern is not None:
         try:
             compiled = re.compile(pattern)
@@ -88,7 +94,7 @@ def given_groups(values: pd.Series, pattern: str | None) -> np.ndarray:
 
 
 def _group_codes(values: pd.Series) -> np.ndarray:
-    """A row without a value is a group of its own."""
+    """Return an integer code for each value. A row without a value is a group of its own."""
     codes = pd.factorize(values)[0]
     codes[codes < 0] = codes.max() + 1 + np.arange(np.sum(codes < 0))
     return codes

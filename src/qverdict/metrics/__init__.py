@@ -20,7 +20,7 @@ METRICS = {
         regression.RMSE,
     )
 }
-"""The first of each task is its default."""
+"""The metrics by name. The first metric of each task is that task's default."""
 
 TWO_CLASS_METRICS = (
     ranking.ROC_AUC,
@@ -29,4 +29,4 @@ TWO_CLASS_METRICS = (
     labels.SENSITIVITY,
     labels.SPECIFICITY,
 )
-"""Given beside the chosen metric, whenever there are two classes."""
+"""The metrics that are reported along with the chosen one whenever there are two classes."""

@@ -1,4 +1,4 @@
-"""Metrics of how rows are ranked. Of more than two classes: the mean of each against the rest."""
+"""ROC AUC and average precision. With several classes, each is the one-vs-rest macro average."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,7 @@ from qverdict.metrics.metric import Metric
 
 
 def hits(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """True and false positives, from none, as the threshold falls past each distinct score."""
+    """Return the counts of true and of false positives at each falling threshold, starting at 0."""
     order = np.argsort(-scores)
     ends = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
     true = np.cumsum(is_positive[order])[ends]
@@ -36,6 +36,7 @@ def _one_against_rest(
 
 
 def _prevalence(truth: np.ndarray) -> float:
+    """Return guessing's average precision: the positive rate, or 1 / n_classes if multiclass."""
     return truth.mean() if truth.max() <= 1 else one_in_classes(truth)
 
 

@@ -19,11 +19,11 @@ RESAMPLINGS: list[type[Resampling]] = [
     given.GivenFolds,
     kfold.RepeatedKFold,
 ]
-"""The first that suits a request is used."""
+"""The first class whose `suits` accepts a request is used."""
 
 
 def resampling_for(request: Request, X: Any, y: np.ndarray) -> Resampling:
-    """`X` and `y` are for a scikit-learn splitter in ``request.cv``."""
+    """Return the resampling that suits `request`. `X` and `y` are for a scikit-learn splitter."""
     if isinstance(request.cv, Integral):
         check_count("cv", request.cv, least=2)
         request = replace(request, cv=None, folds=int(request.cv), repeats=1)

@@ -1,4 +1,4 @@
-"""What every way of holding rows out provides: outer folds, inner folds and an interval."""
+"""The base class of resamplings, which give outer folds, inner folds and a confidence interval."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -16,34 +16,34 @@ from qverdict.stats.sampling import Fold
 INNER_FOLDS = 3
 
 Statistic = Callable[[np.ndarray], float]
-"""A score, or a difference of two, over some positions in the outer test sets laid end to end."""
+"""A function from positions in `Resampling.tested` to a score, or a difference of two scores."""
 
 _MOST_BLOCKS = 100
 
 
 @dataclass(frozen=True)
 class Request:
-    """What the user asked for."""
+    """The rows to split, and the user's options for splitting them."""
 
     rows: Rows
     folds: int = 5
     repeats: int = 3
     seed: int = 0
     cv: Any = None
-    """None; a name; or a splitter's folds, as a tuple."""
+    """None, the name of a resampling, or a tuple of the user's folds."""
     source: str = "the splits that were given"
-    """Where such folds come from, in words."""
+    """A phrase for the report that says where the user's folds come from."""
     purged: int = 0
-    """The most training rows that one of them lost, for being copies or kin of its test rows."""
+    """The most training rows that a fold lost as duplicates or group members of its test rows."""
 
     def rng(self, *place: int) -> np.random.Generator:
-        """Made from a split's place, and never from the order of running."""
+        """Return a generator seeded by a split's position, whatever order the splits run in."""
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=place))
 
 
 @dataclass(frozen=True)
 class Resampling(ABC):
-    """A subclass gives `suits`, `outer` and `description`. The rest is for overlapping folds."""
+    """Subclasses define `suits`, `outer` and `description`. The defaults suit k-fold splits."""
 
     request: Request
 
@@ -67,13 +67,13 @@ class Resampling(ABC):
 
     @property
     def final_rows(self) -> np.ndarray:
-        """Those to which the saved models are fitted."""
+        """The indices of the rows to which the saved models are fitted."""
         return np.arange(len(self.rows))
 
     def inner(
         self, train: np.ndarray, rng: np.random.Generator, n: int = INNER_FOLDS
     ) -> list[Fold]:
-        """Folds of positions in `train`, with the same regard for groups and time as the outer."""
+        """Return tuning folds of positions in `train`, which respect groups and time."""
         rows = self.rows
         divide = rows.shuffled_folds if rows.time is None else rows.forward_folds
         min_strata = 2 if rows.classes else 1
@@ -85,7 +85,7 @@ class Resampling(ABC):
 
     @cached_property
     def tested(self) -> np.ndarray:
-        """The outer test sets, end to end."""
+        """The row indices of all outer test sets, concatenated."""
         return np.concatenate([fold.test for fold in self.outer])
 
     @cached_property
@@ -103,12 +103,13 @@ class Resampling(ABC):
         )
 
     def estimate(self, statistic: Statistic) -> float:
+        """Return the statistic's mean over the splits, or its value on the pooled test rows."""
         if self.pooled:
             return statistic(np.arange(len(self.tested)))
         return float(np.mean([statistic(part) for part in self.parts]))
 
     def interval(self, statistic: Statistic, least: float, confidence: float) -> Interval:
-        """`least` is the half-width that the number of rows alone calls for."""
+        """Return the statistic's confidence interval, with a half-width of at least `least`."""
         if self.pooled:
             batches = np.array_split(np.arange(len(self.parts)), min(len(self.parts), _MOST_BLOCKS))
             blocks = [np.concatenate([self.parts[k] for k in batch]) for batch in batches]
@@ -119,16 +120,17 @@ class Resampling(ABC):
         return Interval.around(self.estimate(statistic), max(half_width, least))
 
     def widening(self, values: np.ndarray) -> float:
-        """Over the interval that independent splits would have."""
+        """Return the factor by which the interval is wider than for independent splits."""
         n_train = sum(len(fold.train) for fold in self.outer)
         return overlap_factor(len(self.outer), len(self.tested) / n_train)
 
     @property
     def units(self) -> np.ndarray:
-        """For each of `tested`, what counts as one observation."""
+        """A code for each row in `tested`. Rows with equal codes count as one observation."""
         return self.tested if self.rows.copies is None else self.rows.copies[self.tested]
 
     def jackknife(self, statistic: Statistic, blocks: Sequence[np.ndarray]) -> np.ndarray:
+        """Return the statistic's pseudo-values, from leaving out each block in turn."""
         everything = np.arange(len(self.tested))
         without = np.array([statistic(np.delete(everything, block)) for block in blocks])
         values = pseudo_values(statistic(everything), without)
@@ -136,6 +138,7 @@ class Resampling(ABC):
         return values if len(values) > 1 else np.zeros(2)
 
     def described(self, kind: str, short: str, method: str, repeats: int = 1) -> SplitDescription:
+        """Return a `SplitDescription`, adding to `method` how groups and pooling were handled."""
         kept = []
         if self.rows.groups is not None:
             kept.append("each group")

@@ -12,7 +12,7 @@ from qverdict.stats.sampling import Fold
 
 
 class Forward(Resampling):
-    """A whole stretch is one observation, so the rows within it may depend on each other."""
+    """Test on consecutive periods. Each period is one observation, so its rows may be dependent."""
 
     interval_method = (
         "Student's t over the stretches, with the correction of Nadeau and Bengio (2003) and an "

@@ -33,7 +33,7 @@ class GivenFolds(Resampling):
 
 
 def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
-    """With the splitter or the pairs in `cv` turned into checked folds."""
+    """Return the request with its splitter or (train, test) pairs turned into checked folds."""
     cv, rows = request.cv, request.rows
     folds: dict[tuple[bytes, ...], Fold] = {}
     size = 0
@@ -41,7 +41,7 @@ def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
         with silenced():
             for number, pair in enumerate(_pairs(cv, X, y, request), start=1):
                 fold = _checked(Fold(*(_indices(part, len(rows)) for part in pair)), rows, number)
-                # A split that is there twice is no new evidence.
+                # A repeated split adds no evidence, so it is kept only once.
                 folds[fold.train.tobytes(), fold.test.tobytes()] = fold
                 size += len(fold.train) + len(fold.test)
                 if number > MAX_SPLITS or size > MAX_SPLIT_ROWS:
@@ -111,7 +111,7 @@ def _checked(fold: Fold, rows: Rows, number: int) -> Fold:
 
 
 def _purged(fold: Fold, rows: Rows) -> Fold:
-    """The test rows stay as they were given, and their copies and kin leave training."""
+    """Return the fold without training rows that duplicate, or share a group with, a test row."""
     if rows.together is None:
         return fold
     train = fold.train[~np.isin(rows.together[fold.train], rows.together[fold.test])]
@@ -124,7 +124,7 @@ def _purged(fold: Fold, rows: Rows) -> Fold:
 
 
 def _with_implied_time(rows: Rows, folds: tuple[Fold, ...]) -> Rows:
-    """Folds that all test after they train, as TimeSeriesSplit's do, say that order matters."""
+    """Return `rows` with row order as time if all folds test after training (TimeSeriesSplit)."""
     gap = min(test.min() - train.max() - 1 for train, test in folds)
     if rows.time is not None or len(folds) < 2 or gap < 0:
         return rows

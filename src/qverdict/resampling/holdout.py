@@ -14,7 +14,7 @@ _STRETCHES = 10
 
 
 class Holdout(GivenFolds):
-    """The interval is over the test rows. It holds for models fitted to these training rows."""
+    """The interval covers the sampling of test rows only, for the models as they were fitted."""
 
     @classmethod
     def suits(cls, request: Request) -> bool:
@@ -33,7 +33,7 @@ class Holdout(GivenFolds):
 
     @property
     def final_rows(self) -> np.ndarray:
-        """The test rows stay unseen, so that a saved model can be scored on them again."""
+        """The training rows only, so that a saved model can be scored on the test rows again."""
         return np.unique(np.concatenate([fold.train for fold in self.outer]))
 
     @property
@@ -55,7 +55,7 @@ class Holdout(GivenFolds):
 
     @cached_property
     def _is_grouped(self) -> bool:
-        """A test set of one group, such as one hospital, can only speak for that group's rows."""
+        """Whether the test set has several groups. A single one is resampled by its rows."""
         return self.rows.groups is not None and len(set(self.rows.groups[self.tested])) > 1
 
     @property
@@ -64,6 +64,7 @@ class Holdout(GivenFolds):
 
     @cached_property
     def _blocks(self) -> list[np.ndarray]:
+        """The positions in `tested` that the jackknife leaves out together."""
         _, first, unit = np.unique(self.units, return_index=True, return_inverse=True)
         if self.rows.time is not None:
             rank = np.argsort(np.argsort(self.rows.time[self.tested[first]], kind="stable"))

@@ -1,1 +1,1 @@
-"""Scores and intervals. Arrays in, arrays out."""
+"""Confidence intervals, tests, sampling and kernel statistics, on NumPy arrays."""

@@ -23,13 +23,13 @@ class Interval:
 
 
 def t_half_width(values: np.ndarray, confidence: float = CONFIDENCE) -> float:
-    """Of Student's interval for the mean of independent values."""
+    """Return the half-width of Student's t interval for the mean of independent values."""
     error = np.std(values, ddof=1) / np.sqrt(len(values))
     return float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error)
 
 
 def overlap_factor(n_splits: int, test_over_train: float) -> float:
-    """By how much overlapping training sets widen an interval over splits.
+    """Return the factor by which overlapping training sets widen an interval over splits.
 
     Nadeau and Bengio (2003) take the variance of the mean of J splits as s² (1/J + n_test/n_train),
     where independent values give s²/J.
@@ -38,22 +38,23 @@ def overlap_factor(n_splits: int, test_over_train: float) -> float:
 
 
 def serial_factor(values: np.ndarray) -> float:
-    """By how much the likeness of neighbours in time widens an interval. It never narrows one."""
+    """Return the factor, at least 1, by which lag-1 autocorrelation widens an interval."""
     centred = values - values.mean()
     correlation = centred[1:] @ centred[:-1] / (centred @ centred or 1.0)
     return float(np.sqrt(1 + 2 * max(correlation, 0)))
 
 
 def pseudo_values(whole: float, without_each: np.ndarray) -> np.ndarray:
-    """Tukey's jackknife: for a mean, these are the blocks' own means; for any score, as good."""
+    """Return the finite jackknife pseudo-values, which act as one independent score per block."""
     values = len(without_each) * whole - (len(without_each) - 1) * without_each
     return values[np.isfinite(values)]
 
 
 def unseen_share(n_rows: float, confidence: float = CONFIDENCE) -> float:
-    """The share of rows, about 3/n, that could behave differently without one being seen.
+    """Return the share of new rows, about 3/n, that may differ when none of n test rows did.
 
-    Scores that all agree have no spread, which a small table reaches by luck.
+    This "rule of three" is a floor on the half-width, because scores on a small table can all agree
+    by luck, and then have no spread.
     """
     return 1 - (1 - confidence) ** (1 / n_rows)
 
@@ -61,6 +62,6 @@ def unseen_share(n_rows: float, confidence: float = CONFIDENCE) -> float:
 def corrected_interval(
     values: np.ndarray, n_folds: int, n_rows: int, confidence: float = CONFIDENCE
 ) -> Interval:
-    """The mean of one value per split of repeated `n_folds`-fold cross-validation."""
+    """Return Nadeau and Bengio's interval for the mean of repeated k-fold scores, one per split."""
     half_width = t_half_width(values, confidence) * overlap_factor(len(values), 1 / (n_folds - 1))
     return Interval.around(values.mean(), max(half_width, unseen_share(n_rows, confidence)))

@@ -16,14 +16,17 @@ _BLOCK_SIZE = 64
 
 
 class Hyperparameters(NamedTuple):
-    """Of the kernel exp(-‖weights (x - y)‖²) + noise δ, on standardised columns."""
+    """The parameters of the kernel exp(-‖weights (x - y)‖²) + noise δ, on standardised columns."""
 
     weights: np.ndarray
     noise: float
 
 
 def fit_length_scales(X: np.ndarray, targets: np.ndarray) -> Hyperparameters:
-    """`targets` has a centred column for each output. Each step takes time in rows³."""
+    """Return the most probable inverse length scales (automatic relevance determination).
+
+    `targets` has a centred column for each output. Each step takes O(n_rows³) time.
+    """
     d = X.shape[1]
     usual = -np.log(2 * max(X.var(axis=0).sum(), 1e-12)) / 2
     found = minimize(
@@ -41,9 +44,10 @@ def fit_length_scales(X: np.ndarray, targets: np.ndarray) -> Hyperparameters:
 def negative_log_likelihood(
     logs: np.ndarray, X: np.ndarray, targets: np.ndarray, single_precision: bool = False
 ) -> tuple[float, np.ndarray]:
-    """And its gradient, for each output, with the prior. The signal's variance is at its best.
+    """Return the negative log marginal likelihood per output, with the prior, and its gradient.
 
-    `single_precision` applies only where the noise keeps the matrix well conditioned.
+    `logs` holds the logarithms of the weights and then of the noise. The signal variance is set to
+    its optimum. `single_precision` applies only where the noise keeps the matrix well conditioned.
     """
     n, outputs = targets.shape
     noise = np.exp(logs[-1])
@@ -74,7 +78,7 @@ def negative_log_likelihood(
 
 
 def _invert_lower(lower: np.ndarray) -> np.ndarray:
-    """A triangular matrix, in place. By halves it is twice as fast as OpenBLAS's `trtri`."""
+    """Invert a lower triangular matrix in place, by halves: twice as fast as OpenBLAS's trtri."""
     if len(lower) <= _BLOCK_SIZE:
         lower[:] = lapack.get_lapack_funcs("trtri", (lower,))(lower, lower=True)[0]
         return lower
@@ -86,6 +90,6 @@ def _invert_lower(lower: np.ndarray) -> np.ndarray:
 
 
 def gaussian_kernel(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """exp(-‖x - y‖²)."""
+    """Return exp(-‖x - y‖²) for every row x of `X` and y of `Y`."""
     distances = squared_distances(X, Y)
     return decayed(distances, 1.0, out=distances)

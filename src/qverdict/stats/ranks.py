@@ -15,18 +15,18 @@ class SignedRank(NamedTuple):
 
 class Friedman(NamedTuple):
     mean_ranks: np.ndarray
-    """1 is the best."""
+    """Each model's mean rank over the data sets, where 1 is the best."""
     p_value: float
     critical_difference: float
 
 
 def fewest_data_sets(confidence: float = CONFIDENCE) -> int:
-    """With fewer, even a clean sweep could be chance."""
+    """Return the fewest data sets on which winning every one is significant."""
     return int(np.ceil(np.log2(2 / (1 - confidence))))
 
 
 def signed_rank(leads: np.ndarray, confidence: float = CONFIDENCE) -> SignedRank | None:
-    """Wilcoxon's test, with Hodges and Lehmann's typical lead and its exact interval."""
+    """Return the exact Hodges-Lehmann interval and Wilcoxon p-value, or None for too few leads."""
     if len(leads) < fewest_data_sets(confidence):
         return None
     null_pmf = np.ones(1)
@@ -43,7 +43,10 @@ def signed_rank(leads: np.ndarray, confidence: float = CONFIDENCE) -> SignedRank
 
 
 def friedman(scores: np.ndarray, confidence: float = CONFIDENCE) -> Friedman:
-    """For a row a data set and a column a model, higher being better; with Nemenyi's distance."""
+    """Return Friedman's test and Nemenyi's critical difference for scores where higher is better.
+
+    `scores` has shape (n_data_sets, n_models).
+    """
     n, k = scores.shape
     ranks = stats.rankdata(-scores, axis=1)
     means = ranks.mean(axis=0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 TUNING_ROWS = 1_000
-"""Settings are chosen on a stratified sample of about this many training rows."""
+"""Hyperparameters are tuned on a stratified sample of about this many training rows."""
 
 
 class Fold(NamedTuple):
@@ -16,7 +16,7 @@ class Fold(NamedTuple):
 def stratified_sample(
     codes: np.ndarray, size: int, rng: np.random.Generator, fewest: int = 20
 ) -> np.ndarray:
-    """About `size` rows, ascending. A small class keeps `fewest`, if it has them."""
+    """Return the sorted indices of about `size` rows, with up to `fewest` kept of a rare class."""
     if len(codes) <= size:
         return np.arange(len(codes))
     order = rng.permutation(len(codes))
@@ -25,7 +25,7 @@ def stratified_sample(
 
 
 def stratified_folds(codes: np.ndarray, n_folds: int, rng: np.random.Generator) -> list[Fold]:
-    """Deal each class's rows out in turn. Classes may be smaller than `n_folds`."""
+    """Return shuffled, stratified folds. A class may have fewer rows than `n_folds`."""
     order = rng.permutation(len(codes))
     # Classes are taken in order of first appearance, so that renaming them changes nothing.
     _, first_row, position = np.unique(codes, return_index=True, return_inverse=True)
@@ -38,8 +38,9 @@ def stratified_folds(codes: np.ndarray, n_folds: int, rng: np.random.Generator) 
 def grouped_folds(
     codes: np.ndarray, groups: np.ndarray, n_folds: int, rng: np.random.Generator
 ) -> list[Fold]:
-    """Each group goes whole to the fold that has least of its rarest class.
+    """Return stratified folds that keep each group whole.
 
+    Each group goes to the fold that has the fewest rows of the group's rarest class.
     `StratifiedGroupKFold` does much the same, but takes seconds on many thousands of groups.
     """
     _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
@@ -67,6 +68,6 @@ def _folds(fold_of: np.ndarray) -> list[Fold]:
 
 
 def quantile_strata(values: np.ndarray) -> np.ndarray:
-    """Up to ten equal bands of a continuous target, to stand in for classes."""
+    """Return each value's quantile bin, of up to ten, for stratifying a continuous target."""
     ranks = np.argsort(np.argsort(values, kind="stable"))
     return ranks * int(np.clip(len(values) // 10, 1, 10)) // len(values)

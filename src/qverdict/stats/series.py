@@ -1,4 +1,4 @@
-"""Judging forecasts."""
+"""Statistics of forecast errors and of time series."""
 
 import math
 
@@ -9,11 +9,12 @@ from qverdict.stats.intervals import CONFIDENCE, Interval
 
 
 def diebold_mariano(differences: np.ndarray, overlap: int) -> Interval:
-    """The mean of loss differences from consecutive origins, of which `overlap` share a date.
+    """Return the Diebold-Mariano interval for the mean difference between two forecasts' losses.
 
-    The variance has Harvey, Leybourne and Newbold's (1997) small-sample correction. With overlap,
-    that alone names a winner too often. So the variance is at least that of independent
-    differences, and Student's t counts only the origins that do not overlap.
+    `differences` come from consecutive origins, and `overlap` origins forecast the same date. The
+    variance has Harvey, Leybourne and Newbold's (1997) small-sample correction. With overlap, that
+    alone names a winner too often. So the variance is at least that of independent differences, and
+    Student's t counts only the origins that do not overlap.
     """
     n, mean = len(differences), float(np.mean(differences))
     centred = differences - mean
@@ -25,12 +26,12 @@ def diebold_mariano(differences: np.ndarray, overlap: int) -> Interval:
 
 
 def error_bound(errors: np.ndarray, level: float) -> float:
-    """What one more such error stays within at this `level`, as in conformal prediction."""
+    """Return the conformal bound that a new absolute error stays within with chance `level`."""
     sizes = np.sort(abs(errors[~np.isnan(errors)]))
     return float(sizes[min(math.ceil(level * (len(sizes) + 1)), len(sizes)) - 1])
 
 
 def is_cumulative(values: np.ndarray) -> bool:
-    """Whether a series rises and almost never falls."""
+    """Return True if a series rises and almost never falls, as a running total does."""
     changes = np.diff(values)
     return int(np.sum(changes > 0)) >= max(10, 30 * int(np.sum(changes < 0)))

@@ -27,7 +27,7 @@ _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile, RuntimeErr
 
 
 def is_archive(path: Path, start: bytes) -> bool:
-    """A workbook is a zip file too, and does not count."""
+    """Return True for a compressed file. A workbook is a zip file too, but does not count."""
     if start.startswith(b"PK") and is_zipfile(path):
         with _damage_as_input_error(path), ZipFile(path) as archive:
             return _WORKBOOK_PARTS.isdisjoint(archive.namelist())
@@ -36,7 +36,7 @@ def is_archive(path: Path, start: bytes) -> bool:
 
 @contextmanager
 def unpacked(path: Path, start: bytes) -> Iterator[Path]:
-    """A temporary file of the archive's name, so that the table's own limits apply to it."""
+    """Yield the unpacked table as a temporary file, so that the usual size limits apply to it."""
     with TemporaryDirectory() as folder:
         inner = Path(folder, path.name)
         with _damage_as_input_error(path), ExitStack() as stack, inner.open("wb") as target:

@@ -61,7 +61,10 @@ def read_arff(text: Text) -> Table:
 
 
 def _normalised_declaration(line: str) -> str:
-    """It knows no dates and no tab after a keyword, and would cut an integer 1.5 down to 1."""
+    """Return an @attribute or @relation line in a form that liac-arff reads correctly.
+
+    The library knows no dates and no tab after a keyword, and would cut an integer 1.5 down to 1.
+    """
     if not (parts := _DECLARATION.fullmatch(line)):
         return line
     keyword, name, kind = parts.groups()

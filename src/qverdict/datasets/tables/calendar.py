@@ -31,10 +31,12 @@ _SEASONS = {timedelta(days=1): 7, timedelta(hours=1): 24, timedelta(minutes=30):
 
 @dataclass(frozen=True)
 class Calendar:
+    """The step between a series' dates, and that step in words, such as "a month"."""
+
     step: pd.DateOffset
     words: str
     season: int
-    """Steps in the usual cycle, such as 7 for days; 1 if there is none."""
+    """The number of steps in the usual seasonal cycle, such as 7 for days; 1 if there is none."""
 
     def span(self, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
         if (last - first) / (first + 12 * self.step - first) * 12 > MAX_ROWS:
@@ -49,6 +51,7 @@ class Calendar:
 
 
 def read_dates(table: Table, name: str) -> pd.Series:
+    """Return a column as datetimes. A period, such as 2024-Q1, is read as its first day."""
     cells = table.cells[name].astype(object).fillna("")
     readings = {}
     for cell in dict.fromkeys(cells):
@@ -61,7 +64,7 @@ def read_dates(table: Table, name: str) -> pd.Series:
 
 
 def find_calendar(dates: pd.DatetimeIndex) -> Calendar:
-    """From distinct dates in order, by their commonest gap."""
+    """Return the calendar of sorted, distinct dates, inferred from their commonest gap."""
     gap = pd.Series(np.diff(dates)).mode()[0]
     if gap >= timedelta(days=28) and (dates.is_month_end.all() or dates.day.nunique() == 1):
         months = round(gap / timedelta(days=30.44))
@@ -79,13 +82,13 @@ def find_calendar(dates: pd.DatetimeIndex) -> Calendar:
 
 
 def format_dates(dates: pd.DatetimeIndex) -> list[str]:
-    """As ISO 8601, with the time only if some date has one."""
+    """Return the dates in ISO 8601, with the time of day only if some date has one."""
     whole_days = (dates == dates.normalize()).all()
     return dates.strftime("%Y-%m-%d" if whole_days else "%Y-%m-%d %H:%M:%S").tolist()
 
 
 def read_period(cell: Cell) -> Date | None:
-    """A date; or the first day of a year, quarter, month or week."""
+    """Return a cell's date, or the first day of its year, quarter, month or week; else None."""
     if date := read_date(cell):
         return date
     text = spell(cell).lower()

@@ -15,10 +15,10 @@ MISSING = frozenset(
     {"", "?", "n/a", "n.a", "nan", "null", "<na>", "nat", "\\n", "#n/a", "#nv"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
-"""Folded words that mean a missing cell in any column."""
+"""Words, as `fold` returns them, that mean a missing cell in any column."""
 
 MAYBE_MISSING = frozenset({"na", "none", "nil", "missing", "-", "--", "\u2013", "\u2014", "."})
-"""Folded words that mean a missing cell among numbers, but can be a category among words."""
+"""Words, as `fold` returns them, that mean a missing cell among numbers, but may be categories."""
 
 _BLANKS = re.compile(r"[\s\x00-\x1f\u200b\ufeff]+")
 

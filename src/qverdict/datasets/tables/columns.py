@@ -21,9 +21,10 @@ _BOOLEANS = {"false": 0.0, "true": 1.0}
 
 @dataclass(frozen=True)
 class Column:
-    """Typed values (float64, datetime64 or category), and the changes made to get them.
+    """A column's typed values (float64, datetime64 or category), and the changes made to them.
 
-    A change is the opening of a note and an item for it, so that columns can share one note.
+    Each change is the opening of a note and an item, such as ("Dropped the currency sign in",
+    "'price'"), so that several columns can share one note.
     """
 
     values: pd.Series
@@ -33,7 +34,11 @@ class Column:
 
 
 def type_column(table: Table, name: str, as_text: bool = False, as_labels: bool = False) -> Column:
-    """Type one column. Labels are numbers only if all are, and are never booleans or dates."""
+    """Return a column as numbers, booleans, dates or categories, whichever its cells hold.
+
+    `as_text` forces categories. With `as_labels`, the column is numeric only if every cell is a
+    number, and is never read as booleans or dates.
+    """
     if table.decimal not in (None, ".", ","):
         raise InputError(f"--decimal is {table.decimal!r}. Give a point or a comma.")
     cells = table.cells[name]
@@ -70,14 +75,12 @@ def type_column(table: Table, name: str, as_text: bool = False, as_labels: bool 
         dates = {word: date for word in words if (date := read_date(word))}
         others = [*numbers, *(word for word in words if word not in dates)]
         if not others:
-            settled = settle_dates(table, name, dates)
-            return replace(
-                _converted(cells, settled, "datetime64[us]", gaps, []), written_as="date"
-            )
+            column = _converted(cells, settle_dates(table, name, dates), "datetime64[us]", gaps, [])
+            return replace(column, written_as="date")
         _refuse_stray_cells(table, name, "numbers", numbers, words, counts)
         _refuse_stray_cells(table, name, "dates", dates, others, counts)
 
-    # A word that stands for a gap among this file's numbers does so among its words too.
+    # A word such as NA that marks missing cells in numeric columns marks them in text columns too.
     shared = [cell for cell in doubtful if cell in table.gap_words]
     if shared and as_labels:
         raise InputError(
@@ -89,7 +92,7 @@ def type_column(table: Table, name: str, as_text: bool = False, as_labels: bool 
 
 
 def summarise(columns: Iterable[Column]) -> list[str]:
-    """Write one note for each kind of change, however many columns it was made in."""
+    """Return one note for each kind of change, however many columns it was made in."""
     items: dict[str, dict[str, None]] = defaultdict(dict)
     for column in columns:
         for opening, item in column.changes:
@@ -104,12 +107,14 @@ def _converted(
     gaps: set[Cell],
     changes: list[tuple[str, str]],
 ) -> Column:
+    """Return the cells mapped through `values`, noting which words were read as missing."""
     typed = pd.Series(map(values.get, cells.tolist()), cells.index, dtype, cells.name)
     marks = sorted(spell(gap) for gap in gaps if gap != "")
     return Column(typed, (*changes, *(("Read as a missing cell:", repr(mark)) for mark in marks)))
 
 
 def _categorical_column(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Column:
+    """Return the cells as categories, with each word's spellings merged into the commonest."""
     usual: dict[str, str] = {}
     values: dict[Cell, str] = {}
     changes = []
@@ -134,7 +139,7 @@ def _refuse_stray_cells(
     others: Sequence[Cell],
     counts: Counter[Cell],
 ) -> None:
-    """Tell a column of measurements with a slip in it from one of codes such as 1, 2 and 3+."""
+    """Raise `InputError` for a few typos among numbers or dates. Codes such as 1, 2, 3+ pass."""
     n_values, n_others = (sum(counts[cell] for cell in part) for part in (values, others))
     rare = n_others < n_values and n_others <= max(2, n_values / 9)
     if rare or (len(values) > 10 and len(others) <= 5):
@@ -146,6 +151,7 @@ def _refuse_stray_cells(
 
 
 def _settle_numbers(table: Table, name: str, numbers: dict[Cell, Number]) -> dict[Cell, float]:
+    """Return the value of each distinct cell, using one decimal mark for the whole column."""
     _refuse_mixed_units(table, name, numbers)
     mark = table.decimal or _decimal_mark(table, name, numbers)
     values = {}
@@ -165,7 +171,7 @@ def _settle_numbers(table: Table, name: str, numbers: dict[Cell, Number]) -> dic
 
 
 def _decimal_mark(table: Table, name: str, numbers: dict[Cell, Number]) -> str:
-    """Ask the column, then the rest of the table, then the format."""
+    """Return the decimal mark shown by the column, or else the table, or else the file format."""
     if marks := marks_shown(numbers.values()):
         return min(sorted(marks), key=lambda m: sum(n.value(m) is None for n in numbers.values()))
     unclear = [cell for cell, number in numbers.items() if number.point != number.comma]
@@ -195,6 +201,7 @@ def _refuse_mixed_units(table: Table, name: str, numbers: dict[Cell, Number]) ->
 
 
 def settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell, datetime | None]:
+    """Return the datetime of each distinct cell, using one order of day and month for all."""
     if table.day_first is not None:
         chosen = {c: d.day_first if table.day_first else d.month_first for c, d in dates.items()}
         if bad := [cell for cell, moment in chosen.items() if moment is None]:

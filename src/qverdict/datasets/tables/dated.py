@@ -27,7 +27,10 @@ _DECORATION = re.compile(r"^[xy](?=\d{4}$)| \[.*\]$", re.IGNORECASE)
 
 
 def with_date_column(table: Table, date: str | None) -> tuple[Table, str]:
-    """The table, and its column of dates. `date` may name one of several that make up a date."""
+    """Return the table and its date column's name, joining parts such as year and month.
+
+    `date` may name the whole column, or one or more of the parts.
+    """
     names = {fold(name): name for name in table.cells}
     whole = [names[word] for word in _DATE_NAMES if word in names]
     parts = next((c for c in _COMBINATIONS if _makes_a_date(table, c, names)), ())
@@ -46,16 +49,16 @@ def with_date_column(table: Table, date: str | None) -> tuple[Table, str]:
 
 
 def dates_across(table: Table) -> dict[str, str]:
-    """Each column that is named for a date, with that date; none unless most columns are."""
+    """Return {column name: date} if most columns are named for dates, and otherwise {}."""
     bare = {name: _DECORATION.sub("", name) for name in table.cells}
     found = {name: date for name, date in bare.items() if read_period(date)}
     return found if len(found) >= max(_MIN_HEADER_DATES, len(bare) / 2) else {}
 
 
 def transposed(table: Table, target: str | None, covariates: Sequence[str]) -> tuple[Table, str]:
-    """For dates across the header: a row for each date, and the name of the target.
+    """Return a table with dates in its header as a row per date, and the target's column name.
 
-    A series is a row, and goes by any of its words. A single row needs no name.
+    Each series is a row of the original, named by any word in it. A single row needs no name.
     """
     dates = dates_across(table)
     words = table.cells.drop(columns=list(dates)).map(spell)
@@ -72,6 +75,7 @@ def transposed(table: Table, target: str | None, covariates: Sequence[str]) -> t
 
 
 def _series_row(table: Table, words: pd.DataFrame, name: str, is_target: bool) -> int:
+    """Return the position of the one row that has the word `name` in it."""
     named = [k for k, row in enumerate(words.to_numpy()) if fold(name) in map(fold, row)]
     if len(named) == 1 or (is_target and len(words) == 1):
         return named[0] if named else 0
@@ -87,7 +91,7 @@ def _series_row(table: Table, words: pd.DataFrame, name: str, is_target: bool) -
 
 
 def _makes_a_date(table: Table, parts: Sequence[str], names: dict[str, str]) -> bool:
-    """Not if a part is a date by itself, or a day is a weekday."""
+    """Return True if all `parts` are columns, and none after the year holds dates or weekdays."""
     if not all(part in names for part in parts):
         return False
     later = {part: [*{*map(fold, table.cells[names[part]])} - {"", "nan"}] for part in parts[1:]}
@@ -97,6 +101,8 @@ def _makes_a_date(table: Table, parts: Sequence[str], names: dict[str, str]) -> 
 
 
 def _with_joined_date(table: Table, columns: list[str], parts: Sequence[str]) -> tuple[Table, str]:
+    """Return the table with `columns` joined into one column of dates, and that column's name."""
+
     def date(cells: Sequence[Cell]) -> str:
         year, unit, *rest = map(fold, cells)
         if parts[1] != "month":

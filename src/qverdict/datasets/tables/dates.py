@@ -30,7 +30,7 @@ _FORMS = [
 
 
 class Date(NamedTuple):
-    """A cell's moment under each order of day and month, or None where it cannot be meant."""
+    """A cell's datetime under each order of day and month; None where that order is impossible."""
 
     day_first: datetime | None
     month_first: datetime | None

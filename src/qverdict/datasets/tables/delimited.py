@@ -53,7 +53,7 @@ def read_delimited(text: Text) -> Grid:
 
 
 def _is_aligned_by_blanks(lines: list[str]) -> bool:
-    """Whether tabs only help to line up the columns, alone or among spaces."""
+    """Return True if tabs are padding that lines up the columns, and not separators."""
     lines = [line.strip() for line in lines if "\t" in line.strip()]
     counts = {len(re.findall(r'"[^"]*"|\S+', line)) for line in lines}
     if len(counts) != 1:

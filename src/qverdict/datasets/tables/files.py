@@ -1,4 +1,4 @@
-"""From a path to a table, in whichever format the file's first bytes show."""
+"""Load a table from a path, detecting the format from the file's first bytes."""
 
 from collections.abc import Collection
 from contextlib import nullcontext

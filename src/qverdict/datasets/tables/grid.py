@@ -24,7 +24,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Grid:
-    """Rows, the file and format in words, and what `Table` needs to know of the format."""
+    """Raw rows. `source` names the file and format in notes; other fields are as in `Table`."""
 
     rows: list[Row]
     source: str

@@ -1,4 +1,4 @@
-"""Which rows a file says are for testing, and when each row was recorded."""
+"""Read the columns that define a split: which rows are for testing, and when each was recorded."""
 
 import re
 
@@ -22,7 +22,7 @@ _TRUTHS = {"0": 0, "false": 0, "no": 0, "n": 0, "1": 1, "true": 1, "yes": 1, "y"
 
 
 def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
-    """For each row the fold that tests it, or -1, as `PredefinedSplit` takes them; and notes."""
+    """Return each row's test fold, or -1 for training only as in `PredefinedSplit`, and notes."""
     cells = table.cells[name].astype(object).fillna("")
     if (cells == "").any():
         blank = listed(cells.index[cells == ""].tolist())
@@ -57,7 +57,7 @@ def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
 
 
 def read_times(table: Table, name: str) -> pd.Series:
-    """Numbers that put the rows in order: as they are, or from dates and periods."""
+    """Return numbers that order the rows: a numeric column as it is, or dates as days."""
     cells = table.cells[name]
     if cells.dtype != float and not all(map(read_number, set(cells) - {""})):
         return as_days(read_dates(table, name)).reset_index(drop=True).rename(name)
@@ -71,5 +71,6 @@ def read_times(table: Table, name: str) -> pd.Series:
 
 
 def _role(word: str) -> str | None:
+    """Return "train", "validation" or "test" for a word such as trn or hold-out, or else None."""
     plain = re.sub(r"[\W_]+", " ", word.lower()).removesuffix(" set").strip()
     return next((role for role, form in _ROLES.items() if re.fullmatch(form, plain)), None)

@@ -1,4 +1,4 @@
-"""From a file to a data set: the target, the groups and the features."""
+"""Read a file as a `Dataset`, with its target, groups and features."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -161,6 +161,7 @@ def read_table(
 
 
 def _is_switched_off(name: Any, table: Table) -> bool:
+    """Return True if an option is False, or is "none" and no column has that name."""
     return name is False or (
         name is not None and fold(name) == "none" and "none" not in map(fold, table.cells)
     )

@@ -19,7 +19,7 @@ def labelled_rows(
     decimal: str | None,
     notes: list[str],
 ) -> tuple[Table, pd.Series]:
-    """The rows that have a label, and their labels."""
+    """Return the table without its unlabelled rows, and the labels. Appends to `notes`."""
     table = replace(table, missing=missing, decimal=decimal)
     labels = type_column(table, target, as_text=as_text, as_labels=True)
     notes += summarise([labels])
@@ -46,6 +46,7 @@ def read_groups(table: Table, name: str) -> pd.Series:
 
 
 def _with_plain_dtype(column: pd.Series) -> pd.Series:
+    """Return the column, indexed from 0, as text, as int64 if all are whole, or else as float64."""
     column = column.reset_index(drop=True)
     if column.dtype != float:
         return column.astype(str)

@@ -73,7 +73,7 @@ def _row_at(grid: Grid, number: int) -> Row | None:
 
 
 def _rectangle(grid: Grid, header: Row | None, body: list[Row]) -> pd.DataFrame:
-    """Put the rows under their names, refusing one whose cells may be in the wrong columns."""
+    """Return the rows under their column names, refusing a row whose cells may be misaligned."""
     usual = mode(len(row.cells) for row in body)
     extent = max(row.extent for row in body if len(row.cells) == usual)
     names: list[Cell] = list(header.cells) if header else [""] * usual
@@ -120,7 +120,7 @@ def _is_missing(cell: Cell) -> bool:
 
 @dataclass(frozen=True)
 class _Profile:
-    """What the rows of a grid are usually like, to tell data from the rows around it.
+    """A summary of a grid's typical row, used to tell data from titles, headers and footers.
 
     Attributes
     ----------
@@ -131,6 +131,7 @@ class _Profile:
     words : dict
         For each other column, how often each cell occurs in it.
     sample : list of Row
+        Up to 100 rows, evenly spaced through the grid.
     """
 
     width: float
@@ -151,7 +152,7 @@ class _Profile:
         return cls(median(len(row.filled) for row in sample), measured, words, sample)
 
     def find_header(self, rows: list[Row]) -> Row | None:
-        """Return the fullest row of names above the data. The first of equals precedes units."""
+        """Return the fullest row of names above the data. On a tie, the first: units follow it."""
         above = list(takewhile(lambda row: not self._is_data(row), rows[:200]))
         for candidates in above, rows[len(above) : len(above) + 1]:
             if named := [row for row in candidates if self._has_names(row)]:
@@ -173,7 +174,7 @@ class _Profile:
         return tail[::-1]
 
     def is_remark(self, row: Row) -> bool:
-        """Whether a row is a few words found nowhere else, as a title or a footnote is."""
+        """Return True if a row is a few words found nowhere else, as a title or footnote is."""
         sparse = len(row.filled) <= max(1, self.width / 2) or _is_comment(row)
         return (
             self.width > 1
@@ -182,7 +183,7 @@ class _Profile:
         )
 
     def is_units(self, row: Row) -> bool:
-        """Whether a row has no value where values belong, and nothing that could be a label."""
+        """Return True for a row of units, such as (kg): no numbers, and no possible label."""
         others = [cell for i, cell in enumerate(row.cells) if i not in self.measured]
         return (
             bool(self.measured)
@@ -192,13 +193,13 @@ class _Profile:
         )
 
     def _count_values_and_words(self, row: Row) -> tuple[int, int]:
-        """Count the values and the words that a row has in the measured columns."""
+        """Count a row's numbers or dates, and its words, in the measured columns."""
         cells = [c for i, c in enumerate(row.cells) if i in self.measured and not _is_missing(c)]
         values = sum(map(_is_value, cells))
         return values, len(cells) - values
 
     def _repeated_words(self, row: Row) -> int:
-        """Count the words of a row that other rows have too, as a row of data has its class."""
+        """Count the words of a row that other rows have too. A data row's class is such a word."""
         return sum(self.words[i][cell] > 1 for i, cell in enumerate(row.cells) if i in self.words)
 
     def _is_data(self, row: Row) -> bool:
@@ -227,7 +228,7 @@ class _Profile:
         return _are_monotonic(numbers) and novel > self._repeated_words(row)
 
     def _is_numeric_header(self, row: Row) -> bool:
-        """Whether its numbers are years in order, or even steps, unlike those of other rows."""
+        """Return True if a row holds ordered years or evenly spaced numbers, unlike other rows."""
         own = self._numbers(row)
         others = [self._numbers(other) for other in self.sample if other is not row]
         if _are_years([*own.values()]):

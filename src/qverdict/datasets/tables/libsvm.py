@@ -21,7 +21,7 @@ def is_libsvm(text: Text) -> bool:
 
 
 def read_libsvm(text: Text) -> Table:
-    """Feature 7 is the column x7, whether the file counts from 0 or from 1."""
+    """Return the file as a table. Index 7 is the column x7, whether indices start at 0 or 1."""
     from sklearn.datasets import load_svmlight_file
 
     lines = {k: found for k, line in enumerate(text.lines, 1) if (found := _content(line))}

@@ -14,7 +14,7 @@ from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
 
 Columns = dict[str, list[str] | None]
-"""For each feature, its categories; None if it holds numbers."""
+"""The categories of each feature by its name, or None for a numeric feature."""
 
 
 def columns_of(X: pd.DataFrame) -> Columns:
@@ -27,7 +27,7 @@ def columns_of(X: pd.DataFrame) -> Columns:
 def match_columns(
     table: Table, columns: Columns, missing: Sequence[str] = (), decimal: str | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The features in the model's order, and notes. An unseen category becomes a missing cell."""
+    """Return the features in the model's order, and notes. An unseen category becomes NaN."""
     table = replace(table, missing=missing, decimal=decimal)
     if table.sparse:
         zeros = [n for n in columns if n not in table.cells and re.fullmatch(r"x\d+", n)]
@@ -61,6 +61,7 @@ def match_columns(
 
 
 def as_numbers(table: Table, name: str, values: pd.Series) -> pd.Series:
+    """Return typed values as floats, with dates as days. Raise `InputError` for text."""
     if values.dtype.kind == "M":
         return as_days(values)
     if values.dtype != float:

@@ -26,7 +26,7 @@ _TO_ASCII = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {
 
 
 class Number(NamedTuple):
-    """A cell's value under each decimal mark, or None where that mark cannot be meant."""
+    """A cell's value under each decimal mark, or None where that mark is impossible."""
 
     point: float | None
     comma: float | None

@@ -12,7 +12,7 @@ from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
 
 MAX_BYTES = 400_000_000
-"""Uncompressed; the largest table at 20 bytes a cell."""
+"""The limit on uncompressed bytes, which allows the largest table at 20 bytes a cell."""
 
 
 def read_parquet(path: Path) -> Table:

@@ -43,6 +43,8 @@ _FEWEST_SUBJECTS, _FEWEST_DATES = 10, 20
 
 @dataclass(frozen=True)
 class Screened:
+    """The features, and the identifier and date columns in which a comparison looks for leaks."""
+
     features: pd.DataFrame
     notes: list[str]
     identifiers: pd.DataFrame
@@ -87,7 +89,7 @@ def screen_features(
 
 
 def screen_frame(frame: pd.DataFrame, keep: Sequence[str]) -> Screened:
-    """`screen_features`, with the identifiers and dates. Its index may hold those too."""
+    """Screen as `screen_features` does, also collecting identifiers and dates, index included."""
     table = Table.from_frame(frame)
     dtypes = zip(name_columns(frame.columns), frame.dtypes, strict=True)
     text = {name for name, dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)}
@@ -105,7 +107,7 @@ def screen_frame(frame: pd.DataFrame, keep: Sequence[str]) -> Screened:
 
 
 def names_a_subject(name: str) -> bool:
-    """Such as patient, or speaker_id."""
+    """Return True for the name of a column of subjects, such as patient or speaker_id."""
     return bool(_SUBJECT.fullmatch(_words(name)))
 
 
@@ -128,9 +130,9 @@ def select_features(
         if name not in keep and (reason := _reason_to_drop(name, frame[name])):
             dropped[reason].append(name)
     times = {}
-    for name in rest:
+    for name in (name for name in rest if not _BIRTH.search(_words(name))):
         column = frame[name] if name in dates else _as_times(table, name, frame[name])
-        if column is not None and column.notna().any() and not _BIRTH.search(_words(name)):
+        if column is not None and column.notna().any():
             times[name] = column.to_numpy()
     frame = frame.drop(columns=list(chain(*dropped.values())), errors="ignore")
 
@@ -149,7 +151,11 @@ def select_features(
 
 
 def _identifiers(table: Table, dropped: Mapping[str, list[str]]) -> pd.DataFrame:
-    """Free text is one if it is a name; or if it never repeats, since its first part may."""
+    """Return the dropped columns that may identify a subject.
+
+    Free text counts if the column's name ends in "name", or if no value repeats, since a prefix of
+    the values may.
+    """
     found = {}
     for name in (*dropped["identifiers"], *dropped.get("names or free text", ())):
         column = type_column(table, name, as_text=True).values
@@ -159,7 +165,7 @@ def _identifiers(table: Table, dropped: Mapping[str, list[str]]) -> pd.DataFrame
 
 
 def _as_times(table: Table, name: str, column: pd.Series) -> pd.Series | None:
-    """For a column that is named like a date, and holds periods or numbers that can be dates."""
+    """Return a column that is named like a date as numbers, or None if it does not hold times."""
     if not _DATE.fullmatch(words := _words(name)) or column.nunique() < _FEWEST_DATES:
         return None
     if column.dtype == float:
@@ -173,6 +179,7 @@ def _as_times(table: Table, name: str, column: pd.Series) -> pd.Series | None:
 
 
 def _words(name: str) -> str:
+    """Return a column name as lower-case words: "patient id" for PatientID or patient_id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
@@ -186,11 +193,12 @@ def _named_as_identifier(name: str, cells: pd.Series) -> bool:
 
 
 def _reason_to_drop(name: str, column: pd.Series) -> str | None:
+    """Return why a column cannot be a feature, such as "constant", or None if it can."""
     filled = column.dropna()
     count, distinct = len(filled), filled.nunique()
     if count == 0:
         return "empty"
-    # One value with gaps is a tick box, and does vary.
+    # A column with one value and some empty cells is a tick box, and does vary.
     if distinct == 1:
         return "constant" if count == len(column) else None
     if (

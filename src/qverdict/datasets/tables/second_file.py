@@ -18,7 +18,7 @@ from qverdict.limits import MAX_ROWS
 
 
 def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
-    """One table, in which the rows of `test` are for testing only."""
+    """Return `data` with the rows of `test` appended, and marked as its only test fold."""
     if len(data.y) + len(test.y) > MAX_ROWS:
         raise TooLargeError(f"With the training rows there are over {MAX_ROWS:,}, the limit.")
     X = _stacked(data.X, test.X)
@@ -47,6 +47,7 @@ def _stacked(training: Any, test: Any) -> Any:
 
 
 def matching_rows(data: Dataset, table: Table) -> Dataset:
+    """Return the rows of `table` as a data set with the columns and types of `data`."""
     notes = list(table.notes)
     target = table.find(str(data.y.name), "The target")
     table, y = labelled_rows(table, target, False, table.missing, table.decimal, notes)

@@ -1,4 +1,4 @@
-"""The refusal of a table that is past the limits."""
+"""Checks that raise `TooLargeError` for a table or file that is past the limits."""
 
 from qverdict import limits
 from qverdict.errors import TooLargeError

@@ -61,7 +61,7 @@ class Table:
         return cls(pd.DataFrame(columns, index=range(len(frame))).set_axis(frame.index))
 
     def find(self, wanted: str, flag: str) -> str:
-        """Return the column that `wanted` names, or numbers from 1, as the value of `flag`."""
+        """Return the column that `wanted` names, or numbers from 1. Errors quote `flag`."""
         names: list[str] = list(self.cells.columns)
         wanted = tidy(str(wanted))
         found = [wanted] if wanted in names else [n for n in names if fold(n) == fold(wanted)]
@@ -89,7 +89,7 @@ class Table:
         )
 
     def locate(self, name: str, cell: Cell) -> str:
-        """Say where `cell` first occurs in a column, to open a message."""
+        """Return the opening of a message that says where `cell` first occurs in a column."""
         row = self.cells.index[self.cells[name].tolist().index(cell)]
         return f"Column {name!r} has {spell(cell)!r} in {self.unit} {row}"
 
@@ -114,7 +114,7 @@ class Table:
 
 
 def name_columns(header: Iterable[object]) -> list[str]:
-    """Give every column a distinct name as text."""
+    """Return a distinct text name for each header cell. A repeated "a" becomes "a (2)"."""
     names: dict[str, None] = {}
     for position, cell in enumerate(header, start=1):
         # pandas and R leave the corner above their row labels blank.

@@ -1,4 +1,4 @@
-"""From a file's bytes to its lines."""
+"""Decode a text file into lines, detecting its encoding."""
 
 import io
 import re
@@ -12,7 +12,7 @@ from qverdict.datasets.tables.size import MARGIN, check_bytes, check_size
 from qverdict.errors import InputError
 
 MAX_BYTES = 600_000_000
-"""The largest table at 30 characters a cell."""
+"""The limit on a text file's size, which allows the largest table at 30 characters a cell."""
 
 _ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": "Windows-1252"}
 
@@ -42,7 +42,7 @@ def read_text(path: Path, encoding: str | None) -> Text:
 
 
 def _refuse_oversized(path: Path) -> None:
-    """Count rows and columns from below, a line at a time, so that refusal takes no memory."""
+    """Refuse a file by a lower bound on its size, counted line by line to take no memory."""
     rows, cells, size, quoted = 0, 0, 0, False
     # Latin-1 accepts any byte, and leaves separators, quotes and digits where they are.
     with path.open(encoding="latin-1") as file:
@@ -58,6 +58,7 @@ def _refuse_oversized(path: Path) -> None:
 
 
 def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
+    """Return the file's text, and the name of its encoding."""
     raw = path.read_bytes()
     unreadable = InputError(
         f"{path.name} is damaged, is not a CSV, Excel or Parquet file, or is in another encoding. "

@@ -26,7 +26,7 @@ from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, TooLargeError
 
 MAX_BYTES = 400_000_000
-"""Unpacked; about ten million cells."""
+"""The limit on a workbook's unpacked size, which allows about ten million cells."""
 
 _DAMAGE = (
     CalamineError,
@@ -121,9 +121,10 @@ def _unpacked_size(path: Path) -> int:
 
 
 def _check_filled_extent(path: Path, name: str, source: str) -> None:
-    """Calamine fills the rectangle around a sheet's cells, so one stray cell can take gigabytes.
+    """Raise `TooLargeError` if a sheet's filled cells span too many rows or columns.
 
-    The size that a sheet declares is no guide, as it counts cells that only have a format.
+    Calamine fills the rectangle around a sheet's cells, so one stray cell can take gigabytes. The
+    size that a sheet declares is no guide, as it counts cells that only have a format.
     """
     if not is_zipfile(path):
         return
