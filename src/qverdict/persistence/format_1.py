@@ -14,7 +14,8 @@ from qverdict.backends import resolve
 from qverdict.errors import InputError
 from qverdict.persistence.objects import foreign_object, own_object, read_circuit, storable_named
 from qverdict.persistence.scikit_learn import is_kept, parameter_defaults
-from qverdict.persistence.trees import as_ensemble, holds_trees, needs_real_trees
+from qverdict.persistence.tree_ensemble import as_ensemble
+from qverdict.persistence.trees import holds_trees, needs_real_trees
 from qverdict.persistence.trust import Trust
 from qverdict.persistence.values import CONTAINERS, object_array, read_array, read_sparse
 

@@ -1,6 +1,5 @@
-"""Fitted trees as plain arrays, which need nothing of the library that grew them."""
+"""The estimator that a saved tree, forest or boosting model of scikit-learn is loaded as."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -12,57 +11,15 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import validate_data
 
+from qverdict.errors import InputError
+from qverdict.persistence.scikit_learn import INPUT_ATTRIBUTES, parameter_defaults
+from qverdict.persistence.trees import State, Trees, extract_trees
 from qverdict.storable import storable
-
-
-@storable("trees")
-@dataclass(frozen=True)
-class Trees:
-    """The nodes of all trees, end to end. A child comes after its parent, and a leaf has none."""
-
-    roots: np.ndarray
-    left: np.ndarray
-    """-1 at a leaf."""
-    right: np.ndarray
-    feature: np.ndarray
-    threshold: np.ndarray
-    """A value up to this goes left."""
-    missing_left: np.ndarray
-    values: np.ndarray
-    """Shape (n_nodes, n_outputs); or (n_nodes, 1), if the trees serve the outputs in turn."""
-    baseline: np.ndarray
-    """Shape (n_outputs,)."""
-    link: str
-    """The "mean" of the trees; or their sum as "identity", "log", "logit" or "half-logit"."""
-    precision: str
-    """The type to which rows were rounded when the thresholds were chosen."""
-
-    def __post_init__(self) -> None:
-        inner = np.flatnonzero(self.left >= 0)
-        children = np.array([self.left[inner], self.right[inner]])
-        if not ((children > inner) & (children < len(self.left))).all():
-            raise ValueError("a tree's nodes point outside it")
-
-    def sums(self, rows: np.ndarray) -> np.ndarray:
-        total, width = np.tile(self.baseline, (len(rows), 1)), self.values.shape[1]
-        for number, root in enumerate(self.roots):
-            first = number * width % total.shape[1]
-            total[:, first : first + width] += self.values[self._leaves(rows, root)]
-        return total / len(self.roots) if self.link == "mean" else total
-
-    def _leaves(self, rows: np.ndarray, root: int) -> np.ndarray:
-        nodes, moving = np.full(len(rows), root), np.arange(len(rows))
-        while len(moving := moving[self.left[nodes[moving]] >= 0]):
-            at = nodes[moving]
-            value = rows[moving, self.feature[at]]
-            left = np.where(np.isnan(value), self.missing_left[at], value <= self.threshold[at])
-            nodes[moving] = np.where(left, self.left[at], self.right[at])
-        return nodes
 
 
 @storable("tree-ensemble", "trees_", "classes_")
 class TreeEnsemble(BaseEstimator):
-    """What a fitted tree, forest or boosting model of scikit-learn is after loading.
+    """A fitted tree, forest or boosting model of scikit-learn, as loaded from a model file.
 
     It predicts what the model did. `clone` and `fit` go back to `estimator`.
 
@@ -79,8 +36,6 @@ class TreeEnsemble(BaseEstimator):
         self.estimator = estimator
 
     def fit(self, X: ArrayLike, y: ArrayLike, **params: Any) -> Self:
-        from qverdict.persistence.trees import as_ensemble
-
         fitted = clone(self.estimator).fit(X, y, **params)
         self.__dict__ = dict(vars(as_ensemble(type(fitted), vars(fitted))))
         return self
@@ -122,3 +77,14 @@ class TreeEnsemble(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.estimator)
+
+
+def as_ensemble(kind: type, state: State) -> TreeEnsemble:
+    """Return the `TreeEnsemble` for a fitted model of class `kind` with the attributes `state`."""
+    settings = {name: state[name] for name in parameter_defaults(kind) if name in state}
+    model = TreeEnsemble(kind(**settings))
+    if is_classifier(model) and state.get("n_outputs_", 1) > 1:
+        raise InputError(f"A {kind.__name__} with several targets cannot be kept in a model file.")
+    model.trees_ = extract_trees(kind, state)
+    model.__dict__.update({n: state[n] for n in ("classes_", *INPUT_ATTRIBUTES) if n in state})
+    return model

@@ -1,20 +1,19 @@
-"""Take the arrays out of scikit-learn's fitted trees, forests and boosting.
+"""scikit-learn's fitted trees, forests and boosting as plain arrays, which predict without it.
 
 A part may be the live object or the dictionary of its state, as a format 1 file holds it.
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 from sklearn import ensemble, tree
-from sklearn.base import is_classifier
 
 from qverdict.errors import InputError
 from qverdict.models.classical.boosting import BoostedTrees
-from qverdict.persistence.scikit_learn import INPUT_ATTRIBUTES, parameter_defaults
-from qverdict.persistence.tree_ensemble import TreeEnsemble, Trees
+from qverdict.storable import storable
 
 State = Mapping[str, Any]
 
@@ -40,33 +39,71 @@ _CONVERTED = (*_SINGLE, *_FORESTS, *_BOOSTING, *_HISTOGRAM)
 _LINKS = {"log_loss": "logit", "exponential": "half-logit", "poisson": "log", "gamma": "log"}
 
 
+@storable("trees")
+@dataclass(frozen=True)
+class Trees:
+    """The nodes of all trees, end to end. A child comes after its parent, and a leaf has none."""
+
+    roots: np.ndarray
+    left: np.ndarray
+    """The index of each node's left child, or -1 at a leaf."""
+    right: np.ndarray
+    feature: np.ndarray
+    threshold: np.ndarray
+    """A value up to this goes left."""
+    missing_left: np.ndarray
+    values: np.ndarray
+    """Shape (n_nodes, n_outputs); or (n_nodes, 1), if the trees serve the outputs in turn."""
+    baseline: np.ndarray
+    """Shape (n_outputs,)."""
+    link: str
+    """Either "mean", or the link of the trees' sum: "identity", "log", "logit" or "half-logit"."""
+    precision: str
+    """The type to which rows were rounded when the thresholds were chosen."""
+
+    def __post_init__(self) -> None:
+        inner = np.flatnonzero(self.left >= 0)
+        children = np.array([self.left[inner], self.right[inner]])
+        if not ((children > inner) & (children < len(self.left))).all():
+            raise ValueError("a tree's nodes point outside it")
+
+    def sums(self, rows: np.ndarray) -> np.ndarray:
+        total, width = np.tile(self.baseline, (len(rows), 1)), self.values.shape[1]
+        for number, root in enumerate(self.roots):
+            first = number * width % total.shape[1]
+            total[:, first : first + width] += self.values[self._leaves(rows, root)]
+        return total / len(self.roots) if self.link == "mean" else total
+
+    def _leaves(self, rows: np.ndarray, root: int) -> np.ndarray:
+        nodes, moving = np.full(len(rows), root), np.arange(len(rows))
+        while len(moving := moving[self.left[nodes[moving]] >= 0]):
+            at = nodes[moving]
+            value = rows[moving, self.feature[at]]
+            left = np.where(np.isnan(value), self.missing_left[at], value <= self.threshold[at])
+            nodes[moving] = np.where(left, self.left[at], self.right[at])
+        return nodes
+
+
 def holds_trees(kind: Any, attributes: Mapping[str, Any]) -> bool:
-    """Whether this is a fitted model that `as_ensemble` takes."""
+    """Return True for a fitted model that `extract_trees` can convert."""
     return kind in _CONVERTED and "n_features_in_" in attributes
 
 
 def needs_real_trees(kind: Any) -> bool:
-    """Whether its code reaches into its trees, so that a `TreeEnsemble` cannot stand for them."""
+    """Return True for a class that reads its trees' internals, which a `TreeEnsemble` lacks."""
     others = ensemble.IsolationForest, ensemble.RandomTreesEmbedding
     return isinstance(kind, type) and issubclass(kind, (*_CONVERTED, *others))
 
 
-def as_ensemble(kind: type, state: State) -> TreeEnsemble:
-    settings = {name: state[name] for name in parameter_defaults(kind) if name in state}
-    model = TreeEnsemble(kind(**settings))
-    if is_classifier(model) and state.get("n_outputs_", 1) > 1:
-        raise InputError(f"A {kind.__name__} with several targets cannot be kept in a model file.")
+def extract_trees(kind: type, state: State) -> Trees:
     if kind in _HISTOGRAM:
-        model.trees_ = _histogram(state)
-    elif kind in _BOOSTING:
+        return _histogram(state)
+    if kind in _BOOSTING:
         trees = [_nodes(part, state["learning_rate"]) for part in np.ravel(state["estimators_"])]
         link = _LINKS.get(state["loss"], "identity")
-        model.trees_ = _joined(trees, _starting_scores(state, link), link, "float32")
-    else:
-        trees = [_nodes(part) for part in (state["estimators_"] if kind in _FORESTS else [state])]
-        model.trees_ = _joined(trees, np.zeros(trees[0]["values"].shape[1]), "mean", "float32")
-    model.__dict__.update({n: state[n] for n in ("classes_", *INPUT_ATTRIBUTES) if n in state})
-    return model
+        return _joined(trees, _starting_scores(state, link), link, "float32")
+    trees = [_nodes(part) for part in (state["estimators_"] if kind in _FORESTS else [state])]
+    return _joined(trees, np.zeros(trees[0]["values"].shape[1]), "mean", "float32")
 
 
 def _state(part: Any) -> State:

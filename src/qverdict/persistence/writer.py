@@ -21,7 +21,8 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
 from qverdict.persistence.objects import circuit_bytes, own_state
 from qverdict.persistence.scikit_learn import is_kept
-from qverdict.persistence.trees import as_ensemble, holds_trees, needs_real_trees
+from qverdict.persistence.tree_ensemble import as_ensemble
+from qverdict.persistence.trees import holds_trees, needs_real_trees
 from qverdict.persistence.trust import public_name
 from qverdict.storable import STORABLE
 
