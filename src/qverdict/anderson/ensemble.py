@@ -1,4 +1,4 @@
-"""Random cubes, each drawn from a seed that is made of its place in the ensemble."""
+"""Random cubes, each seeded by its disorder, its size and its number in the ensemble."""
 
 from collections.abc import Iterable, Sequence
 
@@ -19,7 +19,7 @@ def sample_transmissions(
     leads: str = "clean",
     seed: int = 0,
 ) -> np.ndarray:
-    """Transmissions of shape (len(energies), len(realisations)) through cubes of side `size`.
+    """Return transmissions through cubes of side `size`, of shape (n_energies, n_realisations).
 
     On-site energies are uniform in ±disorder/2. Disordered leads repeat one cross-section, drawn
     in the same way for each cube. A cube depends on (seed, disorder, size, realisation) alone, so

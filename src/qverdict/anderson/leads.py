@@ -8,7 +8,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Lead:
-    """The modes of one cross-section. They serve every energy."""
+    """The energy levels and modes of one cross-section, which are the same at every energy."""
 
     levels: np.ndarray
     modes: np.ndarray
@@ -16,13 +16,13 @@ class Lead:
 
     @classmethod
     def of(cls, potential: np.ndarray) -> "Lead":
-        """For on-site energies of shape (ny, nz), with hopping -1 and hard walls."""
+        """Solve the lead with on-site energies of shape (ny, nz), hopping -1 and hard walls."""
         along_y, along_z = (-np.eye(n, k=1) - np.eye(n, k=-1) for n in potential.shape)
         hopping = np.kron(along_y, np.eye(len(along_z))) + np.kron(np.eye(len(along_y)), along_z)
         return cls(*np.linalg.eigh(hopping + np.diag(potential.ravel())))
 
     def bloch_factors(self, energy: float) -> np.ndarray:
-        """λ for each mode, by which an outgoing wave changes from one slice to the next.
+        """Return each mode's λ, the factor on an outgoing wave from one slice to the next.
 
         λ + 1/λ = level - energy. An open channel has λ = exp(ik) and velocity 2 Im λ > 0; any
         other has a real λ below 1 in size.

@@ -15,7 +15,7 @@ FLAT = 1e-6
 def scaling_slope(
     sizes: Sequence[int], transmissions: np.ndarray, closed: str = "skip"
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The least-squares slope of the geometric-mean conductance against size, and its error.
+    """Return the least-squares slope of geometric-mean conductance against size, and its error.
 
     Parameters
     ----------
@@ -55,5 +55,5 @@ def scaling_slope(
 
 
 def phase_of(slope: np.ndarray) -> np.ndarray:
-    """Conductor or insulator; empty where the slope is flat or unknown."""
+    """Return "conductor" or "insulator" for each slope, or "" where it is flat or NaN."""
     return np.select([slope > FLAT, slope < -FLAT], ["conductor", "insulator"], "")

@@ -19,13 +19,13 @@ from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_CROSS_SECTION
 
 # A bound on the growth between recombinations. Times 1e-16, it bounds the relative error.
-_GROWTH = np.log(1e8)
+_MAX_LOG_GROWTH = np.log(1e8)
 
 
 def transmission(
     potential: ArrayLike, energy: float, lead_potential: ArrayLike | None = None
 ) -> float:
-    """The transmission through a block of a cubic lattice, summed over channels, without spin.
+    """Return the transmission through a block of cubic lattice, summed over channels, spinless.
 
     Hopping is -1, the walls in y and z are hard, and a lead continues the block each way in x.
 
@@ -75,22 +75,20 @@ def check_cross_section(ny: int, nz: int) -> None:
 
 
 def transmit(potential: np.ndarray, energy: float, lead: Lead) -> float:
-    """`transmission`, for checked arguments and a lead that is already solved."""
+    """Return the `transmission` of checked arguments, for a lead whose modes are known."""
     factors = lead.bloch_factors(energy)
     (channels,) = np.nonzero(factors.imag)
     if not len(channels):
         return 0.0
     n_sites, nz = len(factors), potential.shape[2]
     # A row for each site and a column for each wave. LAPACK sees the transposes, without a copy.
-    here, beyond = (
-        lead.modes.astype(complex, order="C"),
-        np.multiply(lead.modes, factors, order="C"),
-    )
+    here = lead.modes.astype(complex, order="C")
+    beyond = np.multiply(lead.modes, factors, order="C")
     leaving = np.eye(n_sites, dtype=complex)[channels]
     growth = 0.0
     for offsets in (potential - energy).reshape(len(potential), -1)[::-1]:
         step = np.log(abs(offsets).max() + 5)
-        if growth and growth + step > _GROWTH:
+        if growth and growth + step > _MAX_LOG_GROWTH:
             solved = _right_divide(np.vstack([beyond, leaving]), here)
             here, beyond, leaving = np.eye(n_sites, dtype=complex), *np.split(solved, [n_sites])
             growth = 0.0
@@ -107,7 +105,7 @@ def transmit(potential: np.ndarray, energy: float, lead: Lead) -> float:
 
 
 def _right_divide(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """rows @ inverse(matrix). Overwrites both."""
+    """Return rows @ inverse(matrix). Both arguments are overwritten."""
     *_, solved, singular = zgesv(matrix.T, rows.T, overwrite_a=True, overwrite_b=True)
     if singular:
         raise InputError("The energy is exactly that of a bound state. Shift it by 1e-12.")

@@ -1,7 +1,6 @@
 """Amplitude encoding: n qubits hold 2^n real numbers, scaled to unit length."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -9,7 +8,7 @@ from qiskit.circuit import Gate, Operation, ParameterExpression
 
 from qverdict.engine.angles import AngleBuilder
 
-# The second is what Qiskit Machine Learning's raw_feature_vector holds.
+# The second name is that of the gate in Qiskit Machine Learning's raw_feature_vector.
 _NAMES = ("amplitude_encoding", "ParameterizedInitialize")
 
 
@@ -26,28 +25,23 @@ class AmplitudeEncoding(Gate):
             self.definition = circuit
 
 
-class Turn(NamedTuple):
-    """RY on `target` by the angle `node`; and then, if there is a `control`, CX."""
-
-    node: int
-    target: int
-    control: int | None
-
-
 def encodes_amplitudes(operation: Operation) -> bool:
-    """By name, since a QPY file does not keep a gate's class."""
+    """Return True for an amplitude encoding, by name, since QPY does not keep a gate's class."""
     return operation.name in _NAMES and len(operation.params) == 1 << operation.num_qubits
 
 
-def amplitude_turns(
+def amplitude_rotations(
     builder: AngleBuilder, amplitudes: Sequence[int], qubits: Sequence[int]
-) -> Iterator[Turn]:
-    """Möttönen and others' circuit (arXiv quant-ph/0407010), from the amplitudes' nodes."""
+) -> Iterator[tuple[int, int, int | None]]:
+    """Yield (angle node, target, control) for each RY of Möttönen and others' circuit.
+
+    A CX follows each RY whose control is not None. `amplitudes` are nodes of `builder`. The method
+    is in arXiv quant-ph/0407010.
+    """
     levels = [list(amplitudes)]
     while len(nodes := levels[0]) > 1:
-        levels.insert(
-            0, [builder.apply("hypot", *nodes[k : k + 2]) for k in range(0, len(nodes), 2)]
-        )
+        norms = [builder.apply("hypot", *nodes[k : k + 2]) for k in range(0, len(nodes), 2)]
+        levels.insert(0, norms)
     # A row of zeros has no direction. Dividing by its length makes that an error.
     levels[1] = [builder.apply("div", node, levels[0][0]) for node in levels[1]]
     for depth, nodes in enumerate(levels[1:]):
@@ -61,4 +55,4 @@ def amplitude_turns(
         codes = [k ^ k >> 1 for k in range(len(halves))]
         for code, following in zip(codes, [*codes[1:], 0], strict=True):
             control = controls[(code ^ following).bit_length() - 1] if controls else None
-            yield Turn(builder.scaled(halves[code], 2 / len(halves)), target, control)
+            yield builder.scaled(halves[code], 2 / len(halves)), target, control

@@ -35,7 +35,7 @@ class Translator:
         self._trial = np.random.default_rng(0).uniform(0.1, 0.9, len(self._leaves))
 
     def node(self, angle: ParameterExpression | float) -> int:
-        """The node that computes `angle`."""
+        """Add `angle` to the builder, and return the node that computes it."""
         if not isinstance(angle, ParameterExpression) or not angle.parameters:
             return self._builder.leaf("constant", float(angle))
         positions = {parameter: self._position[parameter] for parameter in angle.parameters}
@@ -56,7 +56,7 @@ class Translator:
         )
 
     def _walk(self, tree: ast.expr) -> tuple[int, Any]:
-        """The node for `tree`, and its value at the trial point."""
+        """Return the node for `tree`, and its value at the trial point."""
         match tree:
             case ast.Constant(value=int() | float() as value):
                 return self._builder.leaf("constant", value), float(value)

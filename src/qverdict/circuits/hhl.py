@@ -11,16 +11,16 @@ from scipy.linalg import block_diag
 def hhl_circuit(
     phases: np.ndarray, eigenvectors: np.ndarray, vector: np.ndarray, amplitudes: np.ndarray
 ) -> QuantumCircuit:
-    """Solution qubits first, then the clock, then the ancilla.
+    """Return the HHL circuit. The solution's qubits come first, then the clock and the ancilla.
 
     Parameters
     ----------
     phases, eigenvectors
-        Of exp(2πi τ F), in turns. The controlled powers are made from them, classically.
+        The spectrum of exp(2πi τ F), in turns. The controlled powers are built from it classically.
     vector
         The right-hand side, real and of unit length.
     amplitudes
-        What the ancilla's |1> gets for each value of the clock.
+        The amplitude of the ancilla's |1> for each value of the clock.
     """
     solution = QuantumRegister(len(vector).bit_length() - 1, "solution")
     clock = QuantumRegister(len(amplitudes).bit_length() - 1, "clock")
@@ -45,8 +45,8 @@ def hhl_circuit(
     return circuit.compose(estimation.inverse())
 
 
-def with_turns(circuit: QuantumCircuit, mask: int = 0) -> QuantumCircuit:
-    """`circuit`, then a rotation of each solution qubit by a parameter, to make pairs interfere.
+def with_interference(circuit: QuantumCircuit, mask: int = 0) -> QuantumCircuit:
+    """Return `circuit` followed by a parameterised RY on each solution qubit, to reveal signs.
 
     With a `mask`, indices that differ in all of its bits are first made to differ in its lowest.
     """

@@ -5,7 +5,7 @@ from qiskit import QuantumCircuit
 
 
 def kernel_oracle(angles: np.ndarray) -> QuantumCircuit:
-    """Qubit i holds the training point (cos θ_i, sin θ_i)."""
+    """Return the circuit in which qubit i holds the training point (cos θ_i, sin θ_i)."""
     circuit = QuantumCircuit(len(angles), name="kernel_oracle")
     for qubit, angle in enumerate(angles):
         circuit.ry(2 * angle, qubit)
@@ -13,7 +13,7 @@ def kernel_oracle(angles: np.ndarray) -> QuantumCircuit:
 
 
 def four_qubit_solver() -> QuantumCircuit:
-    """HHL wired by hand for [[1, ½], [½, 1]] α = (1, -1). No data enters it.
+    """Return the fixed HHL circuit for [[1, ½], [½, 1]] α = (1, -1). No data enters it.
 
     Qubits 0 and 1 hold the eigenvalue, 2 the solution and 3 the ancilla. The source's reflections
     H(θ) act on |0>, where they equal RY(4θ).

@@ -6,7 +6,7 @@ import numpy as np
 from qiskit.transpiler import Target
 
 _BEAM = 3_000
-_GATES_A_PAIR = 4
+_GATES_PER_READOUT = 4
 """How often a typical circuit uses a coupler for each time that it reads a qubit."""
 _BAD_COUPLER, _BAD_READOUT = 0.1, 0.3
 
@@ -15,15 +15,18 @@ Graph = tuple[tuple[float, tuple[tuple[int, float], ...]], ...]
 
 
 def best_line(target: Target, n_qubits: int) -> list[int] | None:
-    """The one with the least error that a beam search finds. Bad parts are a last resort."""
+    """Return the line of `n_qubits` with the least error that a beam search finds, or None.
+
+    Bad couplers and qubits are used only if no line avoids them.
+    """
     for only_good in (True, False):
-        if len(lines := _lines(_graph(target), only_good)) >= n_qubits:
+        if len(lines := _best_lines(_graph(target), only_good)) >= n_qubits:
             return list(lines[n_qubits - 1])
     return None
 
 
 def longest_good_line(target: Target) -> int:
-    return max(len(_lines(_graph(target), True)), 1)
+    return max(len(_best_lines(_graph(target), True)), 1)
 
 
 def _graph(target: Target) -> Graph:
@@ -40,24 +43,26 @@ def _graph(target: Target) -> Graph:
 
 
 @lru_cache(maxsize=16)
-def _lines(graph: Graph, only_good: bool) -> list[tuple[int, ...]]:
-    """The best of each length, from 1."""
+def _best_lines(graph: Graph, only_good: bool) -> list[tuple[int, ...]]:
+    """Return the best line found of each length, starting with length 1."""
 
     def cost(error: float, limit: float) -> float:
         return np.inf if only_good and error > limit else -float(np.log1p(-min(error, 0.999)))
 
     reading = [cost(error, _BAD_READOUT) for error, _ in graph]
     steps = [
-        [(q, _GATES_A_PAIR * cost(error, _BAD_COUPLER) + reading[q]) for q, error in neighbours]
+        [
+            (q, _GATES_PER_READOUT * cost(error, _BAD_COUPLER) + reading[q])
+            for q, error in neighbours
+        ]
         for _, neighbours in graph
     ]
-    beam: list[tuple[float, tuple[int, ...], int]] = [
-        (c, (q,), 1 << q) for q, c in enumerate(reading)
-    ]
+    # An entry is a line's cost, its qubits, and the same qubits as a bit mask.
+    beam: list[tuple] = [(c, (q,), 1 << q) for q, c in enumerate(reading)]
     best = []
     while beam := sorted(entry for entry in beam if entry[0] < np.inf):
         best.append(beam[0][1])
-        # A few for each end, or all would soon be variants of one dead end.
+        # Only a few lines grow from each end qubit, or all would be variants of one dead end.
         longer, counts = dict[tuple[int, int], tuple](), dict[int, int]()
         for total, line, used in beam:
             for ends in (line, line[::-1]):

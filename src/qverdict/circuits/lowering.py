@@ -26,7 +26,7 @@ from qiskit.transpiler.exceptions import TranspilerError
 from qiskit.transpiler.passes import HighLevelSynthesis
 from scipy.linalg import hadamard
 
-from qverdict.circuits.amplitudes import amplitude_turns, encodes_amplitudes
+from qverdict.circuits.amplitudes import amplitude_rotations, encodes_amplitudes
 from qverdict.circuits.expressions import Translator
 from qverdict.engine.angles import AngleBuilder
 from qverdict.engine.fusion import fold_parities
@@ -36,13 +36,13 @@ from qverdict.errors import InputError
 _STANDARD = get_standard_gate_name_mapping()
 _FIXED_PHASES = {"z": pi, "s": pi / 2, "sdg": -pi / 2, "t": pi / 4, "tdg": -pi / 4}
 # The matrix of a wider gate would take more than 16 MiB.
-_MOST_QUBITS_AS_MATRIX = 10
+_MAX_QUBITS_AS_MATRIX = 10
 
 
 def lower(
     circuit: QuantumCircuit, inputs: Sequence[Parameter], weights: Sequence[Parameter] = ()
 ) -> Program:
-    """Translate a unitary circuit. Barriers, delays and final measurements are passed over.
+    """Return the `Program` of a unitary circuit. Barriers, delays and final measures are skipped.
 
     Raises
     ------
@@ -70,7 +70,7 @@ def lower(
 
 
 def natural_order(parameters: Iterable[Parameter]) -> list[Parameter]:
-    """By name, with numbers in order of size: x2 before x10, where Qiskit has x10 first."""
+    """Return the parameters sorted by name, with x2 before x10, where Qiskit has x10 first."""
 
     def key(parameter: Parameter) -> list[str | int]:
         parts = re.split(r"(\d+)", parameter.name)
@@ -80,7 +80,7 @@ def natural_order(parameters: Iterable[Parameter]) -> list[Parameter]:
 
 
 def standard_name(operation: Operation) -> str | None:
-    """A user's own gate may share a standard gate's name, so the class decides."""
+    """Return a standard gate's name, or None for any other, even one that shares such a name."""
     standard = _STANDARD.get(operation.name)
     is_standard = standard and getattr(operation, "base_class", None) is standard.base_class
     return operation.name if is_standard else None
@@ -97,7 +97,7 @@ class _Lowering:
 
     def add_circuit(self, circuit: QuantumCircuit, wires: tuple[int, ...]) -> None:
         if circuit.global_phase != 0:
-            self._turn(self._node(circuit.global_phase))
+            self._add_global_phase(self._node(circuit.global_phase))
         wire_of = dict(zip(circuit.qubits, wires, strict=True))
         for instruction in circuit.data:
             qubits = tuple(wire_of[qubit] for qubit in instruction.qubits)
@@ -110,27 +110,24 @@ class _Lowering:
         if name == "measure":
             self._measured.update(qubits)
             return
-        if (
-            name == "reset"
-            or operation.name == "initialize"
-            or isinstance(operation, ControlFlowOp)
-        ):
+        resets = name == "reset" or operation.name == "initialize"
+        if resets or isinstance(operation, ControlFlowOp):
             raise InputError(
                 f"The circuit has '{operation.name}' on qubit {qubits[0]}, and only unitary "
                 "circuits can be simulated. Remove resets, 'initialize' (use 'prepare_state') and "
                 "classical control flow."
             )
-        if self._measured.intersection(qubits):
+        if measured := self._measured.intersection(qubits):
             raise InputError(
-                f"The circuit has a mid-circuit 'measure' on qubit "
-                f"{min(self._measured.intersection(qubits))}: '{operation.name}' follows it. Only "
-                "unitary circuits can be simulated; remove the measurement or move it to the end."
+                f"The circuit has a mid-circuit 'measure' on qubit {min(measured)}: "
+                f"'{operation.name}' follows it. Only unitary circuits can be simulated; remove "
+                "the measurement or move it to the end."
             )
         if not (name and self._add_primitive(name, operation, qubits)):
             self._add_composite(operation, qubits)
 
     def _add_primitive(self, name: str, operation: Operation, qubits: tuple[int, ...]) -> bool:
-        """Add a standard gate that the engine has a fast form of; say whether it was one."""
+        """Add a standard gate if the engine has a fast form of it. Return whether it has."""
         if name in ("h", "x", "cx"):
             self.gates.append(Gate(Kind.H if name == "h" else Kind.FLIP, qubits))
         elif name == "swap":
@@ -141,7 +138,7 @@ class _Lowering:
             theta = self._node(operation.params[0])
             self._rotate(Kind.PHASE, qubits, theta)
             if name != "p":
-                self._turn(self.angles.scaled(theta, -0.5))
+                self._add_global_phase(self.angles.scaled(theta, -0.5))
         elif name in _FIXED_PHASES:
             self._rotate(Kind.PHASE, qubits, self._node(_FIXED_PHASES[name]))
         elif name in ("cz", "cp"):
@@ -155,7 +152,7 @@ class _Lowering:
             self._rotate(Kind.RY, qubits, theta, 0.5)
             self._rotate(Kind.PHASE, qubits, phi)
         elif name == "global_phase":
-            self._turn(self._node(operation.params[0]))
+            self._add_global_phase(self._node(operation.params[0]))
         else:
             return False
         return True
@@ -171,7 +168,7 @@ class _Lowering:
             self._add_evolution(operation.params[0], operation.params[1], qubits)
         elif isinstance(operation, PauliEvolutionGate) and not _terms_commute(operation):
             # Its definition is a product formula, but Qiskit's Statevector takes the exponential.
-            if len(qubits) > _MOST_QUBITS_AS_MATRIX:
+            if len(qubits) > _MAX_QUBITS_AS_MATRIX:
                 raise InputError(
                     f"'{operation.name}' on {len(qubits)} qubits has terms that do not commute. "
                     "Call circuit.decompose() to settle on a product formula."
@@ -194,19 +191,20 @@ class _Lowering:
                 "repeated or re-uploaded."
             )
         nodes = [*map(self._node, operation.params)]
-        for node, target, control in amplitude_turns(self.angles, nodes, qubits):
+        for node, target, control in amplitude_rotations(self.angles, nodes, qubits):
             self._rotate(Kind.RY, (target,), node, 0.5)
-            self.gates += [] if control is None else [Gate(Kind.FLIP, (control, target))]
+            if control is not None:
+                self.gates.append(Gate(Kind.FLIP, (control, target)))
 
     def _add_evolution(
         self, hamiltonian: np.ndarray, time: ParameterExpression | float, qubits: tuple[int, ...]
     ) -> None:
-        """exp(-iHt): a diagonal in H's eigenbasis, written as phases on parities."""
+        """Add exp(-iHt), as a diagonal in H's eigenbasis that is written as phases on parities."""
         energies, basis = np.linalg.eigh(hamiltonian)
         spectrum = hadamard(len(energies)) @ energies / len(energies)
         t = self._node(time)
         self._add_matrix(basis.conj().T, qubits)
-        self._turn(self.angles.scaled(t, -energies[0]))
+        self._add_global_phase(self.angles.scaled(t, -energies[0]))
         for mask in range(1, len(energies)):
             subset = tuple(qubit for k, qubit in enumerate(qubits) if mask >> k & 1)
             self._rotate(Kind.PHASE, subset, t, 2 * spectrum[mask])
@@ -220,7 +218,7 @@ class _Lowering:
         angle = self.angles.output(self.angles.scaled(node, factor))
         self.gates.append(Gate(kind, tuple(sorted(qubits)), angle))
 
-    def _turn(self, node: int) -> None:
+    def _add_global_phase(self, node: int) -> None:
         self.global_phase = self.angles.apply("add", self.global_phase, node)
 
 
@@ -230,7 +228,7 @@ def has_parameters(operation: Operation) -> bool:
 
 
 def _has_matrix(operation: Operation) -> bool:
-    """Whether to take a gate's own matrix, which is exact where a synthesis may not be."""
+    """Return True to use a gate's own matrix, which is exact where a synthesis may not be."""
     return (
         hasattr(operation, "__array__")
         and not has_parameters(operation)

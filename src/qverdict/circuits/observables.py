@@ -12,7 +12,7 @@ from qverdict.errors import InputError
 
 
 def read_observables(given: Any, numberings: Sequence[Numbering]) -> Observables:
-    """From a label such as "IZZ", a `Pauli` or a `SparsePauliOp`; or from a list of them."""
+    """Return `Observables` for a label such as "IZZ", a `Pauli`, a `SparsePauliOp` or a list."""
     if isinstance(given, Observables):
         return given
     listed = list(given) if isinstance(given, list | tuple) else [given]
@@ -51,7 +51,10 @@ def _terms(output: int, given: Any, numberings: Sequence[Numbering]) -> Iterator
 
 
 def by_basis(observables: Observables) -> list[tuple[dict[int, str], Observables]]:
-    """Parts that sum to `observables`: each qubit's axis, and the part once that is turned to Z."""
+    """Split `observables` into groups of terms that one measurement basis serves.
+
+    Each group is the axis to measure on each qubit, and its terms with every letter changed to Z.
+    """
     groups: list[tuple[dict[int, str], list[Term]]] = []
     for output, coefficient, letters, qubits in observables.terms:
         axes = dict(zip(qubits, letters, strict=True))

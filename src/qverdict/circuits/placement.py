@@ -13,8 +13,9 @@ from qverdict.circuits.lines import best_line
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
 
-_MOST_QUBITS_BY_SEARCH = 4
-"""Past this, a circuit along a line gets our choice of qubits, and not the transpiler's."""
+_MAX_QUBITS_LEFT_TO_TRANSPILER = 4
+"""A wider nearest-neighbour circuit is placed by `best_line`, and not by the transpiler."""
+_KEEP_LAYOUT = {"layout_method": "trivial", "routing_method": "none"}
 
 Device: TypeAlias = Target | tuple[str, ...]
 """A device's target, or the basis gates of one whose qubits are all coupled."""
@@ -22,7 +23,7 @@ Device: TypeAlias = Target | tuple[str, ...]
 
 @dataclass(frozen=True, eq=False)
 class Placement:
-    """Circuits as wide as the device, in its own gates."""
+    """A transpiled circuit, as wide as the device, and where its qubits lie on the device."""
 
     forward: QuantumCircuit
     parameters: Sequence[Parameter]
@@ -30,18 +31,17 @@ class Placement:
     start: list[int]
     """The device qubit that holds each of the circuit's qubits before `forward`."""
     end: list[int]
-    """And after it."""
+    """The device qubit that holds each of the circuit's qubits after `forward`."""
 
     @cached_property
     def backward(self) -> QuantumCircuit:
-        """The inverse of the routed circuit. It needs no routing, and ends where that began."""
+        """Return the inverse of `forward`. It needs no routing, and ends where `forward` began."""
         inverse = QuantumCircuit(self.forward.num_qubits).compose(self.forward.inverse())
-        fixed = {"layout_method": "trivial", "routing_method": "none"}
-        return _transpiled(inverse, self.device, 1, **fixed)
+        return _transpiled(inverse, self.device, 1, **_KEEP_LAYOUT)
 
     @cached_property
     def active(self) -> list[int]:
-        """The device qubits in use, those borrowed for routing included."""
+        """Return the device qubits in use, including those borrowed for routing."""
         touched = {self.forward.find_bit(q).index for gate in self.forward for q in gate.qubits}
         return sorted(touched | {*self.start, *self.end})
 
@@ -49,22 +49,22 @@ class Placement:
         return _measure(self.forward, self.end)
 
     def pair(self) -> tuple[QuantumCircuit, list[Parameter]]:
-        """U(x) and then U(y)†, measured; with the parameters for x, then those for y."""
+        """Return the measured circuit U(y)† U(x), and the parameters for x and then for y."""
         others = list(ParameterVector("u", len(self.parameters)))
         renamed = dict(zip(self.parameters, others, strict=True))
         circuit = self.forward.compose(self.backward.assign_parameters(renamed, strict=False))
         return _measure(circuit, self.start), [*self.parameters, *others]
 
     def calibration(self, qubits: Sequence[int]) -> list[QuantumCircuit]:
-        """Read `qubits` after setting all of them to 0, and to 1."""
+        """Return two circuits that measure `qubits` after setting them all to 0, and all to 1."""
         zeros, ones = (QuantumCircuit(self.forward.num_qubits) for _ in range(2))
         ones.x(qubits)
-        ones = _transpiled(ones, self.device, 0, layout_method="trivial", routing_method="none")
+        ones = _transpiled(ones, self.device, 0, **_KEEP_LAYOUT)
         return [_measure(circuit, qubits) for circuit in (zeros, ones)]
 
 
 def place(source: ParametricCircuit, device: Device) -> Placement:
-    """The same circuit and device always give the same placement."""
+    """Transpile `source` for `device`. The same circuit and device always give the same result."""
     n_qubits = source.circuit.num_qubits
     if isinstance(device, Target) and n_qubits > (device.num_qubits or n_qubits):
         raise InputError(
@@ -73,7 +73,7 @@ def place(source: ParametricCircuit, device: Device) -> Placement:
         )
     # With measurements the layout weighs readout errors. Their barrier keeps the last phases,
     # which the inverse needs.
-    wide = n_qubits > _MOST_QUBITS_BY_SEARCH and source.program.is_line
+    wide = n_qubits > _MAX_QUBITS_LEFT_TO_TRANSPILER and source.program.is_line
     line = best_line(device, n_qubits) if wide and isinstance(device, Target) else None
     how = {"initial_layout": line} if line else {}
     placed = _transpiled(source.circuit.measure_all(inplace=False), device, 3, **how)
@@ -89,7 +89,10 @@ def place(source: ParametricCircuit, device: Device) -> Placement:
 
 
 def check_against(target: Target, circuit: QuantumCircuit) -> None:
-    """IBM's Sampler does not check locally, and a job that the device rejects has still queued."""
+    """Raise `InputError` if the device lacks a gate of `circuit` on those qubits.
+
+    IBM's Sampler does not check locally, and the device rejects a job only after it has queued.
+    """
     for gate in circuit.data:
         qubits = tuple(circuit.find_bit(qubit).index for qubit in gate.qubits)
         if not target.instruction_supported(gate.name, qubits):

@@ -11,7 +11,7 @@ from qverdict.circuits.amplitudes import AmplitudeEncoding, encodes_amplitudes
 from qverdict.errors import InputError
 
 Numbering = tuple[int | None, ...]
-"""For each qubit as the user counts them: ours, or None if it is idle."""
+"""For each qubit in the user's numbering, its index in the compact circuit, or None if idle."""
 
 _NO_GATES = ("barrier", "delay", "id", "measure")
 
@@ -20,11 +20,11 @@ class Compact(NamedTuple):
     circuit: QuantumCircuit
     measured: tuple[int, ...]
     numberings: tuple[Numbering, ...]
-    """Of the qubits before transpiling, and of those of the circuit as given."""
+    """Two numberings: of the qubits before transpiling, and of the circuit as it was given."""
 
 
 def compact(circuit: QuantumCircuit) -> Compact:
-    """Without idle qubits, in the order before transpiling. Those that routing used come last."""
+    """Drop idle qubits and restore the order before transpiling. Routing's extra qubits go last."""
     index = {qubit: k for k, qubit in enumerate(circuit.qubits)}
     active = {index[q] for gate in circuit.data if gate.name not in _NO_GATES for q in gate.qubits}
     if not active:
@@ -42,14 +42,12 @@ def compact(circuit: QuantumCircuit) -> Compact:
         if gate.name == "measure":
             read[bits[0]] = qubits
         if gate.name != "barrier" and len(qubits) == len(gate.qubits):
-            own = (
-                AmplitudeEncoding(operation.params) if encodes_amplitudes(operation) else operation
-            )
-            small.append(own, qubits, bits)
+            if encodes_amplitudes(operation):
+                operation = AmplitudeEncoding(operation.params)
+            small.append(operation, qubits, bits)
     measured = dict.fromkeys(qubit for bit in sorted(read) for qubit in read[bit])
     if read and not measured:
         raise InputError("The circuit measures only qubits that no gate acts on.")
     numberings = tuple(map(place.get, logical)), tuple(map(place.get, index.values()))
-    return Compact(
-        small, tuple(measured or (q for q in numberings[0] if q is not None)), numberings
-    )
+    in_use = (qubit for qubit in numberings[0] if qubit is not None)
+    return Compact(small, tuple(measured or in_use), numberings)

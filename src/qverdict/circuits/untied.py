@@ -11,7 +11,7 @@ import numpy as np
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import CircuitInstruction, Operation, Parameter
 
-from qverdict.circuits.amplitudes import amplitude_turns, encodes_amplitudes
+from qverdict.circuits.amplitudes import amplitude_rotations, encodes_amplitudes
 from qverdict.circuits.expressions import Translator
 from qverdict.circuits.lowering import has_parameters, standard_name
 from qverdict.circuits.parametric import ParametricCircuit
@@ -24,16 +24,16 @@ _ROTATIONS = ("rx", "ry", "rz", "p")
 @dataclass(frozen=True)
 class Untied:
     circuit: ParametricCircuit
-    """Its inputs are the gates' angles."""
+    """The circuit with one input for each parameterised gate, which is that gate's angle."""
     angles: Angles
     angle_of_gate: np.ndarray
 
     def bind(self, values: AngleValues) -> np.ndarray:
-        """Rows for `circuit`, of shape (n_rows, n_gates)."""
+        """Return the input rows for `circuit`, of shape (n_rows, n_gates)."""
         return values.table()[self.angle_of_gate].T
 
     def gates_with(self, *leaves: str) -> np.ndarray:
-        """Those that a "weight" or an "input" enters."""
+        """Return the indices of the gates that depend on any of `leaves`: "weight" or "input"."""
         flags = np.any([self.angles.depends_on(leaf) for leaf in leaves], axis=0)
         return np.flatnonzero(flags[list(self.angles.outputs)][self.angle_of_gate])
 
@@ -63,7 +63,7 @@ def untie(source: ParametricCircuit) -> Untied:
                 circuit.append(operation.base_class(angle), qubits)
             elif encodes_amplitudes(operation):
                 nodes = [*map(translator.node, operation.params)]
-                for node, target, control in amplitude_turns(builder, nodes, qubits):
+                for node, target, control in amplitude_rotations(builder, nodes, qubits):
                     circuit.ry(own_parameter(node), target)
                     if control is not None:
                         circuit.cx(control, target)
@@ -80,7 +80,7 @@ def untie(source: ParametricCircuit) -> Untied:
 
 
 def _is_composite(instruction: CircuitInstruction, name: str | None) -> bool:
-    """A subcircuit with parameters or measurements in it."""
+    """Return True for a subcircuit that has parameters or measurements in it."""
     operation = instruction.operation
     inside = instruction.clbits or has_parameters(operation)
     return name is None and inside and getattr(operation, "definition", None) is not None

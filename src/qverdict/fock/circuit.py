@@ -25,7 +25,7 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Circuit:
-    """`steps` with their parameters filled in, in order, from one flat array."""
+    """The gates `steps` with their matrices. `of` takes all their parameters as one flat array."""
 
     n_modes: int
     cutoff: int
@@ -52,7 +52,7 @@ class Circuit:
         return kets
 
     def linearise(self, kets: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
-        """The final kets, and the map from ∂loss/∂<final| to the gradient by the parameters."""
+        """Return the final kets, and the map from ∂loss/∂<final| to the parameters' gradient."""
         # A cropped gate cannot be undone, so the kets before each are kept.
         history = [kets]
         for step, operator in zip(self.steps, self.operators, strict=True):
@@ -64,7 +64,7 @@ class Circuit:
             bras = cotangent.conj()
             for k in reversed(range(len(self.steps))):
                 modes, (blocks, slopes, places) = self.steps[k].modes, self.operators[k]
-                after, before = _facing(modes, bras), _facing(modes, history[k]).swapaxes(1, 2)
+                after, before = _unfold(modes, bras), _unfold(modes, history[k]).swapaxes(1, 2)
                 products = np.zeros_like(blocks)
                 for product, (at, size) in zip(products, places, strict=True):
                     product[:size, :size] = (after[:, at] @ before[:, :, at]).sum(axis=0)
@@ -76,7 +76,7 @@ class Circuit:
 
 
 def coherent_kets(amplitudes: np.ndarray, cutoff: int) -> np.ndarray:
-    """Vacuum displaced by real `amplitudes` of shape (n_rows, n_modes)."""
+    """Return the vacuum displaced by real `amplitudes` of shape (n_rows, n_modes)."""
     factors = np.ones((amplitudes.shape[1], cutoff, len(amplitudes)))
     factors[:, 1:] = amplitudes.T[:, None] / np.sqrt(np.arange(1, cutoff))[:, None]
     kets = np.exp(-(amplitudes**2).sum(axis=1) / 2)
@@ -85,8 +85,8 @@ def coherent_kets(amplitudes: np.ndarray, cutoff: int) -> np.ndarray:
     return kets.astype(complex)
 
 
-def times_position(kets: np.ndarray) -> np.ndarray:
-    """x = a + a† on mode 0."""
+def times_x(kets: np.ndarray) -> np.ndarray:
+    """Return the kets after x = a + a† acts on mode 0."""
     roots = np.sqrt(np.arange(1, len(kets)))
     position = np.diag(roots, 1) + np.diag(roots, -1)
     flat = np.ascontiguousarray(kets).reshape(len(kets), -1).view(float)
@@ -94,17 +94,19 @@ def times_position(kets: np.ndarray) -> np.ndarray:
 
 
 def real_overlaps(bras: np.ndarray, kets: np.ndarray) -> np.ndarray:
-    """Re <bra|ket> for each row."""
+    """Return Re <bra|ket> for each row."""
     left, right = (np.ascontiguousarray(a).reshape(-1, a.shape[-1]) for a in (bras, kets))
     return np.einsum("ij,ij->j", left.view(float), right.view(float)).reshape(-1, 2).sum(axis=1)
 
 
 def fits(n_modes: int, cutoff: int, steps: tuple[Step, ...]) -> bool:
-    """Whether one row's kets at every step, and every gate's matrices, are within the budget."""
+    """Return True if one row's kets at every step, and all gate matrices, fit in the budget."""
     if cutoff > MAX_CUTOFF or n_modes > 30:
         return False
     splitters = sum(len(step.modes) == 2 for step in steps)
-    matrices = 3 * len(steps) * cutoff**2 + (6 * splitters + 16 * bool(splitters)) * cutoff**3
+    matrices = 3 * len(steps) * cutoff**2
+    if splitters:
+        matrices += (6 * splitters + 16) * cutoff**3
     return 16 * ((len(steps) + 4) * cutoff**n_modes + matrices) <= MEMORY_BUDGET
 
 
@@ -118,14 +120,14 @@ def check_size(n_modes: int, cutoff: int, steps: tuple[Step, ...]) -> None:
 
 
 def raised(cutoff: int) -> int:
-    """The next cutoff to try."""
+    """Return the next higher cutoff to try."""
     return cutoff + max(2, cutoff // 3)
 
 
-def _facing(modes: tuple[int, ...], kets: np.ndarray) -> np.ndarray:
-    """Shape (modes before, joint index of `modes`, modes after and rows)."""
+def _unfold(modes: tuple[int, ...], kets: np.ndarray) -> np.ndarray:
+    """Reshape kets to (modes before, joint index of `modes`, modes after and rows)."""
     first = min(modes)
-    if not _in_order(modes):
+    if not _consecutive(modes):
         kets = np.moveaxis(kets, modes, (first, first + 1))
     return kets.reshape(len(kets) ** first, len(kets) ** len(modes), -1)
 
@@ -133,13 +135,13 @@ def _facing(modes: tuple[int, ...], kets: np.ndarray) -> np.ndarray:
 def _apply(
     blocks: np.ndarray, places: tuple, modes: tuple[int, ...], kets: np.ndarray
 ) -> np.ndarray:
-    source = _facing(modes, kets)
+    source = _unfold(modes, kets)
     out = np.empty(source.shape, dtype=complex)
     for block, (at, size) in zip(blocks, places, strict=True):
         np.matmul(block[:size, :size], source[:, at], out=out[:, at])
     out, first = out.reshape(kets.shape), min(modes)
-    return out if _in_order(modes) else np.moveaxis(out, (first, first + 1), modes)
+    return out if _consecutive(modes) else np.moveaxis(out, (first, first + 1), modes)
 
 
-def _in_order(modes: tuple[int, ...]) -> bool:
+def _consecutive(modes: tuple[int, ...]) -> bool:
     return modes[-1] - modes[0] == len(modes) - 1

@@ -21,34 +21,34 @@ class Operator(NamedTuple):
     slopes: tuple[np.ndarray, ...]
     """The derivative of `blocks` by each parameter."""
     places: tuple[tuple[slice, int], ...]
-    """Each block's indices, and their number."""
+    """For each block, the slice of indices that it acts on, and its size."""
 
 
 def displacement(cutoff: int, r: float, phi: float) -> Operator:
-    """exp(α a† - α* a), with α = r e^{iφ}."""
+    """Return exp(α a† - α* a), with α = r e^{iφ}."""
     exact, lower = _overlaps(cutoff + 1, 1.0, np.sqrt(2) * r), _annihilator(cutoff + 1)
     return _phased(cutoff, exact, (lower.T - lower) @ exact, phi, 1.0)
 
 
 def squeezing(cutoff: int, r: float, phi: float) -> Operator:
-    """exp((z* a² - z a†²) / 2), with z = r e^{iφ}."""
+    """Return exp((z* a² - z a†²) / 2), with z = r e^{iφ}."""
     exact, lower = _overlaps(cutoff + 2, np.exp(r), 0.0), _annihilator(cutoff + 2)
     twice = lower @ lower
     return _phased(cutoff, exact, (twice - twice.T) / 2 @ exact, phi, 0.5)
 
 
 def rotation(cutoff: int, phi: float) -> Operator:
-    """exp(iφ n)."""
+    """Return exp(iφ n)."""
     return _diagonal(np.arange(cutoff), phi)
 
 
 def kerr(cutoff: int, kappa: float) -> Operator:
-    """exp(iκ n²)."""
+    """Return exp(iκ n²)."""
     return _diagonal(np.arange(cutoff) ** 2, kappa)
 
 
 def beamsplitter(cutoff: int, theta: float, phi: float) -> Operator:
-    """exp(θ (e^{iφ} a b† - e^{-iφ} a† b)). It keeps the photon total, so each total is a block."""
+    """Return exp(θ (e^{iφ} a b† - e^{-iφ} a† b)), with a block for each conserved photon total."""
     vectors, values, places = _beamsplitter_spectra(cutoff)
     turned, back = vectors * np.exp(1j * theta * values), vectors.conj().swapaxes(1, 2)
     moved = -_photons_gained(cutoff)
@@ -78,7 +78,7 @@ def _diagonal(generator: np.ndarray, angle: float) -> Operator:
 
 
 def _phased(cutoff: int, exact: np.ndarray, slope: np.ndarray, phi: float, rate: float) -> Operator:
-    """From a gate at φ = 0, whose phase turns by `rate` φ for each photon that it adds."""
+    """Return the gate at `phi` from its matrix at φ = 0. An added photon gives a phase `rate` φ."""
     turns = rate * _photons_gained(cutoff)
     phases = np.exp(1j * phi * turns)[None]
     block, slope = exact[:cutoff, :cutoff] * phases, slope[:cutoff, :cutoff] * phases
@@ -86,7 +86,7 @@ def _phased(cutoff: int, exact: np.ndarray, slope: np.ndarray, phi: float, rate:
 
 
 def _overlaps(size: int, stretch: float, shift: float) -> np.ndarray:
-    """∫ ψ_m(x) √s ψ_n(s x - shift) dx between oscillator states, for s = `stretch`.
+    """Return ∫ ψ_m(x) √s ψ_n(s x - shift) dx between oscillator states, for s = `stretch`.
 
     The integrand is a polynomial times a Gaussian, so Gauss-Hermite quadrature is exact. The
     usual recurrences lose digits at large photon numbers, and this does not.
@@ -128,7 +128,7 @@ def _photons_gained(cutoff: int) -> np.ndarray:
 
 @lru_cache(maxsize=4)
 def _beamsplitter_spectra(cutoff: int) -> tuple[np.ndarray, np.ndarray, tuple]:
-    """For each photon total, the generator's eigenvalues and the kept rows of its eigenvectors."""
+    """Return the generator's cropped eigenvectors, eigenvalues and places, by photon total."""
     totals = 2 * cutoff - 1
     vectors = np.zeros((totals, cutoff, totals), dtype=complex)
     values, places = np.zeros((totals, 1, totals)), []

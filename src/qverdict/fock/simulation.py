@@ -21,12 +21,11 @@ _LOSS_IF_GIVEN = 1e-4
 class FockState:
     """What `simulate` found. Expectations are not divided by the trace.
 
-
     Attributes
     ----------
     x, p, mean_photons : ndarray of shape (n_modes,)
     trace : float
-        Below 1 by what the cutoff lost.
+        The squared norm. What is missing from 1 was lost beyond the cutoff.
     cutoff : int
     ket : ndarray
         The amplitudes, with an axis for each mode.
@@ -43,7 +42,6 @@ class FockState:
     p: np.ndarray
     mean_photons: np.ndarray
     trace: float
-    """The squared norm. What is missing from 1 was lost beyond the cutoff."""
     cutoff: int
     ket: np.ndarray
 
@@ -51,7 +49,7 @@ class FockState:
 def simulate(
     gates: Iterable[Mapping[str, Any]], n_modes: int, cutoff: int | None = None
 ) -> FockState:
-    """The state after `gates`, with x = a + a† and p = -i (a - a†).
+    """Return the state after `gates`, with x = a + a† and p = -i (a - a†).
 
     Parameters
     ----------
@@ -77,13 +75,13 @@ def simulate(
     check_count("n_modes", n_modes)
     if cutoff is not None:
         check_count("cutoff", cutoff)
-    parsed = [_parsed(gate, n_modes) for gate in gates]
+    parsed = [_parse_gate(gate, n_modes) for gate in gates]
     steps = tuple(step for step, _ in parsed)
     parameters = np.array([value for _, values in parsed for value in values])
 
     def run(size: int) -> FockState:
         circuit = Circuit.of(int(n_modes), size, steps, parameters)
-        return _measured(circuit.run(coherent_kets(np.zeros((1, n_modes)), size))[..., 0])
+        return _measure(circuit.run(coherent_kets(np.zeros((1, n_modes)), size))[..., 0])
 
     state = run(int(cutoff or _FIRST_CUTOFF))
     while cutoff is None and 1 - state.trace > _LOSS_IF_CHOSEN:
@@ -102,7 +100,7 @@ def warn_truncated(cutoff: int, trace: float) -> None:
     )
 
 
-def _measured(ket: np.ndarray) -> FockState:
+def _measure(ket: np.ndarray) -> FockState:
     photons = np.arange(len(ket))
     by_mode = [np.moveaxis(ket, mode, 0).reshape(len(ket), -1) for mode in range(ket.ndim)]
     lowered = np.array([np.sqrt(photons[1:]) @ np.vecdot(k[:-1], k[1:]) for k in by_mode])
@@ -111,7 +109,7 @@ def _measured(ket: np.ndarray) -> FockState:
     return FockState(2 * lowered.real, 2 * lowered.imag, means, trace, len(ket), ket)
 
 
-def _parsed(gate: Mapping[str, Any], n_modes: int) -> tuple[Step, list[float]]:
+def _parse_gate(gate: Mapping[str, Any], n_modes: int) -> tuple[Step, list[float]]:
     if not (isinstance(gate, Mapping) and {"name", "modes", "params"} <= gate.keys()):
         raise InputError(f"A gate is a dict with a name, modes and params, not {gate!r}.")
     name, modes, params = gate["name"], tuple(np.ravel(gate["modes"])), gate["params"]

@@ -9,11 +9,11 @@ from qiskit import QuantumCircuit, transpile
 from scipy.linalg import block_diag
 
 from qverdict.backends import Backend, Cost, metered, resolve
-from qverdict.circuits.hhl import hhl_circuit, with_turns
+from qverdict.circuits.hhl import hhl_circuit, with_interference
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError, TooLargeError, check_positive
 from qverdict.hhl.clock import choose_clock
-from qverdict.hhl.signs import spread_signs
+from qverdict.hhl.signs import infer_signs
 from qverdict.limits import MAX_HHL_SIZE
 
 
@@ -76,7 +76,7 @@ def solve(
     tolerance: float = 0.01,
     random_state: int | None = 0,
 ) -> Solution:
-    """The direction of F⁻¹y for a real symmetric F, whose eigenvalues may have either sign.
+    """Return the direction of F⁻¹y for a real symmetric F, whose eigenvalues may have either sign.
 
     F is diagonalised classically, to size the clock and to build the controlled exponentials. So
     this shows the method, and is no faster than NumPy.
@@ -103,7 +103,7 @@ def solve(
     array([ 2., -1.])
     """
     check_positive("tolerance", tolerance)
-    F, y = _checked(matrix, vector)
+    F, y = _check_system(matrix, vector)
     values, vectors = np.linalg.eigh(F)
     if abs(values).min() <= 1e-12 * abs(values).max():
         raise InputError("The matrix is singular. Add to its diagonal.")
@@ -138,24 +138,25 @@ def solve(
 def _measure(
     circuit: QuantumCircuit, backend: Backend, seed: int | None
 ) -> tuple[np.ndarray, np.ndarray, list[int]]:
+    """Return the postselected probabilities, the amplitudes' signs, and the undetermined ones."""
     n_qubits = len(circuit.qregs[0])
     turns = -np.pi / 2 * np.eye(n_qubits)
 
-    def kept(rows: np.ndarray, mask: int = 0) -> np.ndarray:
-        run = backend.prepare(ParametricCircuit.verbatim(with_turns(circuit, mask)), seed)
+    def postselected(rows: np.ndarray, mask: int = 0) -> np.ndarray:
+        run = backend.prepare(ParametricCircuit.verbatim(with_interference(circuit, mask)), seed)
         return run.probabilities(rows).reshape(len(rows), 2, -1, 2**n_qubits)[:, 1, 0]
 
-    shares, *mixed = kept(np.vstack([np.zeros(n_qubits), turns]))
-    signs, undetermined = spread_signs(
+    shares, *mixed = postselected(np.vstack([np.zeros(n_qubits), turns]))
+    signs, undetermined = infer_signs(
         shares,
         {1 << bit: outcome for bit, outcome in enumerate(mixed)},
-        lambda mask: kept(turns[[(mask & -mask).bit_length() - 1]], mask)[0],
+        lambda mask: postselected(turns[[(mask & -mask).bit_length() - 1]], mask)[0],
         backend.shots,
     )
     return shares, signs, undetermined
 
 
-def _checked(matrix: ArrayLike, vector: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+def _check_system(matrix: ArrayLike, vector: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     F, y = np.asarray(matrix), np.asarray(vector)
     if y.ndim != 1 or F.shape != (len(y), len(y)):
         raise InputError(f"Give an n x n matrix and n values, not shapes {F.shape} and {y.shape}.")

@@ -28,11 +28,11 @@ _SEARCHES = (GridSearchCV, RandomizedSearchCV)
 
 
 def is_kept(kind: type, attribute: str) -> bool:
-    """False for what only training needs, and for what `restored` makes again."""
+    """Return False for an attribute that only training needs, or that `restored` rebuilds."""
     if not kind.__module__.startswith("sklearn."):
         return attribute != "_sklearn_version"
-    remade = "_tree" if kind in _NEIGHBOURS else "scorer_" if kind in _SEARCHES else None
-    return attribute not in (remade, "_optimizer", "_loss_function_", "_sklearn_version")
+    rebuilt = "_tree" if kind in _NEIGHBOURS else "scorer_" if kind in _SEARCHES else None
+    return attribute not in (rebuilt, "_optimizer", "_loss_function_", "_sklearn_version")
 
 
 @cache
@@ -41,7 +41,10 @@ def parameter_defaults(kind: type) -> dict[str, Any]:
 
 
 def restored(kind: type, state: Mapping[str, Any]) -> Any:
-    """No constructor runs. A parameter that is newer than the file takes its default."""
+    """Return a `kind` with this state, without running its constructor.
+
+    A parameter that is newer than the file takes its default.
+    """
     model: Any = object.__new__(kind)
     if issubclass(kind, BaseEstimator):
         defaults = parameter_defaults(kind).items()
@@ -52,21 +55,22 @@ def restored(kind: type, state: Mapping[str, Any]) -> Any:
     if kind in _LIBSVM and "support_" in state:
         _complete_svm(model)
     elif kind in _NEIGHBOURS and "_fit_X" in state:
-        _index_again(model)
+        _rebuild_index(model)
     elif kind in _SEARCHES and "cv_results_" in state:
         estimator, scoring = state.get("best_estimator_", model.estimator), model.scoring
         if state["multimetric_"] and not callable(scoring):
-            names = (
-                scoring if isinstance(scoring, dict) else dict(zip(scoring, scoring, strict=True))
-            )
+            names = scoring if isinstance(scoring, dict) else {name: name for name in scoring}
             model.scorer_ = {key: check_scoring(estimator, name) for key, name in names.items()}
         else:
             model.scorer_ = check_scoring(estimator, scoring)
     return model
 
 
-def _index_again(model: Any) -> None:
-    """Fitting builds the search tree. It is given the labels' codes, so the rest is put back."""
+def _rebuild_index(model: Any) -> None:
+    """Rebuild the neighbours' search tree by fitting, and then restore the other attributes.
+
+    They need restoring because that fit sees the labels' codes, and not the labels.
+    """
     state = dict(vars(model))
     model.fit(state["_fit_X"], state.get("_y"))
     vars(model).update({name: value for name, value in state.items() if name != "_fit_method"})
@@ -75,7 +79,8 @@ def _index_again(model: Any) -> None:
 def _complete_svm(model: Any) -> None:
     """Add the flags that this scikit-learn sets in `fit`, and an older one did not.
 
-    They are read off a fit to ten points. libsvm trusts the arrays' sizes, so those are checked.
+    The flags are copied from a fit to ten points. libsvm trusts the arrays' sizes, so this also
+    checks that they agree.
     """
     state, kind = vars(model), type(model)
     sample = kind(**({"probability": True} if len(state["_probA"]) else {}))
@@ -94,12 +99,12 @@ def _complete_svm(model: Any) -> None:
         inside = ((model.support_ >= 0) & (model.support_ < model.shape_fit_[0])).all()
     else:
         inside = model.support_vectors_.shape[0] == n_support
-    sound = (
+    consistent = (
         inside
         and state["_dual_coef_"].shape == (len(counts) - 1, n_support)
         and len(state["_intercept_"]) == pairs
         and len(state["_probA"]) == len(state["_probB"]) in (0, pairs)
         and (kind not in (svm.SVC, svm.NuSVC) or (counts.min() >= 0 and counts.sum() == n_support))
     )
-    if not sound:
+    if not consistent:
         raise ValueError("an SVM's arrays do not fit together")

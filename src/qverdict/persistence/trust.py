@@ -16,13 +16,16 @@ from qverdict.errors import InputError
 
 _NOT_MODELS = {"datasets", "experimental", "externals", "utils"}
 _FUNCTION_HOMES = ("sklearn.feature_selection", "sklearn.metrics")
-# Private, but plain containers that act on no index unchecked.
-_HELPERS = {"_CalibratedClassifier", "_MultimetricScorer", "_PassthroughScorer", "_Scorer"}
+# These private classes are plain containers, which follow no index without checking it.
+_SAFE_PRIVATE = {"_CalibratedClassifier", "_MultimetricScorer", "_PassthroughScorer", "_Scorer"}
 _PLAIN_TYPES = {f"builtins.{kind.__name__}": kind for kind in (bool, int, float, str, object)}
 
 
 def public_name(definition: Any) -> str:
-    """Of a class or function. scikit-learn moves its private modules, so they are left out."""
+    """Return the dotted name of a class or function, without scikit-learn's private modules.
+
+    scikit-learn moves its private modules between versions.
+    """
     for module in (np, scipy.special):
         if vars(module).get(last := definition.__name__) is definition:
             return f"{module.__name__}.{last}"
@@ -33,7 +36,7 @@ def public_name(definition: Any) -> str:
             "it at the top of a module."
         )
     short = without_private_modules(name)
-    return short if _harmless(short) is definition else name
+    return short if _if_safe(short) is definition else name
 
 
 def without_private_modules(name: str) -> str:
@@ -42,19 +45,19 @@ def without_private_modules(name: str) -> str:
 
 
 class Trust:
-    """Looks up names, and keeps those that it refused, so that one message can list them all."""
+    """Looks up names, and collects the refused ones so that one message can list them all."""
 
     def __init__(self, trusted: Collection[str] | None) -> None:
-        """With None, every name is allowed."""
+        """`trusted` lists the names that the user allows. None allows every name."""
         self._trusted = [trusted] if isinstance(trusted, str) else trusted
         self.refused: dict[str, None] = {}
 
     def find(self, name: str) -> Any:
-        """None if it is refused. Nothing that is refused is imported."""
-        return _harmless(without_private_modules(name)) or _harmless(name) or self.vouched(name)
+        """Return the object of this name, or None if it is refused. A refusal imports nothing."""
+        return _if_safe(without_private_modules(name)) or _if_safe(name) or self.vouched(name)
 
     def vouched(self, name: str) -> Any:
-        """`find`, for what only the user can allow."""
+        """Return the object of this name if the user trusts it. Otherwise record a refusal."""
         if self._trusted is not None and name not in self._trusted:
             self.refused[name] = None
             return None
@@ -67,8 +70,8 @@ class Trust:
         raise InputError(f"The model needs {name}, which cannot be imported. Install or define it.")
 
 
-def _harmless(name: str) -> Any:
-    """The number type, ufunc or part of scikit-learn that has this name, or None."""
+def _if_safe(name: str) -> Any:
+    """Return the number type, ufunc or part of scikit-learn that has this name, or None."""
     home, _, last = name.rpartition(".")
     if home in ("numpy", "scipy.special"):
         found = vars(import_module(home)).get(last)
@@ -82,7 +85,7 @@ def _harmless(name: str) -> Any:
     except ImportError:
         return None
     if not isinstance(found, type):
-        ours = callable(found) and found.__module__.startswith(_FUNCTION_HOMES)
-        return found if ours and "._" not in name else None
-    plain = "._" not in name or issubclass(found, BaseEstimator) or last in _HELPERS
+        allowed = callable(found) and found.__module__.startswith(_FUNCTION_HOMES)
+        return found if allowed and "._" not in name else None
+    plain = "._" not in name or issubclass(found, BaseEstimator) or last in _SAFE_PRIVATE
     return found if plain and found.__module__.startswith("sklearn.") else None

@@ -23,7 +23,7 @@ from qverdict.stats.sampling import stratified_sample
 from qverdict.storable import storable
 
 _HYPERPLANE_ROWS = 5_000
-_FEWEST_PER_CLASS = 3
+_MIN_PER_CLASS = 3
 
 
 @storable("modular-randomiser", "invertible_")
@@ -68,17 +68,17 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     def transform(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         rows = validate_data(self, X, dtype=float, reset=False, ensure_all_finite="allow-nan")
-        return 1 + (self._times(self.a, np.floor(rows)) + self.a * (rows % 1) + self.b) % self.m
+        return 1 + (self._mod_mul(self.a, np.floor(rows)) + self.a * (rows % 1) + self.b) % self.m
 
     def inverse_transform(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         rows = np.asarray(X, dtype=float)
         if not self.invertible_ or (np.nan_to_num(rows) % 1).any():
             raise InputError(f"Only whole numbers from 0 to {self.m - 1:,} can be mapped back.")
-        return self._times(pow(int(self.a), -1, int(self.m)), rows - 1 - self.b)
+        return self._mod_mul(pow(int(self.a), -1, int(self.m)), rows - 1 - self.b)
 
-    def _times(self, factor: int, whole: np.ndarray) -> np.ndarray:
-        """In Python's integers, which do not overflow."""
+    def _mod_mul(self, factor: int, whole: np.ndarray) -> np.ndarray:
+        """Return factor * whole mod m, using Python's integers, which do not overflow."""
         exact = np.frompyfunc(int, 1, 1)(np.nan_to_num(whole)) * int(factor) % int(self.m)
         return np.where(np.isnan(whole), np.nan, exact.astype(float))
 
@@ -92,19 +92,18 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Fit a classifier of two classes to the rows nearest a linear boundary. Test rows all stay.
 
-
     Parameters
     ----------
     estimator : classifier
     share : float, default 0.5
-        Of the training rows to keep. Each class keeps at least its three nearest.
+        The share of training rows to keep. Each class keeps at least its three nearest.
     distance : float, optional
         Keep the rows within this distance of the boundary instead.
 
     Attributes
     ----------
     kept_ : ndarray
-        The positions of those rows.
+        The positions of the rows that were kept.
     estimator_, classes_
         The fitted classifier, and its classes.
 
@@ -140,7 +139,7 @@ class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
 def near_boundary(
     X: np.ndarray, y: np.ndarray, *, share: float = 0.5, distance: float | None = None
 ) -> np.ndarray:
-    """The rows within `distance` of the best hyperplane between two classes, or else a `share`.
+    """Return the indices of rows within `distance` of a linear boundary, or the nearest `share`.
 
     Each class keeps at least its three nearest rows.
     """
@@ -155,14 +154,14 @@ def near_boundary(
     kept = distances <= (np.quantile(distances, share) if distance is None else distance)
     order = np.argsort(distances, kind="stable")
     for code in (0, 1):
-        kept[order[codes[order] == code][:_FEWEST_PER_CLASS]] = True
+        kept[order[codes[order] == code][:_MIN_PER_CLASS]] = True
     return np.flatnonzero(kept)
 
 
 def hinge_hyperplane(X: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, float]:
-    """Slopes and offset with the least hinge loss: a linear SVM in the limit of large C.
+    """Return the slopes and offset with the least hinge loss: a linear SVM at very large C.
 
-    As a linear program it ends in a moment on unscaled columns, where libsvm takes hours.
+    It is solved as a linear program, which is quick on unscaled columns where libsvm takes hours.
     """
     rows = stratified_sample(codes, _HYPERPLANE_ROWS, np.random.default_rng(0))
     scaler = Scaler().fit(X[rows])

@@ -22,7 +22,7 @@ class _Stop(Exception):
 
 @dataclass
 class Training:
-    """Converged means that `patience` iterations have lowered the loss by less than `tol`."""
+    """One run of an optimiser. It converges when `patience` iterations gain less than `tol`."""
 
     optimizer: str
     max_iter: int
@@ -31,9 +31,9 @@ class Training:
     patience: int = 10
     callback: Callback | None = None
     validate: Callable[[np.ndarray], float] | None = None
-    """The loss on held-out rows. If given, it decides when to stop and which weights to keep."""
+    """Returns the loss on held-out rows. If given, it decides when to stop and what to keep."""
     steady: bool = True
-    """Whether a flat stretch means the end. With noisy losses it does not."""
+    """False if the loss is noisy, so that a flat stretch must not stop training early."""
     losses: list[float] = field(default_factory=list)
     validation_losses: list[float] = field(default_factory=list)
     converged: bool = True
@@ -53,23 +53,24 @@ class Training:
         batch_size: int | None,
         rng: np.random.Generator,
     ) -> Objective:
-        """The loss on all of `data`, or on rows drawn by their weight for each call."""
+        """Return the objective on all of `data`, or on a new weighted minibatch at each call."""
         if batch_size is not None:
             check_count("batch_size", batch_size)
             check_choice("With a batch_size, optimizer", self.optimizer, ("adam", "sgd"))
         if batch_size is None or batch_size >= len(data.y):
             return objective(data)
-        self.steady, chances = False, data.weights / data.weights.sum()
+        self.steady = False
+        shares = data.weights / data.weights.sum()
 
         def on_a_batch(weights: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
-            batch = data.take(rng.choice(len(chances), batch_size, p=chances))
+            batch = data.take(rng.choice(len(shares), batch_size, p=shares))
             even = replace(batch, sample_weights=batch.sample_weights / batch.weights)
             return objective(even)(weights)
 
         return on_a_batch
 
     def run(self, loss: Objective, start: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """The weights that training ends with."""
+        """Minimise `loss` from `start`. Return the last weights, or the best on held-out rows."""
         kept = start
         watched = self.validation_losses if self.validate else self.losses
         steady = self.validate or (self.steady and self.optimizer not in ("spsa", "cobyla"))
@@ -87,7 +88,7 @@ class Training:
                 raise _Stop
             last = len(self.losses) >= self.max_iter
             if steady or last:
-                self.converged = is_flat(watched, self.patience, self.tol)
+                self.converged = _has_converged(watched, self.patience, self.tol)
                 if self.converged or last:
                     raise _Stop
 
@@ -96,16 +97,15 @@ class Training:
         if not self.losses:  # it began at a minimum
             self.losses.append(loss(start)[0])
         if not self.converged and len(self.losses) >= self.max_iter:
-            warn_unconverged(self.max_iter)
+            warnings.warn(
+                f"Training had not converged after max_iter={self.max_iter} iterations. Raise it.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
         return kept
 
 
-def is_flat(losses: list[float], patience: int, tol: float) -> bool:
+def _has_converged(losses: list[float], patience: int, tol: float) -> bool:
     if len(losses) <= patience or not tol:
         return False
     return min(losses[:-patience]) - min(losses[-patience:]) < tol
-
-
-def warn_unconverged(max_iter: int) -> None:
-    message = f"Training had not converged after max_iter={max_iter} iterations. Raise it."
-    warnings.warn(message, ConvergenceWarning, stacklevel=4)

@@ -1,4 +1,4 @@
-"""Ways to move weights downhill. Each reports every iteration, and is stopped from outside."""
+"""The optimisers. Each calls `report` at every iteration, and runs until `report` raises."""
 
 from collections.abc import Callable
 from itertools import count
@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 Objective = Callable[[np.ndarray], tuple[float, Callable[[], np.ndarray]]]
-"""The loss at some weights, and a way to get its gradient there."""
+"""Maps weights to their loss, and to a function that computes the gradient there."""
 
 Report = Callable[[np.ndarray, float], None]
 
@@ -15,12 +15,12 @@ _UNLIMITED = 10**9
 
 
 def lbfgs(loss: Objective, x: np.ndarray, report: Report, *_: object) -> None:
-    def both(weights: np.ndarray) -> tuple[float, np.ndarray]:
+    def value_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = loss(weights)
         return value, gradient()
 
     minimize(
-        both,
+        value_and_gradient,
         x,
         jac=True,
         method="L-BFGS-B",
@@ -40,7 +40,7 @@ def adam(loss: Objective, x: np.ndarray, report: Report, rate: float | None, *_:
         report(x, value)
 
 
-def descent(loss: Objective, x: np.ndarray, report: Report, rate: float | None, *_: object) -> None:
+def sgd(loss: Objective, x: np.ndarray, report: Report, rate: float | None, *_: object) -> None:
     while True:
         value, gradient = loss(x)
         x = x - (rate or 0.1) * gradient()
@@ -50,7 +50,7 @@ def descent(loss: Objective, x: np.ndarray, report: Report, rate: float | None, 
 def spsa(
     loss: Objective, x: np.ndarray, report: Report, rate: float | None, rng: np.random.Generator
 ) -> None:
-    """Spall's method: two losses an iteration, however many weights there are."""
+    """Run Spall's SPSA, which takes two losses an iteration however many weights there are."""
 
     def probe(width: float) -> tuple[np.ndarray, float]:
         signs = rng.choice([-1.0, 1.0], len(x))
@@ -66,7 +66,7 @@ def spsa(
 
 
 def cobyla(loss: Objective, x: np.ndarray, report: Report, rate: float | None, *_: object) -> None:
-    """An iteration is one loss, as in Qiskit, and it reports the best point so far."""
+    """Run COBYLA. As in Qiskit, an iteration is one loss. It reports the best point so far."""
     best = x, np.inf
 
     def value_at(weights: np.ndarray) -> float:
@@ -83,7 +83,7 @@ def cobyla(loss: Objective, x: np.ndarray, report: Report, rate: float | None, *
 OPTIMISERS: dict[str, Callable[..., None]] = {
     "lbfgs": lbfgs,
     "adam": adam,
-    "sgd": descent,
+    "sgd": sgd,
     "spsa": spsa,
     "cobyla": cobyla,
 }

@@ -30,10 +30,10 @@ class TrainingSet:
 
     X: np.ndarray
     y: np.ndarray
-    """Each row's position in `classes`; without classes, its target."""
+    """Each row's index in `classes`, or in a regression its target."""
     sample_weights: np.ndarray
     classes: np.ndarray
-    """Empty for a regression."""
+    """The class labels, which are empty in a regression."""
     class_weights: np.ndarray
 
     @property
@@ -57,7 +57,7 @@ class TrainingSet:
 
 class OneHotClassifierMixin(ClassifierMixin):
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
-        """The accuracy. As in `fit`, `y` may be one-hot."""
+        """Return the accuracy. As in `fit`, `y` may be one-hot."""
         return super().score(X, from_one_hot(y), sample_weight)
 
 
@@ -108,21 +108,21 @@ def training_set(
 
 
 def row_hashes(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """In single precision, so that a row is still known after a round trip through a file."""
+    """Return a hash of each row, in single precision so that it survives a trip through a file."""
     with np.errstate(over="ignore"):
         table = pd.DataFrame(np.column_stack([X, y]).astype(np.float32) + np.float32(0))
     return pd.util.hash_pandas_object(table, index=False).to_numpy()
 
 
 def centre_and_spread(values: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """The weighted mean and standard deviation; the latter is 1 for constant values."""
+    """Return the weighted mean and standard deviation. Constant values get a deviation of 1."""
     centre = float(np.average(values, weights=weights))
     spread = float(np.sqrt(np.average((values - centre) ** 2, weights=weights)))
     return centre, spread if np.ptp(values) else 1.0
 
 
 def draw_seed(random_state: int | str | None) -> int:
-    """One number from anything that scikit-learn takes as a `random_state`. "auto" is 0."""
+    """Return an integer seed from any scikit-learn `random_state`. "auto" stands for 0."""
     if isinstance(random_state, str) and random_state == "auto":
         random_state = 0
     if random_state is None:

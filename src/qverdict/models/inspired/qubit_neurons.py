@@ -25,7 +25,7 @@ def n_weights(sizes: np.ndarray) -> int:
 
 
 def workspace(sizes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    """For every unit and row: z and 1/u, real and imaginary, and the loss's slope by y."""
+    """Return an array (5, n_units, n_rows) for Re z, Im z, Re 1/u, Im 1/u and dL/dy."""
     units = np.zeros((5, sizes.sum(), len(inputs)))
     units[0, : sizes[0]], units[1, : sizes[0]] = (f(np.pi / 2 * inputs.T) for f in (np.cos, np.sin))
     return units
@@ -33,7 +33,7 @@ def workspace(sizes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
 
 @_compiled
 def forward(weights: np.ndarray, sizes: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """Fills `units`, and returns Im z of the last neuron."""
+    """Fill `units`, and return Im z of the last neuron."""
     n_rows, k, first = units.shape[2], 0, 0
     for layer in range(1, len(sizes)):
         end = first + sizes[layer - 1]
@@ -67,7 +67,7 @@ def loss_and_gradient(
     shares: np.ndarray,
     gradient: np.ndarray,
 ) -> float:
-    """½ Σ share (output - target)². Overwrites `gradient`."""
+    """Return the loss ½ Σ share (output - target)², and write its gradient to `gradient`."""
     forward(weights, sizes, units)
     n_rows, k, end = units.shape[2], len(weights), units.shape[1]
     units[4] = 0.0
@@ -113,7 +113,7 @@ def descend(
     rate: float,
     n_steps: int,
 ) -> np.ndarray:
-    """Plain gradient descent on `weights`, in place. Returns the loss before each step."""
+    """Run gradient descent on `weights`, in place. Return the loss before each step."""
     losses, gradient = np.empty(n_steps), np.empty(len(weights))
     for step in range(n_steps):
         losses[step] = loss_and_gradient(weights, sizes, units, targets, shares, gradient)

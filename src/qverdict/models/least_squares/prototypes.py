@@ -11,7 +11,7 @@ from qverdict.storable import storable
 @storable("prototype-rule")
 @dataclass(frozen=True)
 class PrototypeRule:
-    """Σ α_i (p_i · v)² + offset, for the standardised row v, with a 1 appended, at unit length.
+    """Scores a row as Σ α_i (p_i · v)² + offset, where v is the standardised row, `encoded`.
 
     The square is the fidelity of two amplitude-encoded states. It is computed classically.
     """
@@ -31,11 +31,12 @@ class PrototypeRule:
 
 
 def encoded(rows: np.ndarray) -> np.ndarray:
+    """Return the rows with a 1 appended, scaled to unit length."""
     padded = np.column_stack([rows, np.ones(len(rows))])
     return padded / np.linalg.norm(padded, axis=1, keepdims=True)
 
 
 def prototypes(rows: np.ndarray, weights: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """The encoded k-means centres of one class's distinct rows."""
+    """Return up to `count` k-means centres of one class's distinct rows, `encoded`."""
     clusters = KMeans(min(count, len(rows)), n_init=1, random_state=seed)
     return encoded(clusters.fit(rows, sample_weight=weights).cluster_centers_)

@@ -16,7 +16,7 @@ _RATIOS = np.geomspace(0.005, 50, 81)
 # The user's own two columns are kept unless a projection is better by more than this.
 _PROJECTION_GAIN = 0.005
 _RIDGE = 1e-2
-_BLUR = 0.1
+_SMOOTHING = 0.1
 
 
 def best_rule(
@@ -27,12 +27,13 @@ def best_rule(
     orientations: Sequence[int],
     c_d: tuple[float, float] | None,
 ) -> tuple[int, TwoMeanRule]:
-    """The sign that is to be the positive class, and its rule.
+    """Return the sign in `orientations` that works best as the positive class, and its rule.
 
     The choice is made with the exact α, so that a device's noise has no part in it.
     """
     shares = weights / weights.sum()
     means = np.array([np.average(X[signs == s], 0, weights[signs == s]) for s in (1, -1)])
+    # None stands for the user's own two columns.
     projections: list[np.ndarray | None] = [None] if X.shape[1] == 2 else []
     if not (projections and c_d):
         projections.append(_discriminant(X, signs, shares, means))
@@ -40,21 +41,20 @@ def best_rule(
     for projection in projections:
         centres = means if projection is None else np.tile(means @ projection, (2, 1)).T
         for sign in orientations:
-            if not (settings := list(_settings(centres[::sign], c_d))):
+            ordered = centres[::sign]
+            if not (settings := list(_c_d_grid(ordered, c_d))):
                 continue
-            scores = exact_scores(
-                centres[::sign], np.array(settings), projection, np.vstack([means, X])
-            )
+            scores = exact_scores(ordered, np.array(settings), projection, np.vstack([means, X]))
             margins = sign * signs * scores[:, 2:] / abs(scores[:, :1] - scores[:, 1:2])
-            accuracy = (margins > 0) @ shares - _PROJECTION_GAIN * (projection is not None)
+            accuracy = (margins > 0) @ shares - (0 if projection is None else _PROJECTION_GAIN)
             merits = accuracy.round(9), (np.tanh(4 * margins) @ shares).round(9)
             k = np.lexsort([-merits[1], -merits[0]])[0]
-            arguments = centres[::sign], settings[k][0], settings[k][1], alpha, projection
+            arguments = ordered, settings[k][0], settings[k][1], alpha, projection
             scored.append(((merits[0][k], merits[1][k]), sign, arguments))
     if not scored:
         if c_d and means[0].tolist() != means[1].tolist():
             solve_rule(centres[:: orientations[0]], *c_d, alpha)  # raises, with the reason
-        # The means coincide, and nothing is left but to name the heavier class.
+        # The class means coincide, so the rule always predicts the class with more weight.
         sign = max(orientations, key=lambda s: shares[signs == s].sum())
         (b, d), (w1, w2) = TARGETS[0].tolist(), (alpha @ TARGETS).tolist()
         return sign, TwoMeanRule(0.0, b, 0.0, d, w1, w2, np.zeros(X.shape[1]))
@@ -63,16 +63,16 @@ def best_rule(
 
 
 def best_threshold(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray) -> float:
-    """The cut with the best weighted accuracy, where a row near the cut counts in part."""
+    """Return the threshold with the best weighted accuracy. A row near it counts in part."""
     spread = scores.std() or 1.0
     cuts = np.linspace(scores.min() - 2 * spread, scores.max() + 2 * spread, 401)
-    signs = np.where(positive, 1, -1) / (_BLUR * spread)
+    signs = np.where(positive, 1, -1) / (_SMOOTHING * spread)
     parts = np.array_split(cuts[:, None], min(len(cuts), 1 + len(scores) // 1_000))
     errors = np.hstack([np.tanh(signs * (part - scores) / 2) @ weights for part in parts])
     return float(cuts[errors.argmin()])
 
 
-def _settings(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tuple[float, float]]:
+def _c_d_grid(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tuple[float, float]]:
     gaps, sizes = means[0] - means[1], abs(means).max(axis=0)
     apart = abs(gaps) > 1e-12 * sizes
     if not apart[0]:
@@ -90,7 +90,7 @@ def _settings(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tu
 def _discriminant(
     X: np.ndarray, signs: np.ndarray, shares: np.ndarray, means: np.ndarray
 ) -> np.ndarray:
-    """Fisher's direction, with a small ridge."""
+    """Return the direction of Fisher's linear discriminant, with a small ridge."""
     spread = np.sqrt(shares @ (X - shares @ X) ** 2)
     spread[np.ptp(X, axis=0) == 0] = np.inf
     within = (X - means[(signs < 0).astype(int)]) / spread

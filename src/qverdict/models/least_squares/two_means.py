@@ -20,12 +20,12 @@ from qverdict.storable import storable
 
 _QUOTED = np.array([[0.987, 0.159], [0.345, 0.935]])
 TARGETS = _QUOTED / np.linalg.norm(_QUOTED, axis=1, keepdims=True)
-"""Where the means of the positive and the negative class go."""
+"""The unit vectors onto which the means of the positive and the negative class are mapped."""
 
 ANGLES = np.arctan2(TARGETS[:, 1], TARGETS[:, 0])
 EXACT_ALPHA = np.array([0.5, -0.5])
 OUTCOMES = tuple(f"{index:04b}" for index in range(16))
-"""As the source writes them, first qubit first: the reverse of Qiskit's order."""
+"""The bit strings as Peterson writes them, first qubit first: the reverse of Qiskit's order."""
 
 
 @storable("two-mean-rule")
@@ -51,7 +51,7 @@ class TwoMeanRule:
 def solve_rule(
     means: np.ndarray, c: float, d: float, alpha: np.ndarray, projection: np.ndarray | None = None
 ) -> TwoMeanRule:
-    """a and b, in closed form, for `means` of shape (2, 2): the positive class, then the other."""
+    """Return the rule whose a and b map the two rows of `means`, positive first, to `TARGETS`."""
     second = c * means[:, 1] + d
     if (second <= 0).any() or means[0, 0] == means[1, 0]:
         raise InputError(
@@ -67,7 +67,7 @@ def solve_rule(
 def exact_scores(
     means: np.ndarray, settings: np.ndarray, projection: np.ndarray | None, X: np.ndarray
 ) -> np.ndarray:
-    """The scores of `solve_rule` under the exact α, with a row for each (c, d) in `settings`."""
+    """Return `solve_rule`'s scores under the exact α, with a row for each (c, d) in `settings`."""
     (c, d), (w1, w2) = settings.T[..., None], EXACT_ALPHA @ TARGETS
     f1, f2 = X.T if projection is None else [X @ projection] * 2
     first = (c * means[:, 1] + d) * TARGETS[:, 0] / TARGETS[:, 1]
@@ -76,7 +76,7 @@ def exact_scores(
 
 
 def measure_kernel(backend: Backend, seed: int | None) -> np.ndarray:
-    """The targets' 2 x 2 kernel, from how often each qubit of the oracle reads 1."""
+    """Return the 2 x 2 kernel of `TARGETS`, from how often each qubit of the oracle reads 1."""
     run = backend.prepare(ParametricCircuit.verbatim(kernel_oracle(ANGLES)), seed)
     joint = run.probabilities(np.empty((1, 0))).reshape(2, 2)
     points = np.sqrt([joint.sum(axis=0), joint.sum(axis=1)])
@@ -84,7 +84,7 @@ def measure_kernel(backend: Backend, seed: int | None) -> np.ndarray:
 
 
 def measure_counts(backend: Backend, seed: int | None) -> dict[str, float]:
-    """The four-qubit circuit's counts; without shots, its probabilities."""
+    """Return the four-qubit circuit's counts, or its probabilities if the back end has no shots."""
     run = backend.prepare(ParametricCircuit.verbatim(four_qubit_solver()), seed)
     shares = run.probabilities(np.empty((1, 0)))[0]
     counts = np.round(shares * (backend.shots or 1), 9 if backend.shots else 15)
@@ -92,7 +92,7 @@ def measure_counts(backend: Backend, seed: int | None) -> dict[str, float]:
 
 
 def distribution(counts: Mapping[str, float]) -> np.ndarray:
-    """Shares of all shots, in the order of `OUTCOMES`."""
+    """Return each outcome's share of the shots, in the order of `OUTCOMES`."""
     numbers = all(isinstance(n, Real) and 0 <= float(n) < np.inf for n in counts.values())
     if not (numbers and set(counts) <= set(OUTCOMES) and any(counts.values())):
         raise InputError("counts must map four-bit outcomes, such as '0011', to numbers of shots.")
@@ -101,7 +101,7 @@ def distribution(counts: Mapping[str, float]) -> np.ndarray:
 
 
 def alpha_from_counts(counts: Mapping[str, float]) -> np.ndarray:
-    """(+√P(0001), -√P(0011)). The signs are assumed, since counts cannot show them."""
+    """Return α = (+√P(0001), -√P(0011)). The signs are assumed, since counts cannot show them."""
     sizes = np.sqrt(distribution(counts)[[0b0001, 0b0011]])
     if not sizes.all():
         raise InputError(
@@ -112,6 +112,6 @@ def alpha_from_counts(counts: Mapping[str, float]) -> np.ndarray:
 
 
 def tilt(alpha: np.ndarray) -> float:
-    """The angle in degrees between the boundaries of `alpha` and of the exact solution."""
+    """Return the angle in degrees between the boundaries of `alpha` and of the exact solution."""
     (x, y), (exact_x, exact_y) = alpha @ TARGETS, EXACT_ALPHA @ TARGETS
     return float(abs(np.degrees(np.arctan2(y, x) - np.arctan2(exact_y, exact_x))))

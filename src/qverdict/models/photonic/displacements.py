@@ -12,7 +12,7 @@ from qverdict.training.training_set import TrainingSet
 
 # The amplitude of one standard deviation. A few photon numbers then hold nearly every row.
 _UNIT = 0.25
-_MOST_DEVIATIONS = 4
+_MAX_DEVIATIONS = 4
 
 
 @storable("displacement-encoding")
@@ -23,14 +23,14 @@ class DisplacementEncoding:
     centre: np.ndarray
     offsets: np.ndarray
     bound: float
-    """Far rows are held at this, since no affordable cutoff would hold their states."""
+    """Amplitudes are clipped to ±bound, since no affordable cutoff holds larger ones."""
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         return ((X - self.centre) @ self.matrix + self.offsets).clip(-self.bound, self.bound)
 
 
 def fit_displacements(data: TrainingSet, n_modes: int, scaling: str) -> DisplacementEncoding:
-    """Spare modes stay in vacuum."""
+    """Return an encoding of the features in `n_modes` modes. Spare modes stay in vacuum."""
     scaler = Scaler().fit(data.X, sample_weight=data.weights)
     rows, shares = scaler.transform(data.X), data.weights / data.weights.sum()
     axes = np.eye(rows.shape[1], n_modes)
@@ -47,17 +47,15 @@ def fit_displacements(data: TrainingSet, n_modes: int, scaling: str) -> Displace
     scores, axes = rows @ axes, axes / scaler.scale_[:, None]
     if scaling == "minmax":
         factors = _reciprocal(np.ptp(scores, axis=0))
-        return DisplacementEncoding(
-            axes * factors, scaler.centre_, -scores.min(axis=0) * factors, 2.0
-        )
-    factors = _UNIT * _reciprocal(np.sqrt(shares @ scores**2))
-    return DisplacementEncoding(
-        axes * factors, scaler.centre_, np.zeros(n_modes), _UNIT * _MOST_DEVIATIONS
-    )
+        offsets, bound = -scores.min(axis=0) * factors, 2.0
+    else:
+        factors = _UNIT * _reciprocal(np.sqrt(shares @ scores**2))
+        offsets, bound = np.zeros(n_modes), _UNIT * _MAX_DEVIATIONS
+    return DisplacementEncoding(axes * factors, scaler.centre_, offsets, bound)
 
 
 def _partial_least_squares(X: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
-    """Axes with uncorrelated scores. scikit-learn's would centre the weighted rows again."""
+    """Return axes with uncorrelated scores. scikit-learn's PLS would recentre the weighted rows."""
     axes, scores = np.empty((X.shape[1], 0)), np.empty((len(X), 0))
     first = np.linalg.norm(X.T @ y)
     while axes.shape[1] < count and np.linalg.norm(axis := X.T @ y) > 1e-8 * first:

@@ -34,7 +34,7 @@ class TanhLayer:
 
 
 class Network:
-    """Its weights are the circuit's, then the read-out's, then the input layer's."""
+    """The whole model. Its weights are the circuit's, the read-out's and then the input layer's."""
 
     def __init__(
         self,
@@ -52,7 +52,7 @@ class Network:
         return weights[:first], weights[first:second], weights[second:]
 
     def inputs(self, X: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The circuit's."""
+        """Return the circuit's inputs, after the optional tanh layer."""
         return self._layer.apply(X, self.split(weights)[2]) if self._layer else X
 
     def values(self, X: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -66,7 +66,7 @@ class Network:
         sample_weights: np.ndarray,
         penalties: np.ndarray | float = 0.0,
     ) -> Objective:
-        """The weighted mean loss, with an L2 penalty for each weight beside the read-out's own."""
+        """Return the weighted mean loss, plus L2 `penalties` and the read-out's own penalty."""
         targets, layer = self._readout.targets(y, sample_weights), self._layer
         fixed = None if layer else self.measurement.readout(X)
 

@@ -21,7 +21,7 @@ def gradient_variance(
     backend: Exact,
     rng: np.random.Generator,
 ) -> float:
-    """The mean square of one row's derivative by one weight, summed over the observables.
+    """Return the mean square of one row's derivative by one weight, summed over the observables.
 
     Weights are uniform in a whole turn, and those that reach no observable are left out. Random
     signs on the rows and observables give all those squares from one gradient.

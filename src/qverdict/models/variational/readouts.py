@@ -1,4 +1,4 @@
-"""From a circuit's measurements to predictions, and the loss's way back."""
+"""Read-out layers, which turn a circuit's expectations into predictions, a loss and a gradient."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -38,22 +38,20 @@ class _Affine:
         table = weights.reshape(self.n_classes, -1)
         return _GAIN * table[:, 1:] @ values.T + table[:, :1]
 
-    def _back(
+    def _backpropagate(
         self, loss: float, by_output: np.ndarray, values: np.ndarray, weights: np.ndarray
     ) -> tuple[float, Slopes]:
-        """With the penalty added."""
+        """Return the loss plus the L2 penalty, and its `Slopes`, given dL/d(outputs)."""
         slopes, by_weight = weights.reshape(self.n_classes, -1)[:, 1:], np.empty_like(weights)
         table, strength = by_weight.reshape(self.n_classes, -1), self.penalty * _GAIN**2
-        table[:, 0], table[:, 1:] = (
-            by_output.sum(axis=1),
-            _GAIN * by_output @ values + strength * slopes,
-        )
+        table[:, 0] = by_output.sum(axis=1)
+        table[:, 1:] = _GAIN * by_output @ values + strength * slopes
         value = loss + strength * np.vdot(slopes, slopes) / 2
         return float(value), ((_GAIN * slopes.T @ by_output).T, by_weight)
 
 
 def class_shares(y: np.ndarray, weights: np.ndarray, n_classes: int) -> np.ndarray:
-    """Entry [c, row] is the row's share of the weight if its class is c, and else 0."""
+    """Return a matrix whose entry [c, row] is the row's share of weight if its class is c, or 0."""
     return (y == np.arange(n_classes)[:, None]) * (weights / weights.sum())
 
 
@@ -66,7 +64,7 @@ class LinearReadout(_Affine):
         return class_shares(y, weights, self.n_classes)
 
     def log_probabilities(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Shape (n_classes, n_rows), in which sums over the classes are quick."""
+        """Return log-probabilities of shape (n_classes, n_rows), which makes class sums quick."""
         logits = self._apply(values, weights)
         logits -= logits.max(axis=0)
         return logits - np.log(np.exp(logits).sum(axis=0))
@@ -76,7 +74,7 @@ class LinearReadout(_Affine):
     ) -> tuple[float, Slopes]:
         logs = self.log_probabilities(values, weights)
         by_logit = np.exp(logs) * shares.sum(axis=0) - shares
-        return self._back(-np.vdot(shares, logs), by_logit, values, weights)
+        return self._backpropagate(-np.vdot(shares, logs), by_logit, values, weights)
 
 
 @storable("regression-readout")
@@ -95,15 +93,16 @@ class RegressionReadout(_Affine):
     ) -> tuple[float, Slopes]:
         errors = self._apply(values, weights) - targets[0]
         pull = errors * targets[1]
-        return self._back(np.vdot(errors, pull), 2 * pull, values, weights)
+        return self._backpropagate(np.vdot(errors, pull), 2 * pull, values, weights)
 
 
 @storable("parity-readout")
 @dataclass(frozen=True)
 class ParityReadout:
-    """A class's probability is that of its outcomes. There is nothing to train.
+    """Assigns each outcome to a class, and sums their probabilities. It has no weights.
 
-    Two classes go by the parity of the measured bits; more, by their value modulo their number.
+    With two classes, the class is the parity of the measured bits. With more, it is the bits' value
+    modulo the number of classes.
     """
 
     n_qubits: int
@@ -134,14 +133,15 @@ class ParityReadout:
         return class_shares(y, weights, self.n_classes)
 
     def log_probabilities(self, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        chances = values.T.clip(_FLOOR)
-        return np.log(chances / chances.sum(axis=0))
+        probabilities = values.T.clip(_FLOOR)
+        return np.log(probabilities / probabilities.sum(axis=0))
 
     def loss(
         self, values: np.ndarray, weights: np.ndarray, shares: np.ndarray
     ) -> tuple[float, Slopes]:
-        chances = np.maximum(values.T, _FLOOR)
-        return -float(np.vdot(shares, np.log(chances))), ((-shares / chances).T, weights)
+        probabilities = np.maximum(values.T, _FLOOR)
+        loss = -float(np.vdot(shares, np.log(probabilities)))
+        return loss, ((-shares / probabilities).T, weights)
 
 
 ReadoutLayer = LinearReadout | RegressionReadout | ParityReadout
