@@ -4,7 +4,7 @@ A density matrix of n qubits is a vector of 2n: the row's bits, then the column'
 its error are one matrix on both halves; a parameterised gate acts on the rows, and its conjugate
 on the columns.
 
-The chance of an outcome of U(x) followed by U(y)† is Tr[ρ(x) M(y)], where M is that outcome's
+The probability of an outcome of U(x) followed by U(y)† is Tr[ρ(x) M(y)], where M is that outcome's
 projector sent backwards through the noisy U(y)†. So n states and n operators give all n² entries.
 """
 
@@ -19,6 +19,7 @@ from qiskit.circuit.library import UGate, UnitaryGate
 from qiskit.quantum_info import SuperOp
 
 from qverdict.backends.noise import Noise
+from qverdict.backends.timing import gates_of
 from qverdict.circuits.lowering import has_parameters, lower
 from qverdict.circuits.placement import Placement
 from qverdict.engine.statevector import Statevectors
@@ -32,7 +33,7 @@ _SYMMETRIC = ("rz", "rx", "p", "u1")
 
 @dataclass(frozen=True, eq=False)
 class NoisyCircuit:
-    """Rows are the angles of `placement`'s circuit. Only its active qubits are simulated."""
+    """Simulates the active qubits of a placement. Each input row holds the circuit's angles."""
 
     placement: Placement
     noise: Noise
@@ -45,27 +46,21 @@ class NoisyCircuit:
         return np.array([self.noise.confusion(qubit) for qubit in qubits])
 
     def populations(self, rows: np.ndarray) -> np.ndarray:
-        """The chance of each outcome before readout error, of shape (n_rows, 2^n_qubits)."""
+        """Return outcome probabilities before readout error, of shape (n_rows, 2^n_qubits)."""
         active, end = self.placement.active, self.placement.end
-        step = self.rows_at_once
-        diagonals = np.concatenate(
-            [
-                self._before_readout.embed(rows[k : k + step])[
-                    :, :: (1 << len(active)) + 1
-                ].real.copy()
-                for k in range(0, len(rows), step)
-            ]
-        )
+        blocks = np.split(rows, range(self.rows_at_once, len(rows), self.rows_at_once))
+        embed, diagonal = self._before_readout.embed, np.s_[:, :: (1 << len(active)) + 1]
+        diagonals = np.concatenate([embed(block)[diagonal].real.copy() for block in blocks])
         index = np.arange(diagonals.shape[1])
         outcome = (index[:, None] >> [*map(active.index, end)] & 1) @ (1 << np.arange(len(end)))
         return diagonals @ (outcome[:, None] == np.arange(1 << len(end)))
 
     def states(self, rows: np.ndarray) -> np.ndarray:
-        """ρ for each row, as real numbers: the dot product with an effect is Tr[ρ M]."""
+        """Return ρ for each row as real numbers, whose dot product with an effect is Tr[ρ M]."""
         return self._forward.embed(rows).view(float)
 
     def effects(self, scores: np.ndarray) -> Statevectors:
-        """Makes M for the product over the qubits of `scores[qubit, bit]`."""
+        """Return an engine for M, where a shot scores the product of `scores[qubit, bit]`."""
         active, start = self.placement.active, self.placement.start
         steps = []
         for position, qubit in enumerate(active):
@@ -80,10 +75,8 @@ class NoisyCircuit:
 
     @cached_property
     def _before_readout(self) -> Statevectors:
-        placement = self.placement
-        return self._engine(
-            [*self._steps(placement.forward), *self._measurement_errors(placement.end)]
-        )
+        errors = self._measurement_errors(self.placement.end)
+        return self._engine([*self._steps(self.placement.forward), *errors])
 
     def _engine(self, steps: list[_Step]) -> Statevectors:
         circuit = QuantumCircuit(2 * len(self.placement.active))
@@ -93,9 +86,7 @@ class NoisyCircuit:
 
     def _steps(self, circuit: QuantumCircuit) -> Iterator[_Step]:
         active = self.placement.active
-        for instruction in circuit.data:
-            gate = instruction.operation
-            qubits = tuple(circuit.find_bit(qubit).index for qubit in instruction.qubits)
+        for gate, qubits in gates_of(circuit):
             wires = [active.index(qubit) for qubit in qubits]
             error = self.noise.channel(gate.name, qubits)
             if has_parameters(gate) or (gate.name == "rz" and error is None):
@@ -128,9 +119,14 @@ def _conjugate(gate: Gate) -> Gate:
         return gate.inverse()
     if gate.name == "ry":
         return gate
+    theta, phi, lam = euler_angles(gate)
+    return UGate(theta, -phi, -lam)
+
+
+def euler_angles(gate: Gate) -> list:
+    """Return θ, φ and λ of a U gate, and refuse any other gate."""
     if gate.name in ("u", "u2", "u3"):
-        theta, phi, lam = [np.pi / 2, *gate.params][-3:]
-        return UGate(theta, -phi, -lam)
+        return [np.pi / 2, *gate.params][-3:]
     raise InputError(
         f"A parameterised '{gate.name}' cannot be simulated under noise. Give the noise model the "
         "basis gates rz and sx, or u."

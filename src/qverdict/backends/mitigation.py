@@ -1,6 +1,6 @@
 """Undo some of a device's errors after the fact.
 
-A qubit's *confusion* is the 2 x 2 matrix of P(read row | was column).
+A qubit's confusion matrix is 2 x 2. Entry (i, j) is the probability of reading i in state j.
 """
 
 from collections.abc import Iterable

@@ -19,17 +19,17 @@ from qverdict.storable import storable
 @storable("noise")
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """An error follows its gate. One listed for no qubits applies where none is listed for them."""
+    """Errors that follow gates. An error listed with no qubits is the default for all qubits."""
 
     basis_gates: tuple[str, ...]
     channels: tuple[tuple[str, tuple[int, ...], np.ndarray], ...]
-    """Gate, qubits and superoperator."""
+    """The gate, the qubits and the superoperator of each error."""
     confusions: tuple[tuple[tuple[int, ...], np.ndarray], ...]
-    """Qubits and P(read row | was column)."""
+    """The qubit and the confusion matrix of each readout error."""
 
     @classmethod
     def of(cls, model: Any) -> "Noise":
-        """From an Aer `NoiseModel`."""
+        """Convert an Aer `NoiseModel`."""
         channels, confusions = [], []
         for error in model.to_dict()["errors"]:
             places = [tuple(qubits) for qubits in error.get("gate_qubits", [()])]
@@ -66,7 +66,7 @@ class Noise:
 
 @cache
 def snapshot(name: str) -> Any:
-    """Qiskit's stored calibration of a device, by a name such as melbourne or ibm_marrakesh."""
+    """Return Qiskit's fake back end for a name such as melbourne or ibm_marrakesh."""
     provider = require("qiskit_ibm_runtime.fake_provider", "ibm")
     known = {
         kind.backend_name.removeprefix("fake_"): kind
@@ -84,7 +84,7 @@ def snapshot(name: str) -> Any:
 
 
 def device_noise_model(name: str, qubits: Sequence[int]) -> Any:
-    """Aer's gate and relaxation errors for some qubits of a device, and their readout errors.
+    """Return an Aer model of the gate, relaxation and readout errors of some qubits of a device.
 
     `NoiseModel.from_backend` would take seconds over unused qubits, and would average the two
     directions of a readout error, which can differ tenfold.
@@ -109,8 +109,8 @@ def device_noise_model(name: str, qubits: Sequence[int]) -> Any:
     return model
 
 
-def _parts(error: Mapping[str, Any]) -> Iterator[np.ndarray]:
-    """The superoperator of each short circuit of an error in Aer's dictionary form."""
+def _superoperators(error: Mapping[str, Any]) -> Iterator[np.ndarray]:
+    """Yield the superoperator of each short circuit of an error in Aer's dictionary form."""
     circuits = error["instructions"]
     n_qubits = 1 + max(qubit for steps in circuits for step in steps for qubit in step["qubits"])
     known: dict[Any, np.ndarray] = {}
@@ -126,15 +126,15 @@ def _parts(error: Mapping[str, Any]) -> Iterator[np.ndarray]:
 
 
 def _mixture(error: Mapping[str, Any]) -> np.ndarray:
-    return np.tensordot(error["probabilities"], list(_parts(error)), 1).astype(complex)
+    return np.tensordot(error["probabilities"], list(_superoperators(error)), 1).astype(complex)
 
 
 def _lindblad(error: Mapping[str, Any]) -> np.ndarray:
-    """Each generator is a Pauli error of its own."""
+    """Compose the generators of a Pauli-Lindblad error, each an independent Pauli error."""
     chances = -np.expm1(-2 * np.asarray(error["rates"])) / 2
     parts = (
         p * flip + (1 - p) * np.eye(len(flip))
-        for p, flip in zip(chances, _parts(error), strict=True)
+        for p, flip in zip(chances, _superoperators(error), strict=True)
     )
     return reduce(np.matmul, parts)
 

@@ -11,7 +11,7 @@ from qverdict.backends.mitigation import inverse_confusions, per_qubit, without_
 from qverdict.backends.noise import Noise, device_noise_model, snapshot
 from qverdict.backends.noisy_sweep import noisy_sweep, reading_of_z
 from qverdict.backends.protocol import Diagonal
-from qverdict.backends.shots import binomial_shares, multinomial_shares, sampled_means
+from qverdict.backends.shots import binomial_frequencies, multinomial_frequencies, sampled_means
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Placement, place
 from qverdict.engine.angles import NO_WEIGHTS
@@ -97,7 +97,7 @@ class NoisyRun(MeasuredRun):
         confusions = self._confusions
         shares = per_qubit(confusions, self.noisy.populations(angles))
         if self.backend.shots:
-            shares = multinomial_shares(shares, self.backend.shots, self.rng(angles))
+            shares = multinomial_frequencies(shares, self.backend.shots, self.rng(angles))
         if self._mitigated:
             shares = per_qubit(inverse_confusions(confusions), shares)
         return shares
@@ -146,7 +146,7 @@ class NoisyRun(MeasuredRun):
         if not shots:
             return moments[0]
         if len(moments) == 1:
-            return binomial_shares(moments[0], shots, rng)
+            return binomial_frequencies(moments[0], shots, rng)
         # A mitigated shot scores other values than 0 and 1. Their mean is drawn as a normal
         # variable with the exact variance.
         mean, square = moments

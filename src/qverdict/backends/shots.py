@@ -1,4 +1,4 @@
-"""A perfect device that can only be asked a finite number of times."""
+"""A device with sampling error and no other noise."""
 
 from dataclasses import KW_ONLY, dataclass
 
@@ -26,7 +26,7 @@ class Shots(Backend):
     max_qubits : int, optional
         A cap on the qubits that a model chooses by itself.
     max_local_qubits : int, optional
-        Another cap in its place, for projected kernels and variational models along a line.
+        A cap that replaces `max_qubits` for projected kernels and variational models along a line.
 
     Examples
     --------
@@ -64,11 +64,11 @@ class _ShotsRun(MeasuredRun):
     def measure_overlaps(self, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         exact = simulator(self.circuit.program, MEMORY_BUDGET).gram(X, Y)
         wanted = exact if Y is not None else np.triu(exact)
-        return binomial_shares(wanted, self.backend.shots, self.rng(X, Y))
+        return binomial_frequencies(wanted, self.backend.shots, self.rng(X, Y))
 
     def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
         exact = simulator(self.untied.circuit.program, MEMORY_BUDGET).probabilities(angles)
-        return multinomial_shares(exact, self.backend.shots, self.rng(angles))
+        return multinomial_frequencies(exact, self.backend.shots, self.rng(angles))
 
     def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
         engine = simulator(self.untied.circuit.program, MEMORY_BUDGET)
@@ -82,15 +82,19 @@ class _ShotsRun(MeasuredRun):
         return sampled_means(exact, self.backend.shots, self.rng(X))
 
 
-def binomial_shares(chances: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.binomial(shots, chances.clip(0, 1)) / shots
+def binomial_frequencies(
+    probabilities: np.ndarray, shots: int, rng: np.random.Generator
+) -> np.ndarray:
+    return rng.binomial(shots, probabilities.clip(0, 1)) / shots
 
 
 def sampled_means(means: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
-    """Of readings that are 1 or -1."""
-    return 2 * binomial_shares((1 + means) / 2, shots, rng) - 1
+    """Sample the mean of `shots` readings, each 1 or -1, for each of the exact `means`."""
+    return 2 * binomial_frequencies((1 + means) / 2, shots, rng) - 1
 
 
-def multinomial_shares(chances: np.ndarray, shots: int, rng: np.random.Generator) -> np.ndarray:
-    chances = chances.clip(0)
-    return rng.multinomial(shots, chances / chances.sum(axis=1, keepdims=True)) / shots
+def multinomial_frequencies(
+    probabilities: np.ndarray, shots: int, rng: np.random.Generator
+) -> np.ndarray:
+    probabilities = probabilities.clip(0)
+    return rng.multinomial(shots, probabilities / probabilities.sum(axis=1, keepdims=True)) / shots

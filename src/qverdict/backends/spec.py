@@ -9,12 +9,12 @@ from qverdict.errors import InputError
 
 
 def resolve(backend: Backend | str | None) -> Backend:
-    """The back end that a ``backend=`` argument stands for.
+    """Return the back end that a ``backend=`` argument stands for.
 
     Parameters
     ----------
     backend : Backend, str or None
-        Text is as for ``--backend``. None is `Exact`.
+        A string is written as for ``--backend``. None means `Exact`.
 
     Returns
     -------

@@ -4,10 +4,12 @@ IBM's own formula allows about 2 s for each job. Each shot then takes the circui
 the device's repetition delay.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from qiskit import QuantumCircuit
+from qiskit.circuit import Gate
 from qiskit.transpiler import Target
 
 JOB_SECONDS = 2.0
@@ -46,11 +48,11 @@ class Clock:
         return cls(device.name.replace("fake_", "ibm_"), delay, device.target)
 
     def size(self, circuit: QuantumCircuit) -> Size:
-        ends, n_pairs = dict.fromkeys(circuit.qubits, 0.0), 0
-        for gate in circuit.data:
-            qubits = tuple(circuit.find_bit(qubit).index for qubit in gate.qubits)
-            start = max((ends[qubit] for qubit in gate.qubits), default=0)
-            ends.update(dict.fromkeys(gate.qubits, start + self._seconds(gate.name, qubits)))
+        ends = dict.fromkeys(range(circuit.num_qubits), 0.0)
+        n_pairs = 0
+        for gate, qubits in gates_of(circuit):
+            start = max((ends[qubit] for qubit in qubits), default=0)
+            ends.update(dict.fromkeys(qubits, start + self._seconds(gate.name, qubits)))
             n_pairs += len(qubits) == 2 and gate.name != "barrier"
         return Size(circuit.depth(), n_pairs, max(ends.values()))
 
@@ -65,3 +67,9 @@ class Clock:
 
 
 USUAL_CLOCK = Clock()
+
+
+def gates_of(circuit: QuantumCircuit) -> Iterator[tuple[Gate, tuple[int, ...]]]:
+    """Yield each gate with the indices of its qubits."""
+    for step in circuit.data:
+        yield step.operation, tuple(circuit.find_bit(qubit).index for qubit in step.qubits)

@@ -53,8 +53,10 @@ class IBM(Backend):
     folder : path, optional
         Holds job ids and results; by default a folder among your user data. The same circuits
         are answered from there, so to measure them anew, name a new folder.
-    mitigation, max_qubits
+    mitigation : "readout", "depolarising", or a list of both
         As for `Noisy`. Readout is calibrated by two more circuits in each job.
+    max_qubits : "auto", int or None, default "auto"
+        As for `Noisy`.
     max_executions : int, default 10,000,000
         The service's limit on circuits times shots in one job.
 
@@ -112,16 +114,14 @@ class IBM(Backend):
         return self._connection.clock
 
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
-        mitigation = tuple(self.mitigation)
-        jobs = Jobs(
-            self._connection, self._ledger, self.shots, Budget.of(self.budget), self.max_executions
-        )
-        return DeviceRun(self, circuit, random_state, jobs, mitigation)
+        budget = Budget.of(self.budget)
+        jobs = Jobs(self._connection, self._ledger, self.shots, budget, self.max_executions)
+        return DeviceRun(self, circuit, random_state, jobs, tuple(self.mitigation))
 
     def approve(self, cost: Cost) -> None:
         most_jobs = cost.requests + cost.shots // self.max_executions
         what = f"All of it on {self.name}: about {cost.circuits:,} circuits"
-        # The stand-in's cost is for the usual repetition delay, and for jobs of the usual size.
+        # The simulator's cost assumes the usual repetition delay and jobs of the usual size.
         seconds = cost.qpu_seconds + cost.shots * (self.clock.delay - USUAL_CLOCK.delay)
         seconds += JOB_SECONDS * (cost.shots // self.max_executions - cost.shots // MOST_EXECUTIONS)
         Budget.of(self.budget).announce(what, cost.shots, f"at most {most_jobs:,}", seconds)

@@ -37,12 +37,11 @@ class Budget:
         )
 
     def less(self, shots: int, seconds: float) -> "Budget":
-        return Budget(
-            max(self.amount - (seconds if self.in_seconds else shots), 0), self.in_seconds
-        )
+        spent = seconds if self.in_seconds else shots
+        return Budget(max(self.amount - spent, 0), self.in_seconds)
 
     def announce(self, what: str, shots: int, jobs: str, seconds: float) -> None:
-        """State a cost, or refuse it."""
+        """Log a cost, or raise `BudgetError` if it is over the budget."""
         statement = (
             f"{what}, {shots:,} shots; jobs: {jobs}; about {format_duration(seconds)} of QPU time."
         )

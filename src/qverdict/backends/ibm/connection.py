@@ -19,11 +19,11 @@ _LOCAL_MODULES = ("qiskit.", "qiskit_aer.", "qiskit_ibm_runtime.fake_provider.")
 @dataclass(frozen=True, eq=False, repr=False)
 class Connection:
     backend: Any
-    """None for a sampler that takes any circuit."""
+    """The `BackendV2`, or None for a sampler that takes any circuit."""
     sampler: Any
-    """The user's own, or None."""
+    """The user's own sampler, or None."""
     service: Any
-    """Finds a job by its id; None where there is nothing that can."""
+    """The service that finds a job by its id, or None if there is none."""
 
     @property
     def device(self) -> Device:
@@ -35,7 +35,7 @@ class Connection:
 
     @property
     def identity(self) -> str:
-        """Equal for two connections whose results can stand for each other."""
+        """A string that is equal for two connections whose results are interchangeable."""
         options = getattr(self.sampler, "options", None)
         return f"{getattr(self.backend, 'name', '')} {type(self.sampler).__name__} {options}"
 
@@ -46,7 +46,7 @@ class Connection:
 
     @contextmanager
     def batch(self) -> Iterator[Any]:
-        """A sampler. Leaving closes the batch to new jobs; those sent run on."""
+        """Provide a sampler. Leaving closes the batch to new jobs, and sent jobs keep running."""
         if self.sampler is not None:
             yield self.sampler
             return
@@ -75,22 +75,21 @@ def connect(device: Any, sampler: Any, service: Any) -> Connection:
 
 
 def submit(sampler: Any, pubs: list[tuple], shots: int, tag: str, most_seconds: int | None) -> Any:
-    """The tag finds the job again if this process dies before it has stored the id."""
+    """Send a job. The tag finds it again if this process dies before storing its id."""
     options = getattr(sampler, "options", None)
     with ExitStack() as changes:
         if environment := getattr(options, "environment", None):
-            changes.enter_context(
-                _set(environment, "job_tags", [*(environment.job_tags or []), tag])
-            )
+            tags = [*(environment.job_tags or []), tag]
+            changes.enter_context(_override(environment, "job_tags", tags))
         if most_seconds and hasattr(options, "max_execution_time"):
             own = getattr(options, "max_execution_time", None)
             most = min(own, most_seconds) if isinstance(own, int) else most_seconds
-            changes.enter_context(_set(options, "max_execution_time", most))
+            changes.enter_context(_override(options, "max_execution_time", most))
         return sampler.run(pubs, shots=shots)
 
 
 def billed_seconds(job: Any) -> float | None:
-    """None where the service does not say, or not yet."""
+    """Return the job's billed time, or None if the service has not reported it."""
     try:
         return float(job.usage()) or None
     except Exception:
@@ -98,8 +97,8 @@ def billed_seconds(job: Any) -> float | None:
 
 
 @contextmanager
-def _set(owner: Any, name: str, value: Any) -> Iterator[None]:
-    """The sampler may be the user's own, whose options are left as they were."""
+def _override(owner: Any, name: str, value: Any) -> Iterator[None]:
+    """Set an option temporarily, since the sampler may be the user's own."""
     before = getattr(owner, name)
     setattr(owner, name, value)
     try:

@@ -8,8 +8,8 @@ from typing import Any
 from qverdict.errors import DeviceError
 
 
-class Trouble(Enum):
-    """Each with its advice."""
+class FailureKind(Enum):
+    """A kind of failure. Its value is the advice for the user."""
 
     UNREACHABLE = (
         "Such a job may still finish, and its id is kept. Run again once the service can be "
@@ -35,40 +35,41 @@ class Trouble(Enum):
 @dataclass(frozen=True)
 class JobFailure:
     job: str
-    trouble: Trouble
+    kind: FailureKind
     reason: str
 
 
 def failure_of(job_id: str, job: Any, error: Exception) -> JobFailure:
-    """`job` is None if it could not be looked up."""
+    """Classify an error. `job` is None if the job could not be looked up."""
     if type(error).__name__ == "RuntimeJobNotFound" or getattr(error, "status_code", 0) == 404:
-        return JobFailure(job_id, Trouble.LOST, "the service does not know it")
+        return JobFailure(job_id, FailureKind.LOST, "the service does not know it")
     try:
         # The runtime gives a status as text, and Qiskit's own jobs as an enumeration.
         status = getattr(status := job.status(), "name", status)
     except Exception:
         status = None
     if status == "CANCELLED":
-        return JobFailure(job_id, Trouble.CANCELLED, "cancelled, by you or as its batch closed")
+        return JobFailure(job_id, FailureKind.CANCELLED, "cancelled, by you or as its batch closed")
     if status != "ERROR":
-        return JobFailure(job_id, Trouble.UNREACHABLE, type(error).__name__)
+        return JobFailure(job_id, FailureKind.UNREACHABLE, type(error).__name__)
     timed_out = type(error).__name__ == "RuntimeJobMaxTimeoutError"
-    return JobFailure(job_id, Trouble.TOO_LONG if timed_out else Trouble.FAILED, words_of(error))
+    return JobFailure(
+        job_id, FailureKind.TOO_LONG if timed_out else FailureKind.FAILED, redacted_message(error)
+    )
 
 
-def words_of(error: Exception) -> str:
-    """The service's own, without anything that could be a credential."""
+def redacted_message(error: Exception) -> str:
+    """Return the service's message, without anything that could be a credential."""
     text = str(getattr(error, "message", error)).removeprefix("Unable to retrieve job result. ")
     text = re.sub(r"(?i)(bearer|token|api[_ -]?key)\W+\S+|[\w.+/=-]{32,}", "...", text)
     return " ".join(text.split())[:400].rstrip(".") or type(error).__name__
 
 
 def device_error(failures: list[JobFailure], n_jobs: int, n_stored: int) -> DeviceError:
-    lines = [
-        f"No result came from {n_jobs - n_stored} of {n_jobs} jobs: "
-        + "; ".join(f"{each.job} ({each.reason})" for each in failures[:10])
-        + "; ..." * (len(failures) > 10)
-        + "."
-    ]
-    lines += ["The others are stored, and will not be paid for again."] * bool(n_stored)
-    return DeviceError(" ".join([*lines, *dict.fromkeys(each.trouble.value for each in failures)]))
+    listed = "; ".join(f"{each.job} ({each.reason})" for each in failures[:10])
+    if len(failures) > 10:
+        listed += "; ..."
+    lines = [f"No result came from {n_jobs - n_stored} of {n_jobs} jobs: {listed}."]
+    if n_stored:
+        lines.append("The others are stored, and will not be paid for again.")
+    return DeviceError(" ".join([*lines, *dict.fromkeys(each.kind.value for each in failures)]))

@@ -14,7 +14,13 @@ from qiskit.transpiler import Target
 
 from qverdict.backends.ibm.budget import Budget
 from qverdict.backends.ibm.connection import Connection, billed_seconds, submit
-from qverdict.backends.ibm.failures import JobFailure, Trouble, device_error, failure_of, words_of
+from qverdict.backends.ibm.failures import (
+    FailureKind,
+    JobFailure,
+    device_error,
+    failure_of,
+    redacted_message,
+)
 from qverdict.backends.ibm.ledger import Ledger
 from qverdict.circuits.placement import check_against
 from qverdict.errors import DeviceError
@@ -37,7 +43,7 @@ class Request:
     """One circuit, for `count` sets of parameter values."""
 
     content: tuple[str | np.ndarray | None, ...]
-    """What is asked for. Not the transpiled circuit, which changes with each calibration."""
+    """The request's identity. It omits the transpiled circuit, which varies with calibration."""
     circuit: QuantumCircuit
     parameters: Sequence[Parameter]
     count: int
@@ -53,7 +59,7 @@ class _Part:
     name: str
     circuits: range
     seconds: float
-    """As estimated, and as charged to the budget."""
+    """The estimated QPU time, which is charged to the budget."""
     job: Any = None
     is_new: bool = False
 
@@ -67,14 +73,15 @@ class Jobs:
     max_executions: int
 
     def run(self, request: Request) -> Iterator[list[np.ndarray]]:
-        """For each job in order, the bits of the circuit and then of each extra one.
+        """Yield for each job, in order, the bits of the circuit and then of each extra circuit.
 
         Bits have shape (n_circuits, shots, n_qubits), and (shots, n_qubits) for an extra one.
         """
         if isinstance(self.connection.device, Target):
             for circuit in (request.circuit, *request.extras):
                 check_against(self.connection.device, circuit)
-        key, ledger, failures = self._key(request), self.ledger, list[JobFailure]()
+        key, ledger = self._key(request), self.ledger
+        failures: list[JobFailure] = []
         size = self.connection.clock.size(request.circuit)
 
         def part(name: str, circuits: range) -> _Part:
@@ -83,7 +90,7 @@ class Jobs:
 
         with ledger.locked():
             earlier = [part(*each) for each in ledger.parts(key, request.count).items()]
-            parts = [each for each in earlier if self._stands(each, failures)]
+            parts = [each for each in earlier if self._resume(each, failures)]
             gaps = _gaps([each.circuits for each in parts], request.count, self._job_size(request))
             unsent = [part(f"{key}/{gap.start}-{gap.stop}", gap) for gap in gaps]
             # While an earlier job is in doubt, nothing more is spent.
@@ -108,9 +115,8 @@ class Jobs:
     def _job_size(self, request: Request) -> int:
         weights: Counter = Counter()
         for gate in request.circuit.data:
-            weights.update(
-                dict.fromkeys(gate.qubits, _INSTRUCTION_WEIGHTS.get(gate.name, _OTHER_GATE))
-            )
+            weight = _INSTRUCTION_WEIGHTS.get(gate.name, _OTHER_GATE)
+            weights.update(dict.fromkeys(gate.qubits, weight))
         most = min(
             self.max_executions // self.shots,
             _INSTRUCTIONS_PER_QUBIT // (_INITIALISATION + max(weights.values())),
@@ -118,8 +124,8 @@ class Jobs:
         )
         return max(1, most - len(request.extras))
 
-    def _stands(self, part: _Part, failures: list[JobFailure]) -> bool:
-        """Look up the job of an earlier run. False if its circuits are to be sent anew."""
+    def _resume(self, part: _Part, failures: list[JobFailure]) -> bool:
+        """Look up an earlier run's job. Return False if its circuits must be sent again."""
         ledger, service = self.ledger, self.connection.service
         if ledger.has_bits(part.name):
             return True
@@ -132,36 +138,41 @@ class Jobs:
         found = []
         try:
             if service is not None:
-                part.job = service.job(entry["id"]) if "id" in entry else self._tagged(entry["tag"])
+                part.job = (
+                    service.job(entry["id"]) if "id" in entry else self._find_by_tag(entry["tag"])
+                )
         except Exception as error:
-            found = self._noted(part, failure_of(entry.get("id", entry["tag"]), None, error))
-        if entry.get("lost"):  # and the user has been told
+            found = self._record_failure(
+                part, failure_of(entry.get("id", entry["tag"]), None, error)
+            )
+        if entry.get("lost"):  # An earlier run has told the user so.
             found += self._collect(part) if part.job is not None else []
-            found, part.job = [each for each in found if each.trouble is not Trouble.LOST], None
+            found, part.job = [each for each in found if each.kind is not FailureKind.LOST], None
         failures += found
         if found or part.job is not None or ledger.has_bits(part.name):
             return True
         ledger.forget(part.name)
         return False
 
-    def _tagged(self, tag: str) -> Any:
+    def _find_by_tag(self, tag: str) -> Any:
         return next(iter(self.connection.service.jobs(job_tags=[tag])), None)
 
     @property
-    def _left(self) -> Budget:
+    def _remaining(self) -> Budget:
         return self.budget.less(self.ledger.spent, self.ledger.spent_seconds)
 
     def _announce(self, request: Request, unsent: list[_Part], n_earlier: int) -> None:
         circuits = sum(len(part.circuits) + len(request.extras) for part in unsent)
-        jobs = f"{len(unsent):,}" + f", beside {n_earlier} sent earlier" * bool(n_earlier)
+        jobs = f"{len(unsent):,}"
+        if n_earlier:
+            jobs += f", beside {n_earlier} sent earlier"
         seconds = sum(part.seconds for part in unsent)
-        self._left.announce(
-            f"To send now: {circuits:,} circuits", circuits * self.shots, jobs, seconds
-        )
+        what = f"To send now: {circuits:,} circuits"
+        self._remaining.announce(what, circuits * self.shots, jobs, seconds)
 
     def _send(self, request: Request, unsent: list[_Part]) -> list[JobFailure]:
-        """It stops at the first that is refused."""
-        left, needed = self._left, sum(part.seconds for part in unsent)
+        """Submit the jobs in batches, and stop at the first job that is refused."""
+        left, needed = self._remaining, sum(part.seconds for part in unsent)
         for parts in _batches(unsent):
             try:
                 with self.connection.batch() as sampler:
@@ -172,8 +183,8 @@ class Jobs:
                         if failures := self._submit(sampler, request, part, limit):
                             return failures
             except Exception as error:
-                if parts[-1].job is None:  # else only the closing of the batch failed
-                    return [JobFailure("its batch", Trouble.REFUSED, words_of(error))]
+                if parts[-1].job is None:  # Otherwise only closing the batch failed.
+                    return [JobFailure("its batch", FailureKind.REFUSED, redacted_message(error))]
         return []
 
     def _submit(
@@ -184,10 +195,8 @@ class Jobs:
         columns = [position[parameter] for parameter in request.circuit.parameters]
         values = request.values(slice(part.circuits.start, part.circuits.stop))[:, columns]
         pubs = [(request.circuit, values), *((extra,) for extra in request.extras)]
-        shots, tag = (
-            (len(values) + len(request.extras)) * self.shots,
-            f"qverdict-{uuid.uuid4().hex}",
-        )
+        shots = (len(values) + len(request.extras)) * self.shots
+        tag = f"qverdict-{uuid.uuid4().hex}"
         self.ledger.spend(shots, part.seconds)
         self.ledger.write(part.name, tag=tag)
         try:
@@ -195,13 +204,13 @@ class Jobs:
         except Exception as error:
             # The service may have taken it, and only its answer been lost.
             try:
-                part.job = self._tagged(tag) if self.connection.service else None
+                part.job = self._find_by_tag(tag) if self.connection.service else None
             except Exception:
-                return [JobFailure(tag, Trouble.UNREACHABLE, words_of(error))]
+                return [JobFailure(tag, FailureKind.UNREACHABLE, redacted_message(error))]
             if part.job is None:
                 self.ledger.forget(part.name)
                 self.ledger.spend(-shots, -part.seconds)
-                return [JobFailure("a new job", Trouble.REFUSED, words_of(error))]
+                return [JobFailure("a new job", FailureKind.REFUSED, redacted_message(error))]
         part.is_new = True
         self.ledger.write(part.name, tag=tag, id=part.job.job_id())
         return []
@@ -216,22 +225,24 @@ class Jobs:
             if bits:
                 self.ledger.write_bits(part.name, bits)
             else:
-                failure = JobFailure(job.job_id(), Trouble.LOST, "it finished with an empty result")
+                failure = JobFailure(
+                    job.job_id(), FailureKind.LOST, "it finished with an empty result"
+                )
         if part.is_new and (billed := billed_seconds(job)):
             with self.ledger.locked():
                 self.ledger.spend(0, billed - part.seconds)
-        return self._noted(part, failure) if failure else []
+        return self._record_failure(part, failure) if failure else []
 
-    def _noted(self, part: _Part, failure: JobFailure) -> list[JobFailure]:
-        if failure.trouble is Trouble.LOST:
+    def _record_failure(self, part: _Part, failure: JobFailure) -> list[JobFailure]:
+        if failure.kind is FailureKind.LOST:
             self.ledger.write(part.name, **self.ledger.read(part.name) | {"lost": True})
-        elif failure.trouble is not Trouble.UNREACHABLE:
+        elif failure.kind is not FailureKind.UNREACHABLE:
             self.ledger.forget(part.name)
         return [failure]
 
 
 def _gaps(taken: list[range], count: int, size: int) -> Iterator[range]:
-    """The circuits that no job has, in runs of at most `size`."""
+    """Yield the circuits that belong to no job, in ranges of at most `size`."""
     start = 0
     for each in [*sorted(taken, key=lambda each: each.start), range(count, count)]:
         yield from (range(k, min(k + size, each.start)) for k in range(start, each.start, size))

@@ -31,7 +31,7 @@ class Ledger:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Two processes must not both find a job unsent, or both take the rest of a budget."""
+        """Lock the folder, so that two processes cannot send one job or spend one budget twice."""
         try:
             (self.folder / "spent").mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -54,13 +54,10 @@ class Ledger:
         self.write(f"spent/{self.account}", **total)
 
     def parts(self, request: str, count: int) -> dict[str, range]:
-        """The circuits of each job that was sent for a request of `count`, by the job's name."""
-        files = [
-            *(self.folder / request).glob("[0-9]*.json"),
-            *(self.folder / request).glob("[0-9]*.npz"),
-        ]
+        """Return the circuits of each job sent for a request of `count` circuits, by job name."""
+        files = (self.folder / request).glob("[0-9]*")
         found = {}
-        for name in {file.stem for file in files}:
+        for name in {file.stem for file in files if file.suffix in (".json", ".npz")}:
             start, _, stop = name.partition("-")
             if stop:
                 found[f"{request}/{name}"] = range(int(start), int(stop))
@@ -70,7 +67,7 @@ class Ledger:
         return found
 
     def read(self, name: str) -> dict[str, Any]:
-        """Empty if nothing is stored under `name`."""
+        """Return the entry, which is empty if nothing is stored under `name`."""
         path = self.folder / f"{name}.json"
         entry = json.loads(path.read_bytes()) if path.exists() else {}
         if entry.get("format", FORMAT) > FORMAT:
