@@ -7,13 +7,13 @@ from qverdict.execution.tasks import Keyed, Task
 
 
 class Backlog:
-    """Tasks with an equal `locality` share work that a process remembers, so a worker keeps to one.
+    """Queues tasks by their `locality`, since equal ones share work that a process caches.
 
-    It joins another worker's only when none is left untouched.
+    A worker keeps to one queue. It joins another worker's queue only when no queue is untouched.
     """
 
     def __init__(self, tasks: Mapping[str, Task], given_up: Container[str]) -> None:
-        """`given_up` holds groups, and may grow."""
+        """Tasks are skipped if their group is in `given_up`, which may grow during the run."""
         self._given_up = given_up
         queues: dict[Hashable, deque[Keyed]] = {}
         for key, task in tasks.items():

@@ -5,18 +5,19 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any
+
+import cloudpickle
 
 from qverdict.errors import InputError, require
 from qverdict.execution.backlog import Backlog
 from qverdict.execution.origins import implementation, versions
-from qverdict.execution.process import Setting, acquire_worker, pickled, release_worker
+from qverdict.execution.process import Setting, acquire_worker, release_worker
 from qverdict.execution.tasks import Failure, Keyed, Record, WarmUp
 
 PATIENCE_SECONDS = 60
-"""For a scheduler file to appear, and for a worker to join, unless Dask's configuration says."""
+"""How long to wait for a scheduler file or a first worker, unless Dask's configuration says."""
 
 _PATIENCE_SETTING = "distributed.scheduler.no-workers-timeout"
 
@@ -26,16 +27,17 @@ _log = logging.getLogger("qverdict")
 class DaskWorkers:
     """Each thread of a Dask worker hands its task to a process of its own, as a local run does.
 
-    So a task can be stopped, and its crash takes no other with it. Only this process writes to
-    the results folder.
+    A task can thus be killed, and its crash ends no other task. Only the coordinating process
+    writes to the results folder.
     """
 
     def __init__(self, address: str, timeout: float | None, warm_up: WarmUp) -> None:
         self._dask, dask = require("distributed", "dask"), require("dask", "dask")
         patience = dask.config.get(_PATIENCE_SETTING, None) or PATIENCE_SECONDS
         self._patience = dask.utils.parse_timedelta(patience)
-        self._terms = timeout, [*map(pickled, warm_up)], implementation()
-        self._news, place = threading.Event(), {"address": address}
+        self._task_arguments = timeout, [*map(cloudpickle.dumps, warm_up)], implementation()
+        self._task_finished = threading.Event()
+        place = {"address": address}
         if address.endswith(".json"):
             self._wait_for(Path(address).exists, f"the scheduler file {address}")
             place = {"scheduler_file": address}
@@ -48,18 +50,17 @@ class DaskWorkers:
             ) from error
 
     def run(self, tasks: Backlog) -> Iterator[tuple[str, Record | Failure]]:
-        """Two tasks a thread are under way at a time, so that no worker waits for this process.
+        """Keep two tasks submitted for each thread, so that no worker waits for this process.
 
-        Dask counts a worker's death against every task that was queued there. So a task that it
-        gives up is only a suspect, until it has also been given up with the cluster to itself.
+        Dask blames a worker's death on every task that was queued there. A task that Dask abandons
+        is therefore only a suspect, and fails only if it is abandoned again when it runs alone.
         """
         running: dict[Any, Keyed] = {}
         suspects: deque[Keyed] = deque()
         while True:
-            room = 2 * max(1, self._threads()) - len(running)
-            running |= {
-                self._submit(job): job for job in islice(iter(tasks.take, None), max(room, 0))
-            }
+            capacity = 2 * max(1, self._threads())
+            while len(running) < capacity and (job := tasks.take()):
+                running[self._submit(job)] = job
             if alone := not running:
                 if not suspects:
                     return
@@ -76,15 +77,16 @@ class DaskWorkers:
         self._client.close()
 
     def _submit(self, job: Keyed) -> Any:
-        future = self._client.submit(_attempt, pickled(job[1].run), *self._terms, pure=False)
-        future.add_done_callback(lambda _: self._news.set())
+        task = cloudpickle.dumps(job[1].run)
+        future = self._client.submit(_attempt, task, *self._task_arguments, pure=False)
+        future.add_done_callback(lambda _: self._task_finished.set())
         return future
 
     def _finished(self, futures: list[Any]) -> list[Any]:
         while not (done := [future for future in futures if future.done()]):
             self._wait_for(self._threads, "a Dask worker")
-            self._news.wait(1)
-            self._news.clear()
+            self._task_finished.wait(1)
+            self._task_finished.clear()
         return done
 
     def _threads(self) -> int:
@@ -93,11 +95,11 @@ class DaskWorkers:
         except OSError as error:
             raise _failed(error) from error
 
-    def _wait_for(self, there: Callable[[], object], what: str) -> None:
+    def _wait_for(self, is_ready: Callable[[], object], what: str) -> None:
         deadline = time.monotonic() + self._patience
-        if not there():
+        if not is_ready():
             _log.warning("Waiting up to %g s for %s.", self._patience, what)
-        while not there():
+        while not is_ready():
             if time.monotonic() > deadline:
                 raise InputError(
                     f"Waited {self._patience:g} s for {what} in vain. Start it and run again, or "
@@ -106,7 +108,7 @@ class DaskWorkers:
             time.sleep(0.2)
 
     def _result(self, future: Any) -> Record | Failure | None:
-        """None if its workers kept dying."""
+        """Return the task's result, or None if its workers kept dying."""
         try:
             return future.result()
         except self._dask.KilledWorker:
@@ -125,7 +127,7 @@ def _failed(error: Exception) -> InputError:
 def _attempt(
     task: bytes, timeout: float | None, warm_up: list[bytes], expected: str
 ) -> Record | Failure:
-    """A result is stored under the coordinator's code, so it must come from the same."""
+    """Run a task on a Dask worker, whose code must be the code that the task's key names."""
     setting = Setting.now(threads=1)
     if setting.implementation != expected:
         raise RuntimeError(f"a worker has other code than this machine; there it is {versions()}")

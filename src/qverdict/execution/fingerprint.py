@@ -21,14 +21,14 @@ from typing import Any
 
 import cloudpickle
 
-from qverdict.execution.origins import is_own_module, library_stamp
+from qverdict.execution.origins import is_user_module, library_stamp
 
 _DYNAMIC_BUILTINS = {"exec", "eval", "__import__", "globals"}
 _DYNAMIC_IMPORTS = {"import_module", "exec_module", "run_path", "run_module", "modules"}
 
 
 class Fingerprint:
-    """Add objects with `of`; `code` then covers the code that they refer to."""
+    """Hashes objects with `of`, and then describes with `code` the code that they refer to."""
 
     def __init__(self) -> None:
         self._definitions: list[Any] = []
@@ -37,25 +37,25 @@ class Fingerprint:
         self._unsure = False
 
     def of(self, value: Any) -> str:
-        """A hash of the value's state, in which a class, function or module is only a number."""
+        """Hash the value's state. A class, function or module in it is only given a number."""
         content = io.BytesIO()
         try:
             _Pickler(content, self).dump(value)
-        except Exception:  # pickling runs the object's own code, which may raise anything
+        except Exception:  # Pickling runs the object's own code, which may raise anything.
             self._unsure = True
         return hashlib.sha256(content.getvalue()).hexdigest()
 
     def code(self) -> list[Any]:
-        """Never twice the same if it is not certain what code would run."""
+        """Describe the numbered code. If it is uncertain what would run, add a random value."""
         # The list grows as its members are described.
         found: list[Any] = [[*map(self.of, self._parts(each))] for each in self._definitions]
-        libraries = {name.partition(".")[0] for name in self._modules if not is_own_module(name)}
+        libraries = {name.partition(".")[0] for name in self._modules if not is_user_module(name)}
         found += [(name, library_stamp(name)) for name in sorted(libraries)]
-        found += [_on_disk(name) for name in sorted(self._modules) if is_own_module(name)]
+        found += [_on_disk(name) for name in sorted(self._modules) if is_user_module(name)]
         return [*found, os.urandom(16)] if self._unsure else found
 
     def reference(self, value: Any) -> Any:
-        """What stands for `value` in a pickle; None if it is pickled as usual."""
+        """Return the persistent ID that replaces `value` in a pickle, or None to pickle it."""
         if isinstance(value, set | frozenset):
             return repr(sorted(map(self.of, value)))
         if isinstance(value, CodeType):
@@ -76,7 +76,7 @@ class Fingerprint:
         module = _module_of(definition)
         self._modules.add(module)
         yield f"{module}:{getattr(definition, '__qualname__', '')}"
-        own = is_own_module(module)
+        own = is_user_module(module)
         if isinstance(definition, FunctionType):
             yield from self._function(definition, own)
         elif isinstance(definition, type | ModuleType):
@@ -113,11 +113,11 @@ class Fingerprint:
             self._unsure |= not _DYNAMIC_IMPORTS.isdisjoint(code.co_names)
 
     def _imported(self, name: str, members: tuple[str, ...], user: FunctionType) -> Iterator[Any]:
-        """For an import inside a function. A library is not imported for this."""
+        """Yield the user's modules that an import inside a function loads. Only note a library."""
         try:
             name = resolve_name(name, user.__globals__.get("__package__"))
             self._modules.add(name)
-            if is_own_module(name):
+            if is_user_module(name):
                 __import__(name, fromlist=members)
                 yield from (import_module(name), import_module(name.partition(".")[0]))
         except Exception:
@@ -131,7 +131,7 @@ class _Pickler(cloudpickle.Pickler):
 
 
 def _is_function(value: Any) -> bool:
-    """Or a wrapper of one, such as `lru_cache` and `njit` make, which would be pickled by name."""
+    """Return True for a function, or a wrapper such as `njit`'s, which is pickled by name."""
     if inspect.isbuiltin(value):
         return isinstance(value.__self__, ModuleType | None)
     wraps = callable(value) and "__wrapped__" in getattr(value, "__dict__", ())
@@ -139,7 +139,7 @@ def _is_function(value: Any) -> bool:
 
 
 def _module_of(definition: Any) -> str:
-    """A wrapper takes the `__module__` of what it wraps, but keeps its own globals."""
+    """Name the defining module. Wrappers copy `__module__`, so a function's globals decide."""
     if isinstance(definition, FunctionType):
         return definition.__globals__.get("__name__") or "__main__"
     if isinstance(definition, ModuleType):
@@ -155,7 +155,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 
 def _on_disk(name: str) -> str | None:
-    """A script's or a notebook's code is sent to the workers, so its file does not count."""
+    """Hash a module's file, unless it is a script or notebook, whose code is sent to workers."""
     file = getattr(sys.modules.get(name), "__file__", None)
     if name == "__main__" or not (file and Path(file).is_file()):
         return None

@@ -1,4 +1,4 @@
-"""Which files in a results folder are qverdict's, so that no other is ever replaced."""
+"""Track which files in a results folder qverdict wrote, so that it never replaces another."""
 
 import hashlib
 import json
@@ -23,18 +23,18 @@ _OUR_PAGE = b"""content="default-src 'none'; style-src 'unsafe-inline'; img-src 
 
 @dataclass(frozen=True)
 class Job:
-    """What a run is about, as far as its folder must know."""
+    """What a results folder must know about a run."""
 
     subject: str
-    """The same for runs on the same data."""
+    """An identifier that is equal for runs on the same data."""
     inputs: Collection[Path] = ()
     outputs: Collection[str] = ("report.html",)
-    """The files that it is sure to write."""
+    """The files that the run always writes."""
 
 
 @dataclass(frozen=True)
 class DefaultFolder(os.PathLike):
-    """qverdict-results/NAME, or NAME-2 and so on if that holds a run on other data."""
+    """The folder qverdict-results/NAME, or NAME-2 and so on if that holds a run on other data."""
 
     name: str
 
@@ -47,7 +47,7 @@ class DefaultFolder(os.PathLike):
 
 
 def holds_run(path: Path) -> bool:
-    """Another program's summary.json does not count."""
+    """Return whether a folder holds a run. Another program's summary.json does not count."""
     for name in (*STORED, _INDEX):
         with suppress(OSError), (path / name).open("rb") as file:
             if re.match(rb'{\s*"format": ?\d', file.read(30)):
@@ -60,7 +60,7 @@ def hashed(content: bytes) -> str:
 
 
 class Folder:
-    """Its index has the hash of each file that qverdict made from the stored results."""
+    """A results folder, whose index has the hash of each file made from the stored results."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -76,7 +76,7 @@ class Folder:
             self._adopt()
 
     def claim(self, job: Job) -> None:
-        """Before any work is done: refuse a job that would cost a file."""
+        """Refuse, before any work starts, a job that would replace an input or a user's file."""
         known = [name for name in self._made if not name.startswith("models/")]
         for name in dict.fromkeys([*job.outputs, *known, *STORED]):
             path = self.path / name
@@ -93,12 +93,12 @@ class Folder:
             self._save_index()
 
     def write(self, files: Mapping[str, bytes], whole_report: bool = False) -> None:
-        """All or none. A `whole_report` takes the place of every file of the earlier report."""
+        """Write all the files or none. `whole_report` also deletes the earlier report's others."""
         for name in files:
             self._refuse_foreign(name)
         if self._unindexed:
             self._keep_earlier_run(self.subject)
-        # Both hashes are listed while a file is replaced, so that a crash makes it no stranger.
+        # Both hashes are listed while a file is replaced, so it is recognised after a crash.
         self._made |= {n: [*self._made.get(n, ()), hashed(files[n])] for n in files}
         self._save_index()
         for name, content in files.items():
@@ -112,23 +112,23 @@ class Folder:
         self._save_index()
 
     def put(self, name: str, content: bytes) -> None:
-        """For a file whose name the caller has made sure of."""
-        path = self._place(name)
+        """Write a file without checking whose it is. The caller must have checked that."""
+        path = self._path_of(name)
         path.parent.mkdir(exist_ok=True)
         write_atomically(path, content)
 
     def keep_as_earlier(self, name: str) -> None:
-        """Copy a file to the folder in earlier/ of the run that summary.json now describes."""
+        """Copy a file to earlier/RUN/, where RUN is a hash of the current summary.json."""
         if (content := self.read(name)) is not None:
             copy = self.path / "earlier" / hashed(self.read("summary.json") or content)[:8] / name
             copy.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(copy, content)
 
     def read(self, name: str) -> bytes | None:
-        return path.read_bytes() if (path := self._place(name)).is_file() else None
+        return path.read_bytes() if (path := self._path_of(name)).is_file() else None
 
     def deliver(self, path: Path, content: bytes) -> None:
-        """A file that the user named. It may replace only what was delivered there before."""
+        """Write a file that the user named. It may replace only a file written in this way."""
         name = path.relative_to(self.path).as_posix()
         known = (hashed(content), self._delivered.get(name))
         foreign = path.is_file() and hashed(path.read_bytes()) not in known
@@ -142,7 +142,7 @@ class Folder:
             self._keep_earlier_run(self.subject)
         self._save_index()
 
-    def _place(self, name: str) -> Path:
+    def _path_of(self, name: str) -> Path:
         # A name can come from a folder that someone else made.
         if not _NAME.fullmatch(name):
             raise InputError(f"The results in {self.path} are damaged: they name a file {name!r}.")
@@ -153,7 +153,7 @@ class Folder:
         return content is not None and hashed(content) in self._made.get(name, ())
 
     def _refuse_foreign(self, name: str) -> None:
-        if (path := self._place(name)).exists() and not self._is_ours(name):
+        if (path := self._path_of(name)).exists() and not self._is_ours(name):
             fault = "has been changed" if name in self._made else "is not from qverdict"
             raise InputError(
                 f"{path} {fault}, and would be replaced. Move it and run again, or choose another "
@@ -169,12 +169,12 @@ class Folder:
         """Copy to earlier/ the summary and report of other data, and files that were adopted."""
         names = [n for n in self._made if self._unindexed and not n.startswith("models/")]
         if subject != self.subject:
-            names += ["summary.json", *["report.html"] * self._is_ours("report.html")]
+            names += ["summary.json", *filter(self._is_ours, ["report.html"])]
         for name in names if self.read("summary.json") else ():
             self.keep_as_earlier(name)
 
     def _adopt(self) -> None:
-        """A folder of format 1 has no index, so its files are known by their form."""
+        """Index a folder of format 1, recognising qverdict's files by their names and content."""
         summary = _document(self.path / "summary.json")
         self.subject, self._unindexed = summary.get("data_hash"), True
         self._made = {
@@ -198,7 +198,7 @@ class Folder:
 
 
 def write_output(path: Path, content: bytes, inputs: Collection[str | Path] = ()) -> None:
-    """Write a file that the user named, unless that costs an input or something stored."""
+    """Write a file that the user named, unless that would replace an input or a stored result."""
     path = path.expanduser()
     if any(_same_file(path, Path(source).expanduser()) for source in inputs):
         raise InputError(f"That would overwrite the input {path}. Choose another name.")

@@ -15,14 +15,14 @@ from qverdict.execution.fingerprint import Fingerprint
 
 
 def content_key(*values: Any) -> str:
-    """Covers the user's code too. For qverdict's, pass `implementation()` among the values."""
+    """Hash values and the user's code that they reach. Add `implementation()` for qverdict's."""
     fingerprint = Fingerprint()
     described = _described(values, fingerprint), fingerprint.code()
     return hashlib.sha256(repr(described).encode()).hexdigest()[:32]
 
 
 def _described(value: Any, fingerprint: Fingerprint) -> Any:
-    """Plain data that is equal in every process where `value` means the same."""
+    """Return plain data that is equal in every process where `value` means the same."""
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, np.ndarray | np.generic) and value.dtype != object:
@@ -33,7 +33,7 @@ def _described(value: Any, fingerprint: Fingerprint) -> Any:
         return [(repr(key), _described(value[key], fingerprint)) for key in sorted(value, key=repr)]
     # Two builds of one circuit differ in their bytes, but lower to the same program.
     if isinstance(value, QuantumCircuit):
-        names = [parameter.name for parameter in value.parameters]  # they give the roles
+        names = [parameter.name for parameter in value.parameters]  # Names set the roles.
         starts = value.layout and value.layout.initial_index_layout()
         return _described(ParametricCircuit(value), fingerprint), names, starts
     if isinstance(value, ParametricCircuit):
@@ -41,7 +41,7 @@ def _described(value: Any, fingerprint: Fingerprint) -> Any:
     if isinstance(value, type):
         return fingerprint.of(value)
     if isinstance(value, Backend) and value.is_device:
-        return value.name, value.max_qubits  # a connection or a budget changes no result
+        return value.name, value.max_qubits  # A connection or a budget changes no result.
     if _is_cloned_from_params(value):
         return fingerprint.of(type(value)), _described(value.get_params(deep=False), fingerprint)
     if dataclasses.is_dataclass(value):
@@ -51,7 +51,7 @@ def _described(value: Any, fingerprint: Fingerprint) -> Any:
 
 
 def _is_cloned_from_params(value: Any) -> bool:
-    """A `FrozenEstimator`, for one, is not: what it has learnt goes with it."""
+    """Return whether `clone` keeps only the parameters. A `FrozenEstimator` keeps its fit too."""
     usual = BaseEstimator.__sklearn_clone__
     return (
         hasattr(value, "get_params") and getattr(type(value), "__sklearn_clone__", usual) is usual

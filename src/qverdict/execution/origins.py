@@ -22,12 +22,12 @@ Stamps = tuple[tuple[str, int, float], ...]
 
 @cache
 def versions() -> dict[str, str]:
-    """The libraries on which every result depends."""
+    """Return the versions of the libraries on which every result depends."""
     return {name: version(name) for name in ("qverdict", *_LIBRARIES)}
 
 
 def implementation() -> str:
-    """A hash of `versions` and of all qverdict's source that can change a result."""
+    """Return a hash of `versions` and of all qverdict's source that can change a result."""
     return _implementation(tuple(sorted(_stamps(_PACKAGE, _PRESENTATION))))
 
 
@@ -37,36 +37,35 @@ def _implementation(stamps: Stamps) -> str:
     for path, _, modified in stamps:
         content.update(Path(path).read_bytes())
         if IMPORTED_AT < modified <= time.time():
+            # The file was edited after the import, so the code in memory is unknown.
             content.update(os.urandom(16))
     return content.hexdigest()
 
 
-def is_own_file(path: str | None) -> bool:
-    """Whether a module's file is the user's, and may be edited at any time."""
-    return path is not None and _is_own_file(path)
-
-
 @cache
-def _is_own_file(path: str) -> bool:
+def is_user_file(path: str | None) -> bool:
+    """Return whether a module's file is the user's own, which may be edited at any time."""
+    if path is None:
+        return False
     file = Path(path)
     installed = {"site-packages", "dist-packages"}.intersection(file.parts)
     return not (installed or {_STANDARD_LIBRARY, _PACKAGE} & {file, *file.parents})
 
 
-def is_own_module(name: str) -> bool:
-    """Whether it is the user's script, notebook, file or folder. Nothing is imported."""
+def is_user_module(name: str) -> bool:
+    """Return whether a module is the user's script, notebook or package, without importing it."""
     top = name.partition(".")[0]
-    if top == "__main__" or is_own_file(getattr(sys.modules.get(name), "__file__", None)):
+    if top == "__main__" or is_user_file(getattr(sys.modules.get(name), "__file__", None)):
         return True
     places = _places(top)
     if places is None:
         return True
     built_in = top in sys.stdlib_module_names or top in sys.builtin_module_names
-    return any(map(is_own_file, places)) if places else not built_in
+    return any(map(is_user_file, places)) if places else not built_in
 
 
 def library_stamp(name: str) -> str:
-    """Changes when an installed package is upgraded, installed again or edited."""
+    """Return a hash that changes when an installed package is upgraded, reinstalled or edited."""
     top = name.partition(".")[0]
     known = top in ("qverdict", *_LIBRARIES.values(), *sys.stdlib_module_names)
     stamps = [] if known else sorted(s for p in _places(top) or () for s in _stamps(Path(p)))
@@ -74,7 +73,7 @@ def library_stamp(name: str) -> str:
 
 
 def _places(top: str) -> list[str] | None:
-    """A package's folders, or a module's file. None if it cannot be imported."""
+    """Return a package's folders or a module's file, or None if it cannot be imported."""
     if (module := sys.modules.get(top)) is not None:
         folders, file = vars(module).get("__path__"), vars(module).get("__file__")
     elif top and (spec := find_spec(top)):

@@ -1,4 +1,4 @@
-"""A worker process that can be stopped on its own, and the idle ones that are kept for later runs.
+"""Worker processes that can be killed one at a time, and that are kept idle for later runs.
 
 A solver stuck in compiled code cannot be interrupted, only killed, and killing a member of an
 ordinary pool breaks the pool.
@@ -11,27 +11,25 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-import cloudpickle
 
 from qverdict.execution.origins import implementation
 from qverdict.execution.serving import send
 from qverdict.execution.tasks import Failure, Record
 from qverdict.execution.threads import thread_variables
 
-# On import. Without them here, a worker that was started before it would seem outdated.
+# Importing scikit-learn sets these. A worker started before that import must not seem outdated.
 _SET_BY_SCIKIT_LEARN = {"KMP_DUPLICATE_LIB_OK": "True", "KMP_INIT_AT_FORK": "FALSE"}
 _SERVE = "from qverdict.execution.serving import serve; import sys; serve(*sys.argv[1:])"
 
 
 @dataclass(frozen=True)
 class Setting:
-    """All that a worker inherits. One that was started in another setting is not used again."""
+    """Everything that a worker inherits. An idle worker is reused only if its setting is equal."""
 
     environment: dict[str, str]
     folder: Path
@@ -48,16 +46,17 @@ class Worker:
     """Runs one task at a time, in a process that is started when needed."""
 
     def __init__(self, setting: Setting, process: Any = None) -> None:
+        """`process` is a worker that is already running, with the interface of `Popen`."""
         self.setting = setting
-        self._process: subprocess.Popen | None = process
+        self._process = process
         self._warmed: set[bytes] = set()
         self._lock = threading.Lock()
-        self._has_own_code = self._closed = False
+        self._has_user_code = self._closed = False
 
     def run(
         self, task: bytes, timeout: float | None, warm_up: Sequence[bytes] = ()
     ) -> Record | Failure:
-        """`task` and `warm_up` are from `pickled`. The clock starts after the warm-up.
+        """Run a pickled task. The time limit starts after the pickled warm-up steps.
 
         A task whose process dies gets one more try, since the cause may have been another task's
         memory or a stray signal.
@@ -80,10 +79,10 @@ class Worker:
 
     @property
     def reusable(self) -> bool:
-        return self._process is not None and not (self._has_own_code or self._closed)
+        return self._process is not None and not (self._has_user_code or self._closed)
 
     def interrupt(self) -> None:
-        """From any thread: end the task under way, and start no other."""
+        """End the current task and refuse any other. Any thread may call this."""
         with self._lock:
             self._closed = True
         self._kill()
@@ -91,47 +90,47 @@ class Worker:
     def stop(self) -> None:
         self._kill()
         process, self._process = self._process, None
-        self._warmed, self._has_own_code = set(), False
+        self._warmed, self._has_user_code = set(), False
         if process is not None:
-            with suppress(OSError), process:  # closes the pipes, and waits
-                pass
+            for pipe in (process.stdin, process.stdout):
+                with suppress(OSError):
+                    pipe.close()
+            process.wait()
 
     def _kill(self) -> None:
         if (process := self._process) is None or process.returncode is not None:
             return
         with suppress(OSError):
             if os.name == "posix":
-                os.killpg(process.pid, signal.SIGKILL)  # with any processes that a model started
+                os.killpg(process.pid, signal.SIGKILL)  # Kill a model's own children too.
             else:
                 process.kill()
 
     def _call(self, pickled: bytes, timeout: float | None) -> Any:
-        process, late = self.start(), threading.Event()
-        assert process.stdin is not None
-        assert process.stdout is not None
+        process, timed_out = self.start(), threading.Event()
 
         def give_up() -> None:
-            late.set()
+            timed_out.set()
             self._kill()
 
-        clock = threading.Timer(min(timeout or threading.TIMEOUT_MAX, 1e6), give_up)
-        clock.daemon = True
+        timer = threading.Timer(min(timeout or threading.TIMEOUT_MAX, 1e6), give_up)
+        timer.daemon = True
         if timeout is not None:
-            clock.start()
+            timer.start()
         try:
             send(process.stdin, pickled)
-            result, self._has_own_code = pickle.load(process.stdout)
+            result, self._has_user_code = pickle.load(process.stdout)
         finally:
-            clock.cancel()
-            if late.is_set():
+            timer.cancel()
+            if timed_out.is_set():
                 raise TimeoutError
         return result
 
-    def start(self, *imports: str) -> subprocess.Popen:
+    def start(self, *imports: str) -> Any:
         with self._lock:
             if self._closed:
                 raise EOFError
-            # In a group of its own, it never sees a Ctrl-C, not even while it starts.
+            # In its own process group, the worker never sees Ctrl-C, even while it starts.
             self._process = self._process or subprocess.Popen(
                 [sys.executable, "-P", "-c", _SERVE, *imports],
                 stdin=subprocess.PIPE,
@@ -141,11 +140,6 @@ class Worker:
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             return self._process
-
-
-def pickled(function: Callable[[], object]) -> bytes:
-    """Classes and functions from a script or a notebook go with it."""
-    return cloudpickle.dumps(function)
 
 
 _idle: list[Worker] = []

@@ -19,13 +19,13 @@ from qverdict.execution.threads import on_one_core
 from qverdict.execution.workers import LocalWorkers, NoWorkers
 from qverdict.limits import WORKERS_MEMORY
 
-# An interpreter with its libraries, and the simulator's tiles.
+# A worker's memory holds an interpreter with its libraries, and the simulator's tiles.
 _WORKER_BYTES = 450 * 2**20
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Counts of trials. `done` includes those `resumed` from an earlier run, and those given up."""
+    """Counts of trials. `done` includes skipped trials and trials `resumed` from earlier runs."""
 
     done: int
     total: int
@@ -45,7 +45,7 @@ class Runner:
     progress: Callable[[Progress], None] | None = None
 
     def run(self, tasks: Mapping[str, Task], announce: bool = True) -> dict[str, str]:
-        """Returns why each group that failed did so. The other results are in the store."""
+        """Run the tasks that the store lacks, and return the reason for each failed group."""
         pending = {key: task for key, task in tasks.items() if not self.store.has(key)}
         resumed = len(tasks) - len(pending)
         failures: dict[str, str] = {}
@@ -68,7 +68,7 @@ class Runner:
         return failures
 
     def complete(self, tasks: Mapping[str, Task], announce: bool = True) -> None:
-        """`run`, for tasks of which none can be done without."""
+        """Call `run`, and raise an error if any task fails."""
         for reason in self.run(tasks, announce).values():
             raise InputError(f"A task did not finish: {reason} Those that did are stored.")
 

@@ -21,9 +21,9 @@ _LINE_START = b'{"format":'
 
 
 class Store:
-    """The finished tasks by key. Without a folder they are held in memory only."""
+    """The finished tasks by key. Without a folder, they are held in memory only."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, job: Job | None = None) -> None:
         self.folder = folder
         self.records: dict[str, Record] = {}
         self.summary: Record | None = None
@@ -33,13 +33,11 @@ class Store:
             self.records = dict(_read_trials(folder / "trials.jsonl"))
             self.summary = _read_summary(folder / "summary.json")
             self._files = Folder(folder)
-
-    def claim(self, job: Job) -> None:
-        if self._files is not None:
-            self._files.claim(job)
+            if job is not None:
+                self._files.claim(job)
 
     def add(self, key: str, record: Record) -> None:
-        """Returns once the record is on disk. Its "files" go beside it; it keeps their hashes."""
+        """Write a record to disk. Its "files" are written beside it, and it keeps their hashes."""
         files = {
             self._free_name(n, content): content for n, content in record.get("files", {}).items()
         }
@@ -62,7 +60,7 @@ class Store:
                 self._files.put(name, content)
 
     def has(self, key: str) -> bool:
-        """Whether a task is done, and neither its record nor its files have changed since."""
+        """Return whether a task is done, and its record and files have not changed since."""
         record = self.records.get(key, {})
         return record.get("checksum") == _checksum(record) and self.has_files(key)
 
@@ -73,7 +71,7 @@ class Store:
         )
 
     def write(self, files: Mapping[str, bytes], whole_report: bool = False) -> None:
-        """Files that can be made again from the records. See `Folder.write`."""
+        """Write files that can be made again from the records. See `Folder.write`."""
         if self._files is None:
             self._in_memory |= files
             return
@@ -92,7 +90,7 @@ class Store:
                 self._files.put("summary.json", as_json(self.summary).encode() + b"\n")
 
     def _free_name(self, name: str, content: bytes) -> str:
-        """A file that no task wrote stays where it is."""
+        """Return `name`, or a numbered form of it if a file that no task wrote has that name."""
         ours = {hashed(content), *_file_hashes(self.records.values())}
         stem, _, suffix = name.rpartition(".")
         names = (f"{stem}-{k}.{suffix}" if k > 1 else name for k in count(1))
@@ -128,7 +126,7 @@ def folder_for(out: str | os.PathLike, job: Job | None) -> Path:
 
 @contextmanager
 def open_store(out: str | os.PathLike | None, job: Job | None = None) -> Iterator[Store]:
-    """The folder's store, locked against a second writer."""
+    """Open the folder's store, locked against a second writer."""
     if out is None:
         yield Store()
         return
@@ -145,9 +143,7 @@ def open_store(out: str | os.PathLike | None, job: Job | None = None) -> Iterato
             ) from None
     try:
         with _writing(folder):
-            store = Store(folder)
-            if job is not None:
-                store.claim(job)
+            store = Store(folder, job)
         yield store
     finally:
         lock.release()
@@ -172,7 +168,7 @@ def _read_trials(path: Path) -> Iterator[tuple[str, Record]]:
             record = _parsed(line)
             ours = number > 0 or _LINE_START.startswith(line.strip()[: len(_LINE_START)])
             if record is None and ours:
-                continue  # torn by a crash or a full disk; its task runs again
+                continue  # A crash or a full disk cut the line short. Its task runs again.
             yield _checked(record, "key", path)["key"], record
 
 
@@ -188,7 +184,7 @@ def _parsed(content: bytes) -> Any:
 
 
 def _checked(record: Any, field: str, path: Path) -> Record:
-    """Never touch a file of the same name that another program wrote, or a newer qverdict."""
+    """Return the record, unless another program or a newer qverdict wrote its file."""
     version = record.get("format") if isinstance(record, dict) else None
     if isinstance(version, int) and version > FORMAT:
         raise InputError(

@@ -13,7 +13,7 @@ Record = dict[str, Any]
 class Task(Protocol):
     @property
     def group(self) -> str:
-        """When a task fails, the rest of its group is given up."""
+        """A label for related tasks. When one task fails, the rest of its group is skipped."""
 
     def run(self) -> Record: ...
 

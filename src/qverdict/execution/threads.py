@@ -1,4 +1,4 @@
-"""How many threads the libraries get. What the user has set in the environment stands."""
+"""How many threads the libraries get. The user's environment variables take precedence."""
 
 import os
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _VARIABLES = (*(f"{name}_NUM_THREADS" for name in _LIBRARIES), "VECLIB_MAXIMUM_T
 
 
 def thread_variables(threads: int) -> dict[str, str]:
-    """As BLAS libraries do, those that are not set follow ``OMP_NUM_THREADS``."""
+    """Return each library's variable. As in BLAS, an unset one follows ``OMP_NUM_THREADS``."""
     given = {name: value for name in _VARIABLES if (value := os.environ.get(name))}
     usual = given.get("OMP_NUM_THREADS", "").partition(",")[0]
     return dict.fromkeys(_VARIABLES, usual if usual.isdecimal() else str(threads)) | given
@@ -29,7 +29,7 @@ _blas_limit = Shared(lambda: threadpool_limits(_count("OPENBLAS_NUM_THREADS"), "
 
 @contextmanager
 def on_one_core() -> Iterator[None]:
-    """For work in this process, whose libraries have already read the environment."""
+    """Limit the threads of this process, whose libraries have already read the environment."""
     from qverdict.engine.parallel import THREADS
 
     token = THREADS.set(_count("NUMBA_NUM_THREADS"))

@@ -1,11 +1,13 @@
-"""Tasks on this machine: in worker processes, or in this one."""
+"""Run tasks on this machine, in worker processes or in the current process."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 
+import cloudpickle
+
 from qverdict.execution.backlog import Backlog
-from qverdict.execution.process import Setting, Worker, acquire_worker, pickled, release_worker
+from qverdict.execution.process import Setting, Worker, acquire_worker, release_worker
 from qverdict.execution.tasks import Failure, Record, Task, WarmUp, attempt
 
 
@@ -20,19 +22,21 @@ class NoWorkers:
 
 
 class LocalWorkers:
-    """Up to `count` processes of `threads` threads each. A thread here waits for each."""
+    """Runs up to `count` processes of `threads` threads each, with a thread to wait for each."""
 
     def __init__(self, count: int, threads: int, timeout: float | None, warm_up: WarmUp) -> None:
         setting = Setting.now(threads)
-        self._timeout, self._warm_up = timeout, [*map(pickled, warm_up)]
-        self._shared_out = count == 1
+        self._timeout = timeout
+        # Unlike pickle, cloudpickle sends the classes and functions of a script or a notebook.
+        self._warm_up = [*map(cloudpickle.dumps, warm_up)]
+        self._steps_to_share = list(self._warm_up) if count > 1 else []
         self._waiters = ThreadPoolExecutor(count)
         self._free = [acquire_worker(setting) for _ in range(count)][::-1]
         self._busy: dict[Future, tuple[str, Worker]] = {}
 
     def run(self, tasks: Backlog) -> Iterator[tuple[str, Record | Failure]]:
-        """Each key with its result, as they finish. A task is drawn only when a worker is free."""
-        if tasks and not self._shared_out:
+        """Yield each key with its result as it finishes. A task is drawn when a worker is free."""
+        if tasks:
             self._share_out_warm_up()
         while True:
             while self._free and (job := tasks.take(self._free[-1])):
@@ -42,14 +46,12 @@ class LocalWorkers:
             yield from self._finished()
 
     def _share_out_warm_up(self) -> None:
-        """One worker compiles each step, and the others then find it in the cache."""
-        steps, self._shared_out = list(self._warm_up), True
+        """One worker compiles each step, and the others then find it in Numba's cache."""
+        steps, nothing = self._steps_to_share, cloudpickle.dumps(tuple)
         while steps or self._busy:
             while steps and self._free:
-                work = partial(
-                    Worker.run, task=pickled(tuple), timeout=None, warm_up=[steps.pop(0)]
-                )
-                self._submit("", work)
+                step = steps.pop(0)
+                self._submit("", partial(Worker.run, task=nothing, timeout=None, warm_up=[step]))
             list(self._finished())
 
     def _submit(self, key: str, work: Callable[[Worker], Record | Failure]) -> None:
@@ -73,7 +75,7 @@ class LocalWorkers:
 
     def _attempt(self, worker: Worker, task: Task) -> Record | Failure:
         try:
-            job = pickled(task.run)
+            job = cloudpickle.dumps(task.run)
         except Exception as error:
             return Failure.of(error)
         return worker.run(job, self._timeout, self._warm_up)
