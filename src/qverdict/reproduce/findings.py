@@ -1,4 +1,4 @@
-"""What a paper's reproduction gathers as it goes."""
+"""The figures, sentences and report sections that the reproduction of a paper collects."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,9 +29,13 @@ class Findings:
         cell = {"table": table, "row": row, "published": published, "reproduced": reproduced}
         self.cells.append(cell | more)
 
+    def rows(self, *columns: str) -> list[Row]:
+        """Return the cells as the rows of a table with these columns."""
+        return [{column: cell.get(column) for column in columns} for cell in self.cells]
+
     @contextmanager
     def optional(self, part: str) -> Iterator[None]:
-        """Go on without `part` if its data or its extra is not at hand."""
+        """Skip the rest of the block, and record why, if `part` lacks its data or its extra."""
         try:
             yield
         except (MissingDataError, MissingExtraError) as error:

@@ -34,7 +34,6 @@ from qverdict.stats.counts import jensen_shannon, wilson_interval
 _SHOTS = 8_192
 _DIGIT_SPLITS = 200
 _RESAMPLES = 2_000
-_COLUMNS = ("row", "published", "reproduced", "low", "high", "cause")
 
 
 def run(runner: Runner, fair: bool) -> Findings:
@@ -45,20 +44,20 @@ def run(runner: Runner, fair: bool) -> Findings:
         f"resamples for the counts, and the central range of {_DIGIT_SPLITS} random splits for "
         "MNIST (100 digits a class to fit, 500 to test). All seeds are 0, or as published.",
     )
-    cases = [_iris(), _bb84()]
-    iris, keys = cases
-    _accuracies(found, iris, {"rule": 96.7, "logistic": 100.0, "changed": 0}, fair)
-    _accuracies(found, keys, {"changed": 4, "gain": -0.8}, fair)
+    iris, exchanges = _iris(), _bb84()
+    cases = [iris, exchanges]
+    _add_accuracies(found, iris, {"rule": 96.7, "logistic": 100.0, "changed": 0}, fair)
+    _add_accuracies(found, exchanges, {"changed": 4, "gain": -0.8}, fair)
     with found.optional("MNIST"):
         cases.append(_mnist(found, fair))
-    _device(found)
+    _add_circuit_figures(found)
     for case in cases:
         runner.store.write({f"models/{case.name.lower()}.qv": to_bytes(case.predictor())})
 
     found.sentence = (
         f"With α from the recorded counts, the six-number rule gets {iris.count('rule')} of "
         f"{len(iris.y_test)} Iris flowers right, and differs from the exact solution on "
-        f"{keys.count('changed')} of {len(keys.y_test)} BB84 exchanges."
+        f"{exchanges.count('changed')} of {len(exchanges.y_test)} BB84 exchanges."
     )
     found.notes = [
         "The circuit's answer is fixed in advance: for two unit vectors with opposite labels, α is "
@@ -66,20 +65,21 @@ def run(runner: Runner, fair: bool) -> Findings:
         recorded.CREDIT,
         "The rules are saved in models/. 'qverdict export' turns one into a page.",
     ]
-    rows = [{key: cell.get(key) for key in _COLUMNS} for cell in found.cells]
-    narrow = [{"row": row["row"], **{key: row[key] for key in _COLUMNS[1:3]}} for row in rows]
+    rows = found.rows("row", "published", "reproduced", "low", "high", "cause")
+    narrow = found.rows("row", "published", "reproduced")
     found.glance = Table("glance", narrow, "Accuracies are in per cent.", 4)
+    drawing = str(four_qubit_solver().draw(fold=110))
     found.sections = [
         Section("Published and reproduced", [], [Table("cells", rows, digits=4)]),
         Section("The rules, on held-out rows", charts=[case.boundary() for case in cases]),
-        Section("The circuit", charts=[_counts()], listing=str(four_qubit_solver().draw(fold=110))),
+        Section("The circuit", charts=[_counts_chart()], listing=drawing),
     ]
     return found
 
 
 @dataclass(frozen=True)
 class _Case:
-    """Class 1 is the published positive class."""
+    """One data set, split into training and test rows. Class 1 is the published positive class."""
 
     name: str
     target: str
@@ -94,7 +94,7 @@ class _Case:
         return LeastSquaresQSVM(c_d=self.c_d, positive_class=1, **settings)
 
     @cached_property
-    def guesses(self) -> dict[str, np.ndarray]:
+    def predictions(self) -> dict[str, np.ndarray]:
         models = {
             "rule": self.rule(counts=recorded.RAW),
             "exact": self.rule(solver="exact"),
@@ -105,10 +105,10 @@ class _Case:
 
     def count(self, what: str) -> int:
         if what == "changed":
-            return int(np.sum(self.guesses["rule"] != self.guesses["exact"]))
+            return int(np.sum(self.predictions["rule"] != self.predictions["exact"]))
         if what == "gain":
             return self.count("rule") - self.count("exact")
-        return int(np.sum(self.guesses[what] == self.y_test))
+        return int(np.sum(self.predictions[what] == self.y_test))
 
     def figure(self, what: str) -> float:
         return self.count(what) * (1 if what == "changed" else 100 / len(self.y_test))
@@ -117,7 +117,7 @@ class _Case:
         steps = [("table", TableEncoder()), ("scale", Scaler(None))]
         model = Pipeline([*steps, ("model", self.rule(counts=recorded.RAW))]).fit(self.X, self.y)
         tables = {
-            name: confusion(self.y_test, self.guesses[key]).tolist()
+            name: confusion(self.y_test, self.predictions[key]).tolist()
             for name, key in (("ls-qsvm", "rule"), ("logistic", "logistic"))
         }
         card = {
@@ -140,8 +140,8 @@ class _Case:
         return Chart(self.name.lower(), self.name, layers, *self.X.columns)
 
 
-def _rows(name: str, n: int) -> dict[str, str]:
-    return {
+def _row_titles(name: str, n: int, fair: bool) -> dict[str, str]:
+    titles = {
         "rule": f"{name}: accuracy of the rule",
         "exact": f"{name}: accuracy with the exact α",
         "logistic": f"{name}: accuracy of logistic regression",
@@ -149,25 +149,26 @@ def _rows(name: str, n: int) -> dict[str, str]:
         "changed": f"{name}: predictions changed, of {n:,}",
         "gain": f"{name}: accuracy gained by the recorded α",
     }
+    if not fair:
+        del titles["chosen"]
+    return titles
 
 
-def _accuracies(found: Findings, case: _Case, published: dict[str, float], fair: bool) -> None:
+def _add_accuracies(found: Findings, case: _Case, published: dict[str, float], fair: bool) -> None:
     n = len(case.y_test)
-    for what, row in _rows(case.name, n).items():
+    for what, row in _row_titles(case.name, n, fair).items():
         bounds = {}
         if what != "gain":
             interval, scale = wilson_interval(case.count(what), n), n if what == "changed" else 100
             bounds = {"low": scale * interval.low, "high": scale * interval.high}
-        if fair or what != "chosen":
-            found.add(case.name, row, published.get(what), case.figure(what), **bounds)
+        found.add(case.name, row, published.get(what), case.figure(what), **bounds)
 
 
 def _iris() -> _Case:
     X = load_iris(as_frame=True).data.iloc[:100, 1:3]
-    X, X_test, y, y_test = train_test_split(
-        X, setosa := np.repeat([1, 0], 50), test_size=0.3, random_state=0, stratify=setosa
-    )
-    return _Case("Iris", "species", ["versicolor", "setosa"], (0.95, -0.42), X, X_test, y, y_test)
+    setosa = np.repeat([1, 0], 50)
+    parts = train_test_split(X, setosa, test_size=0.3, random_state=0, stratify=setosa)
+    return _Case("Iris", "species", ["versicolor", "setosa"], (0.95, -0.42), *parts)
 
 
 def _bb84() -> _Case:
@@ -177,7 +178,7 @@ def _bb84() -> _Case:
 
 
 def _mnist(found: Findings, fair: bool) -> _Case:
-    """Adds the cells, and returns the first split on which the published map is valid."""
+    """Add the MNIST cells, and return the first split on which the published (c, d) is valid."""
     X, labels = digits()
     y, rng, cases = (labels == 6).to_numpy(int), np.random.default_rng(0), []
     for _ in range(_DIGIT_SPLITS):
@@ -186,31 +187,30 @@ def _mnist(found: Findings, fair: bool) -> _Case:
         parts = X.iloc[train], X.iloc[test], y[train], y[test]
         case = _Case("MNIST", "digit", [9, 6], (0.5, -0.3), *parts)
         with suppress(InputError):
-            cases += [case] if case.guesses else []
+            if case.predictions:  # fitting raises if the published (c, d) gives no valid map
+                cases.append(case)
     published = {"rule": 89.1, "logistic": 91.6, "changed": 15, "gain": 1.5}
-    invalid = _DIGIT_SPLITS - len(cases)
     found.methods += (
         f" Peterson's digits are not known, so the MNIST figures are means over "
         f"{len(cases)} splits."
-    ) + f" On {invalid} more, the published (c, d) gives no valid map." * bool(invalid)
-    for what, row in _rows("MNIST", 1_000).items():
+    )
+    if invalid := _DIGIT_SPLITS - len(cases):
+        found.methods += f" On {invalid} more, the published (c, d) gives no valid map."
+    for what, row in _row_titles("MNIST", 1_000, fair).items():
         values = [case.figure(what) for case in cases]
         low, high = np.percentile(values, [2.5, 97.5]).tolist()
         spread = {"low": low, "high": high, "deviation": float(np.std(values, ddof=1))}
-        if fair or what != "chosen":
-            why = _chance(published[what], low, high, "splits") if what in published else None
-            found.add(
-                "MNIST", row, published.get(what), float(np.mean(values)), **spread, cause=why
-            )
+        why = _cause(published[what], low, high, "splits") if what in published else None
+        found.add("MNIST", row, published.get(what), float(np.mean(values)), **spread, cause=why)
     return cases[0]
 
 
-def _chance(published: float, low: float, high: float, of: str) -> str:
+def _cause(published: float, low: float, high: float, of: str) -> str:
     spread = f"95% of {of} give {low:.3g} to {high:.3g}"
     return f"Chance: {spread}." if low <= published <= high else f"Unknown; {spread}."
 
 
-def _device(found: Findings) -> None:
+def _add_circuit_figures(found: Findings) -> None:
     ideal = two_means.distribution(two_means.measure_counts(Exact(), None))
 
     def divergence(counts: dict[str, Any], base: float = 2) -> float:
@@ -231,36 +231,33 @@ def _device(found: Findings) -> None:
     ):
         shares = two_means.distribution(counts)
         draws = np.random.default_rng(0).multinomial(_SHOTS, shares, _RESAMPLES)
-        again = [measure(dict(zip(two_means.OUTCOMES, draw, strict=True))) for draw in draws]
-        low, high = np.percentile(again, [2.5, 97.5]).tolist()
+        resampled = [measure(dict(zip(two_means.OUTCOMES, draw, strict=True))) for draw in draws]
+        low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
         found.add("Recorded counts", row, published, measure(counts), low=low, high=high)
 
-    sampled = two_means.measure_counts(Shots(_SHOTS), 0)
-    for k, (published, value) in enumerate(
-        zip((0.51, -0.49), two_means.alpha_from_counts(sampled), strict=True)
-    ):
+    sampled = two_means.alpha_from_counts(two_means.measure_counts(Shots(_SHOTS), 0))
+    for k, published in enumerate((0.51, -0.49)):
         row = f"Alpha {k + 1} from {_SHOTS:,} noiseless shots"
-        # It is the root of a share of 1/4, and so has that share's standard error.
-        exact, reach = two_means.EXACT_ALPHA[k], 1.96 * np.sqrt(3 / 16 / _SHOTS)
-        cause = _chance(
-            published, round(exact - reach, 2), round(exact + reach, 2), "runs, to two decimals,"
-        )
-        found.add("Simulated", row, published, float(value), cause=cause)
+        # Each |α| is the root of a share of 1/4, and so has that share's standard error.
+        exact, margin = two_means.EXACT_ALPHA[k], 1.96 * np.sqrt(3 / 16 / _SHOTS)
+        low, high = round(exact - margin, 2), round(exact + margin, 2)
+        cause = _cause(published, low, high, "runs, to two decimals,")
+        found.add("Simulated", row, published, float(sampled[k]), cause=cause)
     with found.optional("the noise models"):
-        stand_in = "Unknown; the published figure is from the real {}."
+        unknown = "Unknown; the published figure is from the real {}."
         kernel = two_means.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1] / 2
         row = "Normalised kernel entry, yorktown noise model"
-        found.add("Simulated", row, 0.240, float(kernel), cause=stand_in.format("IBMQX2 in 2019"))
+        found.add("Simulated", row, 0.240, float(kernel), cause=unknown.format("IBMQX2 in 2019"))
         for device, published, real in (
             ("yorktown", 0.130, "IBMQX2 in 2019"),
             ("marrakesh", 0.0127, "ibm_marrakesh in 2026"),
         ):
             value = divergence(two_means.measure_counts(Noisy(device, _SHOTS), 0))
             row = f"Divergence under the {device} noise model, bits"
-            found.add("Simulated", row, published, value, cause=stand_in.format(real))
+            found.add("Simulated", row, published, value, cause=unknown.format(real))
 
 
-def _counts() -> Chart:
+def _counts_chart() -> Chart:
     runs: dict[str, Any] = {
         "ideal": two_means.measure_counts(Exact(), None),
         "recorded, raw": recorded.RAW,

@@ -1,4 +1,4 @@
-"""Kairon and Bhattacharyya's four regressions, and the forecasts that they are not."""
+"""Kairon and Bhattacharyya's four regressions, and real forecasts of the same four series."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +19,7 @@ from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation
 from qverdict.execution.runner import Runner
 from qverdict.forecasting.forecast import USUAL_ORIGINS, make_backtest, run_backtest
-from qverdict.metrics.regression import r2
+from qverdict.metrics.regression import r2, rmse
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
 from qverdict.models.photonic.cvqnn import CVQNNRegressor
 from qverdict.records.forecast import StoredSeries
@@ -31,6 +31,7 @@ from qverdict.silence import silenced
 
 _FIRST, _LAST = "2020-01-30", "2020-07-01"
 _NETWORKS = ("QBMLP", "CVQNN")
+_MODELS = (*_NETWORKS, "MLP", "linear")
 _PUBLISHED = {
     ("India", "Deaths"): ((0.0572, 0.9545), (0.01998, 0.98411)),
     ("India", "Confirmed"): ((-0.0189, 0.9849), (0.06372, 0.94939)),
@@ -45,6 +46,8 @@ _NOT_GIVEN = "The paper gives neither its split nor its starting weights, so our
 
 @dataclass(frozen=True)
 class _Fit:
+    """A task that fits one model to 67% of the days, and predicts the others."""
+
     model: str
     X: np.ndarray
     y: np.ndarray
@@ -54,13 +57,12 @@ class _Fit:
         return content_key(self, implementation())
 
     def run(self) -> dict[str, Any]:
-        train, test = map(
-            np.sort, train_test_split(np.arange(len(self.y)), test_size=0.33, random_state=0)
-        )
+        days = np.arange(len(self.y))
+        train, test = map(np.sort, train_test_split(days, test_size=0.33, random_state=0))
         with silenced():
             model = self._model().fit(self.X[train], self.y[train])
         losses = getattr(model, "loss_history_", [])
-        steps = sorted({int(k) for k in np.geomspace(1, len(losses) or 1, 150 * bool(losses))})
+        steps = sorted({int(k) for k in np.geomspace(1, len(losses), 150)}) if losses else []
         return {
             "days": test,
             "truth": self.y[test],
@@ -76,13 +78,9 @@ class _Fit:
                 (3,), optimizer="gd", learning_rate=0.001, max_iter=15_000, headroom=0
             )
         if self.model == "CVQNN":
-            steps: dict[str, Any] = {
-                "optimizer": "sgd",
-                "learning_rate": 0.1,
-                "max_iter": 200,
-                "tol": 0,
-            }
-            return CVQNNRegressor(cutoff=10, scaling="minmax", **steps)
+            return CVQNNRegressor(
+                cutoff=10, scaling="minmax", optimizer="sgd", learning_rate=0.1, max_iter=200, tol=0
+            )
         if self.model == "linear":
             return LinearRegression()
         mlp = MLPRegressor(
@@ -114,28 +112,25 @@ def _regressions(found: Findings, runner: Runner) -> None:
     for place, target in _PUBLISHED:
         counts = country("US" if place == "USA" else place).set_index("Date")[_FIRST:_LAST]
         X = np.column_stack([counts.drop(columns=target), np.arange(len(counts))]).astype(float)
-        for model in (*_NETWORKS, "MLP", "linear"):
+        for model in _MODELS:
             fits[place, target, model] = _Fit(model, X, counts[target].to_numpy(float))
     runner.complete({fit.group: fit for fit in fits.values()})
     records = {key: runner.store.records[fit.group] for key, fit in fits.items()}
 
     scores, charts = list[dict[str, Any]](), list[Chart]()
     for (place, target), published in _PUBLISHED.items():
-        name, own = (
-            f"{place}, {target.lower()}",
-            {m: r for (*t, m), r in records.items() if t == [place, target]},
-        )
+        name = f"{place}, {target.lower()}"
+        own = {model: records[place, target, model] for model in _MODELS}
         truth = np.array(own["linear"]["truth"])
         for model, figures in zip(_NETWORKS, published, strict=True):
             test = ttest_ind(own[model]["predictions"], truth)
             for what, theirs, ours in zip(("t statistic", "p value"), figures, test, strict=True):
                 found.add("Table 2", f"{name}: {model} {what}", theirs, float(ours), cause=_CAUSE)
-        guesses = {model: np.array(record["predictions"]) for model, record in own.items()}
-        for model, guess in (guesses | {"the truth, reversed": truth[::-1]}).items():
-            fit = {"r2": r2(truth, guess), "rmse": float(np.sqrt(np.mean((guess - truth) ** 2)))}
-            scores.append(
-                {"task": name, "model": model, **fit, "p": float(ttest_ind(guess, truth)[1])}
-            )
+        predictions = {model: np.array(record["predictions"]) for model, record in own.items()}
+        for model, predicted in (predictions | {"the truth, reversed": truth[::-1]}).items():
+            fit = {"r2": r2(truth, predicted), "rmse": rmse(truth, predicted)}
+            p_value = float(ttest_ind(predicted, truth).pvalue)
+            scores.append({"task": name, "model": model, **fit, "p": p_value})
         charts += _curves(name, own)
 
     traces = [record["trace"] for record in records.values() if record["trace"]]
@@ -150,9 +145,7 @@ def _regressions(found: Findings, runner: Runner) -> None:
         f"At the paper's cutoff of 10, the CVQNN's trace fell as low as {min(traces):.4f}.",
     ]
     found.extra["fits"] = scores
-    narrow = [
-        {key: cell[key] for key in ("row", "published", "reproduced")} for cell in found.cells
-    ]
+    narrow = found.rows("row", "published", "reproduced")
     found.glance = Table("glance", narrow, "Table 2:", 4)
     found.sections = [
         Section("Table 2", [_NOT_GIVEN], [Table("cells", narrow, digits=4)]),

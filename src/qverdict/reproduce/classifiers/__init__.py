@@ -14,8 +14,6 @@ from qverdict.reproduce.findings import Findings
 
 _SUBJECTS = {1: "breast cancer, other splits", 2: "counties, later dates", **SUBJECTS}
 _SHOWN = ("data", "algorithm", "published", "reproduced", "one_class", "fair", "cause")
-
-
 _NOT_AS_PUBLISHED = {
     2: "A linear program stands in for the unscaled linear SVM.",
     7: "The paper's random grid was not seeded, so ours is another.",
@@ -38,21 +36,21 @@ def run(runner: Runner, fair: bool) -> Findings:
     results = [cell.result(runner.store.records) | {"fair": None} for cell in cells]
     found.cells += results
     classical = [result for result in results if result["backend"] is None]
+    differing = sum(bool(result["cause"]) for result in results)
     found.sentence = (
-        f"{sum(not result['cause'] for result in results)} of the {len(results)} published "
+        f"{len(results) - differing} of the {len(results)} published "
         f"accuracies come out to the printed digit, among them "
         f"{sum(not result['cause'] for result in classical)} of the {len(classical)} classical."
     )
     if fair:
         _add_fair(found, cells, results, runner)
     found.sections += [
-        Section(f"Table {n}: {subject}", _set_up(n), [Table(f"table-{n}", rows, digits=2, keys=2)])
+        Section(f"Table {n}: {subject}", _caveats(n), [Table(f"table-{n}", rows, digits=2, keys=2)])
         for n, subject in _SUBJECTS.items()
         if (rows := [{k: r[k] for k in _SHOWN} for r in results if r["table"] == f"Table {n}"])
     ]
     found.glance = _glance(results)
     unknown = sum(str(result["cause"]).startswith("Unknown") for result in results)
-    differing = sum(bool(result["cause"]) for result in results)
     found.notes.append(
         f"Other seeds account for {differing - unknown} of the {differing} cells that differ. "
         f"For the other {unknown}, no computation here shows the cause."
@@ -62,7 +60,7 @@ def run(runner: Runner, fair: bool) -> Findings:
     return found
 
 
-def _set_up(table: int) -> list[str]:
+def _caveats(table: int) -> list[str]:
     words = _NOT_AS_PUBLISHED.get(table)
     return [f"{words} Whether that is why a figure differs has not been shown."] if words else []
 
@@ -73,7 +71,7 @@ def _cells(found: Findings) -> list[Cell]:
         with found.optional(f"Table {number}"):
             cells += cells_of(number)
     with found.optional("the hardware rows"):
-        Noisy("melbourne")
+        Noisy("melbourne")  # raises if the extra with the noise models is not installed
         return cells
     return [cell for cell in cells if cell.backend != "melbourne"]
 
@@ -98,7 +96,7 @@ def _add_fair(found: Findings, cells: list[Cell], results: list[dict], runner: R
 
 
 def _glance(results: list[dict[str, Any]]) -> Table:
-    """For each table's first data set: the QSVM, and the best classical figure."""
+    """Return the QSVM's accuracies and the best tuned SVM's, on each table's first data set."""
     rows = []
     for number, subject in SUBJECTS.items():
         own = [result for result in results if result["table"] == f"Table {number}"]
@@ -107,6 +105,5 @@ def _glance(results: list[dict[str, Any]]) -> Table:
             classical = [result["fair"] for result in own if result["backend"] is None]
             figures = {key: qsvm[key] for key in ("published", "reproduced", "fair")}
             rows.append({"data": subject, **figures, "fair SVM": qsvm["fair"] and max(classical)})
-    return Table(
-        "glance", rows, "The QSVM's accuracy in per cent, and the best classical SVM's:", 2
-    )
+    caption = "The QSVM's accuracy in per cent, and the best classical SVM's:"
+    return Table("glance", rows, caption, 2)

@@ -19,20 +19,20 @@ _TABLE_1 = {
 }
 _TABLE_2 = {"linear": (91.55, 91.07, 90.20, 88.34), "RBF": (81.01, 82.61, 81.84, 82.72)}
 
-# The paper's back end: its name here, and the same without sampling.
+# For each of the paper's back ends: qverdict's equivalent, with and without sampling.
 _BACKENDS = {
     "": ("exact", "exact"),
     "exact": ("exact", "exact"),
     "shots": ("shots:1024", "exact"),
     "melbourne": ("noisy:melbourne:1024", "noisy:melbourne"),
 }
-_ON = {
-    "": "",
+_BACKEND_LABELS = {
     "exact": ", statevector",
     "shots": ", simulator",
     "melbourne": ", Melbourne noise model",
 }
 _SEEDS = {"QSVM": 2, "VQC": 5}
+_ROUNDING = 0.0051  # the paper prints two decimals
 
 
 @dataclass(frozen=True)
@@ -47,29 +47,32 @@ class Cell:
 
     @property
     def name(self) -> str:
-        kernel, _, scaled = self.algorithm.partition(", ")
-        words = f"SVM, {kernel[0].upper()}{kernel[1:]} Kernel" + ", scaled" * bool(scaled)
-        return self.algorithm + _ON[self.backend] if self.backend else words
+        if self.backend:
+            return self.algorithm + _BACKEND_LABELS[self.backend]
+        kernel, comma, scaled = self.algorithm.partition(", ")
+        return f"SVM, {kernel[0].upper()}{kernel[1:]} Kernel{comma}{scaled}"
 
     @cached_property
     def tasks(self) -> list[Published]:
-        """The first gives the reproduced figure, and the others show how far chance moves it.
+        """Return the fit that gives the reproduced figure, then fits that show its spread by seed.
 
         A hard margin on a sampled kernel fits the shot noise, and what comes out depends on the
         solver. So a QSVM's figure is that of the unsampled kernel.
         """
         sampled, unsampled = _BACKENDS[self.backend]
-        stuck = (self.table, self.algorithm) == (2, "linear")
-        algorithm = "hyperplane" if stuck else self.algorithm
+        libsvm_stalls = (self.table, self.algorithm) == (2, "linear")
+        algorithm = "hyperplane" if libsvm_stalls else self.algorithm
         seeds = range(_SEEDS.get(algorithm, 1))
         tasks = [Published(algorithm, sampled, *self.parts, seed) for seed in seeds]
-        if algorithm == "QSVM":
-            return [Published(algorithm, unsampled, *self.parts), *tasks * (sampled != unsampled)]
-        return tasks
+        if algorithm != "QSVM":
+            return tasks
+        first = Published(algorithm, unsampled, *self.parts)
+        return [first] if sampled == unsampled else [first, *tasks]
 
     def result(self, records: Mapping[str, Any]) -> dict[str, Any]:
         first, *others = (records[task.group] for task in self.tasks)
-        sampled = [record["accuracy"] for record in others + [first] * (self.algorithm == "VQC")]
+        seeded = [*others, first] if self.algorithm == "VQC" else others
+        sampled = [record["accuracy"] for record in seeded]
         return {
             "table": f"Table {self.table}",
             "row": f"{self.data}: {self.name}",
@@ -86,14 +89,16 @@ class Cell:
         }
 
     def _cause(self, first: Mapping[str, Any], sampled: list[float]) -> str | None:
-        """None if the two are equal to the printed digit. Only what was computed counts."""
-        if abs(first["accuracy"] - self.published) < 0.0051:
+        """Return why our figure differs, as far as the fits show it, or None if the two agree."""
+        if abs(first["accuracy"] - self.published) < _ROUNDING:
             return None
-        spread = f"seeds give {min(sampled):.1f} to {max(sampled):.1f}" if sampled else ""
-        if sampled and min(sampled) - 0.0051 <= self.published <= max(sampled) + 0.0051:
-            return f"Chance: {spread}."
-        seen = ["our fit did not converge"] * (not first["converged"]) + [spread] * bool(spread)
-        return "Unknown" + f"; {', and '.join(seen)}" * bool(seen) + "."
+        clues = [] if first["converged"] else ["our fit did not converge"]
+        if sampled:
+            spread = f"seeds give {min(sampled):.1f} to {max(sampled):.1f}"
+            if min(sampled) - _ROUNDING <= self.published <= max(sampled) + _ROUNDING:
+                return f"Chance: {spread}."
+            clues.append(spread)
+        return f"Unknown; {', and '.join(clues)}." if clues else "Unknown."
 
 
 def cells_of(table: int) -> Iterator[Cell]:
@@ -116,7 +121,6 @@ def cells_of(table: int) -> Iterator[Cell]:
 
 @cache
 def published_rows() -> list[dict[str, str]]:
-    """Tables 3 to 12."""
-    return list(
-        csv.DictReader(files(__package__).joinpath("published.csv").read_text().splitlines())
-    )
+    """Return the published accuracies of Tables 3 to 12, one dict for each."""
+    text = files(__package__).joinpath("published.csv").read_text()
+    return list(csv.DictReader(text.splitlines()))

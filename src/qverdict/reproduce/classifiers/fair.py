@@ -24,7 +24,7 @@ _MODELS = {"linear": "linear-svm", "RBF": "rbf-svm", "QSVM": "qsvm", "VQC": "vqc
 
 
 def run_fairly(cells: Sequence[Cell], runner: Runner) -> tuple[list[float], list[dict[str, Any]]]:
-    """For each cell, its model's tuned accuracy; and each data set's verdict."""
+    """Return the tuned accuracy of each cell's model, and the verdict on each data set."""
     places = dict.fromkeys((cell.table, cell.data) for cell in cells if cell.table > 2)
     plans = {place: _plan(make_problem(*rows_of(*place), keep=["x0", "x1"])) for place in places}
     trials = {key: trial for plan in plans.values() for key, trial in plan.trials().items()}

@@ -35,16 +35,16 @@ SUBJECTS = {
 }
 
 _HARD_MARGIN = 1_000.0
-_LIBSVM_STEPS = 100_000_000
+_LIBSVM_MAX_ITER = 100_000_000
 
 
 class Rows(NamedTuple):
     X: np.ndarray
     y: np.ndarray
-    """The paper's first class is 0."""
+    """Class codes, where 0 is the class that the paper names first."""
 
     def split(self, test_size: float = 0.33, seed: int = 42) -> tuple["Rows", "Rows"]:
-        """Each class on its own."""
+        """Return the training and the test rows, splitting each class separately."""
         parts = [
             train_test_split(np.flatnonzero(self.y == code), test_size=test_size, random_state=seed)
             for code in np.unique(self.y)
@@ -54,11 +54,11 @@ class Rows(NamedTuple):
 
 
 def rows_of(table: int, data: str) -> Rows:
-    """For a table's number, and the words in its first column."""
+    """Return the data set that the paper's Table `table` calls `data` in its first column."""
     if table == 3:
         return cancer()
     if table == 4:
-        return _components(datasets.load_wine(return_X_y=True), int(data[0]), 4, 7, (12, 4))
+        return _aqua_sample(datasets.load_wine(return_X_y=True), int(data[0]), 4, 7, (12, 4))
     if table <= 8:
         rows, (a, m) = _built_in(f"grid-{PATTERNS[table - 5]}", "A"), (5_059, 16_141)
     elif table == 9:
@@ -77,9 +77,8 @@ def rows_of(table: int, data: str) -> Rows:
 
 
 def cancer(per_class: int = 20) -> Rows:
-    return _components(
-        datasets.load_breast_cancer(return_X_y=True), 2, 0.3, 12, (per_class, per_class // 2)
-    )
+    data = datasets.load_breast_cancer(return_X_y=True)
+    return _aqua_sample(data, 2, 0.3, 12, (per_class, per_class // 2))
 
 
 def counties(threshold: float, date: str = "2020-05-08") -> Rows:
@@ -91,8 +90,8 @@ def _built_in(name: str, first: str, **options: Any) -> Rows:
     return Rows(data.X.to_numpy(float), (data.y != first).to_numpy(int))
 
 
-def _components(data: tuple, n: int, test_size: float, seed: int, taken: tuple[int, int]) -> Rows:
-    """As Qiskit Aqua prepared its sample data, with both of its parts pooled again."""
+def _aqua_sample(data: tuple, n: int, test_size: float, seed: int, taken: tuple[int, int]) -> Rows:
+    """Return `n` principal components as Qiskit Aqua made them, training and test rows pooled."""
     X, X_test, y, y_test = train_test_split(*data, test_size=test_size, random_state=seed)
     standard = StandardScaler().fit(X).transform(np.vstack([X, X_test]))
     scores = PCA(n, svd_solver="full").fit(standard[: len(X)]).transform(standard)
@@ -109,7 +108,7 @@ def _components(data: tuple, n: int, test_size: float, seed: int, taken: tuple[i
 
 @dataclass(frozen=True)
 class Published:
-    """One algorithm under the paper's settings."""
+    """A task that fits and scores one algorithm under the paper's settings."""
 
     algorithm: str
     backend: str
@@ -128,18 +127,17 @@ class Published:
                 X, X_test = scale(X), scale(X_test)
             if self.algorithm == "hyperplane":
                 slopes, offset = hinge_hyperplane(X, y)
-                guesses, converged = (X_test @ slopes + offset > 0).astype(int), True
+                predictions, converged = (X_test @ slopes + offset > 0).astype(int), True
             else:
                 model = self._model().fit(X, y)
-                guesses = model.predict(X_test)
-                converged = (
-                    model.solution_.converged
-                    if self.algorithm == "QSVM"
-                    else not getattr(model, "fit_status_", 0)
-                )
+                predictions = model.predict(X_test)
+                if self.algorithm == "QSVM":
+                    converged = model.solution_.converged
+                else:
+                    converged = not getattr(model, "fit_status_", 0)
         return {
-            "accuracy": 100 * float(np.mean(guesses == self.test.y)),
-            "one_class": len(set(guesses)) == 1,
+            "accuracy": 100 * float(np.mean(predictions == self.test.y)),
+            "one_class": len(set(predictions)) == 1,
             "converged": bool(converged),
             "seconds": time.perf_counter() - start,
         }
@@ -155,4 +153,4 @@ class Published:
                 "zz", "ry_rz", depth=3, readout="parity", **spsa, **as_given
             )
         kernel = self.algorithm.partition(",")[0].lower()
-        return SVC(kernel=kernel, gamma="auto", max_iter=_LIBSVM_STEPS)
+        return SVC(kernel=kernel, gamma="auto", max_iter=_LIBSVM_MAX_ITER)
