@@ -101,7 +101,8 @@ def test_a_model_with_no_low_rank_form_takes_a_sample_that_the_result_names(monk
     X, y = make_blobs(300, centers=2, random_state=1)
     mine = make_pipeline(qverdict.QuantumKernel(bandwidth=0.1), SVC(kernel="precomputed"))
     result = compare(X, y, [("mine", mine), "rbf-svm"])
-    assert any("mine cannot, and trained on one stratified sample of 60" in n for n in result.notes)
+    said = "mine cannot use landmarks, and trained on one stratified sample of 60"
+    assert any(said in note for note in result.notes)
     assert result.outcomes("mine")[0].cost.circuits <= 60 * 61 / 2 + 60 * 100
 
 

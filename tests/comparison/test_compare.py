@@ -43,7 +43,7 @@ def test_a_lead_that_no_entangled_kernel_shares_is_not_credited_to_entanglement(
     crippled = qverdict.QuantumSVC("z", bandwidth=1e6, C=1.0, max_qubits=1)
     models = ["ls-qsvm", "logistic", qverdict.Contender("control", crippled, "control")]
     notes = " ".join(compare(*IRIS, models=models, repeats=1).notes)
-    assert "cannot be put down to entanglement" in notes
+    assert "cannot be attributed to entanglement" in notes
     assert "Entanglement helped" not in notes
 
 

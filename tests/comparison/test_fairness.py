@@ -115,7 +115,7 @@ def test_a_side_at_chance_cannot_win(rng):
     blind = qverdict.Contender("blind", DummyClassifier(), "quantum")
     result = compare(X, y, [blind, "logistic"], cv=[(np.arange(200), np.arange(200, 400))])
     assert (result.verdict, result.difference.low > 0.3) == ("inconclusive", True)
-    assert "not surely above chance" in result.sentence
+    assert "not significantly better than chance" in result.sentence
 
 
 def test_a_model_that_learns_classically_decides_only_alone():

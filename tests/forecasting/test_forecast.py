@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import t
+from sklearn.dummy import DummyRegressor
 from statsmodels.tsa.stattools import acovf
 
 import qverdict
@@ -61,6 +62,35 @@ def test_a_leading_covariate_is_used_and_its_side_wins(rng):
     )
     assert result.verdict == "quantum_better"
     assert result.difference.low > 0
+
+
+def always(change, family):
+    """A forecaster that predicts the same change at every step."""
+    model = DummyRegressor(strategy="constant", constant=change)
+    return qverdict.Contender(f"{family} {change}", model, family, centred=False)
+
+
+@pytest.mark.parametrize(
+    ("models", "ahead"),
+    [
+        ([always(5, "quantum"), "naive"], "classical"),
+        ([always(2, "quantum"), always(5, "classical")], "quantum"),
+    ],
+    ids=["the naive forecast is ahead", "the naive forecast is not in the line-up"],
+)
+def test_a_side_that_does_not_beat_the_naive_forecast_cannot_win(models, ahead, rng):
+    result = forecast(daily(100 + rng.normal(size=90).cumsum()), horizon=2, models=models)
+    assert result.verdict == "inconclusive"
+    assert result.difference.low > 0 if ahead == "quantum" else result.difference.high < 0
+    assert result.summary.findings.at_chance == ["quantum", "classical"]
+    assert f"{ahead} side is ahead but not significantly better than the naive" in result.sentence
+
+
+def test_the_classical_side_wins_if_it_selects_a_model_that_beats_the_naive_forecast(rng):
+    trend = daily(100 + rng.normal(2, 0.3, 90).cumsum())
+    result = forecast(trend, horizon=2, models=[always(5, "quantum"), "naive", "drift"])
+    assert result.verdict == "classical_better"
+    assert result.summary.findings.at_chance == ["quantum"]
 
 
 def test_four_years_of_months_are_enough_to_follow_the_seasons(rng):

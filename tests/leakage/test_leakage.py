@@ -37,7 +37,7 @@ def frame(name):
         ("copies", "are copies", {"split_copies": True}),
         ("patients", "'patient_id' repeats", {"groups": False}),
         ("takes", "The prefix of 'recording', such as 'P00'", {"groups": False}),
-        ("label-twice", "in other words", {"keep": ["renewed"]}),
+        ("label-twice", "target leakage", {"keep": ["renewed"]}),
     ],
 )
 def test_a_leak_is_closed_with_a_note_and_can_be_opened(read, name, note, override):
@@ -59,7 +59,7 @@ def test_copies_of_test_rows_leave_the_training_rows_of_a_users_split():
     cv = KFold(10, shuffle=True, random_state=0)
     result = compare(case("copies"), models="knn", cv=cv)
     assert result.table["score"][0] < 0.65
-    assert any("left training" in note for note in result.notes)
+    assert any("removed from its training set" in note for note in result.notes)
 
 
 def test_a_subject_in_both_files_leaves_training(tmp_path):

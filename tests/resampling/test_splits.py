@@ -157,5 +157,5 @@ def test_two_equally_good_sides_seldom_give_a_winner(kind, metric, rng):
             unseen_share(len(set(resampling.units))),
             0.95,
         )
-        winners += decide(lead, 0.02).endswith("better")
+        winners += decide(lead, 0.02, lambda side: True).endswith("better")
     assert stats.binomtest(winners, trials, 0.05, alternative="greater").pvalue > 0.01

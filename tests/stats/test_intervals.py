@@ -17,8 +17,14 @@ def test_the_interval_is_the_plain_one_widened_by_nadeau_and_bengios_factor(rng)
 
 
 def test_folds_that_all_agree_do_not_make_a_small_table_certain():
-    assert decide(corrected_interval(np.zeros(15), 5, n_rows=40), 0.02) == "inconclusive"
-    assert decide(corrected_interval(np.zeros(15), 5, n_rows=4000), 0.02) == "equivalent"
+    assert (
+        decide(corrected_interval(np.zeros(15), 5, n_rows=40), 0.02, lambda side: True)
+        == "inconclusive"
+    )
+    assert (
+        decide(corrected_interval(np.zeros(15), 5, n_rows=4000), 0.02, lambda side: True)
+        == "equivalent"
+    )
 
 
 @pytest.mark.parametrize(
@@ -32,7 +38,7 @@ def test_folds_that_all_agree_do_not_make_a_small_table_certain():
     ],
 )
 def test_verdicts(low, high, verdict):
-    assert decide(Interval((low + high) / 2, low, high), 0.02) == verdict
+    assert decide(Interval((low + high) / 2, low, high), 0.02, lambda side: True) == verdict
 
 
 def test_two_equally_good_sides_seldom_give_a_winner(rng):
@@ -47,5 +53,7 @@ def test_two_equally_good_sides_seldom_give_a_winner(rng):
         A, B = rng.normal(size=(2, 200, 3)) + 0.6 * y[:, None]
         folds = [fold for _ in range(3) for fold in stratified_folds(y, 5, rng)]
         leads = np.array([accuracy(A, y, *fold) - accuracy(B, y, *fold) for fold in folds])
-        winners += decide(corrected_interval(leads, 5, 200), 0.02).endswith("better")
+        winners += decide(corrected_interval(leads, 5, 200), 0.02, lambda side: True).endswith(
+            "better"
+        )
     assert stats.binomtest(winners, trials, 0.05, alternative="greater").pvalue > 0.01

@@ -115,6 +115,7 @@ def compare(
     from qverdict.comparison.compare import compare, resolve_all
     from qverdict.datasets.sources import load_source
     from qverdict.models.circuit_model import CircuitModel
+    from qverdict.report.wording.remarks import sentences_of
 
     if (circuit_as or observable) and not circuit:
         raise InputError("--circuit-as and --observable describe a circuit. Add --circuit FILE.")
@@ -164,9 +165,12 @@ def compare(
             out=folder,
             progress=progress,
         )
-    for sentence in result.summary.data_notes[len(dataset.notes) :]:
-        if json or sentence not in result.notes:
-            note(sentence)
+    found = result.summary.findings
+    assert found is not None
+    # The printed report has the safeguards among its notes.
+    unsaid = [*found.guesses, *found.leakage.safeguards] if json else found.guesses
+    for sentence in sentences_of(unsaid):
+        note(sentence)
     show(result, json)
     for side, name in result.summary.saved.items():
         note(f"The best {side} model is {Path(result.folder or '', name)}")

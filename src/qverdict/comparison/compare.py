@@ -5,20 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from qverdict.backends import Backend, resolve
-from qverdict.comparison.controls import Controls
-from qverdict.comparison.device import replay_on_device
+from qverdict.comparison.driver import run_plans, start_runner
 from qverdict.comparison.finals import with_finals
 from qverdict.comparison.lineup import Models, Width, implied_task, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings, metric_for
-from qverdict.comparison.summary import summarise
-from qverdict.comparison.surrogate import Surrogates
-from qverdict.comparison.warm_up import warm_up_for
 from qverdict.errors import InputError
 from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution, Progress
-from qverdict.limits import LANDMARKS
 from qverdict.models.registry import BY_TASK
 from qverdict.results.result import Comparison, publish
 from qverdict.silence import filters_restored
@@ -149,19 +144,12 @@ def compare(
     settings = Settings(metric_for(problem.task, metric), folds, repeats, margin, seed)
     contenders = lineup(models, BY_TASK[problem.task], backends, width=Width.of(problem))
     plan = Plan(problem, contenders, settings, cv)
-    trials = plan.trials()
-    job = Job(problem.digest, problem.files)
-    warm_up = warm_up_for(contenders)
-    with execution.start(job, task_bytes(plan), warm_up) as runner:
-        failures = runner.run(trials)
-        simulated = board = plan.scoreboard(runner.store.records, failures)
-        if backends[0].is_device:
-            board = replay_on_device(plan, simulated, backends[0], runner.store)
-        checks = Controls(plan, simulated), Surrogates(plan, simulated)
-        failures = runner.run({**checks[0].trials(), **checks[1].trials()}, announce=False)
-        summary = summarise(board, *(c.judged(runner.store.records, failures) for c in checks))
+    device = backends[0] if backends[0].is_device else None
+    with start_runner(execution, [plan], Job(problem.digest, problem.files)) as runner:
+        judged = run_plans([plan], runner, device=device)[plan]
+        summary = judged.summary
         if refit:
-            summary = with_finals(summary, plan, simulated, runner)
+            summary = with_finals(summary, plan, judged.simulated, runner)
         return publish(runner.store, summary, Comparison)
 
 
@@ -171,12 +159,3 @@ def resolve_all(backend: Backends) -> list[Backend]:
     if not found or (len(found) > 1 and any(b.is_device for b in found)):
         raise InputError("Give one or more simulated back ends, or one device on its own.")
     return found
-
-
-def task_bytes(plan: Plan) -> int:
-    """A few copies of a kernel matrix, or its low-rank form; and of the table."""
-    split = plan.splits[-1]
-    return (
-        max(16 * len(split.sample) ** 2, 8 * LANDMARKS * len(split.train))
-        + 48 * plan.problem.X.size
-    )

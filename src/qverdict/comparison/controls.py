@@ -1,6 +1,7 @@
-"""What entanglement adds: each split's quantum model against its own circuit without it."""
+"""Measure what entanglement adds: each split's quantum model against its own circuit without it."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,27 +9,18 @@ from typing import Any
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.trial import Trial
-from qverdict.comparison.verdict import credit_entanglement, tally
 from qverdict.execution.keys import content_key
 from qverdict.models.contender import Contender
 from qverdict.models.foreign import capabilities
 from qverdict.models.registry import BY_TASK
+from qverdict.records.findings import Entanglement, NoControl
 from qverdict.records.summary import parse
 from qverdict.records.trial import Outcome
-from qverdict.stats.intervals import Interval
-
-
-@dataclass(frozen=True)
-class Finding:
-    """The quantum side's lead over a stand-in for it, and what that means."""
-
-    lead: Interval | None = None
-    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Controls:
-    """They are run if the line-up has a control, or if the quantum side wins."""
+    """The unentangled controls, which run if the line-up has one or the quantum side wins."""
 
     plan: Plan
     board: Scoreboard
@@ -36,34 +28,33 @@ class Controls:
     def trials(self) -> dict[str, Trial]:
         return {key: trial for _, key, trial in self._pairs if trial}
 
-    def judged(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> Finding:
-        if not self._wanted:
-            return Finding()
-        selected, tested = (
-            [entry.name for entry in entries]
-            for entries in (self.board.champions("quantum"), [pair[0] for pair in self._pairs])
-        )
-        won = self.board.verdict() == "quantum_better"
-        if not tested:
-            note = "has no unentangled form, so its result cannot be put down to entanglement."
-            return Finding(None, [f"{tally(selected)} {note}"] if selected else [])
-        if all(self._controls[name] is None for name in tested):
-            note = "has no entangling gate, so entanglement has no part in its result."
-            return Finding(None, [f"{tally(tested)} {note}"])
-        for _, _, trial in self._pairs:
-            if trial and trial.group in failures:
-                return Finding(
-                    None, [f"The unentangled control has no result: {failures[trial.group]}"]
-                )
+    def finding(
+        self, records: Mapping[str, Any], failures: Mapping[str, str]
+    ) -> Entanglement | None:
+        if not (self._wanted and self.board.members("quantum")):
+            return None
+        tested = Counter(entry.name for entry, _, _ in self._pairs)
+        selected = self.board.selections("quantum")
+        without = [
+            NoControl(name, "no unentangled form", splits)
+            for name, splits in selected.items()
+            if name not in self._controls
+        ]
+        without += [
+            NoControl(name, "no entangling gate", selected[name])
+            for name in tested
+            if self._controls[name] is None
+        ]
+        failed = {
+            entry.name: NoControl(entry.name, "control failed", selected[entry.name], reason)
+            for entry, _, trial in self._pairs
+            if trial and (reason := failures.get(trial.group))
+        }
+        if failed or all(self._controls[name] is None for name in tested):
+            return Entanglement(None, {}, [*without, *failed.values()])
         own = [entry.outcomes[k] for k, (entry, _, _) in enumerate(self._pairs)]
         lead = self.board.lead(own, [parse(Outcome, records[key]) for _, key, _ in self._pairs])
-        assert lead is not None
-        notes = [credit_entanglement(lead, won and tested == selected)]
-        if others := sorted(set(selected) - set(self._controls)):
-            notes.append(
-                f"That is for {tally(tested)}: there is no unentangled form of {', '.join(others)}."
-            )
-        return Finding(lead, notes)
+        return Entanglement(lead, dict(tested), without)
 
     @cached_property
     def _wanted(self) -> bool:
@@ -71,7 +62,7 @@ class Controls:
 
     @cached_property
     def _controls(self) -> dict[str, Contender | None]:
-        """For each quantum model that has one; None if it is unentangled already."""
+        """The control of each quantum model that has one, or None if it has no entangling gate."""
         built_in = {model.name for models in BY_TASK.values() for model in models}
         given = [entry.contender for entry in self.board.members("control")]
         users = [control for control in given if control.name not in built_in]

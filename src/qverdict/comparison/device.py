@@ -9,12 +9,13 @@ from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.trial import Rehearsal
 from qverdict.errors import InputError
 from qverdict.execution.store import Store
+from qverdict.records.findings import Remark
 from qverdict.records.summary import parse
 from qverdict.records.trial import Outcome
 
 
 def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Store) -> Scoreboard:
-    """`board`, with the device's results standing for the quantum side.
+    """Return `board` with the device's results standing for the quantum side.
 
     The trials run in this process, which holds the connection, and a refusal stops them all.
     """
@@ -45,9 +46,5 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
         replace(e, contender=replace(e.contender, aside=e.contender.family != "classical"))
         for e in board.entries
     ]
-    remark = (
-        f"Models were tuned on a simulator ({device.tuning_backend.name}). Only each fold's "
-        f"choice was fitted and tested on {device.name}, and it alone gives the verdict. A saved "
-        "model was fitted on the simulator."
-    )
-    return replace(board, entries=[measured, *others], remarks=[remark, *board.remarks])
+    remark = Remark("device", [device.tuning_backend.name, device.name])
+    return replace(board, entries=[measured, *others], departures=[remark, *board.departures])

@@ -18,7 +18,6 @@ from sklearn.utils.validation import check_array
 from qverdict.arrays import from_one_hot
 from qverdict.backends import metered
 from qverdict.comparison.target import read_target
-from qverdict.comparison.verdict import credit_entanglement
 from qverdict.errors import InputError
 from qverdict.metrics.labels import balanced_accuracy
 from qverdict.metrics.regression import r2
@@ -33,6 +32,7 @@ from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.search import TuningSet
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.records.comparison import KernelMeasures
+from qverdict.report.wording.comparison import entanglement_sentence
 from qverdict.silence import filters_restored, silenced
 from qverdict.solvers.svm import PENALTIES, held_out_predictions
 from qverdict.stats import kernels
@@ -203,7 +203,7 @@ def _measure(
     }
     strongest = max(own, retuned, key=lambda found: found.score)
     lead = corrected_interval(strongest.scores - plain.scores, FOLDS, len(gram))
-    entanglement = credit_entanglement(lead, quantum_won=False)
+    entanglement = entanglement_sentence(lead)
     faults = _faults(measures, kernel, retuned.settings["bandwidth"])
     sentences = [*faults, *_descriptions(measures), entanglement]
     return Diagnosis(

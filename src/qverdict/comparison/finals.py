@@ -12,11 +12,11 @@ from sklearn.linear_model import LogisticRegression
 from qverdict.backends import Cost, metered, resolve
 from qverdict.backends.timing import JOB_SECONDS, USUAL_SHOTS
 from qverdict.comparison import diagnostics
-from qverdict.comparison.checks import NOISE
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import confusion_of
 from qverdict.comparison.trial import Trial
+from qverdict.comparison.verdict import SIDES
 from qverdict.datasets.tables.matching import columns_of
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import versions
@@ -36,9 +36,10 @@ from qverdict.records.comparison import (
     KernelMeasures,
     ModelDiagnosis,
 )
-from qverdict.records.cost import format_duration
+from qverdict.records.findings import Remark
 from qverdict.records.summary import as_document, parse
 from qverdict.records.trial import Candidate, best
+from qverdict.report.wording.comparison import worded_comparison
 from qverdict.silence import silenced
 from qverdict.stats.sampling import stratified_sample
 
@@ -100,7 +101,8 @@ class Finalist:
             return None
         backend = resolve(next(iter(backends)))
         clock, shots = backend.clock, backend.shots or USUAL_SHOTS
-        return DeviceTime(clock.name, shots, clock.delay, fit, predicting.total)
+        name = self.trial.contender.name
+        return DeviceTime(clock.name, shots, clock.delay, fit, predicting.total, name, JOB_SECONDS)
 
     def _boundary(self, model: Any) -> Boundary | None:
         problem, rows = self.trial.problem, self.trial.split.train
@@ -157,6 +159,7 @@ class Explanation:
 def with_finals(
     summary: ComparisonSummary, plan: Plan, board: Scoreboard, runner: Runner
 ) -> ComparisonSummary:
+    """Fit and diagnose the final models, and return `summary` with what that adds."""
     tasks: dict[str, Task] = dict(_finalists(plan, board))
     if explaining := _explanation(
         plan, board, not board.members("control") and summary.verdict != "quantum_better"
@@ -167,46 +170,33 @@ def with_finals(
     records = {role: runner.store.records[key] for role, key in done.items()}
     diagnosis = parse(ModelDiagnosis, records.pop("diagnosis")) if "diagnosis" in done else None
     models = {side: parse(FinalModel, record) for side, record in records.items()}
-    notes = [
-        f"There is no {role if role == 'diagnosis' else f'saved {role} model'}: {reason}"
-        for role, task in tasks.items()
-        if (reason := failures.get(task.group))
-    ]
-    notes += [
-        f"The saved {final.model} holds your own code. Open it with trusted={final.trusted}."
+    assert summary.findings is not None
+    remarks = list(summary.findings.remarks)
+    for role, task in tasks.items():
+        if reason := failures.get(task.group):
+            remarks.append(
+                Remark("not saved" if role in SIDES else "not diagnosed", [role], text=reason)
+            )
+    remarks += [
+        Remark("own code", [final.model], text=repr(final.trusted))
         for final in models.values()
         if final.trusted and runner.store.folder
     ]
-    saved = {side: next(iter(final.files)) for side, final in models.items()}
-    time = models["quantum"].device_time if "quantum" in models else None
-    timed = [_time_sentence(models["quantum"].model, time)] if time else []
-    return replace(
+    summary = replace(
         summary,
-        notes=[*summary.notes, *timed, *notes],
-        checks=[
-            replace(c, findings=c.findings + timed * (c.name == NOISE)) for c in summary.checks
-        ],
+        findings=replace(summary.findings, remarks=remarks),
         diagnostics=diagnosis,
-        saved=saved,
+        saved={side: next(iter(final.files)) for side, final in models.items()},
         finals=done,
-        device_time=time,
+        device_time=models["quantum"].device_time if "quantum" in models else None,
     )
-
-
-def _time_sentence(name: str, time: DeviceTime) -> str:
-    row = format_duration(time.predict.qpu_seconds) if time.predict.circuits else "none"
-    return (
-        f"On {time.device}, {name} would take about {format_duration(time.fit.qpu_seconds)} of QPU "
-        f"time to fit and {row} to predict one row. That is an estimate: {JOB_SECONDS:g} s a job, "
-        f"and for each of a circuit's {time.shots:,} shots its transpiled length and a delay of "
-        f"{1e6 * time.repetition_delay:,.0f} µs."
-    )
+    return worded_comparison(summary)
 
 
 def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
-    """By side."""
+    """Return the task that fits each side's best model, by side."""
     found, n_classes = {}, len(plan.problem.classes)
-    for side in ("quantum", "classical"):
+    for side in SIDES:
         if entry := board.favourite(side):
             is_rule = capabilities(entry.contender.estimator).is_rule
             rivals = [
@@ -218,7 +208,7 @@ def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
                 "data_hash": plan.problem.digest,
                 "versions": versions(),
                 "metric": plan.settings.metric.name,
-                "score": board.resampling.estimate(board.statistic(entry.outcomes)),
+                "score": board.estimate(entry.outcomes),
                 "scores": {n: list(astuple(board.score(e.outcomes))) for n, e in beside.items()},
                 "file_hashes": plan.problem.file_hashes,
                 "written_as": dict(plan.problem.written_as),
@@ -236,7 +226,7 @@ def _is_logistic(contender: Contender) -> bool:
 
 
 def _explanation(plan: Plan, board: Scoreboard, of_entanglement: bool) -> Explanation | None:
-    """For the quantum side's best model with a quantum kernel, if it has one."""
+    """Return the diagnosis of the quantum side's best kernel model, if the side has one."""
     members = board.members("quantum")
     kernels = [e for e in members if capabilities(e.contender.estimator).has_quantum_kernel]
     if not kernels or len(plan.resampling.final_rows) < 20:

@@ -1,4 +1,4 @@
-"""From the arrays and DataFrames that `compare` takes to a `Dataset`."""
+"""Convert the arrays and DataFrames that `compare` takes to a `Dataset`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,7 +18,7 @@ from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 
 def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> Dataset:
-    """Rows match by position. `groups` and `time` may name columns, or be False."""
+    """Join the inputs by row position. `groups` and `time` may name columns, or be False."""
     if isinstance(X, Dataset) != (y is None):
         raise InputError("Pass features X and labels y, or a Dataset and no y.")
     X, groups, time = map(as_pandas, (X, groups, time))
@@ -36,7 +36,7 @@ def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> D
 
 
 def _without_column(X: Any, name: str, role: str, keep: Sequence[str]) -> tuple[Any, pd.Series]:
-    """A column that serves another purpose is no feature, unless it is in `keep`."""
+    """Return the features and the column `name`, which stays a feature only if it is in `keep`."""
     frame = X.X if isinstance(X, Dataset) else X
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"{role}={name!r} names a column, so X must be a DataFrame.")

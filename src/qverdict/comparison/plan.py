@@ -14,28 +14,29 @@ from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split, make_split, make_splits
 from qverdict.comparison.trial import Trial
-from qverdict.datasets.tables.phrases import counted
 from qverdict.errors import InputError
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation
-from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
+from qverdict.limits import LANDMARKS
 from qverdict.models.contender import Contender
+from qverdict.records.findings import Remark
 from qverdict.records.summary import parse
 from qverdict.records.trial import Outcome
+from qverdict.report.wording.remarks import sentences_of
 from qverdict.resampling import Request, Resampling, resampling_for
 from qverdict.stats.sampling import Fold
 
 _MOST_ROWS_TO_REPEAT = 5_000
-"""Beyond this the choice of folds hardly moves a score."""
+"""Beyond this many rows the choice of folds hardly moves a score."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Plan:
     problem: Problem
     contenders: Sequence[Contender]
     settings: Settings
     cv: Any = None
-    """As `compare` takes it."""
+    """The `cv` argument of `compare`."""
 
     @cached_property
     def resampling(self) -> Resampling:
@@ -44,11 +45,11 @@ class Plan:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        """A split may fail because of a safeguard that the user has not yet heard of."""
+        """Add the safeguards to an error's message, since one of them may be why a split fails."""
         try:
             yield
         except InputError as error:
-            error.args = (" ".join([str(error), *self.problem.safeguards]),)
+            error.args = (" ".join([str(error), *sentences_of(self.problem.safeguards)]),)
             raise
 
     def _resampling(self) -> Resampling:
@@ -83,8 +84,15 @@ class Plan:
         models = {contender.name: self.key(contender) for contender in self.contenders}
         return {name: [content_key(key, split) for split in splits] for name, key in models.items()}
 
+    @property
+    def task_bytes(self) -> int:
+        """A trial's memory: a few copies of the table, and of a full or low-rank kernel matrix."""
+        split = self.splits[-1]
+        kernel = max(16 * len(split.sample) ** 2, 8 * LANDMARKS * len(split.train))
+        return kernel + 48 * self.problem.X.size
+
     def key(self, *parts: Any) -> str:
-        """For a task on this data under this protocol."""
+        """Return the key of a task on this data under this protocol."""
         return content_key(self._protocol, *parts)
 
     @cached_property
@@ -94,7 +102,7 @@ class Plan:
         return content_key(implementation(), problem.digest, choices)
 
     def trials(self) -> dict[str, Trial]:
-        """Fold by fold, so that a model that fails does so early and the progress is even."""
+        """Return the trials fold by fold, so that failures show early and progress is even."""
         return {
             self.keys[contender.name][k]: Trial(
                 self.problem, contender, split, self.settings, self.keys[contender.name][0]
@@ -104,43 +112,36 @@ class Plan:
         }
 
     def with_contenders(self, contenders: Sequence[Contender]) -> "Plan":
-        """On the same splits."""
+        """Return a plan for other contenders on the same splits."""
         plan = replace(self, contenders=contenders)
         vars(plan).update(resampling=self.resampling, splits=self.splits)
         return plan
 
     def final_trial(self, contender: Contender) -> Trial:
-        """On the rows that a saved model is fitted to. It holds nothing out."""
+        """Return a trial on the rows that a saved model is fitted to, with no test rows."""
         rows = self.resampling.final_rows
         split = make_split(self.problem, self.settings, self.resampling, Fold(rows, rows[:0]))
         return self.single(contender, split)
 
     def single(self, contender: Contender, split: Split) -> Trial:
-        """A trial outside the cross-validation. Its group is its own, and serves as its key."""
+        """Return a trial outside the cross-validation, whose group also serves as its key."""
         return Trial(self.problem, contender, split, self.settings, self.key(contender, split))
 
     def scoreboard(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> Scoreboard:
-        """From the stored trials, and the reasons of the groups that failed."""
+        """Build the scoreboard from the stored trials and the reason for each failed group."""
         entries, split = [], self.splits[-1]
         for contender in self.contenders:
             keys = self.keys[contender.name]
             failure = failures.get(keys[0])
             outcomes = [] if failure else [parse(Outcome, records[key]) for key in keys]
             entries.append(Entry(contender, keys, outcomes, failure))
-        sampled, remarks = [c.name for c in self.contenders if c.quadratic], []
+        remarks = []
         if purged := self.resampling.request.purged:
-            remarks.append(
-                f"Up to {counted(purged, 'training row')} of a split had a copy or a row of the "
-                "same group among its test rows, and left training."
-            )
+            remarks.append(Remark("purged rows", count=purged))
         if len(split.sample) < len(split.train):
-            remarks.append(
-                f"With over {EXACT_KERNEL_ROWS:,} training rows, kernel models of both sides train "
-                f"on all of them through {LANDMARKS:,} landmark rows (Nyström's method)."
-            )
-            remarks += [
-                f"{', '.join(sampled)} cannot, and trained on one stratified sample of "
-                f"{len(split.sample):,} of each fold's {len(split.train):,} training rows."
-            ] * bool(sampled)
+            remarks.append(Remark("landmarks"))
+            if names := [c.name for c in self.contenders if c.quadratic]:
+                sizes = len(split.sample), len(split.train)
+                remarks.append(Remark("training sample", names, *sizes))
         tuning = len(split.tuning) if len(split.tuning) < len(split.train) else None
         return Scoreboard(entries, self.problem, self.settings, self.resampling, remarks, tuning)

@@ -13,7 +13,6 @@ import pandas as pd
 from qverdict.comparison.inputs import as_dataset, column_of, moments
 from qverdict.comparison.target import positive_class, read_target
 from qverdict.datasets import Dataset
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.errors import InputError, TooLargeError, option
 from qverdict.files import file_hashes
 from qverdict.leakage.copies import find_copies
@@ -23,6 +22,7 @@ from qverdict.leakage.subjects import find_subjects, given_groups
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS
 from qverdict.metrics import Metric, Scorer
 from qverdict.preprocessing.table_encoder import encoded_width
+from qverdict.records.findings import Leak, Remark
 from qverdict.resampling import Rows
 from qverdict.stats.sampling import quantile_strata
 
@@ -34,26 +34,28 @@ class Problem:
     y: np.ndarray
     """Each row's position in `classes`; in a regression, its target."""
     classes: tuple[Any, ...]
-    """Empty for a regression."""
+    """The labels, or none in a regression."""
     target: str
     name: str = "X"
     notes: tuple[str, ...] = ()
+    """The table reader's notes."""
+    guesses: tuple[Remark, ...] = ()
+    """What was assumed about the target."""
     positive: int = 1
     """Of two classes, the one that is looked for."""
     groups: np.ndarray | None = None
     """Each row's group, as a number."""
     groups_given: bool = False
-    """By the user, and not found in an identifier."""
+    """Whether the user gave the groups, as opposed to their being found in an identifier."""
     copies: np.ndarray | None = None
     """A number that copies of a row share."""
     time: np.ndarray | None = None
     """Each row's moment, counted from 0."""
     test_fold: pd.Series | None = None
-    """As `Dataset` has it."""
-    safeguards: tuple[str, ...] = ()
+    """The fold that tests each row, as in `Dataset`."""
+    safeguards: tuple[Remark, ...] = ()
     """What was done, unasked, to keep a row from helping to predict itself."""
-    looked_for: tuple[str, ...] = ()
-    """Kinds of leak, in words."""
+    looked_for: tuple[Leak, ...] = ()
     files: tuple[Path, ...] = ()
     written_as: Mapping[str, str] = field(default_factory=dict)
 
@@ -80,7 +82,7 @@ class Problem:
 
     @property
     def n_encoded(self) -> int:
-        """Columns, once those of text are turned into numbers."""
+        """The number of columns after text columns are encoded as numbers."""
         return encoded_width(self.X, len(self.classes) if len(self.classes) > 2 else 1)
 
     @property
@@ -91,8 +93,8 @@ class Problem:
     def scorer(self, metric: Metric) -> Scorer:
         return Scorer(metric, len(self.classes), self.positive)
 
-    def safeguarded(self, *notes: str, **changes: Any) -> "Problem":
-        return replace(self, safeguards=(*self.safeguards, *notes), **changes)
+    def safeguarded(self, *remarks: Remark, **changes: Any) -> "Problem":
+        return replace(self, safeguards=(*self.safeguards, *remarks), **changes)
 
 
 def make_problem(
@@ -108,9 +110,9 @@ def make_problem(
     split_copies: bool = False,
     own_split: bool = False,
 ) -> Problem:
-    """From the arguments of `compare`. With `own_split`, the user has chosen the test rows."""
+    """Build the problem from `compare`'s arguments. `own_split` says that `cv` was given."""
     data = as_dataset(X, y, groups, time, keep)
-    codes, classes, said = read_target(data.y, task)
+    codes, classes, about_task = read_target(data.y, task)
     code, about_positive = positive_class(codes, classes, positive)
     width = encoded_width(data.X, len(classes) if len(classes) > 2 else 1)
     if width > (most := min(MAX_COLUMNS, MAX_CELLS // len(codes))):
@@ -118,19 +120,26 @@ def make_problem(
             f"With a column for each category the table would have {width:,} columns, and the "
             f"limit for its rows is {most:,}. Drop some of the text columns."
         )
-    notes = (*data.notes, *said, *about_positive)
-    features = data.X.reset_index(drop=True)
-    problem = Problem(features, codes, classes, str(data.y.name), data.name, notes, code)
-    problem = replace(
-        problem, test_fold=data.test_fold, files=data.files, written_as=data.written_as
+    problem = Problem(
+        X=data.X.reset_index(drop=True),
+        y=codes,
+        classes=classes,
+        target=str(data.y.name),
+        name=data.name,
+        notes=tuple(data.notes),
+        guesses=(*about_task, *about_positive),
+        positive=code,
+        test_fold=data.test_fold,
+        files=data.files,
+        written_as=data.written_as,
     )
     problem = _without_restated_target(problem, data.kept)
     own_split = own_split or data.test_fold is not None
-    leaks = {
-        "copies of rows": not split_copies,
-        "the target in other words": True,
-        "repeated identifiers": data.groups is None and data.identifiers is not None,
-        "dependence along dates": data.time is None and data.dates is not None and not own_split,
+    leaks: dict[Leak, bool] = {
+        "copies": not split_copies,
+        "target": True,
+        "identifiers": data.groups is None and data.identifiers is not None,
+        "dates": data.time is None and data.dates is not None and not own_split,
     }
     problem = replace(problem, looked_for=tuple(name for name in leaks if leaks[name]))
     problem = _with_groups(problem, data, group_pattern, own_split)
@@ -144,8 +153,7 @@ def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:
     # Where nothing else is left, the table is a function to be learnt, and hides nothing.
     if len(names) in (0, X.shape[1]):
         return problem
-    note = f"Left out as the target in other words ({option('keep')} overrides): {listed(names)}."
-    return problem.safeguarded(note, X=X.drop(columns=names))
+    return problem.safeguarded(Remark("target leakage", names), X=X.drop(columns=names))
 
 
 def _with_groups(problem: Problem, data: Dataset, pattern: str | None, own_split: bool) -> Problem:
@@ -157,42 +165,29 @@ def _with_groups(problem: Problem, data: Dataset, pattern: str | None, own_split
     if data.identifiers is None:
         return problem
     found, notes = find_subjects(data.identifiers, problem.strata, len(problem.classes), own_split)
-    return problem.safeguarded(*notes, groups=found)
+    remarks = [Remark("repeated identifier", text=note) for note in notes]
+    return problem.safeguarded(*remarks, groups=found)
 
 
 def _with_time(problem: Problem, data: Dataset, own_split: bool) -> Problem:
     if data.time is not None:
         return replace(problem, time=moments(column_of(data.time, "time", len(problem.y))))
-    for name, dates in data.dates.items() if data.dates is not None and not own_split else ():
-        time, rest = (
-            moments(dates.fillna(dates.min())),
-            problem.X.drop(columns=name, errors="ignore"),
-        )
+    if data.dates is None or own_split:
+        return problem
+    for name, dates in data.dates.items():
+        time = moments(dates.fillna(dates.min()))
+        rest = problem.X.drop(columns=name, errors="ignore")
         order = order_in(time, rest, problem.y, len(problem.classes))
         X = problem.X if name in data.kept or rest.empty else rest
         if order is Order.DEPENDENT:
-            return problem.safeguarded(
-                f"Rows depend on their neighbours in {name!r}, so models are tested on later rows "
-                f"than they were trained on ({option('time', False)} overrides).",
-                time=time,
-                X=X,
-            )
+            return problem.safeguarded(Remark("time order", [name]), time=time, X=X)
         if order is Order.SORTED and X.shape != problem.X.shape:
-            problem = problem.safeguarded(
-                f"The table is sorted by its target along {name!r}, so that column would give the "
-                f"target away, and is left out ({option('keep')} overrides).",
-                X=X,
-            )
+            problem = problem.safeguarded(Remark("sorted by target", [name]), X=X)
     return problem
 
 
 def _with_copies(problem: Problem) -> Problem:
     if (copies := find_copies(problem.X, problem.y)) is None:
         return problem
-    count = len(copies) - len(set(copies))
-    return problem.safeguarded(
-        f"{counted(count, 'row')} of {len(copies):,} {'is a copy' if count == 1 else 'are copies'} "
-        "of an earlier row's features. Copies stay on one side of every split "
-        f"({option('split_copies', True)} overrides).",
-        copies=copies,
-    )
+    remark = Remark("copies", count=len(copies) - len(set(copies)), total=len(copies))
+    return problem.safeguarded(remark, copies=copies)

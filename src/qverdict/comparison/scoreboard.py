@@ -1,17 +1,21 @@
 """Scores, champions and their difference, all derived from the trials' predictions."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from qverdict.backends import Backend, resolve
 from qverdict.comparison.problem import Problem
-from qverdict.comparison.settings import USUAL_MARGIN, Settings
-from qverdict.comparison.verdict import SIDES, decide
+from qverdict.comparison.settings import Settings
+from qverdict.comparison.verdict import USUAL_MARGIN, decide, eligible
 from qverdict.metrics import Metric, Predictions
 from qverdict.models.contender import Contender
-from qverdict.records.summary import Verdict
+from qverdict.models.foreign import capabilities
+from qverdict.models.open_settings import settings_named
+from qverdict.records.findings import Remark, Verdict
 from qverdict.records.trial import Outcome
 from qverdict.resampling import Resampling, Statistic
 from qverdict.stats.intervals import CONFIDENCE, Interval, unseen_share
@@ -19,7 +23,7 @@ from qverdict.stats.intervals import CONFIDENCE, Interval, unseen_share
 
 @dataclass(frozen=True)
 class Entry:
-    """One model's part: an outcome for every split, in order, or the reason for none."""
+    """One model's results: an outcome for every split, in order, or the reason that it failed."""
 
     contender: Contender
     keys: Sequence[str]
@@ -31,8 +35,26 @@ class Entry:
         return self.contender.name
 
     @property
+    def variant_of(self) -> str | None:
+        """The name of the original, if this entry is a model on a further back end."""
+        original = self.name.rpartition("@")[0]
+        return original if original and self.contender.backend_settings else None
+
+    @property
+    def backend(self) -> Backend | None:
+        """The back end that ran the model's circuits, if it has any."""
+        if not (self.outcomes and self.outcomes[0].backend):
+            return None
+        given = settings_named(self.contender.estimator, "backend").values()
+        return next(map(resolve, given), None)
+
+    @property
+    def is_baseline(self) -> bool:
+        return capabilities(self.contender.estimator).is_baseline
+
+    @property
     def one_class_folds(self) -> int:
-        """On how many folds it gave every row the same answer, although the rows differed."""
+        """The number of folds on which the model predicted one value although the targets vary."""
         return sum(len(set(o.predictions)) == 1 < len(set(o.truth)) for o in self.outcomes)
 
     @property
@@ -51,30 +73,33 @@ class Scoreboard:
     problem: Problem
     settings: Settings
     resampling: Resampling
-    remarks: Sequence[str] = ()
+    departures: Sequence[Remark] = ()
     tuning_rows: int | None = None
-    """If settings were searched on a sample: its size."""
+    """The size of the sample on which settings were searched, if it was not all the rows."""
 
     def members(self, side: str) -> list[Entry]:
-        """Those that can be selected. A model with a caveat gives way to any without."""
-        finished = [entry for entry in self.entries if entry.outcomes and not entry.contender.aside]
-        found = [entry for entry in finished if entry.contender.family in SIDES[side]]
-        return [entry for entry in found if not entry.contender.caveat] or found
+        """Return the entries that `side` can select."""
+        names = eligible((entry.contender for entry in self.entries if entry.outcomes), side)
+        return [entry for entry in self.entries if entry.name in names]
 
     def champions(self, side: str) -> list[Entry]:
-        """For each split, the side's model with the best inner score. Test rows have no say."""
+        """Return the side's best model on each split, by its inner score and no test row."""
         members = self.members(side)
         return [
             max(members, key=lambda entry: entry.outcomes[k].chosen.merit)
             for k in range(len(members[0].outcomes) if members else 0)
         ]
 
+    def selections(self, side: str) -> Counter[str]:
+        """Count the splits on which each of the side's models is the champion."""
+        return Counter(entry.name for entry in self.champions(side))
+
     def favourite(self, side: str) -> Entry | None:
-        """The side's model with the best mean inner score."""
+        """Return the side's model with the best mean inner score."""
         return max(self.members(side), key=lambda entry: entry.inner_score, default=None)
 
     def side(self, side: str) -> list[Outcome]:
-        """Each split's champion's outcome."""
+        """Return the outcome of the side's champion on each split."""
         return [entry.outcomes[k] for k, entry in enumerate(self.champions(side))]
 
     def statistic(self, outcomes: Sequence[Outcome], metric: Metric | None = None) -> Statistic:
@@ -83,18 +108,21 @@ class Scoreboard:
         return lambda positions: scorer(self._truth[positions], answers.take(positions))
 
     def split_scores(self, outcomes: Sequence[Outcome]) -> np.ndarray:
-        """NaN where a test set cannot be scored alone."""
+        """Return each split's score, or NaN where a test set cannot be scored alone."""
         return np.array(list(map(self.statistic(outcomes), self.resampling.parts)))
 
+    def estimate(self, outcomes: Sequence[Outcome], metric: Metric | None = None) -> float:
+        return self.resampling.estimate(self.statistic(outcomes, metric))
+
     def score(self, outcomes: Sequence[Outcome]) -> Interval:
-        """In the metric's own units."""
+        """Return the score and its interval, in the metric's own units."""
         interval = self._interval(self.statistic(outcomes), outcomes, CONFIDENCE)
         return interval.clipped(*self.settings.metric.bounds)
 
     def lead(
         self, ours: Sequence[Outcome], theirs: Sequence[Outcome], confidence: float = CONFIDENCE
     ) -> Interval | None:
-        """Positive if `ours` are better, whichever way the metric runs."""
+        """Return the lead of `ours`, which is positive if they are better, even for a loss."""
         if not (ours and theirs):
             return None
         metric, first, second = self.settings.metric, self.statistic(ours), self.statistic(theirs)
@@ -105,13 +133,11 @@ class Scoreboard:
         return self.lead(self.side("quantum"), self.side(side), confidence)
 
     def verdict(self, confidence: float = CONFIDENCE) -> Verdict:
-        """A side that is not surely better than guessing cannot win."""
-        verdict = decide(self.lead_over("classical", confidence), self.margin)
-        side, _, better = verdict.partition("_")
-        return "inconclusive" if better and not self.beats_chance(self.side(side)) else verdict
+        return decide(self.lead_over("classical", confidence), self.margin, self.beats_chance)
 
-    def beats_chance(self, outcomes: Sequence[Outcome]) -> bool:
-        """Whether the whole interval of their lead over guessing is above zero."""
+    def beats_chance(self, side: str) -> bool:
+        """Return True if the whole interval of the side's lead over guessing is above zero."""
+        outcomes = self.side(side)
         scorer, own = self.problem.scorer(self.settings.metric), self.statistic(outcomes)
 
         def lead(positions: np.ndarray) -> float:
@@ -135,7 +161,7 @@ class Scoreboard:
 
     @cached_property
     def _effective_rows(self) -> float:
-        """Where each class counts alike, the rarest says how fine a score can be."""
+        """The rows that set a score's resolution. In a balanced metric, rare classes limit it."""
         units = self.resampling.units
         if not self.settings.metric.balanced:
             return len(np.unique(units))
@@ -143,10 +169,10 @@ class Scoreboard:
         return min(len(sizes) ** 2 / np.sum(1 / np.array(sizes)), len(np.unique(units)))
 
     def _scale(self, outcomes: Sequence[Outcome]) -> float:
-        """What the margin and the least width are shares of."""
+        """Return the unit of the margin and of the least width: 1, or the size of an error."""
         if not (self.settings.metric.in_target_units and outcomes):
             return 1.0
-        return self.resampling.estimate(self.statistic(outcomes))
+        return self.estimate(outcomes)
 
     def _interval(
         self, statistic: Statistic, reference: Sequence[Outcome], confidence: float

@@ -6,9 +6,6 @@ from numbers import Integral, Real
 from qverdict.errors import InputError, check_choice, option
 from qverdict.metrics import METRICS, Metric
 
-USUAL_MARGIN = 0.02
-"""In the metric's units; for an error in the target's units, as a share of the classical one."""
-
 
 @dataclass(frozen=True)
 class Settings:

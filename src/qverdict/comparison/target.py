@@ -10,6 +10,7 @@ from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.errors import InputError, check_choice, option
 from qverdict.limits import MAX_CLASSES, MOST_NUMERIC_CLASSES
+from qverdict.records.findings import Remark, RemarkKind
 
 TASKS = ("classification", "regression")
 
@@ -17,24 +18,24 @@ _NEGATIVE = {"0", "-1", "false", "no", "n", "negative", "neg", "absent"}
 _POSITIVE = {"1", "+1", "true", "yes", "y", "positive", "pos", "present"}
 
 
-def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, ...], list[str]]:
-    """Codes and classes, or values and no classes; and a note if the task had to be guessed."""
+def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, ...], list[Remark]]:
+    """Return codes and classes, or values and no classes, and a remark if the task was guessed."""
     if task is not None:
         check_choice("task", task, TASKS)
     y = y.infer_objects()
     if task == "regression" or (task is None and _is_continuous(y)):
-        guess = (
-            f"The target '{y.name}' has {y.nunique():,} different numbers, so this is a regression "
-            f"({option('task')} overrides)."
-        )
+        guess = Remark("guessed regression", [str(y.name)], y.nunique())
         return _continuous(y), (), [] if task else [guess]
     return *_classes(y), []
 
 
 def positive_class(
     codes: np.ndarray, classes: tuple[Any, ...], positive: Any
-) -> tuple[int, list[str]]:
-    """Its code, and a note if that was a guess: 1, true or yes; otherwise the rarer class."""
+) -> tuple[int, list[Remark]]:
+    """Return the positive class's code, and a remark if it was guessed.
+
+    By default the positive class is 1, true or yes, and otherwise the rarer class.
+    """
     if len(classes) != 2:
         if positive is not None:
             found = f"{len(classes)} classes" if classes else "a continuous target"
@@ -57,10 +58,8 @@ def positive_class(
         if words[code] in _POSITIVE and words[1 - code] in _NEGATIVE:
             return code, []
     code = int(codes.mean() <= 0.5)
-    why = "the second" if codes.mean() == 0.5 else "the rarer"
-    return code, [
-        f"Took {classes[code]!r}, {why} class, as positive ({option('positive')} overrides)."
-    ]
+    kind: RemarkKind = "guessed second class" if codes.mean() == 0.5 else "guessed rarer class"
+    return code, [Remark(kind, [classes[code]])]
 
 
 def _is_continuous(y: pd.Series) -> bool:

@@ -1,15 +1,15 @@
-"""The origins, their keyed tasks, and what their errors say."""
+"""Choose a backtest's origins, make their tasks, and score the forecasts."""
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.verdict import SIDES, Sides, decide, no_verdict, state, tally
+from qverdict.comparison.verdict import SIDES, USUAL_MARGIN, decide, eligible, standing
 from qverdict.datasets.series import Series
 from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import InputError, option
@@ -20,13 +20,13 @@ from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
 from qverdict.forecasting.origin import Origin, plausible
 from qverdict.models.contender import Contender
+from qverdict.records.findings import Findings
 from qverdict.records.forecast import ForecasterScore, ForecastSummary
+from qverdict.report.wording.verdict import worded_forecast
 from qverdict.stats.intervals import Interval
 from qverdict.stats.series import diebold_mariano, error_bound
 
 LEVEL = 0.9
-MARGIN = 0.02
-"""As a share of the classical side's error."""
 
 _FEWEST_ORIGINS = 10
 
@@ -49,7 +49,7 @@ class Backtest:
 
     @cached_property
     def origins(self) -> np.ndarray:
-        """Evenly spaced, in the last three fifths of the series, and each with a whole horizon."""
+        """Evenly spaced positions in the last 60% of the series, each with a whole horizon."""
         n, lookback = len(self.series.dates), self.features.lookback
         first, last = max(2 * n // 5, lookback + 8), n - 1 - self.horizon
         # On a long series, origins keep to the recent part.
@@ -67,7 +67,7 @@ class Backtest:
 
     @cached_property
     def tasks(self) -> dict[str, dict[str, Origin]]:
-        """For each model: a task for each origin, and last one from the end of the series."""
+        """Each model's tasks: one for each origin, and a last one from the end of the series."""
         tasks: dict[str, dict[str, Origin]] = {}
         for model in self.models:
             group = content_key(implementation(), model, self.features, self.seed)
@@ -87,7 +87,7 @@ class Backtest:
     def summary(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> ForecastSummary:
         reasons = {n: failures.get(next(iter(t.values())).group) for n, t in self.tasks.items()}
         done = {n: [records[key] for key in t] for n, t in self.tasks.items() if not reasons[n]}
-        return _Scores(self, done, reasons).summary()
+        return worded_forecast(_Scores(self, done, reasons).summary())
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,16 @@ class _Scores:
 
     @cached_property
     def errors(self) -> dict[str, np.ndarray]:
-        """For each model, of shape (n_origins, horizon). NaN where the series has a gap."""
-        ahead = self.plan.origins[:, None] + np.arange(1, self.plan.horizon + 1)
-        actual = self.plan.series.values[ahead, 0]
+        """Each model's errors, of shape (n_origins, horizon), with NaN at gaps in the series."""
         return {
-            name: np.array([record["forecast"] for record in records[:-1]]) - actual
+            name: np.array([record["forecast"] for record in records[:-1]]) - self.actual
             for name, records in self.records.items()
         }
+
+    @cached_property
+    def actual(self) -> np.ndarray:
+        ahead = self.plan.origins[:, None] + np.arange(1, self.plan.horizon + 1)
+        return self.plan.series.values[ahead, 0]
 
     @cached_property
     def pasts(self) -> list[np.ndarray]:
@@ -113,10 +116,13 @@ class _Scores:
 
     @cached_property
     def scaled(self) -> dict[str, np.ma.MaskedArray]:
-        """Absolute errors over the naive one-step error up to each origin."""
-        naive = np.ma.masked_equal([[abs(np.diff(past, axis=0)).mean()] for past in self.pasts], 0)
-        scaled = {n: abs(np.ma.masked_invalid(e)) / naive[:-1] for n, e in self.errors.items()}
-        if any(errors.count(axis=0).min() < _FEWEST_ORIGINS // 2 for errors in scaled.values()):
+        return {name: self._scale(errors) for name, errors in self.errors.items()}
+
+    def _scale(self, errors: np.ndarray) -> np.ma.MaskedArray:
+        """Divide absolute errors by the naive one-step error up to each origin."""
+        steps = np.ma.masked_equal([[abs(np.diff(past, axis=0)).mean()] for past in self.pasts], 0)
+        scaled = abs(np.ma.masked_invalid(errors)) / steps[:-1]
+        if scaled.count(axis=0).min() < _FEWEST_ORIGINS // 2:
             raise InputError(
                 f"{self.plan.series.target!r} is constant or missing around too many origins to "
                 f"score a forecast. Use {option('since')} to start where it moves."
@@ -127,33 +133,48 @@ class _Scores:
     def overlap(self) -> int:
         return math.ceil(self.plan.horizon / (self.plan.origins[1] - self.plan.origins[0]))
 
+    def members(self, side: str) -> list[str]:
+        return eligible((model for model in self.plan.models if model.name in self.scaled), side)
+
     def champions(self, side: str) -> list[str]:
-        """From origin `overlap` on: the side's best model over the origins resolved by then."""
-        members = [m for m in self.plan.models if m.name in self.scaled and m.family in SIDES[side]]
-        names = [model.name for model in members if not model.caveat] or [m.name for m in members]
-        if not names:
+        """Return the side's best model so far, at each origin from number `overlap` on."""
+        if not (names := self.members(side)):
             return []
         totals = np.cumsum([self.scaled[name].filled(0).sum(axis=1) for name in names], axis=1)
         return [names[k] for k in totals[:, : -self.overlap].argmin(axis=0)]
 
     def side_losses(self, side: str) -> np.ndarray:
         chosen = enumerate(self.champions(side), start=self.overlap)
-        return np.array([self.scaled[n][k].mean() for k, n in chosen if self.scaled[n][k].count()])
+        return _losses(self.scaled[name][k] for k, name in chosen)
+
+    def lead(self, ours: np.ndarray, theirs: np.ndarray) -> Interval | None:
+        """Return by how much our losses are lower than theirs, or None if either has none."""
+        if not (len(ours) and len(theirs)):
+            return None
+        return diebold_mariano(theirs - ours, min(self.overlap, len(ours) // 2))
+
+    def beats_chance(self, side: str) -> bool:
+        """Return True if the side is significantly better than repeating the last value.
+
+        A side that selects the naive forecast is therefore at chance, as is one that selects the
+        majority class in a comparison. It has learnt nothing, however badly the other side does.
+        """
+        last_values = np.array([past[-1] for past in self.pasts[:-1]])
+        naive = _losses(self._scale(last_values - self.actual)[self.overlap :])
+        lead = self.lead(self.side_losses(side), naive)
+        return lead is not None and lead.low > 0
 
     def summary(self) -> ForecastSummary:
         plan, series = self.plan, self.plan.series
-        quantum, classical = self.side_losses("quantum"), self.side_losses("classical")
-        difference: Interval | None = None
-        margin, sentence = 0.0, no_verdict(has_quantum=len(quantum) > 0)
-        if len(quantum) and len(classical):
-            overlap = min(self.overlap, len(quantum) // 2)
-            difference = diebold_mariano(classical - quantum, overlap)
-            margin = MARGIN * float(classical.mean())
-            sentence = state(difference, margin, "classical minus quantum MASE", self._sides())
+        quantum, classical = map(self.side_losses, SIDES)
+        difference = self.lead(quantum, classical)
+        margin = USUAL_MARGIN * float(classical.mean()) if difference else 0.0
         best = min(self.scaled, key=lambda name: self.scaled[name].mean(), default=None)
         return ForecastSummary(
-            verdict=decide(difference, margin),
-            sentence=sentence,
+            verdict=decide(difference, margin, self.beats_chance),
+            sentence="",
+            notes=[],
+            findings=self._findings(),
             difference=difference,
             metric="mase",
             margin=margin,
@@ -171,30 +192,27 @@ class _Scores:
             origin_dates=format_dates(series.dates[plan.origins]),
             seed=plan.seed,
             models=[self._row(model) for model in plan.models],
-            champions={s: dict(Counter(self.champions(s))) for s in ("quantum", "classical")},
+            champions={s: dict(Counter(self.champions(s))) for s in SIDES},
             best=best,
             level=LEVEL,
             forecast=self._outlook(best) if best else [],
-            notes=list(self._notes(difference)),
             series=plan.series_key,
             versions=versions(),
             trials={name: list(plan.tasks[name]) for name in self.records},
         )
 
-    def _sides(self) -> Sides:
-        def side(name: str) -> list[str]:
-            return [
-                m.name
-                for m in self.plan.models
-                if m.name in self.scaled and m.family in SIDES[name]
-            ]
-
-        caveats = {
-            m.name: m.caveat
-            for m in self.plan.models
-            if m.caveat and m.name in self.champions("quantum")
-        }
-        return Sides(side("quantum"), side("classical"), self.plan.hand_picked, caveats)
+    def _findings(self) -> Findings:
+        selected = self.champions("quantum")
+        return Findings(
+            members={side: self.members(side) for side in SIDES},
+            hand_picked=self.plan.hand_picked,
+            at_chance=[s for s in SIDES if self.members(s) and not self.beats_chance(s)],
+            remarks=[
+                remark
+                for model in self.plan.models
+                for remark in standing(model, self.failures[model.name], selected)
+            ],
+        )
 
     def _row(self, model: Contender | Baseline) -> ForecasterScore:
         errors = self.scaled.get(model.name)
@@ -206,10 +224,11 @@ class _Scores:
             by_origin=[] if errors is None else errors.mean(axis=1).tolist(),
             seconds=sum(record["seconds"] for record in self.records.get(model.name, [])),
             failure=self.failures[model.name],
+            uses_features=isinstance(model, Contender),
         )
 
     def _outlook(self, best: str) -> list[dict[str, Any]]:
-        """Backtest errors are taken relative to how fast the series was moving at their origin."""
+        """Return the forecast's rows. Its interval scales with how fast the series is moving."""
         series, past = self.plan.series, self.pasts[-1][:, 0]
         floor = 0.05 * abs(np.diff(past)).mean()
         sizes = np.array([self.plan.features.size(values) for values in self.pasts]) + floor
@@ -225,12 +244,7 @@ class _Scores:
         columns |= {n if n not in columns else f"{n} (model)": p.tolist() for n, p in paths.items()}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
-    def _notes(self, difference: Interval | None) -> Iterator[str]:
-        if difference:
-            sides = " against ".join(tally(self.champions(s)) for s in ("quantum", "classical"))
-            yield f"Chosen on earlier errors alone, origin by origin: {sides}."
-        for model in self.plan.models:
-            if self.failures[model.name]:
-                yield f"{model.name} is left out of the verdict: {self.failures[model.name]}"
-            elif model.caveat and model.name in self.champions("quantum"):
-                yield f"{model.name} was the selected quantum model, but {model.caveat}."
+
+def _losses(by_origin: Iterable[np.ma.MaskedArray]) -> np.ndarray:
+    """Return the mean scaled error at each origin that has any."""
+    return np.array([errors.mean() for errors in by_origin if errors.count()])

@@ -15,10 +15,11 @@ _HISTORY = 400
 class Baseline:
     name: str
     extend: Callable[[np.ndarray, int, int], np.ndarray]
-    """From the values so far, the horizon and the season."""
+    """The forecast, as a function of the values so far, the horizon and the season."""
 
     family = "classical"
     caveat = ""
+    aside = False
 
 
 def naive(values: np.ndarray, horizon: int, season: int) -> np.ndarray:
@@ -26,12 +27,12 @@ def naive(values: np.ndarray, horizon: int, season: int) -> np.ndarray:
 
 
 def drift(values: np.ndarray, horizon: int, season: int) -> np.ndarray:
-    """On along the line from the first value to the last."""
+    """Continue the straight line from the first value to the last."""
     return values[-1] + (values[-1] - values[0]) / (len(values) - 1) * np.arange(1, horizon + 1)
 
 
 def ets(values: np.ndarray, horizon: int, season: int) -> np.ndarray:
-    """Exponential smoothing, with or without a trend, its damping and a season: the lowest AICc."""
+    """Forecast by exponential smoothing, choosing the trend, damping and season by AICc."""
     from statsmodels.tsa.holtwinters import ExponentialSmoothing
 
     recent = values[-_HISTORY:]

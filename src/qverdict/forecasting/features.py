@@ -1,4 +1,4 @@
-"""A series as a regression: the next change, from recent changes, all over their recent size.
+"""Turn a series into a regression of the next change on recent ones, all scaled by their size.
 
 A model of levels cannot leave the range that it was trained on. Relative changes look alike at
 every level, so a growing series goes on growing.
@@ -21,20 +21,20 @@ class Features:
 
     @property
     def window(self) -> int:
-        """A short season, or half of a long one."""
+        """The steps that a feature averages over: a short season, or half of a long one."""
         return max(self.season if self.season <= 7 else self.season // 2, _SHORTEST_WINDOW)
 
     @property
     def lookback(self) -> int:
-        """The values that one row of features reads."""
+        """The number of values that one row of features reads."""
         return max(2 * self.window, self.horizon) + 1
 
     def size(self, values: np.ndarray) -> np.ndarray:
-        """For each column, the recent mean absolute change."""
+        """Return each column's recent mean absolute change."""
         return abs(np.diff(values[-2 * self.window - 1 :], axis=0)).mean(axis=0)
 
     def row(self, values: np.ndarray) -> np.ndarray:
-        """From `values` of shape (n_dates, 1 + n_covariates), which end at the present."""
+        """Return the features at the last date of `values`, shaped (n_dates, 1 + n_covariates)."""
         recent, sizes, w = values[-self.lookback :], self.size(values), self.window
         relative = (recent - recent[-1]) / np.where(sizes > 0, sizes, np.inf)
         changes = np.diff(relative, axis=0)
@@ -47,7 +47,7 @@ class Features:
         return np.concatenate([features, changes[lags, 1:].ravel()]).clip(-_BOUND, _BOUND)
 
     def training_table(self, values: np.ndarray, most: int) -> tuple[pd.DataFrame, np.ndarray]:
-        """The last `most` rows, without those after a standstill, which have no scale."""
+        """Return the last `most` rows, except those after a standstill, which have no scale."""
         ends = range(max(2 * self.window + 1, len(values) - most), len(values))
         sizes = {end: size for end in ends if (size := self.size(values[:end])[0]) > 0}
         targets = [(values[end, 0] - values[end - 1, 0]) / size for end, size in sizes.items()]
@@ -56,5 +56,5 @@ class Features:
 
 
 def filled(values: np.ndarray) -> np.ndarray:
-    """Gaps as straight lines, and as the nearest value at either end."""
+    """Fill gaps by linear interpolation, and with the nearest value at either end."""
     return pd.DataFrame(values).interpolate(limit_direction="both").fillna(0).to_numpy()

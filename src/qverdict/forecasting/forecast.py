@@ -128,7 +128,7 @@ def make_backtest(
 
 
 def run_backtest(plan: Backtest, runner: Runner) -> ForecastSummary:
-    """The summary. The series is stored with the trials, for the report to draw."""
+    """Run the backtest and return its summary. The series is stored for the report to draw."""
     by_origin = zip(*(tasks.items() for tasks in plan.tasks.values()), strict=True)
     failures = runner.run(dict(chain.from_iterable(by_origin)))
     series, key = plan.series, plan.series_key

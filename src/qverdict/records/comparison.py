@@ -5,6 +5,7 @@ from typing import Any
 
 from qverdict.records.check import Check
 from qverdict.records.cost import Cost
+from qverdict.records.findings import ComparisonFindings
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import JudgedSummary
 from qverdict.records.trial import Candidate
@@ -16,11 +17,11 @@ class ModelScore:
     name: str
     family: str
     score: float | None
-    """In the metric's own units; None if the model failed."""
+    """The score in the metric's own units, or None if the model failed."""
     low: float | None
     high: float | None
     metrics: dict[str, float | None] = field(default_factory=dict)
-    """Of two classes: roc_auc, average_precision, mcc, sensitivity and specificity."""
+    """For two classes: roc_auc, average_precision, mcc, sensitivity and specificity."""
     seconds: float
     one_class: bool
     failure: str | None
@@ -30,7 +31,13 @@ class ModelScore:
     fold_scores: list[float | None]
     confusion: list[list[int]] | None
     gradient_variance: float | None = None
-    """Of a variational circuit, at random weights."""
+    """The variance of a variational circuit's gradient at random weights."""
+    variant_of: str | None = None
+    """If this row is a model on a further back end, the name of the original."""
+    is_baseline: bool = False
+    """Whether the model only guesses, without reading the features."""
+    shots_per_circuit: int | None = None
+    """The shots of the `Shots` back end, if the model ran on it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,6 +99,8 @@ class DeviceTime:
     repetition_delay: float
     fit: Cost
     predict: Cost
+    model: str | None = None
+    job_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -104,7 +113,7 @@ class FinalModel:
     circuit: Drawing | None
     boundary: Boundary | None
     files: dict[str, Any]
-    """By name: their content, which the store replaces by its hash."""
+    """Each file's content, by name. The store replaces the content by its hash."""
     trusted: list[str] = field(default_factory=list)
     """The user's own types, which `load` must be told to trust."""
     data_hash: str | None = None
@@ -120,7 +129,7 @@ class ComparisonSummary(JudgedSummary):
     over_surrogate: Interval | None = None
     """After a quantum win: the lead over a classical model on the winner's own frequencies."""
     rows_needed: int | None = None
-    """To settle an inconclusive verdict."""
+    """The rows that would probably settle an inconclusive verdict."""
     task: str
     classes: list[Any]
     positive: Any = None
@@ -132,11 +141,13 @@ class ComparisonSummary(JudgedSummary):
     train_rows: int | None
     near_boundary: float | None
     models: list[ModelScore]
+    findings: ComparisonFindings | None = None
+    """The facts behind the sentences. Folders from earlier releases have none."""
     checks: list[Check] = field(default_factory=list)
     departures: list[str] = field(default_factory=list)
     """Where a model saw other rows or columns than the table's, for the methods paragraph."""
     device_time: DeviceTime | None = None
-    """Of the saved quantum model."""
+    """The device time of the saved quantum model."""
     diagnostics: ModelDiagnosis | None = None
     saved: dict[str, str] = field(default_factory=dict)
     """For each side, its model's file."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from qverdict.records.findings import Findings
 from qverdict.records.summary import JudgedSummary, Row
 
 
@@ -10,12 +11,14 @@ class ForecasterScore:
     name: str
     family: str
     score: float | None
-    """MASE."""
+    """The mean absolute scaled error (MASE)."""
     by_step: list[float | None]
     by_origin: list[float | None]
     seconds: float
     one_class: bool = False
     failure: str | None
+    uses_features: bool = True
+    """False for a forecaster that extends the series itself, such as naive."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,11 @@ class ForecastSummary(JudgedSummary):
     origins: int
     origin_dates: list[str]
     models: list[ForecasterScore]
+    findings: Findings | None = None
+    """The facts behind the sentences. Folders from earlier releases have none."""
     best: str | None
     level: float
     forecast: list[Row]
-    """date, forecast, low and high, and then a column for each model."""
+    """Rows with date, forecast, low and high, and then a column for each model."""
     series: str
     """The key of the `StoredSeries`."""

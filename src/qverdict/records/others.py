@@ -10,7 +10,7 @@ class ReproductionSummary(Summary):
     kind: str = "reproduction"
     paper: str
     cells: list[Row]
-    """table, row, published and reproduced; the other columns are each paper's own."""
+    """Rows with table, row, published and reproduced, and further columns that vary by paper."""
     skipped: list[str]
     fair_verdicts: list[Row] = field(default_factory=list)
     fits: list[Row] = field(default_factory=list)
@@ -32,4 +32,4 @@ class PhaseDiagramSummary(Summary):
     seed: int
     closed: str
     slopes: list[Row]
-    """disorder, energy, slope, error and phase."""
+    """Rows with disorder, energy, slope, error and phase."""

@@ -1,4 +1,4 @@
-"""How rows were held out, as a result says it."""
+"""How rows were held out, as a summary stores it."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,11 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class SplitDescription:
     kind: str
-    """kfold, holdout, time or custom."""
+    """One of kfold, holdout, time and custom."""
     short: str
     method: str
     interval: str
     folds: int
     repeats: int
     n_test: int
-    """Distinct rows that were held out."""
+    """The number of distinct rows that were held out."""

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field
 
+from qverdict.records.findings import Remark, Verdict
 from qverdict.records.splits import SplitDescription
-from qverdict.records.summary import Summary, Verdict
-from qverdict.stats.intervals import Interval
+from qverdict.records.summary import Summary
+from qverdict.stats.intervals import CONFIDENCE, Interval
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,14 @@ class Overall:
     quantum_ahead: int
     classical_ahead: int
     difference: Interval | None
-    """The typical lead; None with too few data sets. For MAE or RMSE, a share of the error."""
+    """The typical quantum lead, or None if there are too few data sets."""
     p_value: float | None
     margin: float
+    confidence: float = CONFIDENCE
+    relative: bool = False
+    """Whether the lead is a share of the classical side's error, as it is for MAE and RMSE."""
+    beaten: list[str] = field(default_factory=list)
+    """The models of the side that is behind, if a line-up was picked by hand."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class ModelRank:
 
 @dataclass(frozen=True, kw_only=True)
 class Ranking:
-    """Of the models that finished on every data set of one task."""
+    """The mean ranks of the models that finished on every data set of one task."""
 
     preprocessing: str
     backend: str
@@ -151,7 +157,7 @@ class StudySummary(Summary):
     confidence: float
     cells: list[Cell]
     verdict: Verdict | None = None
-    """That of the first of `overall`."""
+    """The verdict of the first entry of `overall`."""
     overall: list[Overall] = field(default_factory=list)
     rankings: list[Ranking] = field(default_factory=list)
     learning_curve: list[LearningPoint]
@@ -161,3 +167,4 @@ class StudySummary(Summary):
     timing: list[Timing]
     growth: list[GrowthLaw]
     data_hashes: dict[str, str]
+    remarks: list[Remark] = field(default_factory=list)

@@ -1,23 +1,24 @@
-"""What every kind of summary has, and the way between records and JSON."""
+"""The fields that every summary has, and the conversion between records and JSON."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from qverdict.records.findings import Verdict
 from qverdict.stats.intervals import Interval
 
 T = TypeVar("T")
 Row = dict[str, Any]
 """A row of a table whose columns vary."""
 
-Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
-
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
+    """`qverdict.report.wording` fills in the sentence and the notes from the typed fields."""
+
     kind: str
     sentence: str
     notes: list[str]
@@ -26,11 +27,11 @@ class Summary:
 
 @dataclass(frozen=True, kw_only=True)
 class JudgedSummary(Summary):
-    """Of a run on one data set that ends in a verdict."""
+    """The summary of a run on one data set that ends in a verdict."""
 
     verdict: Verdict
     difference: Interval | None
-    """Positive favours quantum."""
+    """The quantum side's lead over the classical side."""
     metric: str
     margin: float
     seed: int
@@ -40,7 +41,7 @@ class JudgedSummary(Summary):
     n_features: int
     data_hash: str
     file_hashes: dict[str, str] = field(default_factory=dict)
-    """SHA-256, by the file's name. `data_hash` is of the table as read."""
+    """Each input file's SHA-256, by name. `data_hash` covers the table as it was read."""
     data_notes: list[str]
     champions: dict[str, dict[str, int]]
     """For each side, how often each of its models was selected."""
@@ -49,12 +50,12 @@ class JudgedSummary(Summary):
 
 
 def parse(kind: type[T], document: Mapping[str, Any]) -> T:
-    """Raises pydantic's `ValidationError`. Fields that `kind` lacks are passed over."""
+    """Build a record, skipping unknown fields. A misfit raises pydantic's `ValidationError`."""
     return _adapter(kind).validate_python(document)  # type: ignore[arg-type]
 
 
 def as_document(record: Any) -> Any:
-    """As `dataclasses.asdict`, but long lists of numbers are not copied one by one."""
+    """Convert a record as `dataclasses.asdict` does, without copying long lists of numbers."""
     if is_dataclass(record):
         return {field.name: as_document(getattr(record, field.name)) for field in fields(record)}
     if isinstance(record, dict):

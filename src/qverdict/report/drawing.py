@@ -46,7 +46,8 @@ def draw(chart: Chart) -> Figure:
         for number, layer in enumerate(chart.layers):
             if isinstance(layer, Line | Points):
                 handle = layers.series(axes, layer, number, chart.dates)
-                legend += [(handle, layer.label)] * bool(layer.label)
+                if layer.label:
+                    legend.append((handle, layer.label))
             else:
                 layers.DRAWERS[layer.mark](axes, layer)
         _finish(axes, chart)
@@ -79,7 +80,7 @@ def _style(chart: Chart) -> dict[Any, Any]:
 
 
 def _legend(figure: Figure, handles: tuple, names: tuple) -> None:
-    """Below the chart, which grows by as much as it takes."""
+    """Put the legend below the chart, and make the figure as much taller as that takes."""
     room = int(figure.get_figwidth() * _LETTERS_AN_INCH)
     labels = labels_of(names, room - 8, 2)
     count = int(np.clip(room // (max(map(columns, labels)) + 6), 1, len(labels)))

@@ -25,7 +25,7 @@ def series(axes: Axes, layer: Line | Points, number: int, dates: bool) -> Any:
     elif len(x) and isinstance(x[0], str):
         labels, x = labels_of(x, 22, 2), range(len(x))
         slanted = len(labels) * max(map(columns, labels)) > 44
-        axes.set_xticks(x, labels, rotation=90 * slanted)
+        axes.set_xticks(x, labels, rotation=90 if slanted else 0)
     if isinstance(layer, Points):
         # Past the colours that are easy to tell apart, the shape helps.
         shape = _MARKERS[which // 6 % len(_MARKERS)] if isinstance(which, int) else "o"
@@ -35,12 +35,15 @@ def series(axes: Axes, layer: Line | Points, number: int, dates: bool) -> Any:
         )
     if layer.low is not None:
         axes.fill_between(x, layer.low, layer.high, color=colour, alpha=0.2, lw=0)
-    style: dict[str, Any] = {"ls": "--" if layer.dashed else "-", "marker": "o" * layer.marked}
+    style: dict[str, Any] = {
+        "ls": "--" if layer.dashed else "-",
+        "marker": "o" if layer.marked else "",
+    }
     return axes.plot(x, np.array(layer.y, float), color=colour, lw=1.4, ms=3, **style)[0]
 
 
 def _rows(axes: Axes, names: Sequence[str]) -> None:
-    """A row for each name, from the top."""
+    """Label a row for each name, from the top."""
     figure: Any = axes.figure
     labels = labels_of(names, int(6 * figure.get_figwidth()))
     lines = max(label.count("\n") + 1 for label in labels)
@@ -103,7 +106,7 @@ def _image(axes: Axes, layer: Image) -> None:
 
 
 def _borders(classes: np.ndarray, x: np.ndarray, y: np.ndarray) -> LineCollection:
-    """Wherever two classes meet, however alike their colours are."""
+    """Draw a line wherever two classes meet, however alike their colours are."""
     x, y = (np.concatenate([c[:1], (c[1:] + c[:-1]) / 2, c[-1:]]) for c in (x, y))
     upright = [[(x[j + 1], y[i]), (x[j + 1], y[i + 1])] for i, j in np.argwhere(np.diff(classes))]
     level = [
@@ -125,7 +128,7 @@ def _confusion(axes: Axes, counts: np.ndarray, names: Sequence[Any]) -> None:
         rows = [f"{label}  [{number}]" for label, number in zip(rows, across, strict=True)]
     size, lines = 9 if n <= 12 else 7.5 if n <= 25 else 6, max(row.count("\n") + 1 for row in rows)
     figure.set_figheight(max(2.8, 1 + n * size * (0.008 + 0.016 * lines)))
-    axes.set_xticks(range(n), across, size=size, rotation=90 * (n > 25))
+    axes.set_xticks(range(n), across, size=size, rotation=90 if n > 25 else 0)
     axes.set_yticks(range(n), rows, size=size)
     axes.tick_params(length=0)
     for (i, j), count in np.ndenumerate(counts if n <= _MOST_COUNTED_CLASSES else []):

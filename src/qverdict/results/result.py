@@ -39,11 +39,11 @@ class Result:
     notes : list of str
         What else to know before quoting it.
     table : DataFrame
-        The first of `tables`.
+        The first table of `tables`.
     tables : dict of DataFrame
     figures : dict of matplotlib Figure
     folder : Path or None
-        Where it is stored.
+        The folder that holds the result.
     summary : record
         What `to_dict` holds, as attributes.
 
@@ -114,22 +114,22 @@ class Result:
             return {name: draw(chart) for name, chart in self.page.charts.items()}
 
     def to_dict(self) -> dict[str, Any]:
-        """The document that ``--json`` prints and summary.json holds."""
+        """Return the document that ``--json`` prints and summary.json holds."""
         return dict(self._store.summary or {})
 
     def to_html(self) -> str:
-        """The report, as one self-contained page."""
+        """Return the report as one self-contained page."""
         from qverdict.report.html import render
 
         with self._checked():
             return render(self.page)
 
     def to_csv(self, table: str | None = None) -> str:
-        """One of `tables`, by name; by default the first."""
+        """Return one of `tables` as CSV text, by default the first."""
         return exports.to_csv(_frame(self._named(table)))
 
     def to_latex(self, table: str | None = None) -> str:
-        """One of `tables`, for the booktabs package."""
+        """Return one of `tables` as LaTeX for the booktabs package, by default the first."""
         return exports.to_latex(self._named(table))
 
     def __repr__(self) -> str:
@@ -150,7 +150,7 @@ class Result:
         return tables[name]
 
     def _files(self) -> dict[str, bytes]:
-        """What is written beside the summary."""
+        """Return the files that are written beside the summary, by name."""
         files = {"report.html": self.to_html()}
         for name in self.page.tables:
             files |= {f"tables/{name}.csv": self.to_csv(name)}
@@ -166,7 +166,7 @@ class _Judged(Result):
 
     @property
     def difference(self) -> Interval | None:
-        """With its 95% interval; positive favours quantum. None if a side has no finished model."""
+        """The quantum side's lead with its 95% interval, or None if a side has no result."""
         return self.summary.difference
 
 
@@ -202,27 +202,28 @@ class Comparison(_Judged):
         return as_document(self.summary.diagnostics)
 
     def outcomes(self, model: str) -> list[Outcome]:
-        """A model's trials: the test rows, predictions and scores, and every setting tried."""
+        """Return a model's trials: test rows, predictions, scores and every setting tried."""
         check_choice("model", model, self.summary.trials)
         with self._checked():
             return [parse(Outcome, self._store.records[k]) for k in self.summary.trials[model]]
 
     def best(self, side: str, trusted: Collection[str] = ()) -> "TablePredictor":
-        """The best "quantum" or "classical" model, with `predict` and `predict_proba`.
+        """Return the best "quantum" or "classical" model, with `predict` and `predict_proba`.
 
-        It was fitted to all rows but those of a fixed test set. `trusted` is as for `load`.
+        The model was fitted to all rows except a fixed test set. `trusted` is as for `load`.
         """
         from qverdict.persistence.model_file import read_model
+        from qverdict.report.wording.remarks import sentence_of
 
         check_choice("side", side, ("quantum", "classical"))
         name = self.summary.saved.get(side)
         with self._checked():
             intact = name is not None and self._store.has_files(self.summary.finals[side])
         if name is None or not intact:
-            why = [note for note in self.notes if note.startswith(f"There is no saved {side}")]
-            raise InputError(
-                why[0] if why else f"This comparison has no saved {side} model. Use refit=True."
-            )
+            for remark in self.summary.findings.remarks if self.summary.findings else ():
+                if remark.kind == "not saved" and side in remark.names:
+                    raise InputError(sentence_of(remark))
+            raise InputError(f"This comparison has no saved {side} model. Use refit=True.")
         # Without a folder, the bytes never left this process.
         allowed = trusted if self._store.folder else None
         return read_model(io.BytesIO(self._store.read(name) or b""), name, allowed)

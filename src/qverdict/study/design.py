@@ -1,4 +1,4 @@
-"""From a study file to the plans that it crosses. Nothing is fitted here."""
+"""Build the plans that a study file asks for. Nothing is fitted here."""
 
 import inspect
 import math
@@ -35,13 +35,14 @@ from qverdict.study.spec import Data, Splits, Study
 from qverdict.study.timing import Timed, timed_tasks
 
 _STEP = re.compile(r"(none|randomise)|(pca):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]\d*))?")
+_DATA_ADVICE = ' In a study, an option is a key of the entry: {source = "a.csv", target = "y"}.'
 
 
 @dataclass(frozen=True)
 class Design:
     study: Study
     path: Path | None
-    """Of the study file, from whose folder its paths count."""
+    """The study file. Paths in the study are relative to its folder."""
 
     @property
     def name(self) -> str:
@@ -49,7 +50,7 @@ class Design:
 
     @property
     def job(self) -> Job:
-        """A study that is edited stays the same study, so that it resumes."""
+        """The study's identity in a results folder. Edits keep it, so that the study resumes."""
         problems = [*self.problems.values(), *([self.drift.plan.problem] if self.drift else [])]
         files = [file for problem in problems for file in problem.files]
         if self.path is None:
@@ -64,7 +65,7 @@ class Design:
     def problems(self) -> dict[str, Problem]:
         found = {}
         for k, data in enumerate(self.study.data, start=1):
-            with at_key(f"data[{k}]"):
+            with at_key(f"data[{k}]", _DATA_ADVICE if isinstance(data.source, str) else ""):
                 found[data.label] = make_problem(
                     self._load(data),
                     task=data.task,
@@ -100,7 +101,7 @@ class Design:
 
     @cached_property
     def volatility(self) -> list[tuple[str, Plan]]:
-        """Each fold of three is a 67/33 split."""
+        """The plans of single 67/33 splits, which are the folds of 3-fold cross-validation."""
         if not self.study.volatility:
             return []
         repeats = math.ceil(self.study.volatility.splits / 3)
@@ -124,12 +125,16 @@ class Design:
         timing = self.study.timing
         return timed_tasks(timing.models, timing.rows or [], timing.qubits or []) if timing else {}
 
+    @property
+    def plans(self) -> list[Plan]:
+        plans = [plan for _, plan in (*self.cells, *self.learning, *self.volatility)]
+        return [*plans, self.drift.plan] if self.drift else plans
+
     @cached_property
     def trials(self) -> dict[str, Trial]:
-        """All but the timed ones. A trial that several plans share is there once."""
-        plans = [plan for _, plan in (*self.cells, *self.learning, *self.volatility)]
-        trials = self.drift.plan.trials() if self.drift else {}
-        for plan in plans:
+        """The trials of all the plans. A trial that several plans share is there once."""
+        trials: dict[str, Trial] = {}
+        for plan in self.plans:
             with at_key(f"data '{plan.problem.name}'"):
                 trials |= plan.trials()
         return trials
@@ -148,18 +153,14 @@ class Design:
         else:
             reading = {name: value for name, value in data.reading.items() if value is not None}
             groups, time, keep = (reading.pop(name, None) for name in ("group", "time", "keep"))
-            for name in [
-                *reading,
-                *["target"] * bool(data.target),
-                *["options"] * bool(data.options),
-            ]:
+            for name in [*reading, *(key for key in ("target", "options") if getattr(data, key))]:
                 raise InputError(f"'{name}' is for a file or a built-in data set.")
             X, y = data.source if isinstance(data.source, tuple) else (data.source, None)
             found = as_dataset(X, y, groups, time, keep or ())
         return replace(found, name=data.label)
 
     def _variant(self, problem: Problem, **changes: Any) -> Plan:
-        """Under the first preprocessing, back end and seed."""
+        """Return a plan under the first preprocessing, back end and seed, with `changes`."""
         plan = self._plan(
             problem, self.study.preprocessing[0], self._backends[0], self.study.seeds[0]
         )
@@ -196,7 +197,7 @@ class Design:
 
 
 def _splitter(given: Splits | None) -> Any:
-    """Only scikit-learn's own splitters can be named, so that a study file runs no other code."""
+    """Resolve `cv`. Only scikit-learn's splitters can be named, so a file runs no other code."""
     splitters = {
         name: kind
         for name, kind in vars(model_selection).items()
@@ -215,17 +216,16 @@ def _splitter(given: Splits | None) -> Any:
 
 
 @contextmanager
-def at_key(key: str) -> Iterator[None]:
+def at_key(key: str, advice: str = "") -> Iterator[None]:
+    """Add the study's key, and any `advice`, to the message of an `InputError`."""
     try:
         yield
     except InputError as error:
-        advice = ' Here an option is a key of the entry, as in {source = "a.csv", target = "y"}.'
-        advice *= key.startswith("data") and " --" in str(error)
         raise InputError(f"In the study, at {key}: {error}{advice}") from error
 
 
 def _randomised(problem: Problem) -> Problem:
-    """The map is fixed in advance, so applying it to all rows leaks nothing."""
+    """Randomise the number columns. The map is fixed in advance, so no row leaks into another."""
     X, numbers = problem.X.copy(), problem.X.select_dtypes(float)
     if numbers.shape[1]:
         X[numbers.columns] = ModularRandomiser().fit_transform(numbers)

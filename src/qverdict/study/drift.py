@@ -1,4 +1,4 @@
-"""Train on one table, and test on later ones. Each of those is a fixed test set."""
+"""Train on one table, and test on later ones. Each later table is a fixed test set."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
@@ -21,7 +21,7 @@ from qverdict.stats.sampling import Fold
 @dataclass(frozen=True)
 class Drift:
     plan: Plan
-    """Its one test set is all the later tables, so that each model is fitted once."""
+    """A plan whose one test set is all the later tables, so that each model is fitted once."""
     lengths: Sequence[tuple[str, int]]
 
     @classmethod

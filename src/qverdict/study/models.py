@@ -1,4 +1,4 @@
-"""From an entry of a study's `models` to contenders. A study file can run no code of its own."""
+"""Build contenders from a study's `models`. A study file can run no code of its own."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,7 +24,10 @@ _NOT_FROM_A_FILE = {"backend", "callback", "memory"}
 def study_contenders(
     model: Model, offered: Sequence[Contender], width: Width, folder: Path
 ) -> list[Contender]:
-    """Several for "default" or "all". Raises `InputError` for a circuit that cannot run."""
+    """Return the entry's contender, or several for "default" and "all".
+
+    A circuit that cannot run on the table raises `InputError`.
+    """
     given = model.model if model.circuit is None else model.circuit
     if model.circuit is not None or is_circuit(given):
         path = folder / Path(given).expanduser() if isinstance(given, str | Path) else given
@@ -43,7 +46,7 @@ def study_contenders(
 
 
 def _looked_up(name: str, offered: Sequence[Contender]) -> Any:
-    """An estimator from scikit-learn's own list, or a built-in name as it is."""
+    """Return the scikit-learn estimator of that name, or a built-in name unchanged."""
     (home, _, last), regression = name.strip().rpartition("."), is_regressor(offered[0].estimator)
     if not home and (last.islower() or last.lower() in {c.name for c in offered}):
         return name

@@ -5,66 +5,73 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from qverdict.comparison.driver import Judged
 from qverdict.comparison.scoreboard import Scoreboard
-from qverdict.comparison.settings import USUAL_MARGIN
-from qverdict.comparison.summary import sides_of
-from qverdict.comparison.verdict import decide, format_interval, spelt_out
-from qverdict.models.foreign import capabilities
+from qverdict.comparison.verdict import SIDES, USUAL_MARGIN, decide
+from qverdict.records.findings import leader
 from qverdict.records.study import Factors, ModelRank, Overall, Ranking
-from qverdict.records.summary import Verdict
 from qverdict.stats.intervals import CONFIDENCE
-from qverdict.stats.ranks import SignedRank, fewest_data_sets, friedman, signed_rank
+from qverdict.stats.ranks import friedman, signed_rank
 
-Seeds = list[Scoreboard]
+Seeds = list[Judged]
 """One data set's comparisons. They share its rows, so they count once."""
 Groups = dict[tuple[str, str], list[Seeds]]
-"""By preprocessing and back end."""
+"""The data sets under each preprocessing and back end."""
 
 
-def grouped(cells: Sequence[tuple[Factors, Scoreboard]]) -> Groups:
-    """Only those with several data sets. One table under two names is one."""
+def grouped(cells: Sequence[tuple[Factors, Judged]]) -> Groups:
+    """Return the groups that have several data sets. A table under two names counts once."""
     groups: dict[tuple[str, str], dict[str, Seeds]] = defaultdict(lambda: defaultdict(list))
-    for factors, board in cells:
-        groups[factors.preprocessing, factors.backend][board.problem.digest].append(board)
+    for factors, judged in cells:
+        groups[factors.preprocessing, factors.backend][judged.board.problem.digest].append(judged)
     return {key: list(data.values()) for key, data in groups.items() if len(data) > 1}
 
 
 def overall_verdicts(groups: Groups) -> Iterator[Overall]:
     confidence = 1 - (1 - CONFIDENCE) / max(len(groups), 1)
     for (preprocessing, backend), data in groups.items():
-        data = [judged for seeds in data if (judged := [b for b in seeds if _has_both(b)])]
-        if len(data) < 2:
-            continue
-        leads = np.array([np.mean([*map(_lead, seeds)]) for seeds in data]).round(12)
-        relative = data[0][0].settings.metric.in_target_units
-        margin, test = (
-            USUAL_MARGIN if relative else data[0][0].margin,
-            signed_rank(leads, confidence),
-        )
-        verdict = decide(test.interval if test else None, margin)
-        side, _, wins = verdict.partition("_")
-        if wins and 2 * sum(s[0].beats_chance(s[0].side(side)) for s in data) <= len(data):
-            verdict = "inconclusive"
-        yield Overall(
-            preprocessing=preprocessing,
-            backend=backend,
-            verdict=verdict,
-            sentence=_sentence(
-                verdict, _than(side, data), leads, test, margin, confidence, relative
-            ),
-            data_sets=len(leads),
-            quantum_ahead=int(np.sum(leads > 0)),
-            classical_ahead=int(np.sum(leads < 0)),
-            difference=test.interval if test else None,
-            p_value=test.p_value if test else None,
-            margin=margin,
-        )
+        data = [both for seeds in data if (both := [j for j in seeds if j.summary.difference])]
+        if len(data) > 1:
+            yield _overall(preprocessing, backend, data, confidence)
+
+
+def _overall(preprocessing: str, backend: str, data: list[Seeds], confidence: float) -> Overall:
+    leads = np.array([np.mean([_lead(j.board) for j in seeds]) for seeds in data]).round(12)
+    boards = [seeds[0].board for seeds in data]
+    relative = boards[0].settings.metric.in_target_units
+    margin = USUAL_MARGIN if relative else boards[0].margin
+    test = signed_rank(leads, confidence)
+    difference = test.interval if test else None
+
+    def mostly_beats_chance(side: str) -> bool:
+        return 2 * sum(board.beats_chance(side) for board in boards) > len(boards)
+
+    beaten = []
+    if ahead := leader(difference):
+        findings = [j.summary.findings for seeds in data for j in seeds if j.summary.findings]
+        if any(found.hand_picked for found in findings):
+            beaten = [name for found in findings for name in found.rivals(ahead)]
+    return Overall(
+        preprocessing=preprocessing,
+        backend=backend,
+        verdict=decide(difference, margin, mostly_beats_chance),
+        sentence="",
+        data_sets=len(leads),
+        quantum_ahead=int(np.sum(leads > 0)),
+        classical_ahead=int(np.sum(leads < 0)),
+        difference=difference,
+        p_value=test.p_value if test else None,
+        margin=margin,
+        confidence=confidence,
+        relative=relative,
+        beaten=list(dict.fromkeys(beaten)),
+    )
 
 
 def rankings(groups: Groups) -> Iterator[Ranking]:
     for (preprocessing, backend), every in groups.items():
         for task in ("classification", "regression"):
-            data = [seeds for seeds in every if seeds[0].problem.task == task]
+            data = [[j.board for j in seeds] for seeds in every if seeds[0].summary.task == task]
             scores = [[_scores(board) for board in seeds] for seeds in data]
             families = {e.name: e.contender.family for seeds in data for e in seeds[0].entries}
             names = [n for n in families if all(n in s for seeds in scores for s in seeds)]
@@ -86,66 +93,21 @@ def rankings(groups: Groups) -> Iterator[Ranking]:
             )
 
 
-def _has_both(board: Scoreboard) -> bool:
-    return bool(board.members("quantum") and board.members("classical"))
-
-
 def _lead(board: Scoreboard) -> float:
-    quantum, classical = (
-        board.resampling.estimate(board.statistic(board.side(s))) for s in ("quantum", "classical")
-    )
+    """Return the quantum side's lead. For MAE or RMSE it is a share of the classical error."""
+    quantum, classical = (board.estimate(board.side(side)) for side in SIDES)
     metric = board.settings.metric
-    return (
-        metric.sign * (quantum - classical) / ((classical or 1.0) if metric.in_target_units else 1)
-    )
+    unit = (classical or 1.0) if metric.in_target_units else 1.0
+    return metric.sign * (quantum - classical) / unit
 
 
 def _scores(board: Scoreboard) -> dict[str, float]:
-    """Higher is better. A baseline would be last everywhere, and make any ranking significant."""
+    """Return each model's score, signed so that higher is better.
+
+    A baseline is left out. It would be last everywhere, and make any ranking significant.
+    """
     return {
-        e.name: board.settings.metric.sign * board.resampling.estimate(board.statistic(e.outcomes))
-        for e in board.entries
-        if e.outcomes and not capabilities(e.contender.estimator).is_baseline
+        entry.name: board.settings.metric.sign * board.estimate(entry.outcomes)
+        for entry in board.entries
+        if entry.outcomes and not entry.is_baseline
     }
-
-
-def _than(winner: str, data: list[Seeds]) -> str:
-    """The other side's models, if the line-up was picked by hand, as one comparison names them."""
-    sides = [sides_of(board) for seeds in data for board in seeds]
-    beaten = [name for s in sides for name in (s.classical if winner == "quantum" else s.quantum)]
-    return f" than {spelt_out(list(dict.fromkeys(beaten)))}" * any(s.hand_picked for s in sides)
-
-
-def _sentence(
-    verdict: Verdict,
-    than: str,
-    leads: np.ndarray,
-    test: SignedRank | None,
-    margin: float,
-    confidence: float,
-    relative: bool,
-) -> str:
-    counts = (
-        f"the quantum side led on {np.sum(leads > 0)} and the classical side on {np.sum(leads < 0)}"
-    )
-    if test is None:
-        return (
-            f"{len(leads)} data sets are too few for one verdict across them, which takes "
-            f"{fewest_data_sets(confidence)}: {counts}."
-        )
-    lead = test.interval
-    leader = "quantum" if lead.low > 0 else "classical" if lead.high < 0 else None
-    finding = {
-        "quantum_better": f"the quantum side predicts better{than}",
-        "classical_better": f"the classical side predicts better{than}",
-        "equivalent": f"the two sides predict equally well, to within {margin:g}"
-        + f", although the {leader} side is reliably a little ahead" * bool(leader),
-        "inconclusive": f"no side wins, since the {leader} side is mostly not above chance"
-        if leader
-        else "neither side is reliably ahead",
-    }[verdict]
-    return (
-        f"Across {len(leads)} data sets, {finding}: {counts}, and the typical quantum lead"
-        f"{', as a share of the error,' * relative} is {format_interval(lead, confidence)}, with "
-        f"p = {test.p_value:.2g} by Wilcoxon's signed-rank test."
-    )

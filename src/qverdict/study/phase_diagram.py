@@ -21,6 +21,7 @@ from qverdict.execution.origins import implementation, versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.execution.tasks import Record
 from qverdict.records.others import PhaseDiagramSummary
+from qverdict.report.wording.study import worded_phase_diagram
 from qverdict.results.result import Result, publish
 
 _CUBES_PER_TASK = 10
@@ -83,7 +84,7 @@ class Ensemble:
         return implementation()
 
     def slopes(self, records: Mapping[str, Record], closed: str) -> pd.DataFrame:
-        """A row for each point: disorder, energy, slope, error and phase."""
+        """Return a row for each point: disorder, energy, slope, error and phase."""
         mirror = np.searchsorted(self._magnitudes, np.abs(self.energies))
         parts = []
         for disorder in self.disorders:
@@ -128,7 +129,7 @@ def phase_diagram(
     realisations : int
         Cubes of each size and disorder.
     leads : {"clean", "disordered"}
-        The second are McRae and Hilke's: one random cross-section, repeated.
+        Disordered leads are McRae and Hilke's: one random cross-section, repeated.
     closed : {"skip", "zero"}
         See `qverdict.anderson.scaling_slope`.
     random_state, n_jobs, out, progress
@@ -164,19 +165,16 @@ def phase_diagram(
 
 def _summary(ensemble: Ensemble, closed: str, slopes: pd.DataFrame) -> PhaseDiagramSummary:
     labelled = slopes[slopes["phase"] != ""]
-    conductors, doubtful = (
-        (labelled["phase"] == "conductor").sum(),
-        abs(labelled["slope"]) < 2 * labelled["error"],
-    )
-    return PhaseDiagramSummary(
-        sentence=f"Of {len(slopes):,} points, {conductors:,} conduct and "
-        f"{len(labelled) - conductors:,} insulate; the rest have a flat or unknown slope.",
-        notes=[f"{doubtful.sum():,} labels rest on a slope within two standard errors of zero."],
+    doubtful = abs(labelled["slope"]) < 2 * labelled["error"]
+    summary = PhaseDiagramSummary(
+        sentence="",
+        notes=[],
         slopes=slopes.astype(object).where(slopes.notna(), None).to_dict("records"),
         versions=versions(),
         closed=closed,
         **asdict(ensemble),
     )
+    return worded_phase_diagram(summary, doubtful.sum())
 
 
 def _axis(values: ArrayLike, name: str, kind: type = float) -> tuple[Any, ...]:

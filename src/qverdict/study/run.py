@@ -1,7 +1,6 @@
 """`run_study`: everything that a study file asks for."""
 
 import os
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
@@ -9,27 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.compare import task_bytes
-from qverdict.comparison.controls import Controls, Finding
+from qverdict.comparison.driver import Judged, run_plans, start_runner
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.scoreboard import Scoreboard
-from qverdict.comparison.settings import USUAL_MARGIN
-from qverdict.comparison.summary import summarise
-from qverdict.comparison.surrogate import Surrogates
-from qverdict.comparison.warm_up import warm_up_for
+from qverdict.comparison.verdict import USUAL_MARGIN
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Execution, Progress
-from qverdict.metrics import METRICS
+from qverdict.records.findings import Remark
 from qverdict.records.study import (
     Cell,
     CellScore,
     Factors,
     LearningPoint,
-    Overall,
     StudySummary,
+    Timing,
     Volatility,
 )
-from qverdict.records.summary import Verdict
+from qverdict.report.wording.study import worded_study
 from qverdict.results.result import Result, publish
 from qverdict.silence import filters_restored
 from qverdict.stats.intervals import CONFIDENCE
@@ -38,15 +32,7 @@ from qverdict.study.overall import grouped, overall_verdicts, rankings
 from qverdict.study.spec import read_study
 from qverdict.study.timing import growth_laws, run_timed
 
-Boards = Callable[[Plan], Scoreboard]
-
-_FINDINGS: dict[Verdict | None, str] = {
-    "quantum_better": "the quantum side is better",
-    "classical_better": "the classical side is better",
-    "equivalent": "the sides are equivalent",
-    "inconclusive": "the data cannot tell",
-    None: "a side has no result",
-}
+Results = Mapping[Plan, Judged]
 
 
 @filters_restored()
@@ -90,67 +76,14 @@ def run_study(
     2
     """
     design = design_of(path, **keys)
-    study, trials = design.study, design.trials
-    execution = Execution(out, n_jobs, study.protocol.timeout, progress, scheduler)
-    most_bytes = max((task_bytes(plan) for _, plan in design.cells), default=0)
-    warm_up = warm_up_for(trial.contender for trial in trials.values())
-    with execution.start(design.job, most_bytes, warm_up) as runner:
-        failures, records = runner.run(trials), runner.store.records
-        timing, untimed = run_timed(design.timed, runner)
-
-        def board(plan: Plan) -> Scoreboard:
-            return plan.scoreboard(records, failures)
-
-        confidence = 1 - (1 - CONFIDENCE) / max(1, len(design.cells))
-        boards = [(factors, board(plan)) for factors, plan in design.cells]
-        checks = [
-            (Controls(plan, found), Surrogates(plan, found))
-            for (_, plan), (_, found) in zip(design.cells, boards, strict=True)
-        ]
-        further = {key: t for pair in checks for each in pair for key, t in each.trials().items()}
-        lacking = runner.run(further, announce=False)
-        cells = [
-            _cell(*judged, [each.judged(records, lacking) for each in pair], confidence)
-            for judged, pair in zip(boards, checks, strict=True)
-        ]
-        groups = grouped(boards)
-        overall = list(overall_verdicts(groups))
-        lost = {
-            f"{trial.contender.name} is left out on {trial.problem.name}: {failures[trial.group]}"
-            for trial in trials.values()
-            if trial.group in failures
-        }
-        hashes = {name: problem.digest for name, problem in design.problems.items()}
-        drift, protocol = design.drift, study.protocol
-        if drift:
-            hashes["drift, all tables"] = drift.plan.problem.digest
-        summary = StudySummary(
-            name=design.name,
-            sentence=_sentence(cells, overall, len(trials) + len(design.timed)),
-            verdict=overall[0].verdict if overall else None,
-            overall=overall,
-            rankings=list(rankings(groups)),
-            **protocol.model_dump(exclude={"cv", "margin"}),
-            margin=USUAL_MARGIN if protocol.margin is None else protocol.margin,
-            seeds=study.seeds,
-            confidence=confidence,
-            cells=cells,
-            learning_curve=list(_learning(design, board)),
-            volatility=list(_volatility(design, board)),
-            drift=drift.scores(board(drift.plan)) if drift else [],
-            drift_verdicts=drift.verdicts(board(drift.plan)) if drift else [],
-            timing=timing,
-            growth=list(growth_laws(timing)),
-            notes=[
-                *(each.sentence for each in overall if not each.difference),
-                *_correction(cells, confidence),
-                *sorted(lost),
-                *untimed,
-            ],
-            data_hashes=hashes,
-            versions=versions(),
-        )
-        return publish(runner.store, summary, Result)
+    trials = design.trials  # A mistake in a split shows here, before any folder is made.
+    execution = Execution(out, n_jobs, design.study.protocol.timeout, progress, scheduler)
+    with start_runner(execution, design.plans, design.job) as runner:
+        cells = [plan for _, plan in design.cells]
+        others = [plan for plan in design.plans if plan not in cells]
+        results = run_plans(cells, runner, only_scored=others)
+        summary = _summary(design, results, *run_timed(design.timed, runner))
+        return publish(runner.store, worded_study(summary, len(trials) + len(design.timed)), Result)
 
 
 def design_of(path: str | os.PathLike | Mapping[str, Any] | None, **keys: Any) -> Design:
@@ -159,15 +92,61 @@ def design_of(path: str | os.PathLike | Mapping[str, Any] | None, **keys: Any) -
     return Design(read_study(path, keys), Path(path))
 
 
-def _cell(factors: Factors, board: Scoreboard, checks: list[Finding], confidence: float) -> Cell:
-    alone, lead = summarise(board, *checks), board.lead_over("classical", confidence)
+def _summary(
+    design: Design, results: Results, timing: list[Timing], untimed: list[Remark]
+) -> StudySummary:
+    protocol, drift = design.study.protocol, design.drift
+    confidence = 1 - (1 - CONFIDENCE) / max(1, len(design.cells))
+    cells = [(factors, results[plan]) for factors, plan in design.cells]
+    groups = grouped(cells)
+    overall = list(overall_verdicts(groups))
+    failures = {
+        (entry.name, plan.problem.name, entry.failure)
+        for plan, judged in results.items()
+        for entry in judged.board.entries
+        if entry.failure
+    }
+    failed = [Remark("failed on data", names, text=reason) for *names, reason in sorted(failures)]
+    hashes = {name: problem.digest for name, problem in design.problems.items()}
+    if drift:
+        hashes["drift, all tables"] = drift.plan.problem.digest
+    return StudySummary(
+        name=design.name,
+        sentence="",
+        notes=[],
+        remarks=[*failed, *untimed],
+        verdict=overall[0].verdict if overall else None,
+        overall=overall,
+        rankings=list(rankings(groups)),
+        **protocol.model_dump(include={"metric", "folds", "repeats", "timeout"}),
+        margin=USUAL_MARGIN if protocol.margin is None else protocol.margin,
+        seeds=design.study.seeds,
+        confidence=confidence,
+        cells=[_cell(factors, judged, confidence) for factors, judged in cells],
+        learning_curve=[
+            LearningPoint(name, len(plan.splits[0].train), m.name, m.score, m.low, m.high)
+            for name, plan in design.learning
+            for m in results[plan].summary.models
+        ],
+        volatility=list(_volatility(design, results)),
+        drift=drift.scores(results[drift.plan].board) if drift else [],
+        drift_verdicts=drift.verdicts(results[drift.plan].board) if drift else [],
+        timing=timing,
+        growth=list(growth_laws(timing)),
+        data_hashes=hashes,
+        versions=versions(),
+    )
+
+
+def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
+    alone = judged.summary
     return Cell(
         **asdict(factors),
         metric=alone.metric,
         margin=alone.margin,
         split=alone.split,
-        verdict=board.verdict(confidence),
-        difference=lead,
+        verdict=judged.board.verdict(confidence),
+        difference=judged.board.lead_over("classical", confidence),
         uncorrected_verdict=alone.verdict,
         models=[
             CellScore(
@@ -190,42 +169,10 @@ def _cell(factors: Factors, board: Scoreboard, checks: list[Finding], confidence
     )
 
 
-def _sentence(cells: list[Cell], overall: list[Overall], n_trials: int) -> str:
-    if not cells:
-        return f"The study ran {n_trials:,} trials, and asks for no verdict."
-    counts = Counter(cell.verdict if cell.difference else None for cell in cells)
-    found = ", ".join(
-        f"{words} in {counts[key]}" for key, words in _FINDINGS.items() if counts[key]
-    )
-    metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in cells))
-    singly = f"Of {len(cells)} comparison{'s' * (len(cells) > 1)} by {metrics}, {found}."
-    across = [
-        f"With {each.preprocessing} on {each.backend}: " * (len(overall) > 1) + each.sentence
-        for each in overall
-        if each.difference
-    ]
-    return " ".join([*across, singly.replace("Of", "Taken singly, of", 1) if across else singly])
-
-
-def _correction(cells: list[Cell], confidence: float) -> Iterator[str]:
-    if len(cells) > 1:
-        changed = sum(cell.verdict != cell.uncorrected_verdict for cell in cells)
-        yield (
-            f"Each interval is at {confidence:.2%}, so that all {len(cells)} hold together at 95% "
-            f"(Bonferroni). That changed {changed} of the verdicts."
-        )
-
-
-def _learning(design: Design, board: Boards) -> Iterator[LearningPoint]:
-    for name, plan in design.learning:
-        for m in summarise(board(plan)).models:
-            yield LearningPoint(name, len(plan.splits[0].train), m.name, m.score, m.low, m.high)
-
-
-def _volatility(design: Design, boards: Boards) -> Iterator[Volatility]:
+def _volatility(design: Design, results: Results) -> Iterator[Volatility]:
     for name, plan in design.volatility:
         assert design.study.volatility is not None
-        board = boards(plan)
+        board = results[plan].board
         if (quantum := board.side("quantum")) and (classical := board.side("classical")):
             leads = board.split_scores(quantum) - board.split_scores(classical)
             leads = plan.settings.metric.sign * leads[np.isfinite(leads)]

@@ -3,7 +3,7 @@
 import platform
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,7 +15,9 @@ from qverdict.execution.runner import Runner
 from qverdict.execution.workers import NoWorkers
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.variational.classifier import VariationalClassifier
+from qverdict.records.findings import Remark
 from qverdict.records.study import GrowthLaw, Timing
+from qverdict.report.wording.study import worded_growth
 from qverdict.silence import silenced
 
 _USUAL_ROWS, _USUAL_QUBITS = 400, 4
@@ -24,7 +26,7 @@ _REPEATS = 3
 
 @dataclass(frozen=True)
 class Timed:
-    """A fit with fixed settings on random rows, and as many predictions. The best of three."""
+    """Time a fit with fixed settings on random rows and as many predictions, as a best of three."""
 
     model: str
     varied: str
@@ -62,23 +64,23 @@ def timed_tasks(
     return {task.group: task for task in tasks}
 
 
-def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[Timing], list[str]]:
-    """The times, and notes on what failed. One at a time and here, so that nothing competes."""
+def run_timed(tasks: Mapping[str, Timed], runner: Runner) -> tuple[list[Timing], list[Remark]]:
+    """Return the times and the failures. Tasks run one by one here, so that nothing competes."""
     failures = Runner(runner.store, NoWorkers()).run(tasks)
     rows = [
         Timing(**asdict(task), seconds=runner.store.records[key]["seconds"])
         for key, task in tasks.items()
         if key not in failures
     ]
-    notes = [
-        f"{tasks[key].model} was not timed at {tasks[key].qubits} qubits: {reason}"
+    remarks = [
+        Remark("not timed", [tasks[key].model], tasks[key].qubits, text=reason)
         for key, reason in failures.items()
     ]
-    return rows, notes
+    return rows, remarks
 
 
 def growth_laws(rows: Sequence[Timing]) -> Iterator[GrowthLaw]:
-    """A fixed cost plus a power; or, in qubits, plus an exponential if that fits better."""
+    """Fit a fixed cost plus a power law or, in qubits, an exponential if that fits better."""
     for model, varied in dict.fromkeys((row.model, row.varied) for row in rows):
         own = [
             (getattr(r, varied), r.seconds) for r in rows if (r.model, r.varied) == (model, varied)
@@ -89,20 +91,14 @@ def growth_laws(rows: Sequence[Timing]) -> Iterator[GrowthLaw]:
         (power, power_misfit), (rate, rate_misfit) = (
             _fit(x, seconds) for x in (np.log(sizes), sizes)
         )
-        exponential = varied == "qubits" and rate_misfit < power_misfit
-        law = f"{np.exp(rate):.2f}^qubits" if exponential else f"{varied}^{power:.2f}"
-        yield GrowthLaw(
-            model=model,
-            varied=varied,
-            law="exponential" if exponential else "power",
-            value=float(np.exp(rate) if exponential else power),
-            sentence=f"From {sizes[0]:,.0f} to {sizes[-1]:,.0f} {varied}, the time of {model} "
-            f"grows as {law}, beside a fixed cost.",
-        )
+        law = GrowthLaw(model, varied, "power", power, sentence="")
+        if varied == "qubits" and rate_misfit < power_misfit:
+            law = replace(law, law="exponential", value=float(np.exp(rate)))
+        yield worded_growth(law, sizes[0], sizes[-1])
 
 
 def _fit(x: np.ndarray, seconds: np.ndarray) -> tuple[float, float]:
-    """The rate in fixed + a exp(rate x), and its misfit in logarithms.
+    """Return the rate in fixed + a exp(rate x), and its misfit in logarithms.
 
     Three points would fit any such law exactly, so they get no fixed cost.
     """

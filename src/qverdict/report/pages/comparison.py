@@ -62,7 +62,7 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         *_two_classes(summary, trials),
         Section("Held-out predictions", charts=[*held_out_charts(summary, trials)]),
         Section("Decision boundaries", charts=[*boundary_charts(summary, finals)]),
-        Section("Encoding", charts=[*_bandwidths(trials, metric)]),
+        Section("Encoding", charts=[*_bandwidths(summary, trials, metric)]),
         *_kernel(summary, records),
         Section("Training", charts=[*_losses(trials)]),
         *_circuits(summary, finals.get("quantum"), metric),
@@ -96,7 +96,7 @@ def _figures(summary: ComparisonSummary, metric: Metric) -> Iterator[KeyFigure]:
     for side, score in summary.sides.items():
         chosen = summary.champions[side]
         usual = max(chosen, key=chosen.__getitem__)
-        detail = f"{metric.title}, {'mostly ' * (len(chosen) > 1)}by {usual}"
+        detail = f"{metric.title}, {'mostly by' if len(chosen) > 1 else 'by'} {usual}"
         yield KeyFigure(
             f"{side.capitalize()} side", shown(score.estimate, _digits(summary)), detail, side
         )
@@ -128,7 +128,7 @@ def _glance(summary: ComparisonSummary, metric: Metric) -> Table:
             if m.failure
             else f"{shown(m.low, digits)} to {shown(m.high, digits)}",
             "time": "" if m.failure else f"{m.seconds:5.1f} s",
-            "": "failed" if m.failure else constant * m.one_class,
+            "": "failed" if m.failure else constant if m.one_class else "",
         }
         for m in _ranked(summary)
     ]
@@ -144,7 +144,7 @@ def _direction(metric: Metric) -> str:
 
 
 def _scores(summary: ComparisonSummary, metric: Metric) -> Section:
-    columns = [*_COLUMNS, *["failure"] * any(model.failure for model in summary.models)]
+    columns = [*_COLUMNS, "failure"] if any(m.failure for m in summary.models) else _COLUMNS
     rows = [{column: getattr(m, column) for column in columns} for m in summary.models]
     scores = {m.name: m.fold_scores for m in summary.models if not m.failure}
     folds = [dict(zip(scores, row, strict=True)) for row in zip(*scores.values(), strict=True)]
@@ -159,11 +159,11 @@ def _scores(summary: ComparisonSummary, metric: Metric) -> Section:
 
 def _two_classes(summary: ComparisonSummary, trials: Trials) -> Iterator[Section]:
     if rows := [{"name": m.name, **m.metrics} for m in summary.models if m.metrics]:
+        averaged = ", averaged over the splits" if summary.folds > 1 else ""
         text = (
             f"The positive class is '{summary.positive}'. The models are those that were tuned for "
             f"{METRICS[summary.metric].title}. Each side's curves are of its most selected model"
-            + ", averaged over the splits" * (summary.folds > 1)
-            + "."
+            f"{averaged}."
         )
         charts = [*ranking_charts(summary, trials)]
         yield Section("Finding the positive class", [text], [Table("metrics", rows)], charts)
@@ -173,21 +173,22 @@ def _score_charts(summary: ComparisonSummary, metric: Metric) -> Iterator[Chart]
     several = 1 < summary.folds <= 100
     # A baseline's score is in the table; in the chart it would squeeze the others together.
     rows = [
-        Range(m.name, m.score, m.low or 0, m.high or 0, m.family, m.fold_scores * several)
+        Range(m.name, m.score, m.low or 0, m.high or 0, m.family, m.fold_scores if several else ())
         for m in _ranked(summary)
-        if m.score is not None and m.name not in ("majority", "mean")
+        if m.score is not None and not m.is_baseline
     ]
     if rows:
-        title = (
-            "Quantum is blue, classical orange and a control grey." + " Dots are splits." * several
-        )
+        title = "Quantum is blue, classical orange and a control grey."
+        if several:
+            title += " Dots are splits."
         yield Chart(
             "scores", title, [Ranges(rows)], f"{metric.title}, with its 95% interval", wide=True
         )
 
 
-def _bandwidths(trials: Trials, metric: Metric) -> Iterator[Chart]:
-    """The first scaling's sweep. Folds make it in one order, at bandwidths that differ a little."""
+def _bandwidths(summary: ComparisonSummary, trials: Trials, metric: Metric) -> Iterator[Chart]:
+    """Chart the first scaling's sweep, averaged over folds whose bandwidths differ a little."""
+    variants = {model.name for model in summary.models if model.variant_of}
     for number, (name, outcomes) in enumerate(trials.items()):
         curve = defaultdict(list)
         for outcome in outcomes:
@@ -201,7 +202,7 @@ def _bandwidths(trials: Trials, metric: Metric) -> Iterator[Chart]:
             )
             for k, (bandwidth, alike) in enumerate(groupby(sweep, lambda t: t.params["bandwidth"])):
                 curve[k].append((bandwidth, metric.sign * max(t.score for t in alike)))
-        if curve and "@" not in name:
+        if curve and name not in variants:
             x, y = np.transpose(sorted(np.mean(pairs, axis=0).tolist() for pairs in curve.values()))
             layers: list[Layer] = [
                 Line(x, y, _SCALINGS[outcomes[0].search[0].scaling], marked=True)
@@ -241,7 +242,7 @@ def _circuits(
     summary: ComparisonSummary, final: FinalModel | None, metric: Metric
 ) -> Iterator[Section]:
     if final and (drawn := final.circuit):
-        caption = [drawn.caption] * bool(drawn.caption)
+        caption = [drawn.caption] if drawn.caption else []
         yield Section(f"The circuit of {final.model}", caption, listing=drawn.text)
     timed = any(model.cost.qpu_seconds for model in summary.models)
     running = [model for model in summary.models if model.backend]
@@ -252,14 +253,12 @@ def _circuits(
         for m in running
     ]
     text = (
-        (
-            "Circuits and shots to fit and test the chosen setting on every fold; tuning is not "
-            "counted. For the exact back end, these are the circuits that a device would need. A "
-            "repair sets a measured Gram matrix's negative eigenvalues to zero."
-        )
-        + " Depth and gates are of the largest circuit, transpiled, and QPU time is an estimate."
-        * timed
+        "Circuits and shots to fit and test the chosen setting on every fold; tuning is not "
+        "counted. For the exact back end, these are the circuits that a device would need. A "
+        "repair sets a measured Gram matrix's negative eigenvalues to zero."
     )
+    if timed:
+        text += " Depth and gates are of the largest transpiled circuit. QPU time is an estimate."
     if rows:
         table = Table("cost", rows, digits=_digits(summary))
         yield Section("Hardware cost", [text], [table], [*_shots(running, metric)])
@@ -268,9 +267,8 @@ def _circuits(
 def _shots(models: list[ModelScore], metric: Metric) -> Iterator[Chart]:
     curves = defaultdict(list)
     for m in models:
-        kind, _, shots = str(m.backend).partition(":")
-        if kind == "shots":
-            curves[m.name.partition("@")[0]].append((int(shots), m.score, m.low, m.high))
+        if m.shots_per_circuit:
+            curves[m.variant_of or m.name].append((m.shots_per_circuit, m.score, m.low, m.high))
     layers = []
     for name, curve in curves.items():
         x, y, low, high = np.array(sorted(curve), dtype=float).T
@@ -298,13 +296,13 @@ def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
             f"{', '.join(model.name for model in finished) or 'no model'} on {summary.data} "
             f"({summary.n_rows:,} rows, {summary.n_features:,} features) by "
             f"{summary.split.method}, with seed {summary.seed}.",
-            f"There was no result for {', '.join(failed)}." * bool(failed),
+            f"There was no result for {', '.join(failed)}." if failed else "",
             f"Any imputation, encoding, scaling and tuning for {metric.title} was fitted on "
             "training rows alone, with inner folds.",
             *summary.departures,
-            verdict * bool(summary.difference),
+            verdict if summary.difference else "",
             where_circuits_ran(model.backend for model in finished if model.backend),
-            f"{', '.join(outside)} ran on no qubit back end of qverdict's." * bool(outside),
+            f"{', '.join(outside)} ran on no qubit back end of qverdict's." if outside else "",
             software(summary),
         ),
         provenance(summary, "table"),

@@ -68,7 +68,8 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
 
 def _subject(summary: ForecastSummary) -> str:
     chosen = ", ".join(f"{column} = {value}" for column, value in summary.where.items())
-    return f"{summary.target} in {summary.data}" + f" ({chosen})" * bool(chosen)
+    subject = f"{summary.target} in {summary.data}"
+    return f"{subject} ({chosen})" if chosen else subject
 
 
 def outlook(
@@ -102,10 +103,13 @@ def _errors(summary: ForecastSummary, ranked: list[ForecasterScore]) -> Iterator
 
 def _methods(summary: ForecastSummary, series: StoredSeries) -> list[str]:
     finished = [model for model in summary.models if not model.failure]
-    regressors = [m.name for m in finished if m.name not in ("naive", "drift", "ets")]
+    regressors = [m.name for m in finished if m.uses_features]
     quantum = [model.name for model in finished if model.family == "quantum"]
-    covariates = f", and from the past of {', '.join(summary.covariates)}" * bool(
-        summary.covariates
+    names = ", ".join(summary.covariates)
+    covariates = f", and from the past of {names}" if names else ""
+    features = (
+        f"{', '.join(regressors)} predicted the next change from recent changes, all divided by "
+        f"their recent size{covariates}, with tuning and training on at most the last 240 dates."
     )
     verdict = (
         "Each side was represented by its model with the lowest error at the origins already "
@@ -119,12 +123,10 @@ def _methods(summary: ForecastSummary, series: StoredSeries) -> list[str]:
             f"{series.dates[-1]}, from {summary.origins} rolling origins, {summary.horizon} steps "
             f"ahead, with seed {summary.seed}. At each origin, every model was fitted on earlier "
             "values alone.",
-            f"{', '.join(regressors)} predicted the next change from recent changes, all divided "
-            f"by their recent size{covariates}, with tuning and training on at most the last 240 "
-            "dates." * bool(regressors),
-            "No model that ran uses covariates." * bool(covariates and not regressors),
-            verdict * bool(summary.difference),
-            f"qverdict ran {', '.join(quantum)} on no quantum device." * bool(quantum),
+            features if regressors else "",
+            "No model that ran uses covariates." if covariates and not regressors else "",
+            verdict if summary.difference else "",
+            f"qverdict ran {', '.join(quantum)} on no quantum device." if quantum else "",
             software(summary),
         ),
         provenance(summary, "series"),

@@ -9,7 +9,7 @@ from qverdict.report.parts import Exhibits, Page, Section
 def reproduction_page(summary: ReproductionSummary, records: Records) -> Page:
     exhibits = parse(Exhibits, records[summary.exhibits])
     simulated = "Circuits were simulated, and qverdict ran none on a quantum device."
-    methods = paragraph(summary.methods, simulated * bool(summary.cells), software(summary))
+    methods = paragraph(summary.methods, simulated if summary.cells else "", software(summary))
     return Page(
         f"qverdict: reproducing {summary.paper}",
         summary.sentence,

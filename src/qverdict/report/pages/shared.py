@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from typing import Any
 
-from qverdict.records.summary import JudgedSummary, Summary, Verdict
-from qverdict.report.cells import decimals
+from qverdict.records.findings import Verdict
+from qverdict.records.summary import JudgedSummary, Summary
 from qverdict.report.parts import Chart, KeyFigure, Range, Ranges
+from qverdict.report.wording.phrases import interval_parts
 from qverdict.stats.intervals import Interval
 
 Records = Mapping[str, Mapping[str, Any]]
@@ -38,10 +39,8 @@ def headline(verdict: Verdict, difference: Interval | None) -> str:
     return _HEADLINES[verdict] if difference else "No verdict: one side has no result"
 
 
-def lead_figure(label: str, lead: Interval, level: str = "95%") -> KeyFigure:
-    digits = decimals(100 * max(abs(lead.low), abs(lead.high)))
-    estimate, low, high = (f"{value:+z,.{digits}f}" for value in astuple(lead))
-    return KeyFigure(label, estimate, f"{level} interval {low} to {high}")
+def lead_figure(label: str, lead: Interval) -> KeyFigure:
+    return KeyFigure(label, *interval_parts(lead))
 
 
 def provenance(summary: JudgedSummary, what: str) -> str:
@@ -55,9 +54,10 @@ def where_circuits_ran(backends: Iterable[str]) -> str:
     if not (names := sorted(set(backends))):
         return ""
     simulated = all(":fake_" in name or not name.startswith("ibm:") for name in names)
-    how = ", in simulation and not on a quantum device" * simulated
+    how = ", in simulation and not on a quantum device" if simulated else ""
     return f"Qubit circuits ran on {', '.join(names)}{how}."
 
 
 def paragraph(*sentences: str) -> str:
+    """Join the sentences that are not empty."""
     return " ".join(filter(None, sentences))

@@ -22,7 +22,9 @@ from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, R
 from qverdict.stats.intervals import Interval
 
 _OVERALL = ("preprocessing", "backend", "verdict", "quantum_ahead", "classical_ahead", "p_value")
-_MOST_ROWS, _MOST_NOTES = 36, 12
+_MOST_ROWS = 36
+_MOST_NOTES = 12
+_WINNERS = {"quantum_better": "quantum", "classical_better": "classical"}
 _FACTORS = ("data", "preprocessing", "backend", "seed")
 
 
@@ -52,9 +54,9 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         Table("scores", scores, "Every model's score", digits, folded=True, keys=5),
     ]
     sections = [
-        Section("Verdicts", tables=[table for table in tables if table.rows]),
+        Section("Verdicts", tables=_filled(*tables)),
         _across(summary),
-        Section("Notes on each comparison", tables=[Table("notes", notes, "Notes")] * bool(notes)),
+        Section("Notes on each comparison", tables=_filled(Table("notes", notes, "Notes"))),
         _learning([asdict(point) for point in summary.learning_curve]),
         _volatility(summary.volatility),
         _drift(summary),
@@ -87,9 +89,8 @@ def study_page(summary: StudySummary, records: Records) -> Page:
 def _headline(summary: StudySummary) -> str:
     found = {(each.verdict, each.difference is not None) for each in summary.overall}
     if len(found) == 1 and (first := summary.overall[0]).difference:
-        words = headline(first.verdict, first.difference).replace(
-            "This data shows no", "There is no"
-        )
+        undecided = first.verdict == "inconclusive"
+        words = "There is no winner" if undecided else headline(first.verdict, first.difference)
         return f"{words} across {first.data_sets} data sets"
     if len(summary.cells) == 1:
         return headline(summary.cells[0].verdict, summary.cells[0].difference)
@@ -101,8 +102,10 @@ def _figures(summary: StudySummary) -> Iterator[KeyFigure]:
         yield lead_figure("Typical quantum lead", lead)
     counts = Counter(cell.verdict if cell.difference else "no verdict" for cell in summary.cells)
     for verdict, count in counts.most_common():
-        side, words = verdict.partition("_")[0], VERDICTS.get(verdict, verdict).capitalize()
-        colour = side if "_" in verdict else "control"
+        words, colour = (
+            VERDICTS.get(verdict, verdict).capitalize(),
+            _WINNERS.get(verdict, "control"),
+        )
         yield KeyFigure(words, str(count), f"of {len(summary.cells)}, taken singly", colour)
 
 
@@ -115,14 +118,16 @@ def _differences(labelled: Sequence[tuple[str, Cell]], metrics: str) -> Iterator
     )
     for number, start in enumerate(range(0, len(spans), size), start=1):
         part = spans[start : start + size]
-        which = f" ({start + 1} to {start + len(part)} of {len(spans)})" * (len(spans) > size)
+        which = (
+            f" ({start + 1} to {start + len(part)} of {len(spans)})" if len(spans) > size else ""
+        )
         title = f"The quantum side's lead, with intervals that hold together at 95%{which}"
-        name = "differences" + f"-{number}" * (number > 1)
+        name = f"differences-{number}" if number > 1 else "differences"
         yield Chart(name, title, [Ranges(part, margin)], f"lead in {metrics}", wide=True)
 
 
 def _shared_notes(labelled: Sequence[tuple[str, Cell]]) -> list[str]:
-    """Each different note once, with where it applies. The commonest come first."""
+    """Return each different note once, with where it applies, and the commonest first."""
     places: dict[str, list[str]] = {}
     for label, cell in labelled:
         for note in cell.notes:
@@ -132,9 +137,9 @@ def _shared_notes(labelled: Sequence[tuple[str, Cell]]) -> list[str]:
         f"{places[n][0] if len(places[n]) == 1 else f'In {len(places[n])} comparisons'}: {n}"
         for n in ranked[:_MOST_NOTES]
     ]
-    return found + [f"The report has {len(ranked) - _MOST_NOTES} more."] * (
-        len(ranked) > _MOST_NOTES
-    )
+    if len(ranked) > _MOST_NOTES:
+        found.append(f"The report has {len(ranked) - _MOST_NOTES} more.")
+    return found
 
 
 def curves(rows: Sequence[Row], x: str, y: str, by: str = "model") -> list[Line]:
@@ -159,7 +164,11 @@ def timing_section(timing: Sequence[Timing], growth: Sequence[GrowthLaw]) -> Sec
         for size, own in _grouped(rows, "varied")
     ]
     sentences = [law.sentence for law in growth]
-    return Section("Run time", sentences, [Table("timing", rows, digits=4)] * bool(rows), charts)
+    return Section("Run time", sentences, _filled(Table("timing", rows, digits=4)), charts)
+
+
+def _filled(*tables: Table) -> list[Table]:
+    return [table for table in tables if table.rows]
 
 
 def _factors(cell: Cell) -> Row:
@@ -183,7 +192,7 @@ def _across(summary: StudySummary) -> Section:
     several = len({(r.preprocessing, r.backend, r.task) for r in summary.rankings}) > 1
     text, charts, ranks = [each.sentence for each in summary.overall], [], []
     for number, ranking in enumerate(summary.rankings, start=1):
-        where = f" ({ranking.task}, {ranking.preprocessing}, {ranking.backend})" * several
+        where = f" ({ranking.task}, {ranking.preprocessing}, {ranking.backend})" if several else ""
         text.append(
             f"Over {ranking.data_sets} data sets{where}, Friedman's test of the ranks gives "
             f"p = {ranking.p_value:.2g}. Mean ranks that are more than "
@@ -200,7 +209,7 @@ def _across(summary: StudySummary) -> Section:
         for each in summary.overall
     ]
     tables = [Table("overall", overall), Table("ranks", ranks, "Mean ranks", 2, folded=True)]
-    return Section("Across the data sets", text, [table for table in tables if table.rows], charts)
+    return Section("Across the data sets", text, _filled(*tables), charts)
 
 
 def _learning(rows: Sequence[Row]) -> Section:
@@ -215,7 +224,7 @@ def _learning(rows: Sequence[Row]) -> Section:
         )
         for k, (name, own) in enumerate(_grouped(rows, "data"), start=1)
     ]
-    return Section("Learning curves", [], [Table("learning-curve", rows)] * bool(rows), charts)
+    return Section("Learning curves", [], _filled(Table("learning-curve", rows)), charts)
 
 
 def _volatility(rows: Sequence[Volatility]) -> Section:
@@ -225,7 +234,7 @@ def _volatility(rows: Sequence[Volatility]) -> Section:
     ]
     plain = [{key: value for key, value in asdict(row).items() if key != "leads"} for row in rows]
     drawn = Chart("volatility", "The quantum side's lead", [Ranges(spans, margin=0)], "score")
-    return Section("Split volatility", [text], [Table("volatility", plain)] * bool(rows), [drawn])
+    return Section("Split volatility", [text], _filled(Table("volatility", plain)), [drawn])
 
 
 def _drift(summary: StudySummary) -> Section:
@@ -240,18 +249,17 @@ def _drift(summary: StudySummary) -> Section:
     ]
     tables = [Table("drift", rows), Table("drift-verdicts", verdicts, "The quantum side's lead")]
     drawn = Chart("drift", "Score on later data", curves(rows, "test", "score"), y="score")
-    return Section("Drift", [text], [table for table in tables if table.rows], [drawn])
+    return Section("Drift", [text], _filled(*tables), [drawn])
 
 
 def _methods(summary: StudySummary) -> list[str]:
     protocols: dict[str, dict[str, None]] = {}
     for cell in summary.cells:
-        interval = f", with an interval from {cell.split.interval}" * bool(cell.difference)
+        interval = f", with an interval from {cell.split.interval}" if cell.difference else ""
         words = f"{METRICS[cell.metric].title} by {cell.split.method}{interval}."
-        for sentence in (words, *cell.departures):
-            steps = f" with {cell.preprocessing}" * (
-                sentence != words and cell.preprocessing != "none"
-            )
+        protocols.setdefault(words, {})[cell.data] = None
+        steps = "" if cell.preprocessing == "none" else f" with {cell.preprocessing}"
+        for sentence in cell.departures:
             protocols.setdefault(sentence, {})[cell.data + steps] = None
     models = dict.fromkeys(
         m.name for cell in summary.cells for m in cell.models if m.score is not None
@@ -269,13 +277,13 @@ def _methods(summary: StudySummary) -> list[str]:
     hashes = "; ".join(f"{name} {digest}" for name, digest in summary.data_hashes.items())
     seeds = ", ".join(map(str, summary.seeds))
     text = paragraph(
-        f"We ran {', '.join(models)}." * bool(models),
+        f"We ran {', '.join(models)}." if models else "",
         *(f"On {', '.join(data)}: {sentence}" for sentence, data in protocols.items()),
-        judged * any(cell.difference for cell in summary.cells),
-        across * any(each.difference for each in summary.overall),
-        f"Preparation and tuning saw training rows alone. Seeds: {seeds}." * bool(hashes),
+        judged if any(cell.difference for cell in summary.cells) else "",
+        across if any(each.difference for each in summary.overall) else "",
+        f"Preparation and tuning saw training rows alone. Seeds: {seeds}." if hashes else "",
         where_circuits_ran(backends),
-        "Run times are those of qverdict's simulator." * bool(summary.timing),
+        "Run times are those of qverdict's simulator." if summary.timing else "",
         software(summary),
     )
-    return [text, *[f"qverdict's fingerprints of the tables as read: {hashes}."] * bool(hashes)]
+    return [text, f"qverdict's fingerprints of the tables as read: {hashes}."] if hashes else [text]

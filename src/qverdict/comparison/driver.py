@@ -1,0 +1,93 @@
+"""Run the trials of some plans, then their follow-up trials, and judge the results."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+from qverdict.backends import Backend
+from qverdict.comparison.controls import Controls
+from qverdict.comparison.device import replay_on_device
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.scoreboard import Scoreboard
+from qverdict.comparison.summary import summarise
+from qverdict.comparison.surrogate import Surrogates
+from qverdict.comparison.warm_up import warm_up_for
+from qverdict.execution.folder import Job
+from qverdict.execution.runner import Execution, Runner
+from qverdict.execution.tasks import Task
+from qverdict.records.comparison import ComparisonSummary
+
+
+class FollowUp(Protocol):
+    """Further trials that depend on a plan's results, and the finding that they give."""
+
+    def trials(self) -> Mapping[str, Task]: ...
+
+    def finding(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> Any:
+        """Return the finding from the stored trials, or None if the follow-up did not apply."""
+
+
+FollowUps = Mapping[str, Callable[[Plan, Scoreboard], FollowUp]]
+
+FOLLOW_UPS: FollowUps = {"entanglement": Controls, "surrogate": Surrogates}
+"""The follow-ups of a comparison, by the field of `ComparisonFindings` that each one fills."""
+
+
+@dataclass(frozen=True)
+class Judged:
+    """The results of one plan."""
+
+    board: Scoreboard
+    """The scores that give the verdict."""
+    simulated: Scoreboard
+    """The scores before any replay on a device. Without a device, this is `board`."""
+    follow_ups: Mapping[str, Any]
+    """The finding of each follow-up."""
+
+    @cached_property
+    def summary(self) -> ComparisonSummary:
+        return summarise(self.board, **self.follow_ups)
+
+
+def start_runner(
+    execution: Execution, plans: Sequence[Plan], job: Job | None = None
+) -> AbstractContextManager[Runner]:
+    """Open the results folder, and provide workers that suit the models and sizes of `plans`."""
+    task_bytes = max((plan.task_bytes for plan in plans), default=0)
+    warm_up = warm_up_for(contender for plan in plans for contender in plan.contenders)
+    return execution.start(job, task_bytes, warm_up)
+
+
+def run_plans(
+    plans: Sequence[Plan],
+    runner: Runner,
+    follow_ups: FollowUps = FOLLOW_UPS,
+    *,
+    only_scored: Sequence[Plan] = (),
+    device: Backend | None = None,
+) -> dict[Plan, Judged]:
+    """Run every plan's trials in one batch, and all their follow-up trials in a second.
+
+    The plans in `only_scored` join the first batch and get no follow-ups. With a `device`, each
+    split's quantum model is replayed there for the verdict, and follow-ups stay on the simulator.
+    """
+    every_plan, store = [*plans, *only_scored], runner.store
+    failures = runner.run({key: t for plan in every_plan for key, t in plan.trials().items()})
+    simulated = {plan: plan.scoreboard(store.records, failures) for plan in every_plan}
+    boards = dict(simulated)
+    if device is not None:
+        boards |= {plan: replay_on_device(plan, simulated[plan], device, store) for plan in plans}
+
+    started = [
+        (plan, name, start(plan, simulated[plan]))
+        for plan in plans
+        for name, start in follow_ups.items()
+    ]
+    trials = {key: trial for _, _, each in started for key, trial in each.trials().items()}
+    failures = runner.run(trials, announce=False)
+    findings: dict[Plan, dict[str, Any]] = {plan: {} for plan in every_plan}
+    for plan, name, follow_up in started:
+        findings[plan][name] = follow_up.finding(store.records, failures)
+    return {plan: Judged(boards[plan], simulated[plan], findings[plan]) for plan in every_plan}

@@ -1,0 +1,32 @@
+"""Lists, counts and intervals as they appear inside a sentence."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import astuple
+
+from qverdict.report.cells import decimals
+from qverdict.stats.intervals import CONFIDENCE, Interval
+
+
+def and_list(names: Iterable[str]) -> str:
+    """Join names as "a, b and c"."""
+    *first, last = names
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    """Write how often each model was selected, as "qsvm (4), vqc (1)", or the only model's name."""
+    if len(counts) == 1:
+        return next(iter(counts))
+    return ", ".join(f"{name} ({count})" for name, count in Counter(counts).most_common())
+
+
+def interval_parts(interval: Interval, confidence: float = CONFIDENCE) -> tuple[str, str]:
+    """Return the estimate and the range, as "+0.175" and "95% interval -0.067 to +0.417"."""
+    digits = decimals(100 * max(abs(interval.low), abs(interval.high)))
+    estimate, low, high = (f"{value:+z,.{digits}f}" for value in astuple(interval))
+    return estimate, f"{100 * confidence:.3g}% interval {low} to {high}"
+
+
+def format_interval(interval: Interval, confidence: float = CONFIDENCE) -> str:
+    return "{} ({})".format(*interval_parts(interval, confidence))

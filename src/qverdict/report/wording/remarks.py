@@ -1,0 +1,88 @@
+"""The sentence for each kind of `Remark`."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.errors import option
+from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
+from qverdict.records.findings import Remark, RemarkKind
+from qverdict.report.wording.phrases import and_list
+
+TEMPLATES: dict[RemarkKind, str] = {
+    "guessed regression": "The target {quoted} has {count:,} different numbers, so this is a "
+    "regression ({option} overrides).",
+    "guessed rarer class": "Took {quoted}, the rarer class, as positive ({option} overrides).",
+    "guessed second class": "Took {quoted}, the second class, as positive ({option} overrides).",
+    "copies": "The features of {rows} of {total:,} are copies of an earlier row's. Copies stay on "
+    "one side of every split ({option} overrides).",
+    "target leakage": "Left out as target leakage, for restating the target ({option} overrides): "
+    "{quoted}.",
+    "repeated identifier": "{text}",
+    "time order": "Rows depend on their neighbours in {quoted}, so models are tested on later rows "
+    "than they were trained on ({option} overrides).",
+    "sorted by target": "The table is sorted by its target along {quoted}, so that column would "
+    "give the target away, and is left out ({option} overrides).",
+    "tuning sample": "Settings were searched on a stratified sample of {count:,} training rows, "
+    "and the best were scored again on all of them.",
+    "purged rows": "Rows with a copy or a row of the same group in a split's test set were removed "
+    "from its training set: up to {rows} in one split.",
+    "landmarks": f"With over {EXACT_KERNEL_ROWS:,} training rows, kernel models of both sides "
+    f"train on all of them through {LANDMARKS:,} landmark rows (Nyström's method).",
+    "training sample": "{names} cannot use landmarks, and trained on one stratified sample of "
+    "{count:,} of each fold's {total:,} training rows.",
+    "device": "Models were tuned on a simulator ({0}). Only each fold's choice was fitted and "
+    "tested on {1}, and it alone gives the verdict. A saved model was fitted on the simulator.",
+    "reduced": "For {names}, the features were {text}.",
+    "unseen classes": "Some test rows are of a class that their training rows lack: {quoted}.",
+    "failed": "{0} is left out of the verdict: {text}",
+    "failed on data": "{0} is left out on {1}: {text}",
+    "selected despite caveat": "{0} was the selected quantum model, but {text}.",
+    "excluded by caveat": "{0} is excluded from the verdict, because {text}.",
+    "constant predictions": "{0} gave every row the same answer on {count} of {total} folds, so "
+    "its labels there show no learning.",
+    "model note": "{0}: {text}",
+    "not saved": "There is no saved {0} model: {text}",
+    "not diagnosed": "There is no diagnosis: {text}",
+    "not timed": "{0} was not timed at {count} qubits: {text}",
+    "own code": "The saved {0} holds your own code. Open it with trusted={text}.",
+}
+_OVERRIDES: dict[RemarkKind, tuple] = {
+    "guessed regression": ("task",),
+    "guessed rarer class": ("positive",),
+    "guessed second class": ("positive",),
+    "copies": ("split_copies", True),
+    "target leakage": ("keep",),
+    "time order": ("time", False),
+    "sorted by target": ("keep",),
+}
+
+
+def sentence_of(remark: Remark) -> str:
+    override = _OVERRIDES.get(remark.kind)
+    return TEMPLATES[remark.kind].format(
+        *remark.names,
+        names=and_list(map(str, remark.names)) if remark.names else "",
+        quoted=listed(remark.names),
+        count=remark.count,
+        rows=counted(remark.count, "row"),
+        total=remark.total,
+        text=remark.text,
+        option=option(*override) if override else "",
+    )
+
+
+def sentences_of(remarks: Iterable[Remark]) -> list[str]:
+    """Word each remark. A note that several models share is said once, after the rest."""
+    sentences, models_by_note = [], defaultdict(list)
+    for remark in remarks:
+        if remark.kind != "model note":
+            sentences.append(sentence_of(remark))
+            continue
+        where = f" (on {remark.count} of {remark.total} folds)"
+        name = remark.names[0]
+        models_by_note[remark.text].append(name + where if remark.count < remark.total else name)
+    return sentences + [
+        sentence_of(Remark("model note", [", ".join(names)], text=note))
+        for note, names in models_by_note.items()
+    ]
