@@ -27,7 +27,7 @@ def note(text: str, style: str = "") -> None:
 
 @contextmanager
 def trial_progress() -> Iterator[Callable[["Progress"], None]]:
-    """A bar on a terminal; in a log, a line for each fifth of the work."""
+    """Show progress as a bar on a terminal, or in a log as a line for each fifth of the work."""
     from rich import progress as bars
 
     columns = bars.TextColumn("Trials"), bars.BarColumn(), bars.MofNCompleteColumn()
@@ -60,7 +60,7 @@ def trial_progress() -> Iterator[Callable[["Progress"], None]]:
 
 
 def show(result: "Result", as_document: bool) -> None:
-    """Exits with status 1 if no model finished."""
+    """Print the result, and exit with status 1 if no model finished."""
     summary = result.to_dict()
     if as_document:
         typer.echo(as_json(summary))

@@ -35,7 +35,8 @@ def data(
         listing = Table.grid(padding=(0, 2))
         for known, entry in BUILT_IN.items():
             defaults = " ".join(f"{key}={value}" for key, value in entry.options.items())
-            listing.add_row(known, entry.description + f". Options: {defaults}" * bool(defaults))
+            suffix = f". Options: {defaults}" if defaults else ""
+            listing.add_row(known, entry.description + suffix)
         stdout.print(listing)
         return
     chosen = options.builtin_options(settings)

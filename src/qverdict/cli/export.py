@@ -2,12 +2,13 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import deliver, note
+from qverdict.options import FORMAT
 
 
 class Format(StrEnum):
@@ -16,6 +17,7 @@ class Format(StrEnum):
     qasm = "qasm"
 
 
+@options.with_flags(reading=FORMAT)
 def export(
     model: options.Model,
     format: Annotated[Format, typer.Option(help="The rule, a page that runs it, or the circuits.")],
@@ -26,12 +28,8 @@ def export(
         str | None, typer.Option(help="Held-out rows to evaluate the rule on.", metavar="FILE")
     ] = None,
     target: Annotated[str | None, typer.Option(help="Their labels.", metavar="COL")] = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    day_first: options.DayFirst = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Write a least-squares QSVM as JSON or as a page, or any model's circuits as OpenQASM 3."""
     from qverdict.datasets.sources import source_table
@@ -42,15 +40,9 @@ def export(
     fitted, held_out = load(model), None
     if data:
         expected = [target or getattr(fitted, "target", "")]
-        table = source_table(
-            data,
-            sheet=sheet,
-            header_row=header_row,
-            encoding=encoding,
-            day_first=day_first,
-            expect=expected,
-        )
-        X, y, notes = labelled_rows(fitted, table, target, missing or (), decimal)
+        missing, decimal = reading.pop("missing", ()), reading.pop("decimal", None)
+        table = source_table(data, expect=expected, **reading)
+        X, y, notes = labelled_rows(fitted, table, target, missing, decimal)
         held_out = X, y
         for sentence in (*table.notes, *notes):
             note(sentence)

@@ -1,15 +1,17 @@
 """`qverdict forecast`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import note, show, trial_progress
+from qverdict.options import FORMAT, USUAL_ORIGINS
 
 _rows = options.panel("Choosing the series")
 
 
+@options.with_flags(reading=FORMAT)
 def forecast(
     data: options.Data,
     target: Annotated[
@@ -20,7 +22,9 @@ def forecast(
         int | None, typer.Option(help="Steps ahead.", show_default="up to 7", metavar="N")
     ] = None,
     models: options.Models = None,
-    origins: Annotated[int, typer.Option(help="The most origins to test from.", metavar="N")] = 40,
+    origins: Annotated[
+        int, typer.Option(help="The most origins to test from.", metavar="N")
+    ] = USUAL_ORIGINS,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     out: options.Out = None,
@@ -29,12 +33,8 @@ def forecast(
     covariate: Annotated[list[str] | None, _rows("Use its past too. Repeatable.", "COL")] = None,
     since: Annotated[str | None, _rows("The first date to use.", "YYYY-MM-DD")] = None,
     until: Annotated[str | None, _rows("The last date to use.", "YYYY-MM-DD")] = None,
-    day_first: options.DayFirst = None,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Backtest quantum and classical forecasters on a dated series, and forecast it."""
     from qverdict.execution.early import start_early
@@ -51,12 +51,7 @@ def forecast(
         where=options.pairs(where, "--where"),
         since=since,
         until=until,
-        day_first=day_first,
-        missing=missing or (),
-        decimal=decimal,
-        sheet=sheet,
-        header_row=header_row,
-        encoding=encoding,
+        **reading,
     )
     for sentence in series.notes:
         note(sentence)

@@ -1,41 +1,64 @@
-"""Options that several subcommands share."""
+"""Flags that several subcommands share, and flags that are generated from declared options."""
 
+import inspect
 import os
 import re
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from qverdict.comparison.compare import OPTIONS
 from qverdict.errors import InputError
+from qverdict.options import Option, Options
 
 
 def panel(name: str) -> Callable[[str, str], Any]:
-    """Makes options, from their help and their value's name, that --help groups under `name`."""
+    """Return a function of (help, metavar) that makes a flag, which --help lists under `name`."""
     return lambda help, metavar: typer.Option(help=help, metavar=metavar, rich_help_panel=name)
 
 
-_reading = panel("Reading the file")
+def flag_for(name: str, option: Option) -> Any:
+    """Return the annotation that makes Typer offer `option` as a flag."""
+    flag = typer.Option(
+        option.flag or f"--{name.replace('_', '-')}",
+        help=option.help,
+        metavar=option.metavar,
+        rich_help_panel=option.panel,
+        show_default=option.shown_default or True,
+    )
+    return Annotated[str | None if option.type is Any else option.type, flag]
 
-Drop = Annotated[list[str] | None, _reading("Leave this column out. Repeatable.", "COL")]
-Keep = Annotated[
-    list[str] | None, _reading("Use this column although it looks like an ID or the target.", "COL")
-]
-AsText = Annotated[list[str] | None, _reading("Read this column as categories.", "COL")]
-Missing = Annotated[list[str] | None, _reading("This word means a missing cell.", "WORD")]
-Sheet = Annotated[str | None, _reading("The workbook's sheet.", "NAME")]
-HeaderRow = Annotated[int | None, _reading("The row with the column names; 0 for none.", "N")]
-Decimal = Annotated[str | None, _reading("The decimal mark, '.' or ','.", "MARK")]
-Encoding = Annotated[str | None, _reading("The text encoding, such as cp1250.", "NAME")]
-DayFirst = Annotated[
-    bool | None,
-    typer.Option(
-        "--day-first/--month-first",
-        help="How to read 01/02/2024.",
-        rich_help_panel="Reading the file",
-    ),
-]
+
+def with_flags(**groups: Options) -> Callable[[Callable], Callable]:
+    """Give a command a flag for each option, in place of the parameter named for its group.
+
+    That parameter receives a dict of the values that are not None.
+    """
+
+    def decorate(command: Callable) -> Callable:
+        @wraps(command)
+        def gathering(**values: Any) -> None:
+            for group, options in groups.items():
+                given = {name: values.pop(name) for name in options}
+                values[group] = {name: value for name, value in given.items() if value is not None}
+            command(**values)
+
+        parameters = []
+        for own in inspect.signature(command).parameters.values():
+            flags = [
+                own.replace(name=name, default=option.default, annotation=flag_for(name, option))
+                for name, option in groups.get(own.name, {}).items()
+            ]
+            parameters += flags or [own]
+        gathering.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        gathering.__annotations__ = {each.name: each.annotation for each in parameters}
+        return gathering
+
+    return decorate
+
 
 Data = Annotated[
     str,
@@ -55,10 +78,8 @@ Set = Annotated[
         "--set", help="An option of a built-in data set. Repeatable.", metavar="KEY=VALUE"
     ),
 ]
-Seed = Annotated[int, typer.Option(help="Seeds everything that is random.", metavar="N")]
-Jobs = Annotated[
-    int | None, typer.Option(help="Worker processes.", show_default="one per core", metavar="N")
-]
+Seed: Any = flag_for("random_state", OPTIONS["random_state"])
+Jobs: Any = flag_for("n_jobs", OPTIONS["n_jobs"])
 Scheduler = Annotated[
     str | None,
     typer.Option(help="A Dask cluster: its address, or its scheduler file.", metavar="ADDRESS"),
@@ -88,7 +109,7 @@ def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
 
 
 def builtin_options(items: list[str] | None) -> dict[str, Any]:
-    """Numbers and true or false as such, and anything else as text."""
+    """Parse the values of --set: numbers, true and false as such, and anything else as text."""
     import json
 
     def typed(text: str) -> Any:

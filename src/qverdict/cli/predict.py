@@ -1,14 +1,16 @@
 """`qverdict predict`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import deliver, note
+from qverdict.options import FORMAT
 
 
+@options.with_flags(reading=FORMAT)
 def predict(
     model: options.Model,
     data: options.Data,
@@ -23,12 +25,8 @@ def predict(
     proba: Annotated[
         bool, typer.Option("--proba", help="Also write each class's probability.")
     ] = False,
-    missing: options.Missing = None,
-    sheet: options.Sheet = None,
-    header_row: options.HeaderRow = None,
-    decimal: options.Decimal = None,
-    encoding: options.Encoding = None,
-    day_first: options.DayFirst = None,
+    *,
+    reading: dict[str, Any],
 ) -> None:
     """Apply a saved model to a table: one output row for each of its rows."""
     from qverdict.datasets.sources import source_table
@@ -38,15 +36,9 @@ def predict(
 
     fitted = load(model)
     names = list(getattr(fitted, "columns", ()))
-    table = source_table(
-        data,
-        sheet=sheet,
-        header_row=header_row,
-        encoding=encoding,
-        day_first=day_first,
-        expect=names[:1],
-    )
-    predictions, notes = predict_table(fitted, table, carry or (), missing or (), decimal, proba)
+    missing, decimal = reading.pop("missing", ()), reading.pop("decimal", None)
+    table = source_table(data, expect=names[:1], **reading)
+    predictions, notes = predict_table(fitted, table, carry or (), missing, decimal, proba)
     for sentence in (*table.notes, *notes):
         note(sentence)
     deliver(to_csv(predictions), out, protected=[model, data])

@@ -1,53 +1,91 @@
-"""`compare`: one table, one verdict."""
+"""`compare`, whose signature declares its options for the command and for study files too.
+
+The command reads that signature for ``--help``, so the library is imported only by the call.
+"""
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from qverdict.backends import Backend, resolve
-from qverdict.comparison.driver import run_plans, start_runner
-from qverdict.comparison.finals import with_finals
-from qverdict.comparison.lineup import Models, Width, implied_task, lineup
-from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
-from qverdict.comparison.settings import Settings, metric_for
-from qverdict.errors import InputError
-from qverdict.execution.folder import Job
-from qverdict.execution.runner import Execution, Progress
-from qverdict.models.registry import BY_TASK
-from qverdict.results.result import Comparison, publish
-from qverdict.silence import filters_restored
-from qverdict.training.training_set import draw_seed
+from qverdict.options import Option, checked, take_options
 
-Backends = Backend | str | Sequence[Backend | str] | None
+if TYPE_CHECKING:
+    from qverdict.comparison.lineup import Models
+    from qverdict.comparison.run import Backends
+    from qverdict.execution.runner import Progress
+    from qverdict.results.result import Comparison
 
 
-@filters_restored()
 def compare(
     X: Any,
     y: Any = None,
-    models: Models = None,
+    models: "Models" = None,
     *,
     groups: Any = None,
-    group_pattern: str | None = None,
-    split_copies: bool = False,
+    group_pattern: Annotated[
+        str | None,
+        Option("The part of that value that counts, such as '^[^_]+'.", "REGEX", study="data"),
+    ] = None,
+    split_copies: Annotated[
+        bool, Option("Let copies of a row fall on both sides of a split.", study="data")
+    ] = False,
     keep: Sequence[str] = (),
-    task: str | None = None,
-    metric: str | None = None,
-    positive: Any = None,
+    task: Annotated[
+        str | None, Option("classification or regression.", "KIND", study="data")
+    ] = None,
+    metric: Annotated[
+        str | None,
+        Option(
+            "balanced_accuracy (default), accuracy, f1_macro, mcc, roc_auc, average_precision or "
+            "log_loss. For a continuous target: r2 (default), mae or rmse.",
+            "NAME",
+            study="protocol",
+        ),
+    ] = None,
+    positive: Annotated[
+        Any, Option("Of two classes, the one that is looked for.", "LABEL", study="data")
+    ] = None,
     cv: Any = None,
     time: Any = None,
-    folds: int = 5,
-    repeats: int | None = None,
-    margin: float | None = None,
-    backend: Backends = None,
-    random_state: int | None = 0,
+    folds: Annotated[
+        int,
+        Option(
+            "Cross-validation folds, or stretches of time.", "N", study="protocol", between=(2, 100)
+        ),
+    ] = 5,
+    repeats: Annotated[
+        int | None,
+        Option(
+            "Repeats of the cross-validation: 3, or past 5,000 rows 1.",
+            "N",
+            study="protocol",
+            between=(1, 100),
+        ),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        Option(
+            "The largest difference that is a tie: 0.02, or 2% of an MAE or RMSE.",
+            "SCORE",
+            study="protocol",
+        ),
+    ] = None,
+    backend: "Backends" = None,
+    random_state: Annotated[
+        int | None, Option("Seeds everything that is random.", "N", panel=None, flag="--seed")
+    ] = 0,
     refit: bool = True,
-    n_jobs: int | None = None,
-    timeout: float | None = 600,
+    n_jobs: Annotated[
+        int | None,
+        Option("Worker processes.", "N", panel=None, flag="--jobs", shown_default="one per core"),
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        Option("Time for one model on one fold.", "SECONDS", study="protocol", above=0),
+    ] = 600,
     out: str | os.PathLike | None = None,
-    progress: Callable[[Progress], None] | None = None,
-) -> Comparison:
+    progress: "Callable[[Progress], None] | None" = None,
+) -> "Comparison":
     """Find out whether a quantum model predicts `y` from `X` better than a classical one.
 
     Every model is tuned inside the same splits. On each, each side sends the model that did best
@@ -63,10 +101,10 @@ def compare(
     models : list, optional
         Built-in names, "default" and "all"; scikit-learn estimators and `Contender` objects; or
         circuits, in any form that `QuantumKernel` takes, which run as a kernel or, if they have
-        weights, as a variational model. Name yours by (name, model) pairs. It is treated as a
-        built-in one is: its side, class weights, seed, back end and search follow from it, and what
-        you fixed stays fixed. A `Pipeline` is given the columns as they are; any other estimator
-        gets them filled, encoded and scaled.
+        weights, as a variational model. Name yours by (name, model) pairs. Your model is treated
+        like a built-in one: its side, class weights, seed, back end and search follow from it, and
+        what you fixed stays fixed. A `Pipeline` is given the columns as they are; any other
+        estimator gets them filled, encoded and scaled.
     groups : str, array of shape (n_rows,) or False, optional
         Rows of one group, such as one patient's, stay on one side of every split. Give the groups
         or their column. By default a repeated identifier is taken; False stops that.
@@ -75,7 +113,7 @@ def compare(
     split_copies : bool, default False
         Let copies of a row fall on both sides of a split.
     keep : list of str
-        Columns to use although they look like identifiers, or like the target in other words.
+        Columns to use although they look like identifiers, or restate the target.
     task : {"classification", "regression"}, optional
         By default, a target of more than 20 different numbers is continuous.
     metric : str, optional
@@ -90,9 +128,10 @@ def compare(
         Dates or numbers, or the column that has them. Models are then tested on later rows than
         they were trained on, in `folds` stretches. By default that is done if `X` has dates, and
         rows depend on their neighbours; False stops that.
-    folds, repeats : int
-        The default outer splits: repeated stratified cross-validation. By default there are 3
-        repeats, and past 5,000 rows one.
+    folds : int, default 5
+        The folds of the default outer splits, which are repeated stratified cross-validation.
+    repeats : int, optional
+        The repeats of that cross-validation. By default 3, and past 5,000 rows 1.
     margin : float, optional
         The sides are equivalent if the whole interval of their difference lies within this. By
         default 0.02; for "mae" and "rmse", 2% of the classical side's error.
@@ -100,13 +139,13 @@ def compare(
         Where qubit models run that have none of their own. The first gives the verdict, and any
         others are shown beside it. With `IBM`, models are tuned on a simulator, and only each
         fold's choice is sent.
-    random_state : int or None
+    random_state : int or None, default 0
         Seeds the folds and the models. None draws a seed, which the result records.
     refit : bool, default True
         Refit each side's best model, and diagnose the quantum kernel. A fixed test set stays out.
     n_jobs : int, optional
         Worker processes; by default one per core. With 1 and ``timeout=None``, none is started.
-    timeout : float or None
+    timeout : float or None, default 600
         Seconds that one model may take on one fold before it is stopped and left out.
     out : path, optional
         A folder for the trials, the summary, the report and the models. Running again resumes.
@@ -126,36 +165,10 @@ def compare(
     >>> result.best("quantum").predict_proba(X).shape
     (569, 2)
     """
-    execution, backends = Execution(out, n_jobs, timeout, progress), resolve_all(backend)
-    task = task or implied_task(models, metric)
-    problem = make_problem(
-        X,
-        y,
-        groups,
-        keep,
-        task,
-        positive=positive,
-        time=time,
-        group_pattern=group_pattern,
-        split_copies=split_copies,
-        own_split=cv is not None,
-    )
-    seed = draw_seed(None) if random_state is None else random_state
-    settings = Settings(metric_for(problem.task, metric), folds, repeats, margin, seed)
-    contenders = lineup(models, BY_TASK[problem.task], backends, width=Width.of(problem))
-    plan = Plan(problem, contenders, settings, cv)
-    device = backends[0] if backends[0].is_device else None
-    with start_runner(execution, [plan], Job(problem.digest, problem.files)) as runner:
-        judged = run_plans([plan], runner, device=device)[plan]
-        summary = judged.summary
-        if refit:
-            summary = with_finals(summary, plan, judged.simulated, runner)
-        return publish(runner.store, summary, Comparison)
+    arguments = checked(OPTIONS, locals())
+    from qverdict.comparison.run import run_comparison
+
+    return run_comparison(arguments, OPTIONS)
 
 
-def resolve_all(backend: Backends) -> list[Backend]:
-    specs = backend.split(",") if isinstance(backend, str) else backend
-    found = [resolve(spec) for spec in (specs if isinstance(specs, Sequence) else [specs])]
-    if not found or (len(found) > 1 and any(b.is_device for b in found)):
-        raise InputError("Give one or more simulated back ends, or one device on its own.")
-    return found
+OPTIONS = take_options(compare)

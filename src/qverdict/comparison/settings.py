@@ -1,7 +1,9 @@
 """The choices that define a comparison's protocol."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
+from typing import Any
 
 from qverdict.errors import InputError, check_choice, option
 from qverdict.metrics import METRICS, Metric
@@ -21,14 +23,15 @@ class Settings:
     near_boundary: float | None = None
     """Each training fold is cut to this share of its rows, those nearest a linear boundary."""
 
+    @classmethod
+    def of(cls, task: str, seed: int, options: Mapping[str, Any]) -> "Settings":
+        """Build the settings from the entries of `options` that have a field of their name."""
+        if not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**63):
+            raise InputError(f"seed must be a whole number and not negative; it is {seed!r}.")
+        given = {f.name: options[f.name] for f in fields(cls) if f.name in options}
+        return cls(**given | {"metric": metric_for(task, options["metric"]), "seed": int(seed)})
+
     def __post_init__(self) -> None:
-        for name, least, most in (("folds", 2, 100), ("repeats", 1, 100), ("seed", 0, 2**63)):
-            if (value := getattr(self, name)) is None and name == "repeats":
-                continue
-            if not (isinstance(value, Integral) and least <= int(value) <= most):
-                bounds = f"from {least} to {most}" if most == 100 else "and not negative"
-                raise InputError(f"{name} must be a whole number {bounds}; it is {value!r}.")
-            object.__setattr__(self, name, int(value))
         margin, top = self.margin, self.metric.bounds[1]
         if margin is not None and not (isinstance(margin, Real) and 0 <= margin < top):
             raise InputError(

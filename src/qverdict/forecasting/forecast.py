@@ -19,12 +19,11 @@ from qverdict.forecasting.backtest import Backtest
 from qverdict.forecasting.baselines import BASELINES, Baseline
 from qverdict.models.contender import Contender
 from qverdict.models.registry import REGRESSORS
+from qverdict.options import USUAL_ORIGINS
 from qverdict.records.forecast import ForecastSummary, StoredSeries
 from qverdict.records.summary import as_document
 from qverdict.results.result import Forecast, publish
 from qverdict.silence import filters_restored
-
-USUAL_ORIGINS = 40
 
 _ON_REQUEST = ("projected-qsvr", "vqr", "unentangled-qsvr", "knn", "forest")
 
@@ -109,12 +108,9 @@ def make_backtest(
 ) -> Backtest:
     if horizon is None:
         horizon = int(np.clip((len(series.dates) - 24) // 7, 1, 7))
-    for name, value, least in (
-        ("horizon", horizon, 1),
-        ("origins", origins, 10),
-        ("seed", seed, 0),
-    ):
-        check_count(name, value, least)
+    check_count("horizon", horizon)
+    check_count("origins", origins, least=10)
+    check_count("seed", seed, least=0)
     offered: list[Contender | Baseline] = [*REGRESSORS, *BASELINES]
     usual = [model.name for model in offered if model.name not in _ON_REQUEST]
     # The features share one unit already, so there are no scalings to choose between.

@@ -152,7 +152,7 @@ class StudySummary(Summary):
     folds: int
     repeats: int | None
     margin: float
-    timeout: float
+    timeout: float | None
     seeds: list[int]
     confidence: float
     cells: list[Cell]

@@ -35,18 +35,18 @@ VERDICTS = {
     "inconclusive": "cannot tell",
 }
 _PRINTED_WIDTH = 104
-"""Letters of a table that fit across A4."""
+"""The number of a table's letters that fit across an A4 page."""
 PROSE = 26
-"""A longer cell wraps."""
+"""The number of letters past which a cell wraps."""
 
 
 def decimals(size: float) -> int:
-    """Three, or as many as show three digits of a smaller number."""
+    """Return 3 decimals, or as many as it takes to show three digits of a smaller number."""
     return max(3, 2 - math.floor(math.log10(size))) if 0 < size < math.inf else 3
 
 
 def decimals_for(values: Iterable[float], width: float) -> int:
-    """For values that are known to about `width`: two digits of that, and three of the largest."""
+    """Return the decimals that show two digits of `width` and three of the largest value."""
     sizes = ((width, 1), (max(map(abs, values), default=0), 2))
     return max(
         (more - math.floor(math.log10(size)) if size > 0 else 0 for size, more in sizes), default=0
@@ -54,7 +54,7 @@ def decimals_for(values: Iterable[float], width: float) -> int:
 
 
 def shown(value: Any, digits: int = 3, whole_past: float = 1_000) -> str:
-    """A cell. Only what is zero but for rounding is shown as zero."""
+    """Format a cell. A number is shown as zero only if it is zero but for rounding error."""
     if value is None or value != value:
         return ""
     if isinstance(value, bool):
@@ -79,7 +79,7 @@ def cell(table: Table, column: str, value: Any) -> str:
 
 
 def heading(table: Table, column: str) -> str:
-    """Where columns are named after models, those are the user's words."""
+    """Return a column's heading. A column that is named after a model keeps that name."""
     if table.name == "forecast" or (
         column in ("low", "high") and table.name in ("verdicts", "overall")
     ):
@@ -92,7 +92,7 @@ def is_numeric(part: Table, column: str) -> bool:
 
 
 def column_groups(table: Table) -> list[list[str]]:
-    """The columns, in as many groups as it takes for each to fit across a printed page."""
+    """Divide the columns into groups that each fit across a printed page."""
 
     def width(column: str) -> int:
         texts = [

@@ -52,7 +52,7 @@ def to_csv(table: pd.DataFrame) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """For the booktabs package. Columns of long text wrap."""
+    """Return the table as LaTeX for the booktabs package. Columns of long text wrap."""
 
     def row(texts: Iterable[str]) -> str:
         return " & ".join("".join(map(_escaped, text)) for text in texts) + r" \\"

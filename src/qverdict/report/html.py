@@ -34,7 +34,7 @@ def templates() -> Environment:
 
 
 def _svg(chart: Chart) -> Markup:
-    """Matplotlib escapes the text that it writes."""
+    """Return the chart as inline SVG, which is safe because Matplotlib escapes its text."""
     from qverdict.report.drawing import as_image
 
     document = as_image(chart, "svg").decode()
@@ -42,7 +42,7 @@ def _svg(chart: Chart) -> Markup:
 
 
 def _folded(listing: str) -> list[str]:
-    """A drawing in text, cut into pieces that each fit across a printed page."""
+    """Cut a text drawing into pieces that each fit across a printed page."""
     lines = listing.split("\n")
     starts = range(0, max(map(len, lines)), _LISTING_WIDTH)
     return ["\n".join(line[start : start + _LISTING_WIDTH] for line in lines) for start in starts]

@@ -14,7 +14,7 @@ USUAL_FONT = "DejaVu Sans"
 
 
 def text_of(words: str, width: int, most_lines: int = 3) -> str:
-    """Wrapped, and with nothing that Matplotlib would read as mathematics.
+    """Wrap the words, and escape whatever Matplotlib would read as mathematics.
 
     What is still too long loses its middle, since like names differ at one end or the other.
     """
@@ -27,14 +27,14 @@ def text_of(words: str, width: int, most_lines: int = 3) -> str:
 
 
 def labels_of(names: Sequence[object], width: int, most_lines: int = 3) -> list[str]:
-    """Different names never get one label."""
+    """Return a label for each name. Different names never get the same label."""
     labels = [text_of(str(name), width, most_lines) for name in names]
     counts = Counter(labels)
     return [f"{label} ({k})" if counts[label] > 1 else label for k, label in enumerate(labels, 1)]
 
 
 def columns(words: str) -> int:
-    """How wide the longest line is, in Latin letters."""
+    """Return the width of the longest line, in Latin letters."""
     widths = (
         sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in line)
         for line in words.split("\n")
@@ -44,7 +44,7 @@ def columns(words: str) -> int:
 
 @lru_cache(maxsize=64)
 def fonts_for(characters: frozenset[str]) -> tuple[list[str], set[str]]:
-    """Installed fonts that together have the characters; and those that none has."""
+    """Return installed fonts that together cover the characters, and the characters left over."""
     usual = _characters(font_manager.findfont(USUAL_FONT))
     families, missing = (
         [USUAL_FONT],

@@ -16,7 +16,7 @@ Colour = int | str | None
 @dataclass(frozen=True)
 class Table:
     name: str
-    """It becomes a file's name, so it is never a user's word."""
+    """The name becomes a file's name, so it never comes from the user."""
     rows: Sequence[Mapping[str, Any]]
     title: str = ""
     digits: int = 3
@@ -36,7 +36,7 @@ class Line:
     marked: bool = False
     low: Any = None
     high: Any = None
-    """With `low`, a band around it."""
+    """`low` and `high` are the edges of a band around the line."""
     mark: Literal["line"] = "line"
 
 
@@ -75,13 +75,13 @@ class Image:
     axes: Any = None
     """The cells' centres."""
     labels: Sequence[Any] | None = None
-    """Of a confusion matrix."""
+    """The classes of a confusion matrix."""
     classes: int = 0
     signed: bool = False
     scale: str | None = None
     """The colour bar's title."""
     limits: Sequence[float] | None = None
-    """Its ends."""
+    """The values at the ends of the colour bar."""
     mark: Literal["image"] = "image"
 
 
@@ -116,7 +116,7 @@ class Chart:
 
     @property
     def words(self) -> Iterator[str]:
-        """All its text."""
+        """Every piece of text in the chart."""
         yield from (self.title, self.x, self.y)
         for layer in self.layers:
             yield from (str(getattr(layer, name, "")) for name in ("label", "scale"))

@@ -11,7 +11,7 @@ from qverdict.report.parts import Chart, Layer, Line, Points
 
 
 def portrait(data: Dataset, options: Mapping[str, Any]) -> Chart:
-    """A series as curves, the counties as a map, and any other by its first two columns."""
+    """Chart a series as curves, the counties as a map, and other data by its first two columns."""
     X, y = data.X, data.y
     if BUILT_IN[data.name].dated:
         counts = X.join(y).drop(columns="Date")

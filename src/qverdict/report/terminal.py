@@ -14,12 +14,12 @@ from qverdict.report.parts import Page, Table
 
 
 def plain(text: str, style: str = "") -> Text:
-    """A user's words as they are: not markup, and not a terminal's control codes."""
+    """Return text that is shown literally, and not read as markup or as terminal control codes."""
     return Text(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text), style)
 
 
 def render(page: Page) -> RenderableType:
-    """The narrow table, then the finding and the notes."""
+    """Render the narrow table, then the finding and the notes."""
     return Group(*_blocks(page))
 
 

@@ -19,7 +19,7 @@ from qverdict.comparison.inputs import as_dataset
 from qverdict.comparison.lineup import Width, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
-from qverdict.comparison.settings import Settings, metric_for
+from qverdict.comparison.settings import Settings
 from qverdict.comparison.trial import Trial
 from qverdict.datasets import Dataset
 from qverdict.datasets.sources import load_source
@@ -66,13 +66,9 @@ class Design:
         found = {}
         for k, data in enumerate(self.study.data, start=1):
             with at_key(f"data[{k}]", _DATA_ADVICE if isinstance(data.source, str) else ""):
+                own_split = (data.cv or self.study.protocol.cv) is not None
                 found[data.label] = make_problem(
-                    self._load(data),
-                    task=data.task,
-                    positive=data.positive,
-                    group_pattern=data.group_pattern,
-                    split_copies=data.split_copies,
-                    own_split=(data.cv or self.study.protocol.cv) is not None,
+                    self._load(data), own_split=own_split, **data.problem_options
                 )
         return found
 
@@ -151,7 +147,7 @@ class Design:
         if isinstance(data.source, str):
             found = load_source(data.source, data.target, data.reading, data.options, self._folder)
         else:
-            reading = {name: value for name, value in data.reading.items() if value is not None}
+            reading = data.reading
             groups, time, keep = (reading.pop(name, None) for name in ("group", "time", "keep"))
             for name in [*reading, *(key for key in ("target", "options") if getattr(data, key))]:
                 raise InputError(f"'{name}' is for a file or a built-in data set.")
@@ -168,10 +164,8 @@ class Design:
 
     def _plan(self, problem: Problem, steps: str, backend: Backend, seed: int) -> Plan:
         protocol = self.study.protocol
-        with at_key("protocol.metric"):
-            metric = metric_for(problem.task, protocol.metric)
         with at_key("protocol"):
-            settings = Settings(metric, protocol.folds, protocol.repeats, protocol.margin, seed)
+            settings = Settings.of(problem.task, seed, dict(protocol))
         with at_key("preprocessing"):
             for step in steps.split("+"):
                 problem, settings = _prepared(problem, settings, step.strip().lower())

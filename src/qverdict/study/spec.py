@@ -13,16 +13,19 @@ from pydantic import (
     Field,
     ValidationError,
     ValidationInfo,
+    create_model,
     field_validator,
     model_validator,
 )
 
+from qverdict.comparison.compare import OPTIONS
 from qverdict.datasets import Dataset
 from qverdict.errors import InputError
+from qverdict.options import READING, Options, in_study
 
 Count = Annotated[int, Field(ge=1)]
 Splits = Any
-"""As `compare` takes them; or a scikit-learn splitter's name, or a table with its arguments."""
+"""A `cv` as `compare` takes it, a scikit-learn splitter's name, or a table with its arguments."""
 
 
 class _Keys(BaseModel):
@@ -42,30 +45,26 @@ class _Keys(BaseModel):
         return given
 
 
-class Data(_Keys):
+def _keys_for(options: Options) -> Any:
+    """Return a base class that has a key for each option."""
+    fields: dict[str, Any] = {}
+    for name, option in options.items():
+        low, high = option.between or (None, None)
+        fields[name] = option.type, Field(option.default, ge=low, le=high, gt=option.above)
+    return create_model("Keys", __base__=_Keys, **fields)
+
+
+_DataOptions: Any = _keys_for(in_study(OPTIONS, "data") | dict(READING))
+_ProtocolOptions: Any = _keys_for(in_study(OPTIONS, "protocol"))
+
+
+class Data(_DataOptions):
     source: Any
     """A file or a built-in name; from Python also a `Dataset`, or a pair (X, y)."""
     name: str | None = None
     target: str | None = None
-    task: Literal["classification", "regression"] | None = None
-    options: dict[str, Any] = {}
-    positive: str | int | float | bool | None = None
+    options: dict[str, Any] = Field(default_factory=dict)
     cv: Splits | None = None
-    group: str | None = None
-    group_pattern: str | None = None
-    split_copies: bool = False
-    test: str | None = None
-    split: str | None = None
-    time: str | None = None
-    day_first: bool | None = None
-    drop: list[str] | None = None
-    keep: list[str] | None = None
-    text: list[str] | None = None
-    missing: list[str] | None = None
-    sheet: str | None = None
-    header_row: int | None = None
-    decimal: str | None = None
-    encoding: str | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -89,19 +88,13 @@ class Data(_Keys):
 
     @property
     def reading(self) -> dict[str, Any]:
-        return self.model_dump(
-            exclude={
-                "source",
-                "name",
-                "target",
-                "task",
-                "options",
-                "positive",
-                "cv",
-                "group_pattern",
-                "split_copies",
-            }
-        )
+        """The options for `read_table` that the entry gives."""
+        return self.model_dump(include=set(READING), exclude_none=True)
+
+    @property
+    def problem_options(self) -> dict[str, Any]:
+        """The options for `make_problem`."""
+        return {name: getattr(self, name) for name in in_study(OPTIONS, "data")}
 
 
 class Model(_Keys):
@@ -130,13 +123,8 @@ class Model(_Keys):
         return self
 
 
-class Protocol(_Keys):
-    metric: str | None = None
+class Protocol(_ProtocolOptions):
     cv: Splits | None = None
-    folds: Annotated[int, Field(ge=2, le=100)] = 5
-    repeats: Annotated[int, Field(ge=1, le=100)] | None = None
-    margin: Annotated[float, Field(ge=0)] | None = None
-    timeout: Annotated[float, Field(gt=0)] = 600
 
 
 class LearningCurve(_Keys):
@@ -182,7 +170,7 @@ class Study(_Keys):
     @field_validator("data", "models", mode="before")
     @classmethod
     def _listed(cls, given: Any, info: ValidationInfo) -> Any:
-        """From Python they may be a dict by name, and a pair (X, y) needs a name."""
+        """Accept a dict of entries by name, and give a bare pair (X, y) a name."""
         if isinstance(given, dict) and not given.keys() & {"source", "model", "circuit"}:
             key = "source" if info.field_name == "data" else "model"
             return [
@@ -219,7 +207,7 @@ class Study(_Keys):
 
 
 def read_study(path: str | os.PathLike | None, keys: Mapping[str, Any] | None = None) -> Study:
-    """`keys` replace the file's."""
+    """Read and validate a study. `keys` replace the keys of the file."""
     try:
         stored = tomllib.loads(Path(path).read_text("utf-8-sig")) if path else {}
         return Study.model_validate({**stored, **(keys or {})})
@@ -236,6 +224,6 @@ def read_study(path: str | os.PathLike | None, keys: Mapping[str, Any] | None = 
 
 
 def _key_path(place: tuple) -> str:
-    """As data[2].target, counting from 1."""
+    """Write the place of a mistake as data[2].target, counting from 1."""
     parts = [f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place]
     return "".join(parts).removeprefix(".") or "At the top"

@@ -116,6 +116,8 @@ def _methods(summary: ForecastSummary, series: StoredSeries) -> list[str]:
         "resolved. The difference in mean absolute scaled error has a 95% interval from the test "
         "of Diebold and Mariano (1995), as corrected by Harvey, Leybourne and Newbold (1997)."
     )
+    if summary.findings:
+        verdict += " A side could win only if that test also put it ahead of the naive forecast."
     return [
         paragraph(
             f"We backtested {', '.join(model.name for model in finished) or 'no model'} on "

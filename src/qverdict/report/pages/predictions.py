@@ -101,7 +101,7 @@ def _test_sets(outcomes: Sequence[Outcome], positive: int) -> list[tuple[np.ndar
 
 
 def _curves(is_positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The true positive rate at each step of the false one, and the precision at each recall."""
+    """Return the true positive rate at each false positive rate, and precision at each recall."""
     true, false = hits(is_positive, scores)
     reached = np.searchsorted(true / true[-1], _STEPS).clip(1)
     rate = np.interp(_STEPS, false / false[-1], true / true[-1])

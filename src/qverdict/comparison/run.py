@@ -1,0 +1,56 @@
+"""Run one comparison, from the arguments of `compare` to its published result."""
+
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+from qverdict.backends import Backend, resolve
+from qverdict.comparison.driver import run_plans, start_runner
+from qverdict.comparison.finals import with_finals
+from qverdict.comparison.lineup import Width, implied_task, lineup
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.problem import make_problem
+from qverdict.comparison.settings import Settings
+from qverdict.errors import InputError
+from qverdict.execution.folder import Job
+from qverdict.execution.runner import Execution
+from qverdict.models.registry import BY_TASK
+from qverdict.options import Options, in_study
+from qverdict.results.result import Comparison, publish
+from qverdict.silence import filters_restored
+from qverdict.training.training_set import draw_seed
+
+Backends = Backend | str | Sequence[Backend | str] | None
+
+
+@filters_restored()
+def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison:
+    """`arguments` holds every argument of `compare` by name, and `options` their declarations."""
+    given = SimpleNamespace(**arguments)
+    execution = Execution(given.out, given.n_jobs, given.timeout, given.progress)
+    backends = resolve_all(given.backend)
+    about_data = {name: arguments[name] for name in in_study(options, "data")}
+    about_data["task"] = given.task or implied_task(given.models, given.metric)
+    about_data["own_split"] = given.cv is not None
+    problem = make_problem(
+        given.X, given.y, given.groups, given.keep, time=given.time, **about_data
+    )
+    seed = draw_seed(None) if given.random_state is None else given.random_state
+    settings = Settings.of(problem.task, seed, arguments)
+    contenders = lineup(given.models, BY_TASK[problem.task], backends, width=Width.of(problem))
+    plan = Plan(problem, contenders, settings, given.cv)
+    device = backends[0] if backends[0].is_device else None
+    with start_runner(execution, [plan], Job(problem.digest, problem.files)) as runner:
+        judged = run_plans([plan], runner, device=device)[plan]
+        summary = judged.summary
+        if given.refit:
+            summary = with_finals(summary, plan, judged.simulated, runner)
+        return publish(runner.store, summary, Comparison)
+
+
+def resolve_all(backend: Backends) -> list[Backend]:
+    specs = backend.split(",") if isinstance(backend, str) else backend
+    found = [resolve(spec) for spec in (specs if isinstance(specs, Sequence) else [specs])]
+    if not found or (len(found) > 1 and any(b.is_device for b in found)):
+        raise InputError("Give one or more simulated back ends, or one device on its own.")
+    return found
