@@ -28,7 +28,7 @@ from qverdict.models.registry import CLASSIFIERS
 def qiskit_seconds(name):
     """For the two fidelity kernels, and for the variational classifier."""
     problem = make_problem(load_builtin(name))
-    models = lineup("qsvm,unentangled-qsvm,vqc", CLASSIFIERS, [Exact()])
+    models = lineup("qsvm,unentangled-qsvm,vqc", CLASSIFIERS, [Exact()], problem.n_encoded)
     plan, width, circuits = Plan(problem, models, Settings()), problem.X.shape[1], []
     for trial in list(plan.trials().values())[:3]:
         with metered() as meter:

@@ -8,9 +8,9 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC, SVR
 
 from benchmarks.measure import format_seconds, ratio, warm
-from qverdict.models.kernel.bandwidth import SHARPNESS
-from qverdict.solvers.svm import PENALTIES, held_out_answers
+from qverdict.solvers.svm import PENALTIES, in_single_precision, path_predictions
 from qverdict.stats.sampling import stratified_folds
+from qverdict.tuning.kernels import SHARPNESS
 
 
 def libsvm(gram, y, weights, folds, epsilon, tol=1e-3):
@@ -30,7 +30,9 @@ def libsvm(gram, y, weights, folds, epsilon, tol=1e-3):
 
 
 def ours(gram, y, weights, folds, epsilon):
-    found = held_out_answers(gram, y, weights, folds, PENALTIES, epsilon)
+    single = in_single_precision(gram)
+    by_fold = [path_predictions(single, y, weights, fold, PENALTIES, epsilon) for fold in folds]
+    found = zip(*by_fold, strict=True)
     return np.hstack([p.labels if p.scores is None else p.scores for each in found for p in each])
 
 

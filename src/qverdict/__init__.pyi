@@ -12,7 +12,7 @@ from . import torch as torch
 from ._version import __version__ as __version__
 from .circuits.parametric import ParametricCircuit as ParametricCircuit
 from .comparison.compare import compare as compare
-from .comparison.diagnostics import diagnose as diagnose
+from .comparison.diagnose import diagnose as diagnose
 from .forecasting.forecast import forecast as forecast
 from .models.contender import Contender as Contender
 from .models.inspired.qbmlp import QBMLPRegressor as QBMLPRegressor
@@ -22,7 +22,6 @@ from .models.kernel.svc import QuantumSVC as QuantumSVC
 from .models.kernel.svr import QuantumSVR as QuantumSVR
 from .models.least_squares.classifier import LeastSquaresQSVM as LeastSquaresQSVM
 from .models.photonic.cvqnn import CVQNNRegressor as CVQNNRegressor
-from .models.search import Grid as Grid
 from .models.variational.classifier import (
     VariationalClassifier as VariationalClassifier,
 )
@@ -38,3 +37,4 @@ from .results.result import Result as Result
 from .results.result import load_results as load_results
 from .study.phase_diagram import phase_diagram as phase_diagram
 from .study.run import run_study as run_study
+from .tuning.search import Grid as Grid

@@ -40,6 +40,11 @@ class DeviceError(InputError):
 class ReductionWarning(UserWarning):
     """A model kept only principal components of its features, or only a sample of its rows."""
 
+    def __init__(self, message: str, method: str = "pca", n_components: int = 0) -> None:
+        super().__init__(message)
+        self.method = method
+        self.n_components = n_components
+
 
 class ConcentrationWarning(UserWarning):
     """A kernel gives nearly every pair of rows the same value, so little can be learnt from it."""

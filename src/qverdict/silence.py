@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
 
-Held = list[tuple[type[Warning], str | None]]
-"""Suppressed warnings: the category of each, and its text if it was raised through `warn`."""
+Held = list[tuple[type[Warning], Warning | None]]
+"""Suppressed warnings: the category of each, and the warning itself if it came through `warn`."""
 
 _HELD: ContextVar[Held | None] = ContextVar("held_warnings", default=None)
 
@@ -71,9 +71,9 @@ def silenced() -> Iterator[Held]:
             _HELD.reset(token)
 
 
-def warn(message: str, category: type[Warning], stacklevel: int) -> None:
-    """Issue a warning, or under `silenced` record its text for a comparison's notes."""
+def warn(warning: Warning, stacklevel: int) -> None:
+    """Issue a warning, or under `silenced` keep it for a comparison's notes."""
     if (held := _HELD.get()) is None:
-        warnings.warn(message, category, stacklevel=stacklevel + 1)
+        warnings.warn(warning, stacklevel=stacklevel + 1)
     else:
-        held.append((category, message))
+        held.append((type(warning), warning))

@@ -4,15 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from qiskit import QuantumCircuit
 
 from qverdict.backends import Backend, resolve
 from qverdict.backends.measurement import Measurement
-from qverdict.circuits.files import is_circuit_file, read_circuit_file
 from qverdict.circuits.observables import read_observables
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.roles import with_roles
-from qverdict.circuits.sources import is_function, own_circuit
+from qverdict.circuits.sources import is_function, read_circuit
 from qverdict.engine.observables import Observables
 from qverdict.errors import InputError, require
 
@@ -81,7 +78,7 @@ class QuantumLayer(torch.nn.Module):
         self.weight = torch.nn.Parameter(torch.empty(len(own.weights)).uniform_(-np.pi, np.pi))
 
     def forward(self, inputs: "torch.Tensor") -> "torch.Tensor":
-        """From shape (..., in_features) to (..., out_features)."""
+        """Map inputs of shape (..., in_features) to expectations of shape (..., out_features)."""
         if inputs.shape[-1:] != (self.in_features,) or inputs.is_complex():
             raise InputError(
                 f"The circuit takes {self.in_features} real inputs, and the tensor has shape "
@@ -120,7 +117,7 @@ class _Expectations(torch.autograd.Function):
 
 
 def _copied(tensor: Any) -> np.ndarray:
-    """So that a later change in place does not reach the backward pass."""
+    """Copy a tensor, so that a later change in place does not reach the backward pass."""
     return tensor.detach().to("cpu", torch.float64, copy=True).numpy()
 
 
@@ -129,13 +126,10 @@ def _tensor(values: np.ndarray, shape: Any, dtype: Any, device: Any) -> Any:
 
 
 def _read(source: Any, n_inputs: int | None, weight_shapes: Any) -> ParametricCircuit:
-    source = read_circuit_file(source) if is_circuit_file(source) else source
-    if isinstance(source, QuantumCircuit):
-        return with_roles(source, n_inputs or 0)
     if is_function(source):
         n_inputs = n_inputs or len(getattr(getattr(source, "device", None), "wires", None) or ())
         if not n_inputs:
             raise InputError("Give n_inputs, the width at which to call the circuit's function.")
         if weight_shapes:
             return ParametricCircuit.from_pennylane(source, n_inputs, weight_shapes)
-    return own_circuit(source, n_inputs or 0)
+    return read_circuit(source, n_inputs or 0)

@@ -1,6 +1,7 @@
 """Circuits as people hold them: transpiled, measured, in files, as functions and from PennyLane."""
 
 import numpy as np
+import pandas as pd
 import pennylane as qml
 import pytest
 from qiskit import QuantumCircuit, qasm3, qpy, transpile
@@ -11,11 +12,13 @@ from qiskit.transpiler import CouplingMap
 from qiskit_machine_learning.circuit.library import raw_feature_vector
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from sklearn.svm import SVC
 
 import qverdict as q
 from qverdict.backends import Exact, Shots
 from qverdict.backends.measurement import Measurement
 from qverdict.circuits.roles import weights_of
+from qverdict.comparison.lineup import resolved
 from qverdict.errors import InputError, ReductionWarning, TooLargeError
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -119,7 +122,7 @@ def test_rows_are_kept_in_a_circuits_domain(function, rng):
     circuit.cz(0, 1)
     X = rng.uniform(0.05, 0.95, (60, 2))
     y = X[:, 0] > X[:, 1]
-    assert q.QuantumSVC(circuit, scaling=None).fit(X, y).score(X, y) > 0.9
+    assert q.QuantumSVC(circuit, scaling=None, C=100).fit(X, y).score(X, y) > 0.9
     for model in (q.QuantumSVC(circuit), q.VariationalClassifier(circuit)):
         assert model.fit(100 * X - 20, y).score(110 * X - 25, y) > 0.85
     literal = ("literal", q.QuantumSVC(circuit, scaling=None, bandwidth=1.0))
@@ -255,7 +258,8 @@ def test_weights_in_a_kernel_are_trained_by_alignment(rng):
         circuit.ry(w[k] * x[k], k)
     model = q.QuantumSVC(circuit, bandwidth=1.0).fit(X, np.sin(1.5 * X[:, 0]) > 0)
     useful, noise = (
-        abs(float(g.params[0].gradient(p))) for g, p in zip(model.circuits()[0], x, strict=True)
+        abs(float(g.params[0].gradient(p)))
+        for g, p in zip(model.describe().circuits[0], x, strict=True)
     )
     assert noise < 0.2 * useful
     with pytest.raises(InputError, match="alignment"):
@@ -283,3 +287,56 @@ def test_a_kernel_in_gaussian_processes(rng):
 def test_a_circuit_too_wide_is_refused_before_any_trial(rng):
     with pytest.raises(TooLargeError):
         q.compare(rng.random((40, 30)), y4, [zz_feature_map(30), "logistic"], **QUICK)
+
+
+@pytest.mark.parametrize(
+    "model_of",
+    [lambda f: f, q.QuantumSVC, q.VariationalClassifier, lambda f: SVC(kernel=q.QuantumKernel(f))],
+    ids=["bare", "kernel", "variational", "SVC"],
+)
+def test_a_comparison_calls_a_function_once_at_the_tables_width(model_of, rng, tmp_path):
+    widths = []
+
+    def circuit(n):
+        widths.append(n)
+        return zz_feature_map(n, entanglement="linear")
+
+    rows = rng.normal(size=(40, 6))
+    models = [("mine", model_of(circuit)), "unentangled-qsvm"]
+    result = q.compare(rows, rows[:, 0] > 0, models, out=tmp_path, **QUICK)
+    assert len(q.load(tmp_path / "models/mine.qv").predict(rows)) == 40
+    assert result.summary.over_control is not None
+    assert widths == [6]
+
+
+def test_a_costly_function_is_called_again_at_the_width_that_fits(rng):
+    widths = []
+
+    def circuit(n):
+        widths.append(n)
+        return zz_feature_map(n, reps=1)
+
+    with pytest.warns(ReductionWarning, match="to 10"):
+        q.QuantumSVC(circuit).fit(rng.normal(size=(40, 16)), y4)
+    assert widths == [16, 10]
+
+
+def test_a_circuit_of_the_tables_width_runs_where_a_fold_lacks_a_category(rng):
+    table = pd.DataFrame({"size": rng.normal(size=60), "kind": [*"ab" * 29, "a", "c"]})
+    result = q.compare(table, table["size"] > 0, [zz_feature_map(4), "logistic"], **QUICK)
+    assert [model.failure for model in result.summary.models] == [None, None]
+
+
+def test_a_fitted_kernel_keeps_the_circuit_that_it_read(tmp_path):
+    (path := tmp_path / "m.qasm").write_text(qasm3.dumps(zz_feature_map(2)))
+    kernel = q.QuantumKernel(path).fit(X4)
+    path.unlink()
+    q.save(kernel, tmp_path / "m.qv")
+    for each in (kernel, q.load(tmp_path / "m.qv")):
+        np.testing.assert_allclose(each.transform(X4), q.QuantumKernel()(X4), atol=1e-10)
+
+
+def test_the_back_ends_memory_decides_what_fits(rng):
+    model = q.QuantumSVC(zz_feature_map(14, reps=1), backend=Exact(memory=2**16))
+    with pytest.raises(TooLargeError):
+        resolved(q.Contender("mine", model), 14)

@@ -19,7 +19,7 @@ QUICK = {"folds": 4, "repeats": 2, "n_jobs": 1, "timeout": None, "refit": False}
 
 def test_all_and_default():
     every, usual, more = (
-        [model.name for model in lineup(models, CLASSIFIERS, [Exact()])]
+        [model.name for model in lineup(models, CLASSIFIERS, [Exact()], 4)]
         for models in ("all", None, "default,qcnn,qsvm")
     )
     assert every == [model.name for model in CLASSIFIERS]

@@ -4,11 +4,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.datasets import load_iris, make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -21,12 +20,8 @@ from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin
 from qverdict.errors import InputError, TooLargeError
-from qverdict.metrics import Predictions
 from qverdict.models.classical.boosting import BoostedTrees
-from qverdict.models.foreign import capabilities
 from qverdict.models.registry import CLASSIFIERS, ON_REQUEST
-from qverdict.models.search import TuningSet
-from qverdict.stats.sampling import stratified_folds
 
 compare = partial(qverdict.compare, n_jobs=1, timeout=None, refit=False)
 IRIS = load_iris(return_X_y=True)
@@ -89,28 +84,8 @@ def test_groups_stay_together_in_outer_and_inner_folds(rng):
     problem = make_problem(rng.normal(size=(200, 2)), groups % 2, groups)
     for split in Plan(problem, [], Settings()).splits:
         assert not set(groups[split.train]) & set(groups[split.test])
-        tuning = groups[split.train][split.tuning]
-        assert all(not set(tuning[a]) & set(tuning[b]) for a, b in split.inner)
-
-
-@pytest.mark.parametrize("name", ["qsvm", "projected-qsvm", "rbf-svm", "poly-svm", "boosting"])
-def test_a_shortcut_search_predicts_what_refitting_would(name, rng):
-    X, y = make_classification(90, 4, n_informative=3, n_redundant=0, n_classes=3, random_state=1)
-    contender = next(c for c in CLASSIFIERS if c.name == name)
-    folds = stratified_folds(y, 3, rng)
-    data = TuningSet(
-        X, y, folds, True, 3, "scores", respond=lambda m, *rest: capabilities(m).respond(*rest)
-    )
-    estimator = capabilities(
-        clone(contender.estimator).set_params(random_state=0)
-    ).for_scaled_inputs()
-    for params, found in list(contender.search(estimator, data))[::5]:
-        model = clone(estimator).set_params(**params)
-        ours = Predictions.joined(found)
-        refitted = Predictions.joined([data.held_out(data.fitted(model, f), f) for f in folds])
-        expected = cross_val_predict(model, X, y, cv=folds)[np.concatenate([f.test for f in folds])]
-        assert np.mean(ours.labels == expected) > 0.98
-        np.testing.assert_allclose(ours.scores, refitted.scores, rtol=5e-3, atol=0.05)
+        tuning = groups[split.train][split.inner.sample]
+        assert all(not set(tuning[a]) & set(tuning[b]) for a, b in split.inner.of_sample)
 
 
 def test_users_estimators_join_the_side_they_belong_to():

@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.preprocessing import scale
+from sklearn.svm import SVC
 
-from qverdict import QuantumKernel, QuantumSVC, diagnose
+from qverdict import Contender, QuantumKernel, QuantumSVC, compare, diagnose
 from qverdict.backends import Shots
 from qverdict.datasets import load_builtin
 from qverdict.reproduce.classifiers.recipe import rows_of
 
+QUICK = {"repeats": 1, "n_jobs": 1, "timeout": None}
 AS_PUBLISHED = QuantumSVC(scaling=None, bandwidth=1.0, C=1.0)
 
 
@@ -52,3 +55,59 @@ def test_the_shots_that_it_names_do_resolve_the_spread(rng):
     )
     assert np.std(sampled - exact) == pytest.approx(exact.std() / 10, rel=0.2)
     assert diagnose(X, X[:, 0] > 0, QuantumKernel(bandwidth=1e-3)).concentration == "constant"
+
+
+def noise_with_copies():
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(170, 8))
+    return np.vstack([X, X[150:][rng.integers(20, size=130)]]), np.repeat([0, 1], 150)
+
+
+def scores_of(found):
+    return [found[f"{name}score"] for name in ("", "rbf_", "retuned_", "unentangled_")]
+
+
+def test_copies_do_not_raise_a_diagnosis_above_chance():
+    found = diagnose(*noise_with_copies(), QuantumKernel(bandwidth=0.1))
+    assert max(scores_of(vars(found))) < 0.7
+    assert found.n_rows <= 170
+
+
+def test_groups_do_not_raise_a_diagnosis_above_chance(rng):
+    groups = np.repeat(np.arange(40), 5)
+    X = rng.normal(size=(40, 6))[groups] + 0.1 * rng.normal(size=(200, 6))
+    assert diagnose(X, groups % 2, groups=groups).score < 0.7 < diagnose(X, groups % 2).score
+
+
+@pytest.mark.parametrize("metric", ["balanced_accuracy", "log_loss"])
+def test_a_comparisons_diagnosis_has_the_scores_of_its_table(metric):
+    models = ["qsvm", "rbf-svm", "unentangled-qsvm"]
+    result = compare(*noise_with_copies(), models, metric=metric, **QUICK)
+    own, rbf, control = result.table["score"]
+    assert scores_of(result.diagnostics) == pytest.approx([own, rbf, own, control])
+    assert result.diagnostics["metric"] == metric
+
+
+@pytest.mark.parametrize(
+    "model",
+    [AS_PUBLISHED, Contender("m", SVC(kernel=QuantumKernel()), scalings=(None,))],
+    ids=["QuantumSVC", "SVC"],
+)
+def test_scores_that_the_line_up_lacks_come_from_the_same_splits(model):
+    data, options = load_builtin("grid-circle"), {"metric": "mcc", **QUICK}
+    alone = compare(data, models=[model, "logistic"], **options)
+    table = compare(data, models=["qsvm", "rbf-svm"], **options).table["score"]
+    found = alone.diagnostics
+    assert (found["retuned_score"], found["rbf_score"]) == pytest.approx(tuple(table))
+    assert f"the same feature map scores {table[0]:.3f}" in " ".join(found["sentences"])
+    # No control ran, so nothing may quote one.
+    assert found["unentangled_score"] is None
+    assert "entangl" not in " ".join(found["sentences"])
+
+
+def test_the_geometric_difference_is_small_and_does_not_follow_the_seed():
+    X, y = load_breast_cancer(return_X_y=True)
+    X, y = scale(X[-200:, [0, 1, 4, 8]]), y[-200:]
+    found = [diagnose(X, y, QuantumKernel(bandwidth=0.1), random_state=s) for s in range(2)]
+    assert found[0].geometric_difference == pytest.approx(found[1].geometric_difference)
+    assert found[0].geometric_difference < 5

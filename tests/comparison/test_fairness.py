@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.linalg import sqrtm
 from scipy.optimize import approx_fprime
 from sklearn.datasets import load_iris, make_blobs, make_friedman1
 from sklearn.dummy import DummyClassifier
@@ -15,13 +14,11 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import LinearSVC, LinearSVR
 
 import qverdict
-from qverdict import QuantumKernel
 from qverdict.comparison.verdict import rows_to_settle
 from qverdict.datasets import read_table
 from qverdict.models.classical.gaussian_process import LengthScaleGPRegressor
 from qverdict.solvers.low_rank import LowRankGram
 from qverdict.stats.intervals import Interval
-from qverdict.stats.kernels import geometric_difference, largest_ridge
 from qverdict.stats.length_scales import negative_log_likelihood
 
 compare = partial(qverdict.compare, n_jobs=1, timeout=None, refit=False, repeats=1)
@@ -144,16 +141,3 @@ def test_a_study_gives_every_back_end_the_same_qubits(tmp_path):
     )
     for cell in qverdict.run_study(path, n_jobs=1).summary.cells:
         assert any("reduced to 4 principal components" in note for note in cell.notes)
-
-
-def test_the_ridge_is_the_largest_that_bounds_the_training_error(rng):
-    X = rng.normal(size=(40, 3))
-    classical, quantum = rbf_kernel(X, gamma=1), QuantumKernel(bandwidth=0.3)(X)
-    root, ridge = sqrtm(quantum + 1e-12 * np.eye(40)).real, largest_ridge(classical, quantum)
-
-    def size(ridge, middle):
-        inverse = np.linalg.inv(classical + ridge * np.eye(40))
-        return np.sqrt(np.linalg.norm(root @ inverse @ middle @ inverse @ root, 2))
-
-    assert ridge * size(ridge, np.eye(40)) < 0.045 < 10 * ridge * size(10 * ridge, np.eye(40))
-    assert geometric_difference(classical, quantum, ridge) == pytest.approx(size(ridge, classical))

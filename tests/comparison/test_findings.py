@@ -84,7 +84,7 @@ def test_the_entanglement_check_gives_each_models_reason(result):
     lead, library, gate = check.findings
     assert check.status == "attention"
     assert lead.startswith("This data cannot tell whether entanglement helped: the lead of a ")
-    assert library.startswith("b (selected on 2 splits) is another library's")
+    assert library.startswith("b (selected on 2 splits) has no control, because qverdict cannot")
     assert gate.startswith("c (selected on 1 split) has no entangling gate")
 
 
@@ -110,7 +110,7 @@ class Guessing:
 
     @property
     def own_plan(self):
-        return self.plan.with_contenders(lineup(["majority"], CLASSIFIERS, [Exact()]))
+        return self.plan.with_contenders(lineup(["majority"], CLASSIFIERS, [Exact()], 4))
 
     def trials(self):
         return self.own_plan.trials()
@@ -121,7 +121,7 @@ class Guessing:
 
 
 def test_the_driver_runs_a_further_kind_of_follow_up_for_the_judged_plans_alone():
-    models = lineup(["knn"], CLASSIFIERS, [Exact()])
+    models = lineup(["knn"], CLASSIFIERS, [Exact()], 4)
     judged, scored = (
         Plan(make_problem(*IRIS), models, Settings(folds=folds, repeats=1)) for folds in (2, 3)
     )

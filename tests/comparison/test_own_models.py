@@ -35,6 +35,7 @@ from qverdict import (
 from qverdict.backends import Noisy
 from qverdict.circuits.separable import without_entanglement
 from qverdict.datasets import load_builtin
+from qverdict.models.unentangled import unentangled
 
 compare = partial(qverdict.compare, repeats=1, folds=3, n_jobs=1, timeout=None, refit=False)
 DATA = load_builtin("engineered")
@@ -176,14 +177,14 @@ def test_a_value_that_fails_with_feature_weights_is_named_too():
     noisy = np.column_stack([X, np.random.default_rng(0).normal(size=(len(X), 3))])
     result = compare(noisy, y, [model], cv=3, n_jobs=1, timeout=None, refit=False)
     assert not any(c.per_feature for c in result.outcomes("near")[0].search)
-    assert any("p=2 was passed over" in note for note in result.notes)
+    assert any("p=2 was skipped" in note for note in result.notes)
 
 
 def test_a_failing_value_is_named_and_the_later_ones_are_tried():
     grid = Grid({"n_neighbors": [15, 5000, 1, 3]})
     result = compare(X, y, [Contender("near", KNeighborsClassifier(), search=grid)])
     assert {c.params["n_neighbors"] for c in result.outcomes("near")[0].search} == {15, 1, 3}
-    assert any("n_neighbors=5000 was passed over" in note for note in result.notes)
+    assert any("n_neighbors=5000 was skipped" in note for note in result.notes)
 
 
 def test_the_seed_reaches_the_quantum_models_unless_they_have_their_own():
@@ -248,6 +249,8 @@ def test_without_entanglement_the_zz_map_is_the_z_map(rng):
 @pytest.mark.parametrize("ansatz", ["reuploading", real_amplitudes(3)])
 def test_a_variational_control_keeps_the_weights_and_no_two_qubit_gate(ansatz):
     model = VariationalClassifier("zz", ansatz, max_iter=1)
-    whole, plain = (m.fit(X, y).circuit_ for m in (model, model.unentangled()))
+    whole, plain = (
+        m.fit(X, y).circuit_ for m in (model, unentangled(Contender("m", model)).estimator)
+    )
     assert len(plain.weights) == len(whole.weights)
     assert plain.circuit.num_nonlocal_gates() == 0 < whole.circuit.num_nonlocal_gates()

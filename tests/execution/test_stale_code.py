@@ -114,7 +114,7 @@ def test_an_edit_to_qverdict_itself_counts(tmp_path):
         return subprocess.check_output([sys.executable, "-c", line], env=environment)
 
     keys = [key(), key()]
-    for name in ("comparison/tuning.py", "engine/statevector.py"):
+    for name in ("tuning/racer.py", "engine/statevector.py"):
         (copy / name).write_text((copy / name).read_text() + "\nEDITED = True\n")
         keys.append(key())
     assert keys[0] == keys[1]

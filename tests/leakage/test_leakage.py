@@ -52,7 +52,10 @@ def test_copies_stay_together_in_the_inner_folds_too():
     problem = make_problem(case("copies"))
     for split in Plan(problem, [], Settings()).splits:
         copies = problem.copies[split.train]
-        assert not any(set(copies[a]) & set(copies[b]) for a, b in (*split.inner, *split.full))
+        assert not any(
+            set(copies[a]) & set(copies[b])
+            for a, b in (*split.inner.of_sample, *split.inner.of_all)
+        )
 
 
 def test_copies_of_test_rows_leave_the_training_rows_of_a_users_split():

@@ -7,19 +7,29 @@ from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_iris, load_wine, make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC, SVR
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import qverdict as q
-from qverdict.models.classical.gaussian_process import (
-    LengthScaleGPClassifier,
-    LengthScaleGPRegressor,
-)
+from qverdict.estimators.inspection import tags_of
+from qverdict.estimators.low_rank_svm import LowRankSVM
 from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 
 
 def ours(contenders):
-    kinds = dict.fromkeys(type(c.estimator) for c in contenders if c.family != "classical")
-    return [kind() for kind in kinds]
+    """One of each class that qverdict defines, classical ones too."""
+    kinds = dict.fromkeys(type(c.estimator) for c in contenders)
+    return [kind() for kind in kinds if kind.__module__.startswith("qverdict.")]
+
+
+def on_raw_columns(contenders):
+    """A classical model leaves its scaling to the comparison."""
+    return [
+        make_pipeline(StandardScaler(), model) if tags_of(model).family == "classical" else model
+        for model in ours(contenders)
+    ]
 
 
 pytestmark = pytest.mark.filterwarnings(
@@ -33,8 +43,8 @@ OTHERS = [
     q.QuantumSVC(probability=True, C=1.0),
     q.LeastSquaresQSVM(2),
     q.ModularRandomiser(),
-    LengthScaleGPClassifier(),
-    LengthScaleGPRegressor(),
+    LowRankSVM(SVC()),
+    LowRankSVM(SVR()),
 ]
 
 
@@ -43,7 +53,7 @@ def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("model", ours(CLASSIFIERS), ids=repr)
+@pytest.mark.parametrize("model", on_raw_columns(CLASSIFIERS), ids=repr)
 class TestClassifiers:
     @pytest.mark.parametrize("loader", [load_iris, load_wine, load_breast_cancer])
     def test_defaults_do_well_on_raw_columns(self, model, loader):
@@ -65,7 +75,7 @@ class TestClassifiers:
         assert clone(model).fit(X, y).predict(X[y == 1]).mean() > 0.9
 
 
-@pytest.mark.parametrize("model", ours(REGRESSORS), ids=repr)
+@pytest.mark.parametrize("model", on_raw_columns(REGRESSORS), ids=repr)
 def test_regressors_predict_in_the_units_of_the_target(model, rng):
     X = rng.uniform(0, [1_000, 0.01], (160, 2))
     y = 100 + 0.03 * X[:, 0] + 20 * (X[:, 1] / 0.01) ** 2

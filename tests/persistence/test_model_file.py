@@ -22,9 +22,9 @@ from sklearn.svm import SVC
 import qverdict as q
 from qverdict.backends import IBM, Noisy
 from qverdict.errors import InputError
-from qverdict.models.classical.low_rank_svm import LowRankSVM
+from qverdict.estimators.low_rank_svm import LowRankSVM
 from qverdict.models.registry import CLASSIFIERS, REGRESSORS
-from qverdict.persistence.model_file import to_bytes
+from qverdict.persistence.model_file import FORMAT, to_bytes
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 X, y = load_iris().data[::3, 1:3], load_iris().target[::3]
@@ -175,11 +175,11 @@ def test_every_fitted_attribute_is_declared(contender, tmp_path):
     model = clone(contender.estimator).fit(X, y)
     q.save(model, tmp_path / "m.qv")
     if contender.family != "classical":
-        assert vars(q.load(tmp_path / "m.qv")).keys() == vars(model).keys()
+        assert vars(q.load(tmp_path / "m.qv")).keys() == vars(model).keys() - {"_resolved"}
 
 
 def test_a_newer_file_is_refused(path):
-    rewritten(path, "manifest.json", lambda _: json.dumps({"format": 3}))
+    rewritten(path, "manifest.json", lambda _: json.dumps({"format": FORMAT + 1}))
     with pytest.raises(InputError, match="newer qverdict"):
         q.load(path)
 

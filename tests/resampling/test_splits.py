@@ -30,7 +30,7 @@ def every_fold(cv=None, **structure):
     """Outer and inner, as rows of the table."""
     for split in Plan(make_problem(X, Y, **structure), [], Settings(), cv).splits:
         yield split.train, split.test
-        for train, test in (*split.inner, *split.full):
+        for train, test in (*split.inner.of_sample, *split.inner.of_all):
             yield split.train[train], split.train[test]
 
 

@@ -42,6 +42,7 @@ class Exact(Backend):
     name = "exact"
     shots = None
     max_qubits = None
+    is_exact = True
     has_adjoint = True
 
     def __post_init__(self) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from qiskit.transpiler import Target
 
+from qverdict.backends.capacity import Reading, affordable_qubits, check_fits
 from qverdict.backends.cost import metered
 from qverdict.backends.timing import USUAL_CLOCK, Clock
 from qverdict.circuits.lines import longest_good_line
@@ -15,6 +16,7 @@ from qverdict.circuits.placement import Device
 from qverdict.engine.derivatives import Pullback
 from qverdict.engine.observables import Observables
 from qverdict.errors import check_count
+from qverdict.limits import MEMORY_BUDGET
 from qverdict.records.cost import Cost
 
 _USUAL_QUBITS = 4
@@ -45,6 +47,10 @@ class Limits(NamedTuple):
 
     def cap(self, wanted: int, local: bool = False) -> int:
         return min(wanted, (self.local if local else self.whole) or wanted)
+
+    def qubits_for(self, sample: ParametricCircuit, reading: Reading) -> int:
+        """Return the width that a model should choose for circuits like `sample`."""
+        return self.cap(*affordable_qubits(sample.program, reading))
 
 
 def check_max_qubits(max_qubits: int | str | None) -> None:
@@ -91,6 +97,10 @@ class Backend(ABC):
     shots: int | None
     """The runs of each circuit, or None if values carry no sampling error."""
     max_qubits: int | str | None
+    memory = MEMORY_BUDGET
+    """The bytes that simulating a circuit may take."""
+    is_exact = False
+    """Whether values carry neither sampling error nor noise."""
     is_device = False
     """Whether circuits cost money."""
     has_adjoint = False
@@ -122,6 +132,10 @@ class Backend(ABC):
     def clock(self) -> Clock:
         """The gate times of the device for which costs are estimated."""
         return USUAL_CLOCK
+
+    def check_fits(self, circuit: ParametricCircuit, reading: Reading) -> None:
+        """Raise `TooLargeError` if the circuit is too wide to be simulated and read in this way."""
+        check_fits(circuit.program, reading, self.memory)
 
     def approve(self, cost: Cost) -> None:  # noqa: B027
         """State the cost of some work that is about to start, and refuse it if it is too high."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from qiskit import QuantumCircuit
@@ -13,8 +13,9 @@ from qiskit.circuit import Parameter, ParameterVector
 from qverdict.circuits.feature_maps import ENTANGLEMENTS, coupled_pairs
 from qverdict.circuits.lowering import natural_order
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.roles import INPUT_NAMES, stem, with_roles
 from qverdict.circuits.separable import without_entanglement
-from qverdict.circuits.sources import FORMS, Source
+from qverdict.circuits.sources import FORMS, Source, is_function, read_file
 from qverdict.errors import InputError, check_choice, check_count
 
 Ansatz: TypeAlias = Source
@@ -109,7 +110,9 @@ def _scaled_reuploading(b: Builder, shape: Shape) -> None:
         if layer:
             b.couple("cz", shape.entanglement, layer - 1)
         scales = [b.weight(Start(scale / uploads, 0.1, decay=10)) for _ in b.inputs]
-        offsets = [b.weight(Start(np.pi / 2 * (layer == uploads - 1), 0.3)) for _ in b.inputs]
+        offsets = [
+            b.weight(Start(np.pi / 2 if layer == uploads - 1 else 0.0, 0.3)) for _ in b.inputs
+        ]
         b.encode([s * x + o for s, x, o in zip(scales, b.inputs, offsets, strict=True)])
 
 
@@ -161,6 +164,29 @@ ANSATZES = {
 }
 
 
+def read_ansatz(source: Any, n_qubits: int = 0) -> QuantumCircuit | ParametricCircuit:
+    """Return a user's ansatz. One with inputs named x beside its weights gets those roles."""
+    circuit = _called(source, n_qubits) if is_function(source) else read_file(source)
+    if isinstance(circuit, QuantumCircuit):
+        are_inputs = {stem(parameter.name) in INPUT_NAMES for parameter in circuit.parameters}
+        return with_roles(circuit, 0) if are_inputs == {True, False} else circuit
+    return circuit
+
+
+def _called(function: Any, n_qubits: int) -> QuantumCircuit:
+    advice = (
+        "An ansatz that is a function must turn a number of qubits into a Qiskit circuit. For a "
+        "QNode, give ParametricCircuit.from_pennylane(qnode, n_inputs, weight_shapes)."
+    )
+    try:
+        circuit = function(n_qubits)
+    except Exception as error:
+        raise InputError(f"{advice} This one raised {type(error).__name__}: {error}.") from error
+    if not isinstance(circuit, QuantumCircuit):
+        raise InputError(advice)
+    return circuit
+
+
 def trainable_circuit(
     encoder: ParametricCircuit,
     ansatz: str | QuantumCircuit,
@@ -168,7 +194,7 @@ def trainable_circuit(
     entanglement: str,
     n_outputs: int = 1,
 ) -> Trainable:
-    """`depth` counts a named ansatz's entangling layers, or its uploads if it re-uploads."""
+    """Join a feature map to an ansatz. `depth` counts a named one's layers or uploads."""
     if isinstance(ansatz, QuantumCircuit):
         return whole_circuit(_with_own_ansatz(encoder, ansatz), entanglement)
     check_choice("ansatz", ansatz, ANSATZES, besides=FORMS)
@@ -181,7 +207,7 @@ def trainable_circuit(
 
 
 def whole_circuit(circuit: ParametricCircuit, entanglement: str) -> Trainable:
-    """One that has its own inputs and weights."""
+    """Return a user's circuit that has both inputs and weights as the whole model."""
     chosen = without_entanglement(circuit) if entanglement == "none" else circuit
     return Trainable(chosen, (_ANY_ANGLE,) * len(circuit.weights))
 

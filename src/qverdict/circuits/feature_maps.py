@@ -14,7 +14,7 @@ from qiskit.circuit.library import n_local, pauli_feature_map
 from qverdict.circuits.amplitudes import AmplitudeEncoding
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.separable import without_entanglement
-from qverdict.circuits.sources import FORMS, Source, is_circuit, own_circuit
+from qverdict.circuits.sources import FORMS, Source, is_circuit, read_circuit
 from qverdict.errors import InputError, TooLargeError, check_choice, check_count
 from qverdict.limits import MAX_AMPLITUDES, MAX_QUBITS
 
@@ -34,21 +34,22 @@ class Settings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Encoding:
+class NamedMap:
     build: Callable[[Settings], QuantumCircuit]
     features_for: Callable[[int, int], int] = lambda n_qubits, reps: n_qubits
+    """Returns how many features so many qubits take, with so many repetitions."""
     entanglement: str = "linear"
-    """What "auto" means."""
+    """The coupling that "auto" means."""
     has_pairs: bool = True
     """Whether `entanglement` chooses the qubits that it couples."""
     paulis: tuple[str, ...] = ()
     plain: str | None = None
-    """The map that stands for it without entanglement, if its gates cannot just be taken out."""
+    """The map that entanglement="none" gives, if this one has no form without entangling gates."""
     most_features: int = MAX_QUBITS
 
 
 def coupled_pairs(n: int, entanglement: str, layer: int = 0) -> list[tuple[int, int]]:
-    """As Qiskit couples the qubits in that layer of a circuit."""
+    """Return the pairs of qubits that Qiskit couples in that layer of a circuit."""
     if n < 2 or entanglement == "none":
         return []
     if entanglement in ("linear", "full"):
@@ -59,7 +60,7 @@ def coupled_pairs(n: int, entanglement: str, layer: int = 0) -> list[tuple[int, 
 
 
 def _pauli(s: Settings) -> QuantumCircuit:
-    single = [pauli for pauli in s.paulis if len(pauli) == 1] * (s.entanglement == "none")
+    single = [pauli for pauli in s.paulis if len(pauli) == 1 and s.entanglement == "none"]
     if not (fitting := single or [pauli for pauli in s.paulis if len(pauli) <= s.n]):
         raise InputError(f"Every one of {[*s.paulis]} needs more qubits than the {s.n} there are.")
     pairs = "linear" if s.entanglement == "none" else s.entanglement
@@ -67,7 +68,7 @@ def _pauli(s: Settings) -> QuantumCircuit:
 
 
 def _rotations(s: Settings, axes: str) -> QuantumCircuit:
-    """A rotation by each feature, so many to a qubit, with a layer of CZ between repetitions."""
+    """Rotate each qubit by a feature about each of `axes`, with CZ gates between repetitions."""
     circuit, x = QuantumCircuit(-(-s.n // len(axes))), ParameterVector("x", s.n)
     for rep in range(s.reps):
         for pair in coupled_pairs(circuit.num_qubits, s.entanglement, rep - 1) if rep else ():
@@ -112,23 +113,23 @@ def _amplitudes(n: int, padding: list[float], copies: int) -> QuantumCircuit:
 
 
 FEATURE_MAPS = {
-    "zz": Encoding(_pauli, paulis=("Z", "ZZ")),
-    "z": Encoding(_pauli, paulis=("Z",), has_pairs=False),
-    "pauli": Encoding(_pauli, paulis=("Z", "YY")),
-    "angle": Encoding(lambda s: _rotations(s, "Y")),
-    "dense_angle": Encoding(lambda s: _rotations(s, "YZY"), lambda n_qubits, reps: 3 * n_qubits),
-    "iqp": Encoding(_iqp, entanglement="full"),
-    "heisenberg": Encoding(
+    "zz": NamedMap(_pauli, paulis=("Z", "ZZ")),
+    "z": NamedMap(_pauli, paulis=("Z",), has_pairs=False),
+    "pauli": NamedMap(_pauli, paulis=("Z", "YY")),
+    "angle": NamedMap(lambda s: _rotations(s, "Y")),
+    "dense_angle": NamedMap(lambda s: _rotations(s, "YZY"), lambda n_qubits, reps: 3 * n_qubits),
+    "iqp": NamedMap(_iqp, entanglement="full"),
+    "heisenberg": NamedMap(
         _heisenberg, lambda n_qubits, reps: n_qubits - 1, has_pairs=False, plain="angle"
     ),
-    "amplitude": Encoding(
+    "amplitude": NamedMap(
         lambda s: _amplitudes(s.n, [], 1),
         lambda n_qubits, reps: 2**n_qubits,
         has_pairs=False,
         plain="angle",
         most_features=MAX_AMPLITUDES,
     ),
-    "padded_amplitude": Encoding(
+    "padded_amplitude": NamedMap(
         lambda s: _amplitudes(s.n, [1.0], s.reps),
         lambda n_qubits, reps: 2 ** (n_qubits // reps) - 1,
         has_pairs=False,
@@ -138,8 +139,8 @@ FEATURE_MAPS = {
 }
 
 
-def encoding_of(feature_map: FeatureMap, entanglement: str) -> Encoding | None:
-    """None for a circuit of the user's."""
+def named_map(feature_map: FeatureMap, entanglement: str) -> NamedMap | None:
+    """Return the built-in map of this name, or None for a circuit of the user's."""
     check_choice("entanglement", entanglement, ("auto", *ENTANGLEMENTS))
     if is_circuit(feature_map):
         return None
@@ -155,9 +156,9 @@ def feature_map_circuit(
     entanglement: str = "auto",
     paulis: Sequence[str] | None = None,
 ) -> ParametricCircuit:
-    """A named map for `n_features` features, or the user's own circuit as it is."""
-    if (encoding := encoding_of(feature_map, entanglement)) is None:
-        circuit = own_circuit(feature_map, n_features)
+    """Return a named map's circuit for `n_features` features, or the user's own circuit."""
+    if (named := named_map(feature_map, entanglement)) is None:
+        circuit = read_circuit(feature_map, n_features)
         return without_entanglement(circuit) if entanglement == "none" else circuit
     check_count("reps", reps)
     if paulis is not None:
@@ -165,20 +166,20 @@ def feature_map_circuit(
             raise InputError(f"paulis applies to feature_map='pauli' only, not {feature_map!r}.")
         if isinstance(paulis, str) or not all(p and set(p) <= set("XYZ") for p in paulis):
             raise InputError(f"paulis must be a list such as ['Z', 'XX'], not {paulis!r}.")
-    terms = tuple(paulis or encoding.paulis)
-    pairs = encoding.entanglement if entanglement == "auto" else entanglement
+    terms = tuple(paulis or named.paulis)
+    pairs = named.entanglement if entanglement == "auto" else entanglement
     entangles = max(map(len, terms)) > 1 if terms else reps > 1 or feature_map == "iqp"
-    all_to_all = entangles and encoding.has_pairs and pairs == "full"
-    if n_features > (limit := _MOST_QUBITS_ALL_TO_ALL if all_to_all else encoding.most_features):
+    all_to_all = entangles and named.has_pairs and pairs == "full"
+    if n_features > (limit := _MOST_QUBITS_ALL_TO_ALL if all_to_all else named.most_features):
         raise TooLargeError(
             f"{n_features:,} features are past the limit of {limit:,} for {feature_map!r} with "
             f"entanglement={pairs!r}. Reduce the features first (QuantumSVC does so by itself); "
-            f"entanglement='linear' allows {encoding.most_features:,}."
+            f"entanglement='linear' allows {named.most_features:,}."
         )
-    return _named_map(encoding, Settings(n_features, int(reps), pairs, terms))
+    return _built(named, Settings(n_features, int(reps), pairs, terms))
 
 
 @lru_cache(maxsize=64)
-def _named_map(encoding: Encoding, settings: Settings) -> ParametricCircuit:
-    circuit = ParametricCircuit.verbatim(encoding.build(settings))
+def _built(named: NamedMap, settings: Settings) -> ParametricCircuit:
+    circuit = ParametricCircuit.verbatim(named.build(settings))
     return without_entanglement(circuit) if settings.entanglement == "none" else circuit

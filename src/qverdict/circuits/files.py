@@ -69,7 +69,7 @@ def _read_qasm(content: bytes, name: str) -> QuantumCircuit:
 
 
 def _fault(error: BaseException) -> str:
-    """The parser's own error has no words. What caused it knows the place."""
+    """Say where the parser failed. Its own error has no message, but its cause has the line."""
     cause = error.__cause__.args[0] if error.__cause__ and error.__cause__.args else None
     if token := getattr(cause, "offendingToken", None):
         return f"line {token.line} has an unexpected {token.text[:30]!r}"

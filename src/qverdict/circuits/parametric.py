@@ -72,7 +72,7 @@ class ParametricCircuit:
         observables: Observables | None = None,
         numberings: tuple[Numbering, ...] = (),
     ) -> "ParametricCircuit":
-        """With every qubit kept in its place, for a circuit that qverdict has built itself."""
+        """Wrap a circuit that qverdict has built itself, with every qubit kept in its place."""
         built, qubits = cls.__new__(cls), tuple(range(circuit.num_qubits))
         read = qubits if measured is None else tuple(measured)
         built._hold(circuit.copy(), inputs, weights, read, observables, numberings or (qubits,))
@@ -85,7 +85,7 @@ class ParametricCircuit:
         n_inputs: int,
         weight_shapes: Mapping[str, int | Sequence[int]] | None = None,
     ) -> "ParametricCircuit":
-        """From a QNode or a quantum function. Its ``qml.expval`` results become the observables.
+        """Read a QNode or a quantum function. Its ``qml.expval`` results become the observables.
 
         Parameters
         ----------
@@ -97,7 +97,7 @@ class ParametricCircuit:
         """
         from qverdict.circuits.pennylane import traced
 
-        return traced(function, n_inputs, weight_shapes or {})
+        return cls.verbatim(*traced(function, n_inputs, weight_shapes or {}))
 
     def with_gates(
         self,
@@ -105,7 +105,7 @@ class ParametricCircuit:
         inputs: Sequence[Parameter] | None = None,
         weights: Sequence[Parameter] | None = None,
     ) -> "ParametricCircuit":
-        """Another circuit on the same qubits, which is read in the same way."""
+        """Return another circuit on the same qubits, which is measured in the same way."""
         inputs = self.inputs if inputs is None else inputs
         weights = self.weights if weights is None else weights
         return self.verbatim(
@@ -113,7 +113,7 @@ class ParametricCircuit:
         )
 
     def bound(self, values: Iterable[float]) -> QuantumCircuit:
-        """With these values for its weights."""
+        """Return the Qiskit circuit with these values for its weights."""
         pairs = dict(zip(self.weights, values, strict=True))
         return self.circuit.assign_parameters(pairs, strict=False)
 
@@ -135,7 +135,7 @@ class ParametricCircuit:
         self.program = lower(circuit, self.inputs, self.weights)
 
     def __deepcopy__(self, memo: dict) -> "ParametricCircuit":
-        """It never changes, so clones of a model share it, and whatever is cached about it."""
+        """Share the circuit between clones, with whatever is cached about it: it never changes."""
         return self
 
     def __repr__(self) -> str:

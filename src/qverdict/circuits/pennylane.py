@@ -11,8 +11,9 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Gate, Parameter, ParameterExpression, ParameterVector
 from qiskit.circuit.library import UnitaryGate, get_standard_gate_name_mapping
 
-from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.lowering import lower
 from qverdict.engine.observables import Observables
+from qverdict.engine.program import Program
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import InputError
 from qverdict.limits import MEMORY_BUDGET
@@ -49,8 +50,11 @@ _ADVICE = (
 
 def traced(
     function: Any, n_inputs: int, weight_shapes: Mapping[str, int | Sequence[int]]
-) -> ParametricCircuit:
-    """Its inputs are the leading features that it uses. It is checked against PennyLane's state."""
+) -> tuple[Any, ...]:
+    """Return the circuit, its inputs, weights, measured qubits and observables.
+
+    The inputs are the leading features that it uses. Its state is checked against PennyLane's.
+    """
     plain = function.func if isinstance(function, qml.QNode) else function
     shapes = {name: tuple(np.atleast_1d(shape)) for name, shape in weight_shapes.items()}
     shapes = {_input_name(plain, shapes): (n_inputs,), **shapes}
@@ -77,11 +81,11 @@ def traced(
             f"The PennyLane circuit cannot be followed for a row of {n_inputs} features "
             f"({type(error).__name__}: {str(error).rstrip('.')}). {_ADVICE}"
         ) from error
-    _check(ParametricCircuit.verbatim(circuit, [*inputs, *weights]), tape_at, wires)
+    _check(lower(circuit, [*inputs, *weights], ()), tape_at, wires)
     present = set(circuit.parameters)
     used = max((k + 1 for k, symbol in enumerate(inputs) if symbol in present), default=0)
     measured, observables = _read(tape.measurements, wires)
-    return ParametricCircuit.verbatim(circuit, inputs[:used], weights, measured, observables)
+    return circuit, inputs[:used], weights, measured, observables
 
 
 def _input_name(function: Any, weights: Mapping[str, Any]) -> str:
@@ -135,7 +139,7 @@ def _gates(operation: Any) -> Iterator[tuple[Gate, list[Any]]]:
 
 
 def _read(measurements: Sequence[Any], wires: list[Any]) -> tuple[Any, Observables | None]:
-    """The qubits whose outcomes it returns, or else the Pauli sums whose expectations it does."""
+    """Return the qubits whose outcomes are measured, or else the Pauli sums whose means are."""
     sums = [m.obs.pauli_rep for m in measurements if isinstance(m, qml.measurements.ExpectationMP)]
     if sums and len(sums) == len(measurements) and all(each is not None for each in sums):
         terms = tuple(
@@ -148,11 +152,11 @@ def _read(measurements: Sequence[Any], wires: list[Any]) -> tuple[Any, Observabl
     return list(read) or None, None
 
 
-def _check(circuit: ParametricCircuit, tape_at: Any, wires: list[Any]) -> None:
+def _check(program: Program, tape_at: Any, wires: list[Any]) -> None:
     if len(wires) > _MOST_QUBITS_CHECKED:
         return
-    point = np.random.default_rng(0).uniform(0.1, 0.4, (1, len(circuit.inputs)))
-    ours = Statevectors(circuit.program, MEMORY_BUDGET).embed(point)[0]
+    point = np.random.default_rng(0).uniform(0.1, 0.4, (1, program.n_inputs))
+    ours = Statevectors(program, MEMORY_BUDGET).embed(point)[0]
     with qml.QueuingManager.stop_recording():
         tape = qml.tape.QuantumScript(tape_at(point[0]).operations, [qml.state()])
         (theirs,) = qml.execute([tape], qml.device("default.qubit", wires=wires[::-1]))

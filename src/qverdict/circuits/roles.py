@@ -14,12 +14,12 @@ WEIGHT_NAMES = ("w", "weight", "weights", "θ", "theta", "thetas", "param", "par
 
 
 def stem(name: str) -> str:
-    """x for x[3], for x3, and for _x_3_, which is how Qiskit writes the first to OpenQASM."""
+    """Return a parameter's name without its index: x for x[3], x3 and OpenQASM's _x_3_."""
     return re.sub(r"[\W\d_]+", "", name).lower()
 
 
 def weights_of(circuit: QuantumCircuit, n_features: int) -> list[Parameter]:
-    """By name. Other names than the usual are weights only if the features do not fill them."""
+    """Return the weights, by name. Unusual names are weights only if features cannot fill them."""
     every = natural_order(circuit.parameters)
     inputs, weights = (_named(every, names) for names in (INPUT_NAMES, WEIGHT_NAMES))
     too_many = len(every) > n_features
@@ -35,8 +35,8 @@ def with_roles(circuit: QuantumCircuit, n_features: int) -> ParametricCircuit:
 def describe_roles(circuit: ParametricCircuit) -> str:
     def listed(parameters: tuple[Parameter, ...], role: str) -> str:
         stems = dict.fromkeys(stem(parameter.name) for parameter in parameters)
-        names = f" ({', '.join(stems)})" * (0 < len(stems) <= 4)
-        return f"{len(parameters)} {role}{'s' * (len(parameters) != 1)}{names}"
+        count = f"1 {role}" if len(parameters) == 1 else f"{len(parameters)} {role}s"
+        return f"{count} ({', '.join(stems)})" if 0 < len(stems) <= 4 else count
 
     return f"{listed(circuit.inputs, 'input')} and {listed(circuit.weights, 'weight')}"
 

@@ -5,29 +5,61 @@ from functools import lru_cache
 from typing import Any
 
 from qiskit import QuantumCircuit
+from qiskit.circuit import Parameter, ParameterExpression
 from qiskit.circuit.library import RYGate, RZGate
 
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.circuits.lowering import standard_name
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.records.trial import Entanglement
 
 Step = tuple[Any, tuple[int, ...]]
 
 
 @lru_cache(maxsize=64)
+def entanglement_of(circuit: ParametricCircuit) -> Entanglement:
+    """Return whether the circuit has entangling gates, and whether it has a form without them.
+
+    It has none if some feature enters only through such gates, as amplitudes do.
+    """
+    steps = _steps_of(circuit)
+    if not (dropped := _entangling(steps, circuit.circuit.num_qubits)):
+        return "absent"
+    every, kept = (
+        {p for k in places for angle in steps[k][0].params for p in _parameters(angle)}
+        for places in (range(len(steps)), set(range(len(steps))) - dropped)
+    )
+    return "inseparable" if (every - kept) & set(circuit.inputs) else "removable"
+
+
+@lru_cache(maxsize=64)
 def without_entanglement(circuit: ParametricCircuit) -> ParametricCircuit:
-    """The same inputs and weights; `circuit` itself if it has no entangling gate.
+    """Return the circuit without its entangling gates, with the same inputs and weights.
+
+    Amplitudes on several qubits become angles, dealt out to the same qubits. That is another
+    encoding, so it never serves as a control.
+    """
+    steps, plain = _steps_of(circuit), QuantumCircuit(circuit.circuit.num_qubits)
+    if not (dropped := _entangling(steps, plain.num_qubits)):
+        return circuit
+    for k, (gate, at) in enumerate(steps):
+        if k not in dropped:
+            plain.append(gate, at)
+        elif encodes_amplitudes(gate):
+            for n, angle in enumerate(gate.params):
+                plain.append((RYGate, RZGate)[n // len(at) % 2](angle), [at[n % len(at)]])
+    return circuit.with_gates(plain)
+
+
+def _entangling(steps: list[Step], n_qubits: int) -> set[int]:
+    """Return the positions of the entangling gates.
 
     CX, a phase on its target and the same CX are one gate, a ZZ rotation, and go together. So the
-    ZZ map becomes the Z map. Amplitudes become angles, dealt out to the same qubits.
+    ZZ map becomes the Z map.
     """
-    n_qubits = circuit.circuit.num_qubits
-    steps = list(_steps(circuit.circuit, tuple(range(n_qubits))))
     dropped = {
         k for k, (gate, at) in enumerate(steps) if len(at) > 1 and standard_name(gate) != "swap"
     }
-    if not dropped and not any(encodes_amplitudes(g.operation) for g in circuit.circuit.data):
-        return circuit
     on_wire: list[list[int]] = [[] for _ in range(n_qubits)]
     for k, (gate, at) in enumerate(steps):
         if standard_name(gate) == "cx" and on_wire[at[0]] and len(on_wire[at[1]]) > 1:
@@ -41,15 +73,19 @@ def without_entanglement(circuit: ParametricCircuit) -> ParametricCircuit:
                 dropped.add(middle)
         for qubit in at:
             on_wire[qubit].append(k)
-    plain = QuantumCircuit(n_qubits)
-    for k, step in enumerate(steps):
-        if k not in dropped:
-            plain.append(*step)
-    return circuit.with_gates(plain)
+    return dropped
+
+
+def _parameters(angle: object) -> set[Parameter]:
+    return angle.parameters if isinstance(angle, ParameterExpression) else set()
+
+
+def _steps_of(circuit: ParametricCircuit) -> list[Step]:
+    return list(_steps(circuit.circuit, tuple(range(circuit.circuit.num_qubits))))
 
 
 def _steps(circuit: QuantumCircuit, wires: tuple[int, ...]) -> Iterator[Step]:
-    """Blocks are opened, since they may hold one-qubit gates too."""
+    """Yield each gate with its qubits. Blocks are opened, since they may hold one-qubit gates."""
     for instruction in circuit.data:
         gate, at = (
             instruction.operation,
@@ -57,12 +93,9 @@ def _steps(circuit: QuantumCircuit, wires: tuple[int, ...]) -> Iterator[Step]:
         )
         if gate.name in ("barrier", "measure") or not at:
             continue
-        if encodes_amplitudes(gate):
-            for k, angle in enumerate(gate.params):
-                yield (RYGate, RZGate)[k // len(at) % 2](angle), (at[k % len(at)],)
-            continue
         is_block = len(at) > 1 and not standard_name(gate) and gate.name != "unitary"
-        if is_block and (inner := getattr(gate, "definition", None)) is not None:
+        inner = getattr(gate, "definition", None) if is_block else None
+        if inner is not None and not encodes_amplitudes(gate):
             yield from _steps(inner, at)
         else:
             yield gate, at

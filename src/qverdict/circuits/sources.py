@@ -1,4 +1,4 @@
-"""A user's circuit, in whatever form they hold it."""
+"""Read a user's circuit, in whatever form they hold it, into a `ParametricCircuit`."""
 
 import inspect
 import os
@@ -23,24 +23,19 @@ _MOST_WIDTHS_TRIED = 130
 
 
 def is_circuit(source: object) -> bool:
-    """And not a name, or an estimator."""
+    """Return True for a circuit, a circuit file or a function that builds a circuit."""
     plain = isinstance(source, QuantumCircuit | ParametricCircuit) or is_circuit_file(source)
     return plain or is_function(source)
 
 
 def is_function(source: object) -> bool:
-    """Its width follows the data."""
+    """Return True for a function or a QNode, whose circuit follows the width of the data."""
     return callable(source) and not (isinstance(source, type) or hasattr(source, "fit"))
 
 
-def own_circuit(source: Any, n_features: int) -> ParametricCircuit:
-    """For a table of `n_features`. It may have another number of inputs."""
-    if is_function(source):
-        source = _called(source, n_features)
-    elif is_circuit_file(source):
-        source = read_circuit_file(source)
-    elif isinstance(source, QuantumCircuit) and source.num_parameters == n_features:
-        source = ParametricCircuit(source)
+def read_circuit(source: Any, n_features: int) -> ParametricCircuit:
+    """Return the source's circuit for `n_features` features. Its inputs may differ in number."""
+    source = _called(source, n_features) if is_function(source) else read_file(source)
     circuit = with_roles(source, n_features) if isinstance(source, QuantumCircuit) else source
     if not isinstance(circuit, ParametricCircuit):
         raise InputError(f"Give {FORMS}; not {circuit!r}.")
@@ -49,27 +44,38 @@ def own_circuit(source: Any, n_features: int) -> ParametricCircuit:
     return circuit
 
 
-def read_source(path: Any) -> QuantumCircuit | ParametricCircuit:
-    """A file's circuit, with its roles fixed if its names leave no doubt about them."""
-    circuit = read_circuit_file(path)
-    return named if (named := with_roles(circuit, circuit.num_parameters)).weights else circuit
+def read_file(source: Any) -> Any:
+    """Return a file's circuit, or any other source as it is, in a form that can be stored.
+
+    QPY cannot hold another library's placeholder for amplitudes, so that is replaced by our gate.
+    """
+    source = read_circuit_file(source) if is_circuit_file(source) else source
+    if isinstance(source, QuantumCircuit) and any(
+        encodes_amplitudes(gate.operation) for gate in source.data
+    ):
+        return with_roles(source, source.num_parameters)
+    return source
 
 
-def widest_circuit(source: Any, n_features: int) -> ParametricCircuit:
-    """A function may take only some widths, as a QNode does on a device of so many wires."""
-    first = None
-    for width in range(n_features, 0, -1)[: _MOST_WIDTHS_TRIED if is_function(source) else 1]:
+def widest_circuit(source: Any, n_features: int, width: int | None = None) -> ParametricCircuit:
+    """Return the source's circuit with at most `n_features` inputs.
+
+    A function is asked for `width` inputs, and then for fewer until it gives a circuit: a QNode,
+    for one, takes no more features than its device has wires.
+    """
+    width, errors = width or n_features, []
+    widths = list(range(width, 0, -1)[:_MOST_WIDTHS_TRIED]) if is_function(source) else []
+    for each in dict.fromkeys([*widths, n_features]):
         try:
-            circuit = own_circuit(source, width)
+            circuit = read_circuit(source, each)
             check_inputs(circuit, n_features, or_fewer=True)
         except TooLargeError:
             raise
         except InputError as error:
-            first = first or error
+            errors.append(error)
         else:
             return circuit
-    assert first is not None
-    raise first
+    raise errors[0]
 
 
 def check_inputs(circuit: ParametricCircuit, n_features: int, or_fewer: bool = False) -> None:
@@ -82,6 +88,7 @@ def check_inputs(circuit: ParametricCircuit, n_features: int, or_fewer: bool = F
 
 
 def _called(function: Any, n: int) -> Any:
+    """Call a function with the width, or trace it as a PennyLane function of a row."""
     pennylane, said = sys.modules.get("pennylane"), ""
     if pennylane and isinstance(function, pennylane.QNode):
         return ParametricCircuit.from_pennylane(function, n)
@@ -100,16 +107,3 @@ def _called(function: Any, n: int) -> Any:
         return ParametricCircuit.from_pennylane(made if returned_one else function, n)
     except InputError as error:
         raise InputError(f"{error}{said}") from error
-
-
-def for_a_file(source: Any, made: ParametricCircuit | None) -> Any:
-    """What a model file keeps of a source, given the circuit that a fit `made` of it, if any.
-
-    Code and paths are not kept, and QPY cannot hold another library's placeholder gate.
-    """
-    if isinstance(source, QuantumCircuit):
-        usable = not any(encodes_amplitudes(gate.operation) for gate in source.data)
-        return source if usable else made or ParametricCircuit(source)
-    if is_circuit_file(source):
-        return made or read_circuit_file(source)
-    return made or source if is_function(source) else source

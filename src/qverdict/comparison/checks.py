@@ -1,6 +1,5 @@
 """Gather the typed findings of a comparison: leaks, baselines, noise, departures and remarks."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -11,9 +10,8 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.verdict import SIDES, standing
 from qverdict.models.registry import BY_TASK, ON_REQUEST
 from qverdict.models.variational.plateau import BARREN
-from qverdict.records.findings import ComparisonFindings, Leakage, Noise, Remark
-
-_REDUCTION = re.compile(r"reduced to [\d,]+ principal components|reduced by partial least squares")
+from qverdict.records.findings import ComparisonFindings, Leakage, Noise, Remark, RemarkKind
+from qverdict.records.trial import Reduction
 
 
 def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
@@ -53,13 +51,13 @@ def _departures(board: Scoreboard) -> Iterator[Remark]:
     if board.tuning_rows:
         yield Remark("tuning sample", count=board.tuning_rows)
     yield from board.departures
-    reduced: dict[str, dict[str, None]] = defaultdict(dict)
+    reduced: dict[Reduction, list[str]] = defaultdict(list)
     for entry in board.entries:
-        for note in (note for outcome in entry.outcomes for note in outcome.notes):
-            if words := _REDUCTION.search(note):
-                reduced[words[0]][entry.name] = None
+        for reduction in dict.fromkeys(r for o in entry.outcomes for r in o.reductions):
+            reduced[reduction].append(entry.name)
     for how, names in reduced.items():
-        yield Remark("reduced", list(names), text=f"{how} (PCA)" if "principal" in how else how)
+        kind: RemarkKind = "reduced by pca" if how.method == "pca" else "reduced by pls"
+        yield Remark(kind, names, how.n_components)
 
 
 def _noise(board: Scoreboard) -> Noise:
@@ -68,7 +66,7 @@ def _noise(board: Scoreboard) -> Noise:
     leads = {
         str(entry.outcomes[0].backend): lead
         for entry in board.entries
-        if entry.variant_of == name and (lead := board.lead(entry.outcomes, own))
+        if entry.contender.variant_of == name and (lead := board.lead(entry.outcomes, own))
     }
     return Noise(name, own[0].backend, leads)
 
@@ -86,7 +84,7 @@ def _model_remarks(board: Scoreboard) -> Iterator[Remark]:
         yield from standing(entry.contender, entry.failure, selected)
         if entry.contender.remark:
             yield Remark("model note", [entry.name], text=entry.contender.remark)
-        if entry.one_class_folds and not entry.is_baseline:
+        if entry.one_class_folds and not entry.contender.tags.is_baseline:
             yield Remark("constant predictions", [entry.name], entry.one_class_folds, n_splits)
         for note, count in Counter(n for o in entry.outcomes for n in o.notes).items():
             yield Remark("model note", [entry.name], count, n_splits, note)

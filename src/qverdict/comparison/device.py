@@ -41,7 +41,9 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
 
     name = f"{champions[0] if len(set(champions)) == 1 else 'chosen'}@{device.name}"
     outcomes = [parse(Outcome, store.records[key]) for key in trials]
-    measured = Entry(replace(able[0].contender, name=name), list(trials), outcomes)
+    measured = Entry(
+        replace(able[0].contender, name=name, variant_of=champions[0]), list(trials), outcomes
+    )
     others = [
         replace(e, contender=replace(e.contender, aside=e.contender.family != "classical"))
         for e in board.entries

@@ -1,268 +1,183 @@
-"""Why a quantum kernel works on a data set, or why it does not."""
+"""Explain a comparison's best quantum kernel. Every score is from trials on its own splits."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections import Counter
 from copy import copy
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike
 from sklearn.base import clone
-from sklearn.exceptions import NotFittedError
 from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
-from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.validation import check_array
+from sklearn.pipeline import Pipeline
 
-from qverdict.arrays import from_one_hot
 from qverdict.backends import metered
-from qverdict.comparison.target import read_target
-from qverdict.errors import InputError
-from qverdict.metrics.labels import balanced_accuracy
-from qverdict.metrics.regression import r2
-from qverdict.models.classical.svm import RBFSearch
-from qverdict.models.foreign import capabilities
-from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
-from qverdict.models.kernel.concentration import concentration, describe_concentration
+from qverdict.comparison.controls import Controls
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.scoreboard import Entry, Scoreboard
+from qverdict.comparison.trial import Trial
+from qverdict.estimators.inspection import describe, main_part
+from qverdict.estimators.protocol import Description
+from qverdict.execution.keys import content_key
+from qverdict.execution.runner import Runner
+from qverdict.models.contender import Contender
+from qverdict.models.kernel.concentration import concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.projected import ProjectedKernel
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svr import QuantumSVR
-from qverdict.models.search import TuningSet
-from qverdict.preprocessing.scaling import Scaler
-from qverdict.records.comparison import KernelMeasures
-from qverdict.report.wording.comparison import entanglement_sentence
-from qverdict.silence import filters_restored, silenced
-from qverdict.solvers.svm import PENALTIES, held_out_predictions
+from qverdict.models.registry import rbf_for
+from qverdict.records.comparison import GramMaps, ModelDiagnosis
+from qverdict.records.summary import as_document
+from qverdict.records.trial import Candidate
+from qverdict.report.wording.diagnosis import worded_diagnosis
 from qverdict.stats import kernels
-from qverdict.stats.intervals import corrected_interval
-from qverdict.stats.sampling import quantile_strata, stratified_folds, stratified_sample
+from qverdict.stats.sampling import stratified_sample
 
 ROWS = 400
+"""A kernel is measured on a sample of this many rows."""
 
-_WORSE = 0.03
-_SCRAMBLED = 0.5
-# For any labels, the classical kernel needs at most g² times as many rows: here, about ten.
-_ROOM = 3.0
+_HEAT_MAP_SIDE = 50
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
-class Diagnosis(KernelMeasures):
-    """Measures of a kernel on a sample of rows. Print it for the sentences.
+@dataclass(frozen=True)
+class Explanation:
+    """The task of measuring one quantum kernel beside the tuned RBF kernel."""
 
-    Attributes
-    ----------
-    sentences : list of str
-    entanglement : str
-        The one of `sentences` that is about entanglement.
-    concentration : {"identity", "constant", None}
-    locality : float
-        1 if each row's nearest neighbour looks identical to it, 0 if it looks like any other row.
-    alignment, rbf_alignment : float
-        Centred, with the targets.
-    effective_rank, geometric_difference, rbf_similarity : float
-    ridge : float
-        At which the geometric difference was taken.
-    shots : int
-        For each entry, to bring its error down to a tenth of the entries' spread.
-    score, rbf_score, retuned_score, unentangled_score : float
-        Cross-validated balanced accuracy or R² on the sample, each at its best settings. They
-        explain, and are too hopeful for a verdict.
-    gram, rbf_gram : ndarray
-        With the rows in order of their targets.
-    """
-
-    entanglement: str
-    gram: np.ndarray = field(compare=False)
-    rbf_gram: np.ndarray = field(compare=False)
-
-    def __repr__(self) -> str:
-        return "\n".join(self.sentences)
-
-
-class _Tuned(NamedTuple):
-    scores: np.ndarray
-    settings: dict[str, Any]
-    gram: np.ndarray
+    trial: Trial
+    candidate: Candidate
+    rbf_trial: Trial
+    rbf_candidate: Candidate
+    scores: dict[str, Any]
+    """The fields of the diagnosis that come from trials."""
 
     @property
-    def score(self) -> float:
-        return float(self.scores.mean())
+    def group(self) -> str:
+        settings = self.candidate, self.rbf_candidate
+        return content_key("explanation", self.trial.group, settings, self.scores)
+
+    def run(self) -> dict[str, Any]:
+        diagnosis, *grams = self.measure()
+        step = -(-diagnosis.n_rows // _HEAT_MAP_SIDE)
+        maps = GramMaps(*(gram[::step, ::step].round(4).tolist() for gram in grams))
+        return as_document(diagnosis) | as_document(maps)
+
+    def measure(
+        self, fitted: Description | None = None
+    ) -> tuple[ModelDiagnosis, np.ndarray, np.ndarray]:
+        """Return the diagnosis and both Gram matrices; of the `fitted` model, if one is given."""
+        problem, split = self.trial.problem, self.trial.split
+        rng = np.random.default_rng(split.seed)
+        sample = stratified_sample(problem.strata[split.train], ROWS, rng)
+        # A copy would be its row's nearest neighbour, and make any kernel look local.
+        rows = split.train[sample]
+        rows = rows[~problem.X.iloc[rows].duplicated().to_numpy()]
+        rows = rows[np.argsort(problem.y[rows], kind="stable")]
+        X, y = problem.X.iloc[rows], problem.y[rows]
+        with metered(alone=True):
+            model = fitted or describe(self.trial.tuner.fit(self.candidate, sample)[0])
+            kernel, inputs = copy(model.kernel).set_params(backend=None), model.inputs(X)
+            gram = kernel(inputs)
+        rbf_inputs = self.rbf_trial.tuner.fit(self.rbf_candidate, sample)[0][:-1].transform(X)
+        rbf_gram = rbf_kernel(rbf_inputs, gamma=self.rbf_candidate.params["gamma"])
+        others, ideal = kernels.off_diagonal(gram), kernels.ideal_gram(y, bool(problem.classes))
+        difference = kernels.least_geometric_difference(inputs * kernel.bandwidth, gram)
+        shots = 100 * kernel.shot_variance(others).mean() / max(others.var(), 1e-30)
+        diagnosis = ModelDiagnosis(
+            model=self.trial.contender.name,
+            sentences=[],
+            n_rows=len(gram),
+            bandwidth=float(np.mean(kernel.bandwidth)),
+            concentration=concentration(gram),
+            locality=_locality(others, inputs),
+            alignment=kernels.centred_alignment(gram, ideal),
+            rbf_alignment=kernels.centred_alignment(rbf_gram, ideal),
+            effective_rank=kernels.effective_rank(gram),
+            geometric_difference=difference.value,
+            ridge=difference.ridge,
+            rbf_similarity=kernels.centred_alignment(gram, rbf_gram),
+            shots=max(1, math.ceil(shots)),
+            **self.scores,
+        )
+        return worded_diagnosis(diagnosis), gram, rbf_gram
 
 
-@filters_restored()
-def diagnose(
-    X: ArrayLike,
-    y: ArrayLike,
-    model: QuantumKernel | QuantumKernelSVM | None = None,
-    *,
-    task: str | None = None,
-    random_state: int = 0,
-) -> Diagnosis:
-    """Explain a quantum kernel on up to 400 rows, with exact values.
+def explanation(plan: Plan, board: Scoreboard, runner: Runner) -> Explanation | None:
+    """Return the task that explains the best quantum kernel, if there is one.
 
-    Parameters
-    ----------
-    X : array of shape (n_rows, n_features)
-    y : array of shape (n_rows,)
-    model : QuantumKernel, QuantumSVC or QuantumSVR, optional
-        A kernel takes `X` as given. An estimator brings its own scaling, and is fitted to the
-        sample unless it already is. By default, a `QuantumSVC` or `QuantumSVR`.
-    task : {"classification", "regression"}, optional
-    random_state : int, default 0
-        Seeds the sample and the tuning.
-
-    Returns
-    -------
-    Diagnosis
-        The measures, and `sentences` that explain them. It prints as those.
-
-    Examples
-    --------
-    >>> from sklearn.datasets import load_iris
-    >>> from qverdict import diagnose
-    >>> X, y = load_iris(return_X_y=True)
-    >>> found = diagnose(X, y)
-    >>> bool(found.alignment > 0.5), found.sentences[0][:13]
-    (True, 'Its alignment')
+    The kernel is scored beside a tuned RBF kernel, and beside itself with a tuned scaling and
+    bandwidth. Those two run here, on the plan's splits, unless the line-up has them already.
     """
-    rows, y = check_array(X, dtype=float, input_name="X"), from_one_hot(y)
-    if np.shape(y) != (len(rows),) or len(rows) < 2 * FOLDS:
-        raise InputError(f"Give at least {2 * FOLDS} rows, and a target for each.")
-    targets, classes, _ = read_target(pd.Series(np.asarray(y), name="y"), task)
-    rng = np.random.default_rng(random_state)
-    strata = targets if classes else quantile_strata(targets)
-    sample = stratified_sample(strata, ROWS, rng, fewest=FOLDS)
-    sample = sample[np.argsort(targets[sample], kind="stable")]
-    rows, targets = rows[sample], targets[sample]
-    if not classes:
-        targets = (targets - targets.mean()) / (targets.std() or 1.0)
-    with metered(alone=True):
-        kernel, inputs = _kernel_and_inputs(model, rows, targets, bool(classes))
-        folds = stratified_folds(strata[sample], FOLDS, rng)
-        return _measure(kernel, inputs, TuningSet(rows, targets, folds, True), bool(classes))
+    entries = [e for e in board.members("quantum") if e.contender.tags.has_quantum_kernel]
+    if not entries:
+        return None
+    entry, regression = max(entries, key=lambda e: e.inner_score), not plan.problem.classes
+    rivals = [rbf_for(plan.problem.task), _retuned(entry, regression)]
+    further = plan.with_contenders([board.equivalent(rival) for rival in rivals])
+    failures = runner.run(further.trials(), announce=False)
+    rbf, retuned = further.scoreboard(runner.store.records, failures).entries
+    if not rbf.outcomes:
+        return None
 
+    def score(rival: Entry | None) -> float | None:
+        return board.score(rival.outcomes).estimate if rival and rival.outcomes else None
 
-def _kernel_and_inputs(
-    model: Any, X: np.ndarray, y: np.ndarray, classes: bool
-) -> tuple[QuantumKernel, np.ndarray]:
-    if model is None:
-        model = QuantumSVC() if classes else QuantumSVR()
-    if not capabilities(model).has_quantum_kernel:
-        raise InputError(f"Give a QuantumKernel, or a model that has one, not {model!r}.")
-    try:
-        kernel, inputs = capabilities(model).quantum_kernel(X)
-    except NotFittedError:
-        exact = [name for name in model.get_params() if name.split("__")[-1] == "backend"]
-        model = _quietly_fitted(clone(model).set_params(**dict.fromkeys(exact)), X, y)
-        kernel, inputs = capabilities(model).quantum_kernel(X)
-    return copy(kernel).set_params(backend=None), inputs
-
-
-def _quietly_fitted(model: Any, X: np.ndarray, y: np.ndarray) -> Any:
-    with silenced():  # the diagnosis says it better
-        return model.fit(X, y)
-
-
-def _measure(
-    kernel: QuantumKernel, inputs: np.ndarray, data: TuningSet, classes: bool
-) -> Diagnosis:
-    def tuned(grams: Iterable[tuple[dict[str, Any], np.ndarray]]) -> _Tuned:
-        return max(_cross_validated(grams, data, classes), key=lambda found: found.score)
-
-    gram, standard = kernel(inputs), Scaler().fit_transform(inputs)
-    own = tuned([({}, gram)])
-    rbf = tuned(RBFSearch().grams(None, TuningSet(standard, data.y, data.folds, True)))
-    circuit = kernel.circuit(inputs.shape[1])
-    rescaled = QuantumSVC(circuit).prepared(inputs)[1].transform(inputs)
-    separable = copy(kernel).set_params(entanglement="none").circuit(inputs.shape[1])
-    kind = "projected" if isinstance(kernel, ProjectedKernel) else "fidelity"
-    retuned, plain = (
-        tuned(QuantumSVC(each, kernel=kind).grams(rescaled)) for each in (circuit, separable)
-    )
-    rbf = rbf._replace(gram=rbf_kernel(standard, gamma=rbf.settings["gamma"]))
-    others, ideal = kernels.off_diagonal(gram), kernels.ideal_gram(data.y, classes)
-    ridge = kernels.largest_ridge(rbf.gram, gram)
-    variance = kernel.shot_variance(others).mean()
-    measures: dict[str, Any] = {
-        "n_rows": len(gram),
-        "concentration": concentration(gram),
-        "locality": _locality(others, inputs),
-        "alignment": kernels.centred_alignment(gram, ideal),
-        "rbf_alignment": kernels.centred_alignment(rbf.gram, ideal),
-        "effective_rank": kernels.effective_rank(gram),
-        "geometric_difference": kernels.geometric_difference(rbf.gram, gram, ridge),
-        "ridge": ridge,
-        "rbf_similarity": kernels.centred_alignment(gram, rbf.gram),
-        "shots": max(1, math.ceil(100 * variance / max(others.var(), 1e-30))),
-        "score": own.score,
-        "rbf_score": rbf.score,
-        "retuned_score": retuned.score,
-        "unentangled_score": plain.score,
+    scores = {
+        "metric": plan.settings.metric.name,
+        "score": score(entry),
+        "rbf_score": score(rbf),
+        "retuned_score": score(retuned),
+        "unentangled_score": score(_finished_control(plan, board, entry, runner)),
+        "rbf_lead": board.lead(rbf.outcomes, entry.outcomes),
+        "retuned_lead": board.lead(retuned.outcomes, entry.outcomes),
     }
-    strongest = max(own, retuned, key=lambda found: found.score)
-    lead = corrected_interval(strongest.scores - plain.scores, FOLDS, len(gram))
-    entanglement = entanglement_sentence(lead)
-    faults = _faults(measures, kernel, retuned.settings["bandwidth"])
-    sentences = [*faults, *_descriptions(measures), entanglement]
-    return Diagnosis(
-        sentences=sentences, **measures, entanglement=entanglement, gram=gram, rbf_gram=rbf.gram
-    )
+    trial = plan.final_trial(entry.contender)
+    rbf_trial = plan.single(rbf.contender, trial.split)
+    return Explanation(trial, _usual(entry), rbf_trial, _usual(rbf), scores)
 
 
-def _cross_validated(
-    grams: Iterable[tuple[dict[str, Any], np.ndarray]], data: TuningSet, classes: bool
-) -> Iterator[_Tuned]:
-    weights = compute_sample_weight("balanced" if classes else None, data.y)
-    score, epsilon = (balanced_accuracy, None) if classes else (r2, 0.1)
-    for settings, gram in grams:
-        for found in held_out_predictions(gram, data.y, weights, data.folds, PENALTIES, epsilon):
-            scores = [score(data.y[test], found[test]) for _, test in data.folds]
-            yield _Tuned(np.array(scores), settings, gram)
+def svm_on(kernel: QuantumKernel, regression: bool) -> Any:
+    """Return the SVM that has exactly this kernel, on the columns as they are."""
+    return (QuantumSVR if regression else QuantumSVC)(**kernel.as_svm_params(), scaling=None)
+
+
+def _retuned(entry: Entry, regression: bool) -> Contender:
+    """Return the model's feature map, after any steps of its pipeline, with all else left open."""
+    model, estimator = entry.contender, clone(entry.contender.estimator)
+    if model.search:
+        estimator.set_params(**_usual(entry).params)
+    before, main = main_part(estimator)
+    if isinstance(main, QuantumKernel):
+        main = svm_on(main, regression)
+        estimator = Pipeline([*before, ("retuned", main)]) if before else main
+    main.set_params(**dict.fromkeys(("bandwidth", "gamma", "C", "scaling"), "auto"))
+    scalings = None if model.recipe.scalings is None else "auto"
+    changes: dict[str, Any] = {"estimator": estimator, "search": None, "scalings": scalings}
+    return replace(model, name=f"retuned {model.name}", **changes)
+
+
+def _finished_control(plan: Plan, board: Scoreboard, entry: Entry, runner: Runner) -> Entry | None:
+    """Return the model's control, if the check of entanglement ran it on every split."""
+    controls = Controls(plan, board)
+    control = controls.of_model[entry.name]
+    if control is None or any(controls.obstacle(entry, k) for k in range(len(plan.splits))):
+        return None
+    alone = plan.with_contenders([control])
+    if not all(map(runner.store.has, alone.keys[control.name])):
+        return None
+    return alone.scoreboard(runner.store.records, {}).entries[0]
+
+
+def _usual(entry: Entry) -> Candidate:
+    """Return the setting of median width, among those of the kind that most splits chose."""
+    chosen = [outcome.chosen for outcome in entry.outcomes]
+    kinds = [(c.scaling, c.per_feature, c.params.get("entanglement")) for c in chosen]
+    usual = Counter(kinds).most_common(1)[0][0]
+    alike = [candidate for candidate, kind in zip(chosen, kinds, strict=True) if kind == usual]
+    alike.sort(key=lambda c: [np.mean(c.params.get(name, 0)) for name in ("bandwidth", "gamma")])
+    return alike[len(alike) // 2]
 
 
 def _locality(others: np.ndarray, inputs: np.ndarray) -> float:
     distances = kernels.off_diagonal(euclidean_distances(inputs - inputs.mean(axis=0)))
     nearest = others[np.arange(len(others)), distances.argmin(axis=1)]
     return float((nearest.mean() - others.mean()) / max(1 - others.mean(), 1e-12))
-
-
-def _faults(m: dict[str, Any], kernel: QuantumKernel, better: float) -> Iterator[str]:
-    behind = m["score"] < max(m["rbf_score"], m["retuned_score"]) - _WORSE
-    if m["concentration"]:
-        yield describe_concentration(m["concentration"], kernel.bandwidth)
-    elif behind and m["locality"] < _SCRAMBLED:
-        yield (
-            f"At bandwidth {np.asarray(kernel.bandwidth).mean():.3g} the encoding scrambles the "
-            "data: its angles wrap round between neighbouring rows, so a row looks little more "
-            f"like its nearest neighbour than like any other (locality {m['locality']:.2f})."
-        )
-    if m["score"] < m["retuned_score"] - _WORSE:
-        yield (
-            f"The encoding holds this kernel back. It scores {m['score']:.2f}; on standardised "
-            f"inputs at bandwidth {better:.2g} the same feature map scores "
-            f"{m['retuned_score']:.2f}, and a tuned RBF kernel {m['rbf_score']:.2f}."
-        )
-
-
-def _descriptions(m: dict[str, Any]) -> Iterator[str]:
-    yield (
-        f"Its alignment with the target is {m['alignment']:.2f} (tuned RBF: "
-        f"{m['rbf_alignment']:.2f}), and its effective rank {m['effective_rank']:.1f} of "
-        f"{m['n_rows']}."
-    )
-    similarity = m["rbf_similarity"]
-    likeness = "nearly" if similarity > 0.95 else "partly like" if similarity > 0.5 else "unlike"
-    room, root = m["geometric_difference"], math.sqrt(m["n_rows"])
-    yield (
-        f"It is {likeness} the tuned RBF kernel (similarity "
-        f"{similarity:.2f}). Their geometric difference is {room:.1f} against √N = {root:.0f}, "
-        + (
-            "so some labels could favour it, though not necessarily these."
-            if room > _ROOM
-            else "which leaves little room for an advantage."
-        )
-    )
-    rounded = float(format(m["shots"], ".1g"))
-    yield f"A device would need about {rounded:,.0f} shots a circuit to resolve its spread."

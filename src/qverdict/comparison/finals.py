@@ -1,8 +1,7 @@
 """After the verdict: fit each side's best model to be saved, and explain the quantum kernel."""
 
 import re
-from collections import Counter
-from dataclasses import astuple, dataclass, fields, replace
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,21 @@ from sklearn.linear_model import LogisticRegression
 
 from qverdict.backends import Cost, metered, resolve
 from qverdict.backends.timing import JOB_SECONDS, USUAL_SHOTS
-from qverdict.comparison import diagnostics
+from qverdict.comparison.diagnostics import explanation
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import confusion_of
-from qverdict.comparison.trial import Trial
+from qverdict.comparison.trial import Trial, warning_notes
 from qverdict.comparison.verdict import SIDES
 from qverdict.datasets.tables.matching import columns_of
+from qverdict.estimators.drawing import drawing_of
+from qverdict.estimators.inspection import describe
+from qverdict.estimators.open_settings import settings_named
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Runner
 from qverdict.execution.tasks import Task
 from qverdict.models.contender import Contender
-from qverdict.models.foreign import capabilities
-from qverdict.models.open_settings import settings_named
 from qverdict.models.predictor import TablePredictor
 from qverdict.persistence.model_file import names_to_trust, to_bytes
 from qverdict.records.comparison import (
@@ -32,20 +32,17 @@ from qverdict.records.comparison import (
     ComparisonSummary,
     DeviceTime,
     FinalModel,
-    GramMaps,
-    KernelMeasures,
     ModelDiagnosis,
 )
 from qverdict.records.findings import Remark
 from qverdict.records.summary import as_document, parse
-from qverdict.records.trial import Candidate, best
 from qverdict.report.wording.comparison import worded_comparison
 from qverdict.silence import silenced
 from qverdict.stats.sampling import stratified_sample
 
 _MAP_SIDE = 60
 _MAP_POINTS = 300
-_HEAT_MAP_SIDE = 50
+_FEWEST_ROWS_TO_DIAGNOSE = 20
 
 
 @dataclass(frozen=True)
@@ -61,10 +58,13 @@ class Finalist:
 
     def run(self) -> dict[str, Any]:
         problem, name, rows = self.trial.problem, self.trial.contender.name, self.trial.split.train
-        chosen = best(self.trial.search())
+        race = self.trial.search()
+        chosen = race.winner[0]
         with metered() as fitting:
-            model, notes = self.trial.fit(chosen)
-        beside = {"logistic": self.rival.fit(best(self.rival.search()))[0]} if self.rival else {}
+            model, caught = self.trial.fit(chosen)
+        beside = (
+            {"logistic": self.rival.fit(self.rival.search().winner[0])[0]} if self.rival else {}
+        )
         predictor = TablePredictor(
             name,
             model,
@@ -72,18 +72,18 @@ class Finalist:
             problem.target,
             list(problem.classes),
             self.card | beside,
-            self.trial.calibration(chosen) if problem.classes else None,
+            self.trial.calibration(race) if problem.classes else None,
             np.unique(problem.y[rows]) if problem.classes else None,
         )
         content = to_bytes(predictor)
         files = {f"models/{_file_name(name)}.qv": content}
-        drawing, boundary = capabilities(model).drawing(), self._boundary(model)
+        drawing, boundary = drawing_of(describe(model)), self._boundary(model)
         trusted = names_to_trust(content)
         return as_document(
             FinalModel(
                 name,
                 chosen,
-                notes,
+                warning_notes(caught),
                 drawing,
                 boundary,
                 files,
@@ -124,46 +124,13 @@ class Finalist:
         return Boundary(list(X.columns), logs, axes, values, points, targets)
 
 
-@dataclass(frozen=True)
-class Explanation:
-    """The diagnosis of one model's quantum kernel, at the settings that the folds chose."""
-
-    trial: Trial
-    candidate: Candidate
-    of_entanglement: bool
-    """False if the comparison has a control, which says it with more folds."""
-
-    @property
-    def group(self) -> str:
-        return content_key("explanation", self.trial.group, self.candidate, self.of_entanglement)
-
-    def run(self) -> dict[str, Any]:
-        problem, train = self.trial.problem, self.trial.split.train
-        rng = np.random.default_rng(self.trial.split.seed)
-        sample = stratified_sample(problem.strata[train], diagnostics.ROWS, rng)
-        X, y = problem.X.iloc[train[sample]], problem.y[train[sample]]
-        model = self.trial.tuner.fit(self.candidate, sample)[0]
-        kernel, inputs = capabilities(model).quantum_kernel(X)
-        found = diagnostics.diagnose(inputs, y, kernel, task=problem.task)
-        measures = {field.name: getattr(found, field.name) for field in fields(KernelMeasures)}
-        if not self.of_entanglement:
-            measures["sentences"] = [s for s in found.sentences if s != found.entanglement]
-        step = -(-found.n_rows // _HEAT_MAP_SIDE)
-        maps = GramMaps(
-            *(g[::step, ::step].round(4).tolist() for g in (found.gram, found.rbf_gram))
-        )
-        diagnosis = ModelDiagnosis(model=self.trial.contender.name, **measures)
-        return as_document(diagnosis) | as_document(maps)
-
-
 def with_finals(
     summary: ComparisonSummary, plan: Plan, board: Scoreboard, runner: Runner
 ) -> ComparisonSummary:
     """Fit and diagnose the final models, and return `summary` with what that adds."""
     tasks: dict[str, Task] = dict(_finalists(plan, board))
-    if explaining := _explanation(
-        plan, board, not board.members("control") and summary.verdict != "quantum_better"
-    ):
+    enough = len(plan.resampling.final_rows) >= _FEWEST_ROWS_TO_DIAGNOSE
+    if enough and (explaining := explanation(plan, board, runner)):
         tasks["diagnosis"] = explaining
     failures = runner.run({task.group: task for task in tasks.values()}, announce=False)
     done = {role: task.group for role, task in tasks.items() if task.group not in failures}
@@ -198,7 +165,7 @@ def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
     found, n_classes = {}, len(plan.problem.classes)
     for side in SIDES:
         if entry := board.favourite(side):
-            is_rule = capabilities(entry.contender.estimator).is_rule
+            is_rule = entry.contender.tags.is_rule
             rivals = [
                 e for e in board.entries if is_rule and e.outcomes and _is_logistic(e.contender)
             ]
@@ -222,22 +189,7 @@ def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
 
 
 def _is_logistic(contender: Contender) -> bool:
-    return type(contender.estimator) is LogisticRegression and contender.scalings is not None
-
-
-def _explanation(plan: Plan, board: Scoreboard, of_entanglement: bool) -> Explanation | None:
-    """Return the diagnosis of the quantum side's best kernel model, if the side has one."""
-    members = board.members("quantum")
-    kernels = [e for e in members if capabilities(e.contender.estimator).has_quantum_kernel]
-    if not kernels or len(plan.resampling.final_rows) < 20:
-        return None
-    entry = max(kernels, key=lambda entry: entry.inner_score)
-    chosen = [outcome.chosen for outcome in entry.outcomes]
-    kinds = [(c.scaling, c.per_feature, c.params.get("entanglement")) for c in chosen]
-    usual = Counter(kinds).most_common(1)[0][0]
-    alike = [candidate for candidate, kind in zip(chosen, kinds, strict=True) if kind == usual]
-    alike.sort(key=lambda candidate: np.mean(candidate.params.get("bandwidth", 0)))
-    return Explanation(plan.final_trial(entry.contender), alike[len(alike) // 2], of_entanglement)
+    return type(contender.estimator) is LogisticRegression and bool(contender.recipe.scalings)
 
 
 def _file_name(name: str) -> str:

@@ -5,96 +5,103 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
 
-from qverdict.backends import Backend, Exact
+from qverdict.backends import Backend
 from qverdict.backends.protocol import Limits
+from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.sources import Source, is_circuit
-from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import named_metric
 from qverdict.errors import InputError
+from qverdict.estimators.inspection import main_part
+from qverdict.estimators.open_settings import open_settings, settings_named, with_encodings
+from qverdict.estimators.protocol import EncodingModel
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
-from qverdict.models.foreign import capabilities
-from qverdict.models.open_settings import open_settings, settings_named
 from qverdict.models.registry import BY_TASK, ON_REQUEST
 
 Model: TypeAlias = str | BaseEstimator | Source | tuple[str, Any] | Contender | CircuitModel
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
 
 
-class Width(NamedTuple):
-    """Of the table, as it reaches a model."""
-
-    n_features: int
-    varies: bool = False
-    """Some folds have fewer, since their training rows lack a category."""
-
-    @classmethod
-    def of(cls, problem: Problem, components: int | None = None) -> "Width":
-        n_features = min(problem.n_encoded, components or problem.n_encoded)
-        return cls(n_features, bool((problem.X.dtypes != float).any()))  # noqa: E721
+_NO_LIMITS = Limits()
+_SHAPE_A_CIRCUIT = {"feature_map", "ansatz", "max_qubits", "reps"}
 
 
 def lineup(
     models: Models,
     offered: Sequence[Contender],
     backends: Sequence[Backend],
+    n_features: int,
     limits: Limits | None = None,
-    width: Width | None = None,
 ) -> list[Contender]:
-    """The chosen models, each on every back end. Only the first has a part in the verdict.
+    """Return the chosen models, each on every back end. Only the first has a part in the verdict.
 
-    All run on the qubits that the narrowest back end allows, or within `limits`.
+    `n_features` is the width of the table as it reaches a model. All models run on the qubits that
+    the narrowest back end allows, or within `limits`.
     """
     limits = limits or Limits.tightest([backend.limits for backend in backends])
     first, *others = {backend.name: backend for backend in backends}.values()
     contenders = []
-    for model in choose(models, offered, width):
-        with suppress(InputError):  # its trials will say so
-            if any(limits):
-                model = model.with_estimator(capabilities(clone(model.estimator)).within(limits))
-            model = with_circuit_read(model, width)
+    for model in choose(models, offered, n_features, limits):
+        with suppress(InputError):  # its trials fail in the same way, and the other models go on
+            model = resolved(model, n_features, limits)
         model = replace(model, backend_settings=tuple(open_settings(model.estimator, "backend")))
         contenders.append(_placed(model, first.tuning_backend))
         if model.backend_settings and model.family != "control":
+            variant = replace(model, variant_of=model.name, aside=True)
             contenders += [
-                replace(on_backend(model, b), name=f"{model.name}@{b.name}", aside=True)
-                for b in others
+                replace(on_backend(variant, b), name=f"{model.name}@{b.name}") for b in others
             ]
     return contenders
 
 
-def with_circuit_read(model: Contender, width: Width | None) -> Contender:
-    """Raises `InputError` if a circuit of the user's cannot run on the table."""
-    if width is None or model.family == "classical":
-        return model
-    read = capabilities(clone(model.estimator)).for_features(width.n_features)
-    if width.varies:
-        read = capabilities(clone(model.estimator)).for_features(None)
-    return model.with_estimator(read)
+def resolved(model: Contender, n_features: int, limits: Limits = _NO_LIMITS) -> Contender:
+    """Return the model with the user's circuits read, so that no trial has to read them again.
+
+    Raises `InputError` if a circuit cannot run on the table. A circuit whose width depends on the
+    steps of a pipeline, or on the user's grid, is read when it is fitted.
+    """
+    before, main = main_part(model.estimator)
+    varied = {path.rpartition("__")[2] for path in model.search.varies} if model.search else set()
+    sees_table = isinstance(main, EncodingModel) and not (before or varied & _SHAPE_A_CIRCUIT)
+
+    def read(part: EncodingModel) -> dict[str, Any]:
+        width = n_features if sees_table and part is main else None
+        return part.resolved_params(width, limits if any(limits) else None)
+
+    estimator = with_encodings(model.estimator, read)
+    if not sees_table or estimator is model.estimator:
+        return replace(model, estimator=estimator)
+    main = main_part(estimator)[1]
+    main.check_fits(n_features)
+    own = (p for p in main.get_params(deep=False).values() if isinstance(p, ParametricCircuit))
+    n_inputs = max((len(circuit.inputs) for circuit in own), default=0)
+    return replace(model, estimator=estimator, min_columns=min(n_inputs, n_features))
 
 
 def on_backend(contender: Contender, backend: Backend) -> Contender:
     settings = dict.fromkeys(contender.backend_settings, backend)
-    return contender.with_estimator(clone(contender.estimator).set_params(**settings))
+    return replace(contender, estimator=clone(contender.estimator).set_params(**settings))
 
 
 def _placed(model: Contender, backend: Backend) -> Contender:
     if model.backend_settings:
         return on_backend(model, backend)
     fixed = settings_named(model.estimator, "backend")
-    if isinstance(backend, Exact) or fixed or model.family != "quantum":
+    if backend.is_exact or fixed or model.family != "quantum":
         return model
-    remark = f"It cannot run on {backend.name}, so it has no part in the verdict."
+    remark = f"It cannot run on {backend.name}, so it is excluded from the verdict."
     return replace(model, aside=True, remark=remark)
 
 
-def choose(models: Models, offered: Sequence[Any], width: Width | None = None) -> list[Any]:
-    """Those of `offered` that `models` names, and the user's own."""
+def choose(
+    models: Models, offered: Sequence[Any], n_features: int, limits: Limits = _NO_LIMITS
+) -> list[Any]:
+    """Return the models in `offered` that `models` names, and the user's own."""
     built_in = {model.name: model for model in offered}
     chosen = ["default"] if models is None else _as_list(models)
     if not isinstance(chosen, Sequence) or not chosen:
@@ -105,7 +112,7 @@ def choose(models: Models, offered: Sequence[Any], width: Width | None = None) -
     for model, word in zip(chosen, words, strict=True):
         members = [name for name in sets[word] if name not in named] if word in sets else [model]
         named.update(sets.get(word, ()))
-        contenders += [_contender(member, built_in, width) for member in members]
+        contenders += [_contender(member, built_in, n_features, limits) for member in members]
     name, count = Counter(contender.name for contender in contenders).most_common(1)[0]
     if count > 1:
         raise InputError(
@@ -116,7 +123,7 @@ def choose(models: Models, offered: Sequence[Any], width: Width | None = None) -
 
 
 def implied_task(models: Models, metric: str | None) -> str | None:
-    """The task that the metric or all the models call for, if there is one."""
+    """Return the task that the metric or all the models call for, if there is one."""
     if metric is not None:
         return named_metric(metric).task
     chosen, tasks = _as_list(models), set[str]()
@@ -143,20 +150,18 @@ def _as_list(models: Models) -> object:
     return list(models.items()) if isinstance(models, Mapping) else models
 
 
-def _contender(model: Any, built_in: Mapping[str, Contender], width: Width | None) -> Contender:
+def _contender(
+    model: Any, built_in: Mapping[str, Contender], n_features: int, limits: Limits
+) -> Contender:
     if isinstance(model, Contender):
         return model
     name, estimator = model if isinstance(model, tuple) else (None, model)
     if isinstance(estimator, CircuitModel) or is_circuit(estimator):
-        if width is None:
-            raise InputError("Give a circuit inside a model here, as in QuantumSVR(circuit).")
-        own = (
-            estimator if isinstance(estimator, CircuitModel) else CircuitModel(estimator, name=name)
-        )
-        contender = own.contender(
-            is_regressor(next(iter(built_in.values())).estimator), width.n_features
-        )
-        with_circuit_read(contender, width)
+        own = estimator
+        if not isinstance(own, CircuitModel):
+            own = CircuitModel(estimator, name=name)
+        regression = is_regressor(next(iter(built_in.values())).estimator)
+        contender = resolved(own.contender(regression, n_features, limits), n_features, limits)
         taken = own.name is None and contender.name.lower() in built_in
         return replace(contender, name=f"{contender.name}-circuit") if taken else contender
     if isinstance(estimator, str):

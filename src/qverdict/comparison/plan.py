@@ -143,5 +143,6 @@ class Plan:
             if names := [c.name for c in self.contenders if c.quadratic]:
                 sizes = len(split.sample), len(split.train)
                 remarks.append(Remark("training sample", names, *sizes))
-        tuning = len(split.tuning) if len(split.tuning) < len(split.train) else None
+        n_sampled = len(split.inner.sample)
+        tuning = n_sampled if n_sampled < len(split.train) else None
         return Scoreboard(entries, self.problem, self.settings, self.resampling, remarks, tuning)

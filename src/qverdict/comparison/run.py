@@ -7,7 +7,7 @@ from typing import Any
 from qverdict.backends import Backend, resolve
 from qverdict.comparison.driver import run_plans, start_runner
 from qverdict.comparison.finals import with_finals
-from qverdict.comparison.lineup import Width, implied_task, lineup
+from qverdict.comparison.lineup import implied_task, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
@@ -37,7 +37,7 @@ def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison
     )
     seed = draw_seed(None) if given.random_state is None else given.random_state
     settings = Settings.of(problem.task, seed, arguments)
-    contenders = lineup(given.models, BY_TASK[problem.task], backends, width=Width.of(problem))
+    contenders = lineup(given.models, BY_TASK[problem.task], backends, problem.n_encoded)
     plan = Plan(problem, contenders, settings, given.cv)
     device = backends[0] if backends[0].is_device else None
     with start_runner(execution, [plan], Job(problem.digest, problem.files)) as runner:

@@ -11,10 +11,10 @@ from qverdict.backends import Backend, resolve
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.verdict import USUAL_MARGIN, decide, eligible
+from qverdict.estimators.open_settings import settings_named
+from qverdict.execution.keys import content_key
 from qverdict.metrics import Metric, Predictions
 from qverdict.models.contender import Contender
-from qverdict.models.foreign import capabilities
-from qverdict.models.open_settings import settings_named
 from qverdict.records.findings import Remark, Verdict
 from qverdict.records.trial import Outcome
 from qverdict.resampling import Resampling, Statistic
@@ -35,22 +35,12 @@ class Entry:
         return self.contender.name
 
     @property
-    def variant_of(self) -> str | None:
-        """The name of the original, if this entry is a model on a further back end."""
-        original = self.name.rpartition("@")[0]
-        return original if original and self.contender.backend_settings else None
-
-    @property
     def backend(self) -> Backend | None:
         """The back end that ran the model's circuits, if it has any."""
         if not (self.outcomes and self.outcomes[0].backend):
             return None
         given = settings_named(self.contender.estimator, "backend").values()
         return next(map(resolve, given), None)
-
-    @property
-    def is_baseline(self) -> bool:
-        return capabilities(self.contender.estimator).is_baseline
 
     @property
     def one_class_folds(self) -> int:
@@ -81,6 +71,19 @@ class Scoreboard:
         """Return the entries that `side` can select."""
         names = eligible((entry.contender for entry in self.entries if entry.outcomes), side)
         return [entry for entry in self.entries if entry.name in names]
+
+    def equivalent(self, model: Contender) -> Contender:
+        """Return the line-up's contender that runs just as `model` does, or else `model` itself."""
+
+        def key(each: Contender) -> str:
+            return content_key(each.estimator, each.recipe, each.quadratic, each.min_columns)
+
+        alike = (
+            e.contender
+            for e in self.entries
+            if type(e.contender.estimator) is type(model.estimator)
+        )
+        return next((each for each in alike if key(each) == key(model)), model)
 
     def champions(self, side: str) -> list[Entry]:
         """Return the side's best model on each split, by its inner score and no test row."""

@@ -88,8 +88,8 @@ def model_score(board: Scoreboard, entry: Entry) -> ModelScore:
         fold_scores=list(map(_number, board.split_scores(outcomes))) if outcomes else [],
         confusion=confusion_of(entry, n_classes),
         gradient_variance=entry.gradient_variance,
-        variant_of=entry.variant_of,
-        is_baseline=entry.is_baseline,
+        variant_of=entry.contender.variant_of,
+        is_baseline=entry.contender.tags.is_baseline,
         shots_per_circuit=backend.shots if isinstance(backend, Shots) else None,
     )
 

@@ -12,9 +12,9 @@ from qverdict.backends import metered
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.trial import Trial
+from qverdict.estimators.inspection import describe
 from qverdict.execution.keys import content_key
 from qverdict.models.classical.fourier import fourier_surrogate
-from qverdict.models.foreign import capabilities
 from qverdict.records.findings import Surrogate
 from qverdict.records.summary import parse
 from qverdict.records.trial import Candidate, Outcome
@@ -31,7 +31,8 @@ class SurrogateTrial:
     def run(self) -> dict[str, Any]:
         trial, problem = self.trial, self.trial.problem
         with metered(alone=True):
-            angles = capabilities(trial.fit(self.chosen)[0]).encoding_angles(problem.X)
+            winner = describe(trial.fit(self.chosen)[0])
+        angles = winner.angles(winner.inputs(problem.X)) if winner.angles else None
         if angles is None or not angles.size:
             return {}
         contender, columns = fourier_surrogate(angles, not problem.classes)

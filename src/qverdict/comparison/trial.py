@@ -1,28 +1,35 @@
 """One model on one outer fold: tune on the training rows, refit, predict the test rows."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
 
 from qverdict.backends import metered
+from qverdict.circuits.separable import entanglement_of
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split
-from qverdict.comparison.tuning import Tuner
+from qverdict.errors import ReductionWarning
+from qverdict.estimators.calibration import Calibration
+from qverdict.estimators.decisions import for_all_classes
+from qverdict.estimators.inspection import describe, respond
 from qverdict.execution.tasks import Failure
-from qverdict.metrics import Predictions, Response, Scorer
-from qverdict.models.calibration import Calibration, fit_calibration
+from qverdict.metrics import Predictions, Response
 from qverdict.models.contender import Contender
-from qverdict.models.decisions import for_all_classes
-from qverdict.models.foreign import capabilities
 from qverdict.records.summary import as_document
-from qverdict.records.trial import Candidate, Outcome, best
-from qverdict.silence import silenced
+from qverdict.records.trial import Candidate, Entanglement, Outcome, Reduction, best
+from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import Fold
+from qverdict.tuning.folds import InnerFolds
+from qverdict.tuning.racer import Racer
+from qverdict.tuning.tuner import Tuner
+
+_MOST_ENTANGLED_FIRST: tuple[Entanglement, ...] = ("inseparable", "removable", "absent")
 
 
 @dataclass(frozen=True)
@@ -40,27 +47,23 @@ class Trial:
     split: Split
     settings: Settings
     group: str
-    """Shared by one model's trials in one comparison."""
+    """A key that one model's trials in one comparison share."""
     rehearsal: Rehearsal | None = None
 
     def run(self) -> dict[str, Any]:
         start, split, problem = time.perf_counter(), self.split, self.problem
-        search = self.rehearsal.search if self.rehearsal else self.search()
-        wanted, binary = self.scorer.response, len(problem.classes) == 2
+        race = Racer(candidates=self.rehearsal.search) if self.rehearsal else self.search()
+        wanted, binary = self.tuner.scorer.response, len(problem.classes) == 2
         with metered() as meter:
-            model, notes = self.fit(best(search))
-            response: Response = "scores" if binary and wanted == "labels" else wanted
-            found = self._answers(model, self._training_rows(), split.test, response)
+            model, caught = self.fit(best(race.candidates))
+            found = self._answers(model, "scores" if binary and wanted == "labels" else wanted)
+        notes = [*warning_notes(caught), *_search_notes(race)]
         if wanted == "probabilities" and found.probabilities is None:
-            found = replace(found, probabilities=self.calibration(best(search))(found))
+            found = replace(found, probabilities=self.calibration(race)(found))
         elif wanted == "scores" and found.scores is found.probabilities is None:
             notes.append("It has no decision_function or predict_proba, so its labels were ranked.")
-        notes += [
-            f"{setting} was passed over: {Failure.of(error).reason}"
-            for setting, error in self.tuner.failures.items()
-        ]
-        able = capabilities(model)
-        losses = able.loss_curve() if split.repeat == split.fold == 0 else []
+        description, ran = describe(model), set(map(entanglement_of, meter.circuits))
+        losses = description.losses if split.repeat == split.fold == 0 else []
         outcome = Outcome(
             model=self.contender.name,
             repeat=split.repeat,
@@ -68,82 +71,98 @@ class Trial:
             rows=split.test.tolist(),
             truth=problem.y[split.test].tolist(),
             predictions=found.labels.tolist(),
-            search=search,
+            search=race.candidates,
             seconds=time.perf_counter() - start,
             notes=notes,
-            backend=able.backend_name(),
-            gradient_variance=able.gradient_variance(),
+            backend=description.backend,
+            gradient_variance=description.gradient_variance,
             cost=meter.total,
             losses=list(losses[:: len(losses) // 1_000 + 1]),
             scores=found.ranking.tolist() if binary else None,
             probabilities=np.asarray(found.probabilities).tolist()
             if wanted == "probabilities"
             else None,
+            reductions=[
+                Reduction(warning.method, warning.n_components)
+                for _, warning in caught
+                if isinstance(warning, ReductionWarning)
+            ],
+            entanglement=next((kind for kind in _MOST_ENTANGLED_FIRST if kind in ran), None),
         )
         return as_document(outcome)
 
     @property
     def locality(self) -> int:
-        """The kernel models of one split share their length scales."""
+        """A split's trials go to one worker, since its kernels share their length scales."""
         return self.split.seed
-
-    @property
-    def scorer(self) -> Scorer:
-        return self.problem.scorer(self.settings.metric)
 
     @cached_property
     def tuner(self) -> Tuner:
-        X, y = self.problem.X.iloc[self.split.train], self.problem.y[self.split.train]
-        return Tuner(self.contender, self.scorer, X, y, self.split.seed, self.settings.components)
-
-    def search(self) -> list[Candidate]:
-        split = self.split
-        tried = self.tuner.search(split.tuning, split.inner)
-        if len(split.tuning) == len(split.train):
-            return tried
-        folds = [Fold(self._usable(fold.train), fold.test) for fold in split.full]
-        return tried + self.tuner.confirm(tried, folds)
-
-    def fit(
-        self, candidate: Candidate, within: np.ndarray | None = None
-    ) -> tuple[BaseEstimator, list[str]]:
-        """`within` are positions in the training rows."""
-        return self.tuner.fit(candidate, self._usable(within))
-
-    def calibration(self, candidate: Candidate) -> Calibration:
-        """From the training rows, each as scored by a model that was fitted without it."""
-        if self.rehearsal:
-            return replace(self, contender=self.rehearsal.contender, rehearsal=None).calibration(
-                candidate
-            )
-        train, found = self.split.train, []
-        for inner in self.split.full:
-            model, seen = self.fit(candidate, inner.train)[0], self._training_rows(inner.train)
-            found.append(self._answers(model, seen, train[inner.test], "scores"))
-        truth = self.problem.y[train[np.concatenate([test for _, test in self.split.full])]]
-        return fit_calibration(truth, Predictions.joined(found), len(self.problem.classes))
-
-    def _usable(self, within: np.ndarray | None) -> np.ndarray:
-        positions = np.arange(len(self.split.train)) if within is None else within
-        return (
-            np.intersect1d(positions, self.split.sample) if self.contender.quadratic else positions
+        model, problem, train = self.contender, self.problem, self.split.train
+        return Tuner(
+            model.estimator,
+            model.recipe,
+            problem.scorer(self.settings.metric),
+            problem.X.iloc[train],
+            problem.y[train],
+            self.split.seed,
+            self.settings.components,
+            model.min_columns,
         )
 
-    def _training_rows(self, within: np.ndarray | None = None) -> np.ndarray:
-        return self.split.train[self._usable(within)]
+    def search(self) -> Racer:
+        return self.tuner.search(self._inner)
 
-    def _answers(
-        self, model: BaseEstimator, trained_on: np.ndarray, rows: np.ndarray, response: Response
-    ) -> Predictions:
-        problem = self.problem
+    def fit(self, candidate: Candidate) -> tuple[Any, Held]:
+        """Fit a setting to the training rows. Return the model and its warnings."""
+        return self.tuner.fit(candidate, self._usable(np.arange(len(self.split.train))))
+
+    def calibration(self, race: Racer) -> Calibration:
+        """Fit probabilities to the winner's scores for training rows that it had not seen."""
+        tuner = self.tuner
+        if self.rehearsal:  # further fits on a device would cost money
+            tuner = replace(tuner, estimator=self.rehearsal.contender.estimator)
+        elif tuner.scorer.response != "labels":
+            return tuner.calibration(race.winner[1])
+        return tuner.calibration(tuner.held_out_scores(best(race.candidates), self._inner))
+
+    @property
+    def _inner(self) -> InnerFolds:
+        inner = self.split.inner
+        return replace(inner, of_all=tuple(Fold(self._usable(a), b) for a, b in inner.of_all))
+
+    def _usable(self, positions: np.ndarray) -> np.ndarray:
+        """Return those of the training rows that the model can take: on a large table, a sample."""
+        if self.contender.quadratic:
+            return np.intersect1d(positions, self.split.sample)
+        return positions
+
+    def _answers(self, model: Any, response: Response) -> Predictions:
+        problem, split = self.problem, self.split
         with silenced():
-            found = capabilities(model).respond(problem.X.iloc[rows], response)
+            found = respond(model, problem.X.iloc[split.test], response)
         usable = np.isin(found.labels, problem.y) if problem.classes else np.isfinite(found.labels)
-        if found.labels.shape != rows.shape or not usable.all():
+        if found.labels.shape != split.test.shape or not usable.all():
             raise ValueError(f"its predictions do not suit a {problem.task}")
         if any(p is not None and np.isnan(p).any() for p in (found.scores, found.probabilities)):
             raise ValueError("some of its scores are NaN")
         found = replace(found, labels=found.labels.astype(problem.y.dtype))
         if not problem.classes:
             return found
+        trained_on = split.train[self._usable(np.arange(len(split.train)))]
         return for_all_classes(found, np.unique(problem.y[trained_on]), len(problem.classes))
+
+
+def warning_notes(caught: Held) -> list[str]:
+    """Return what a fit warned of, in qverdict's own warnings or by not converging."""
+    notes = {str(warning) for _, warning in caught if warning}
+    if any(issubclass(category, ConvergenceWarning) for category, _ in caught):
+        notes.add("Its solver stopped at the iteration limit.")
+    return sorted(notes)
+
+
+def _search_notes(race: Racer) -> Iterator[str]:
+    for setting, error in race.failures.items():
+        yield f"{setting} was skipped: {Failure.of(error).reason}"
+    if race.out_of_budget:
+        yield f"Its search stopped at the budget of {race.budget:,} fits."

@@ -3,30 +3,32 @@
 The steps are independent, so that after installing the workers can compile side by side.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
 from qverdict.backends import Exact
 from qverdict.execution.tasks import WarmUp
 from qverdict.models.contender import Contender
-from qverdict.models.foreign import capabilities
 from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.search import KernelSearch
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.silence import silenced
-from qverdict.solvers.svm import held_out_answers
+from qverdict.solvers.svm import path_predictions
 from qverdict.stats.sampling import Fold
+from qverdict.tuning.kernels import KernelSearch
 
 
 def warm_up_for(contenders: Iterable[Contender]) -> WarmUp:
-    """The longest step first."""
-    contenders, steps = list(contenders), list[Callable[[], object]]()
-    circuits = any(contender.family in ("quantum", "control") for contender in contenders)
-    steps += [_statevectors] * circuits
-    steps += [_gradients] * any(capabilities(c.estimator).trains_circuit for c in contenders)
-    steps += [_chains] * circuits
-    return steps + [_solver] * any(isinstance(c.search, KernelSearch) for c in contenders)
+    """Return the steps that these models need, the longest first."""
+    models = list(contenders)
+    has_circuits = any(model.family in ("quantum", "control") for model in models)
+    needed = {
+        _statevectors: has_circuits,
+        _gradients: any(model.tags.trains_circuit for model in models),
+        _chains: has_circuits,
+        _solver: any(isinstance(model.recipe.search, KernelSearch) for model in models),
+    }
+    return [step for step in needed if needed[step]]
 
 
 def _gradients() -> None:
@@ -46,4 +48,4 @@ def _chains() -> None:
 
 def _solver() -> None:
     rows = np.arange(2)
-    held_out_answers(np.eye(2), rows, np.ones(2), [Fold(rows, rows)], [1.0])
+    path_predictions(np.eye(2, dtype=np.float32), rows, np.ones(2), Fold(rows, rows), [1.0])

@@ -48,7 +48,7 @@ def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
         "rule": guesses,
         "logistic": rival.predict(matched) if rival else logits.argmax(axis=1),
     }
-    method, held_out, kept = _which(getattr(rule, "row_hashes_", None), row_hashes(rows, truth))
+    method, held_out, kept = _rows_to_score(rule.row_hashes_, row_hashes(rows, truth))
     return {
         "method": method,
         "held_out": held_out,
@@ -74,7 +74,9 @@ def figures(evaluation: dict[str, Any], role: str) -> list[str]:
     return [headline, f"plain accuracy {right / total:.1%} ({right:,} of {total:,})"]
 
 
-def _which(trained: np.ndarray | None, given: np.ndarray) -> tuple[str, bool | None, np.ndarray]:
+def _rows_to_score(
+    trained: np.ndarray | None, given: np.ndarray
+) -> tuple[str, bool | None, np.ndarray]:
     """Return a note on the rows to score, whether they are held out, and a mask of those rows."""
     opening = f"Of the {len(given):,} rows that were given at export"
     every = np.ones(len(given), bool)

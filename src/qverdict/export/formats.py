@@ -11,10 +11,10 @@ from sklearn.exceptions import NotFittedError
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.datasets.digits import RATIOS
 from qverdict.errors import InputError, check_choice
+from qverdict.estimators.inspection import describe
 from qverdict.export.evaluation import figures
 from qverdict.export.rule import rule_document
 from qverdict.files import as_json
-from qverdict.models.foreign import capabilities
 from qverdict.models.predictor import TablePredictor
 from qverdict.report.colours import colour_of
 
@@ -87,6 +87,6 @@ def _qasm(model: Any) -> str:
 
 def _circuits(model: Any) -> list[QuantumCircuit]:
     with suppress(NotFittedError):
-        if circuits := capabilities(model).circuits():
+        if circuits := list(describe(model).circuits):
             return circuits
     raise InputError(f"This {type(model).__name__} has no qubit circuit, or is not fitted.")

@@ -89,7 +89,7 @@ def _describe(
     inputs: Inputs, estimator: LeastSquaresQSVM, predictor: TablePredictor | None
 ) -> None:
     """Add what a page needs to ask for each column's value as its user knows it."""
-    two_valued = getattr(estimator, "two_valued_", np.zeros(len(inputs), bool))
+    two_valued = estimator.two_valued_
     for entry, ends, two in zip(inputs, estimator.ranges_.T, two_valued, strict=True):
         ends = ends * entry["scale"] + entry["centre"]
         ends = np.sinh(ends) * entry["knee"] if entry["knee"] else ends

@@ -92,12 +92,11 @@ def simulate(
 
 
 def warn_truncated(cutoff: int, trace: float) -> None:
-    warn(
+    message = (
         f"At cutoff {cutoff} the trace falls to {trace:.5f}, and expectations err by more than "
-        "the part that is lost. Raise the cutoff, or let it be chosen.",
-        TruncationWarning,
-        stacklevel=3,
+        "the part that is lost. Raise the cutoff, or let it be chosen."
     )
+    warn(TruncationWarning(message), stacklevel=3)
 
 
 def _measure(ket: np.ndarray) -> FockState:

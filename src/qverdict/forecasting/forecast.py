@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qverdict.comparison.lineup import Models, choose
+from qverdict.comparison.lineup import Models, choose, resolved
 from qverdict.datasets.series import Series, read_series
 from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import check_count
@@ -17,6 +17,7 @@ from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution, Progress, Runner
 from qverdict.forecasting.backtest import Backtest
 from qverdict.forecasting.baselines import BASELINES, Baseline
+from qverdict.forecasting.features import filled
 from qverdict.models.contender import Contender
 from qverdict.models.registry import REGRESSORS
 from qverdict.options import USUAL_ORIGINS
@@ -113,14 +114,18 @@ def make_backtest(
     check_count("seed", seed, least=0)
     offered: list[Contender | Baseline] = [*REGRESSORS, *BASELINES]
     usual = [model.name for model in offered if model.name not in _ON_REQUEST]
+    plan = Backtest(series, [], int(horizon), int(origins), int(seed), models is not None)
+    n_features = len(plan.features.row(filled(series.values)))
+    chosen = choose(usual if models is None else models, offered, n_features)
+    return replace(plan, models=[_for_series(model, n_features) for model in chosen])
+
+
+def _for_series(model: Contender | Baseline, n_features: int) -> Contender | Baseline:
+    if isinstance(model, Baseline):
+        return model
+    model = resolved(model, n_features)
     # The features share one unit already, so there are no scalings to choose between.
-    chosen = [
-        replace(model, scalings=("standard",))
-        if isinstance(model, Contender) and len(model.scalings or ()) > 1
-        else model
-        for model in choose(usual if models is None else models, offered)
-    ]
-    return Backtest(series, chosen, int(horizon), int(origins), int(seed), models is not None)
+    return replace(model, scalings=("standard",)) if len(model.recipe.scalings or ()) > 1 else model
 
 
 def run_backtest(plan: Backtest, runner: Runner) -> ForecastSummary:

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qverdict.comparison.tuning import Tuner
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
 from qverdict.metrics import Scorer
 from qverdict.metrics.regression import R2
 from qverdict.models.contender import Contender
-from qverdict.models.search import Grid
-from qverdict.records.trial import Candidate, best
+from qverdict.records.trial import Candidate
 from qverdict.resampling.rows import forward_folds
 from qverdict.silence import silenced
 from qverdict.stats.series import is_cumulative
+from qverdict.tuning.folds import InnerFolds
+from qverdict.tuning.search import Grid
+from qverdict.tuning.tuner import Tuner
 
 TRAINING_ROWS = 240
 
@@ -53,10 +54,12 @@ class Origin:
         X, y = features.training_table(values, TRAINING_ROWS)
         if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
             return np.full(features.horizon, values[-1, 0])
-        tuner, rows = Tuner(contender, Scorer(R2), X, y, self.seed), np.arange(len(y))
-        chosen = Candidate((contender.scalings or [None])[0], {}, 0.0)
-        if contender.search != Grid():
-            chosen = best(tuner.search(rows, forward_folds(rows, 2)))
+        recipe, rows = contender.recipe, np.arange(len(y))
+        tuner = Tuner(contender.estimator, recipe, Scorer(R2), X, y, self.seed)
+        chosen = Candidate((recipe.scalings or [None])[0], {}, 0.0)
+        if recipe.search != Grid():
+            folds = tuple(forward_folds(rows, 2))
+            chosen = tuner.search(InnerFolds(rows, folds, folds)).winner[0]
         model = tuner.fit(chosen, rows)[0]
         path = values[-features.lookback :]
         with silenced():
@@ -68,7 +71,7 @@ class Origin:
 
 
 def plausible(path: np.ndarray, past: np.ndarray) -> np.ndarray:
-    """A running total does not fall, and a series that was never negative does not become so."""
+    """Clip a forecast, so that a running total does not fall nor a count become negative."""
     if is_cumulative(past):
         return np.maximum.accumulate(path.clip(past[-1]))
     return path.clip(0) if past.min() >= 0 else path

@@ -8,13 +8,13 @@ from qverdict.metrics.metric import Metric
 
 
 def confusion(truth: np.ndarray, predicted: np.ndarray, n_classes: int = 0) -> np.ndarray:
-    """Counts, with a row for each true class and a column for each predicted one."""
+    """Count the rows, with a row for each true class and a column for each predicted one."""
     n = max(truth.max() + 1, predicted.max() + 1, n_classes)
     return np.bincount(truth * n + predicted, minlength=n * n).reshape(n, n)
 
 
-def accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:
-    return float(np.mean(truth == predicted))
+def accuracy(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None) -> float:
+    return float(np.average(truth == predicted, weights=weights))
 
 
 def balanced_accuracy(truth: np.ndarray, predicted: np.ndarray) -> float:

@@ -8,9 +8,11 @@ from qverdict.metrics.metric import Metric
 _SMALLEST = np.finfo(float).eps
 
 
-def log_loss(truth: np.ndarray, probabilities: np.ndarray) -> float:
+def log_loss(
+    truth: np.ndarray, probabilities: np.ndarray, weights: np.ndarray | None = None
+) -> float:
     chances = probabilities[np.arange(len(truth)), truth]
-    return float(-np.log(chances.clip(_SMALLEST, 1 - _SMALLEST)).mean())
+    return float(np.average(-np.log(chances.clip(_SMALLEST, 1 - _SMALLEST)), weights=weights))
 
 
 def _entropy(truth: np.ndarray) -> float:

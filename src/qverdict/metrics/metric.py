@@ -35,7 +35,7 @@ class Predictions:
 
     @property
     def ranking(self) -> np.ndarray:
-        """Of two classes: what best orders the rows from class 0 to class 1."""
+        """The values that best order the rows from class 0 to class 1, if there are two classes."""
         if self.scores is not None:
             return self.scores
         return self.labels.astype(float) if self.probabilities is None else self.probabilities[:, 1]
@@ -51,14 +51,14 @@ class Metric:
 
     name: str
     title: str
-    """As it stands in a sentence."""
+    """The metric's name as it stands in a sentence."""
     task: Literal["classification", "regression"]
     response: Response
     """What `score` is given. Of more than two classes, "scores" are probabilities."""
-    score: Callable[[np.ndarray, np.ndarray], float]
-    """From the truth and the response; NaN if undefined. Of two classes, 1 is the positive one."""
+    score: Callable[..., float]
+    """Scores the truth and the response; NaN if undefined. Of two classes, 1 is the positive."""
     chance: Callable[[np.ndarray], float]
-    """From the truth: what guessing scores, without a look at the features."""
+    """Takes the truth, and returns what guessing would score without a look at the features."""
     bounds: tuple[float, float] = (0.0, 1.0)
     balanced: bool = False
     """A rare class counts as much as a common one, so models train with balanced class weights."""
@@ -83,15 +83,19 @@ class Scorer:
     metric: Metric
     n_classes: int = 0
     positive: int = 1
+    class_weights: tuple[float, ...] = ()
+    """If given, they multiply the weights of rows."""
 
     @property
     def response(self) -> Response:
-        """What a model must give."""
+        """The kind of answer that a model must give to be scored."""
         wanted = self.metric.response
         return "probabilities" if wanted == "scores" and self.n_classes > 2 else wanted
 
-    def __call__(self, truth: np.ndarray, predictions: Predictions) -> float:
-        """In the metric's own units."""
+    def __call__(
+        self, truth: np.ndarray, predictions: Predictions, weights: np.ndarray | None = None
+    ) -> float:
+        """Return the score, in the metric's own units. Accuracy, log loss and R² take `weights`."""
         if self.response == "labels":
             response = self._coded(predictions.labels)
         elif self.response == "scores":
@@ -99,7 +103,11 @@ class Scorer:
         else:
             assert predictions.probabilities is not None
             response = predictions.probabilities[:, :: 1 if self.positive else -1]
-        return float(self.metric.score(self._coded(truth), response))
+        if weights is None:
+            return float(self.metric.score(self._coded(truth), response))
+        if self.class_weights:
+            weights = weights * np.take(self.class_weights, truth)
+        return float(self.metric.score(self._coded(truth), response, weights))
 
     def chance(self, truth: np.ndarray) -> float:
         return float(self.metric.chance(self._coded(truth)))

@@ -7,9 +7,12 @@ import numpy as np
 from qverdict.metrics.metric import Metric
 
 
-def r2(truth: np.ndarray, predicted: np.ndarray) -> float:
-    """The share of the variance that is explained; 0 if there is none to explain."""
-    return float(1 - np.mean((truth - predicted) ** 2) / truth.var()) if np.ptp(truth) else 0.0
+def r2(truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """Return the share of the variance that is explained, or 0 if there is none to explain."""
+    if not np.ptp(truth):
+        return 0.0
+    variance = np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights)
+    return float(1 - np.average((truth - predicted) ** 2, weights=weights) / variance)
 
 
 def mae(truth: np.ndarray, predicted: np.ndarray) -> float:

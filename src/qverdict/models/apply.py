@@ -22,8 +22,10 @@ def predict_table(
     decimal: str | None,
     proba: bool = False,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """For each row: its number, the carried columns, the prediction and, with `proba`, each
-    class's probability; and notes.
+    """Return a table of predictions, and notes on how the input was read.
+
+    Each row has its number, the carried columns, the prediction and, with `proba`, each class's
+    probability.
     """
     if proba and not hasattr(model, "predict_proba"):
         raise InputError(
@@ -56,7 +58,7 @@ def predict_table(
 def labelled_rows(
     model: Any, table: Table, target: str | None, missing: Sequence[str], decimal: str | None
 ) -> tuple[Any, list[str], list[str]]:
-    """A table's features for `model`, its labels spelt as the model's classes, and notes."""
+    """Return a table's features for `model`, its labels spelt as the model's classes, and notes."""
     target = target or getattr(model, "target", None)
     if target is None:
         raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")

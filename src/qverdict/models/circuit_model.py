@@ -1,24 +1,27 @@
 """The model that a user's bare circuit stands for in a comparison."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from qiskit import QuantumCircuit
-
+from qverdict.backends.protocol import Limits
 from qverdict.circuits.files import is_circuit_file
-from qverdict.circuits.roles import describe_roles, with_roles
-from qverdict.circuits.sources import is_function, widest_circuit
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.roles import describe_roles
 from qverdict.errors import InputError, check_choice
 from qverdict.models.contender import Contender
+from qverdict.models.encoding import Encoder
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.models.variational.regressor import VariationalRegressor
-from qverdict.models.width import example_of
 
-KINDS = ("kernel", "projected", "variational")
+KINDS = {
+    "kernel": ("a kernel", "overlaps"),
+    "projected": ("a projected kernel", "bloch_vectors"),
+    "variational": ("a variational model", "outcomes"),
+}
+"""What each kind is called in a note, and how it reads its circuit."""
 
 
 @dataclass(frozen=True)
@@ -29,34 +32,38 @@ class CircuitModel:
     observables: Any = None
     name: str | None = None
 
-    def contender(self, regression: bool, n_features: int) -> Contender:
-        check_choice("The circuit's kind", self.kind or KINDS[0], KINDS)
-        source = self.source
-        if is_function(source):
-            circuit = example_of(source) or widest_circuit(source, n_features)
-        else:
-            named = with_roles(source, n_features) if isinstance(source, QuantumCircuit) else source
-            source = circuit = widest_circuit(named, n_features)
-        trainable = circuit.weights or self.observables is not None
-        kind = self.kind or ("variational" if trainable else "kernel")
+    def contender(self, regression: bool, n_features: int, limits: Limits) -> Contender:
+        """Read the circuit for a table of `n_features`, and put it in the model that it suits."""
+        check_choice("The circuit's kind", self.kind or "kernel", KINDS)
+        encoder = Encoder(self.source, 1, "auto", None, "auto", None, self._affordable)
+        circuit = encoder.resolved_params(n_features, limits)["feature_map"]
+        kind = self._kind(circuit)
+        how = KINDS[kind][0]
+        estimator: Any
         if kind == "variational":
-            model = (VariationalRegressor if regression else VariationalClassifier)(source)
             # Without weights of its own, the circuit is followed by a named ansatz.
-            estimator = model.set_params(observables=self.observables)
+            model = VariationalRegressor if regression else VariationalClassifier
+            estimator = model(circuit, observables=self.observables)
         elif self.observables is not None:
             raise InputError("Observables are for a variational model. A kernel reads the state.")
         else:
             kernel = "fidelity" if kind == "kernel" else kind
-            estimator = (QuantumSVR if regression else QuantumSVC)(source, kernel=kernel)
-        how = {"variational": "a variational model", "projected": "a projected kernel"}
-        aligned = ", trained by alignment" * (bool(circuit.weights) and kind != "variational")
-        roles = "" if is_function(source) else f" has {describe_roles(circuit)}, and"
-        remark = f"Its circuit{roles} ran as {how.get(kind, 'a kernel')}{aligned}."
+            estimator = (QuantumSVR if regression else QuantumSVC)(circuit, kernel=kernel)
+            how = f"{how}, trained by alignment" if circuit.weights else how
+        remark = f"Its circuit has {describe_roles(circuit)}, and ran as {how}."
         return Contender(self.name or self._own_name, estimator, remark=remark)
+
+    def _kind(self, circuit: ParametricCircuit) -> str:
+        trainable = circuit.weights or self.observables is not None
+        return self.kind or ("variational" if trainable else "kernel")
+
+    def _affordable(self, circuit: ParametricCircuit, limits: Limits) -> int:
+        reading: Any = KINDS[self._kind(circuit)][1]
+        return limits.qubits_for(circuit, reading)
 
     @property
     def _own_name(self) -> str:
         if is_circuit_file(self.source):
-            return Path(os.fspath(self.source)).stem
+            return Path(self.source).stem
         name = getattr(self.source, "__name__", "")
         return name if name.isidentifier() else "circuit"

@@ -1,24 +1,28 @@
 """A model as it enters a comparison."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
 
 from sklearn.base import BaseEstimator
 
-from qverdict.errors import InputError, check_choice
-from qverdict.models.capabilities import Capabilities
-from qverdict.models.foreign import capabilities
-from qverdict.models.foreign.qiskit_ml import adopted
-from qverdict.models.search import Grid, Search
+from qverdict.errors import InputError, check_choice, check_count
+from qverdict.estimators.inspection import tags_of
+from qverdict.estimators.protocol import NativeModel, Tags
+from qverdict.models.qiskit_ml import adopted
+from qverdict.tuning.recipes import Recipe, Scalings, recipe_of
+from qverdict.tuning.search import Search
 
 FAMILIES = ("quantum", "quantum-inspired", "control", "classical")
 
 _TRANSLATED = "Its kernel ran on qverdict's engine, and was tuned as qsvm's is."
 
-Scalings = tuple[str | None, ...] | None
+
+_FROM_ESTIMATOR: Any = None
+"""The default of a field that `__post_init__` fills in, so that it is never None afterwards."""
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True)
 class Contender:
     """An estimator with a name. Whatever else is not given follows from the estimator.
 
@@ -42,10 +46,17 @@ class Contender:
         quantum model takes part.
     aside : bool, default False
         Shown in the table, with no part in the verdict.
+    budget : int, optional
+        On each split, the search starts no further setting after this many fits on inner folds.
+        The likeliest settings come first. By default the search runs to its end.
     remark : str, optional
-        Said of it in the notes.
+        A sentence about the model, for the notes.
     backend_settings : tuple of str, optional
-        The parameters that take the comparison's back end.
+        The parameters that take the comparison's back end. A comparison sets this and the next two.
+    variant_of : str, optional
+        For a copy of a model on a further back end, the name of that model.
+    min_columns : int, default 0
+        The number of inputs of a circuit that was read for the whole table.
 
     Examples
     --------
@@ -57,63 +68,48 @@ class Contender:
 
     name: str
     estimator: BaseEstimator
-    family: str
-    search: Search
-    scalings: Scalings
-    quadratic: bool
-    centred: bool
-    caveat: str
-    aside: bool
-    remark: str
-    backend_settings: tuple[str, ...]
+    family: str = _FROM_ESTIMATOR
+    search: Search | None = None
+    scalings: Scalings | Literal["auto"] = "auto"
+    quadratic: bool = _FROM_ESTIMATOR
+    centred: bool | None = None
+    caveat: str = _FROM_ESTIMATOR
+    aside: bool = False
+    _: KW_ONLY
+    budget: int | None = None
+    remark: str = ""
+    backend_settings: tuple[str, ...] = ()
+    variant_of: str | None = None
+    min_columns: int = 0
 
-    def __init__(
-        self,
-        name: str,
-        estimator: BaseEstimator,
-        family: str | None = None,
-        search: Search | None = None,
-        scalings: Scalings | Literal["auto"] = "auto",
-        quadratic: bool | None = None,
-        centred: bool | None = None,
-        caveat: str | None = None,
-        aside: bool = False,
-        *,
-        remark: str = "",
-        backend_settings: tuple[str, ...] = (),
-    ) -> None:
-        own = adopted(estimator)
-        translated = own is not estimator and isinstance(own, Capabilities)
+    def __post_init__(self) -> None:
+        own = adopted(self.estimator)
+        translated = own is not self.estimator and isinstance(own, NativeModel)
         # A search of the user's names the parameters of the user's own class.
-        if not (translated and search):
-            estimator, remark = own, _TRANSLATED if translated else remark
-        if isinstance(estimator, type) or not all(
-            hasattr(estimator, m) for m in ("fit", "predict", "get_params")
-        ):
-            raise InputError(f"{estimator!r} is neither a model's name nor an estimator instance.")
-        able = capabilities(estimator)
-        vars(self).update(
-            name=name,
-            estimator=estimator,
-            family=able.family if family is None else family,
-            search=search or able.search() or Grid(),
-            scalings=able.scalings() if scalings == "auto" else scalings,
-            quadratic=able.quadratic if quadratic is None else quadratic,
-            centred=able.centred if centred is None else centred,
-            caveat=able.caveat if caveat is None else caveat,
-            aside=aside,
-            remark=remark,
-            backend_settings=backend_settings,
-        )
+        if not (translated and self.search):
+            vars(self).update(estimator=own, remark=_TRANSLATED if translated else self.remark)
+        methods = ("fit", "predict", "get_params")
+        if isinstance(own, type) or not all(hasattr(self.estimator, m) for m in methods):
+            raise InputError(f"{own!r} is neither a model's name nor an estimator instance.")
+        for name in ("family", "quadratic", "caveat"):
+            if getattr(self, name) is None:
+                vars(self)[name] = getattr(self.tags, name)
         check_choice("family", self.family, FAMILIES)
+        if self.budget is not None:
+            check_count("budget", self.budget)
 
-    def with_estimator(self, estimator: BaseEstimator) -> "Contender":
-        """A search or scalings that followed from the old estimator follow from the new."""
-        old, new = capabilities(self.estimator), capabilities(estimator)
-        derived = self.search == (old.search() or Grid())
+    @cached_property
+    def tags(self) -> Tags:
+        return tags_of(self.estimator)
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        """The estimator's own recipe, with whatever was given here in its place."""
+        usual = recipe_of(self.estimator)
         return replace(
-            self,
-            estimator=estimator,
-            search=new.search() or Grid() if derived else self.search,
-            scalings=new.scalings() if self.scalings == old.scalings() else self.scalings,
+            usual,
+            search=self.search or usual.search,
+            scalings=usual.scalings if isinstance(self.scalings, str) else self.scalings,
+            centred=usual.centred if self.centred is None else self.centred,
+            budget=self.budget,
         )

@@ -1,5 +1,6 @@
 """A fitted model together with all that it needs to read a new table."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ from qverdict.arrays import as_pandas
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.matching import Columns, match_columns
 from qverdict.errors import InputError
-from qverdict.models.calibration import Calibration
-from qverdict.models.decisions import for_all_classes
+from qverdict.estimators.calibration import Calibration
+from qverdict.estimators.decisions import for_all_classes
 from qverdict.storable import storable
 
 
 @storable("table-predictor")
+@dataclass(eq=False, repr=False)
 class TablePredictor(BaseEstimator):
     """What a comparison saves. It is already fitted.
 
@@ -37,25 +39,14 @@ class TablePredictor(BaseEstimator):
         The positions in `classes` that the training rows had.
     """
 
-    def __init__(
-        self,
-        name: str,
-        model: BaseEstimator,
-        columns: Columns,
-        target: str,
-        classes: list[Any],
-        card: dict[str, Any],
-        calibration: Calibration | None = None,
-        seen: np.ndarray | None = None,
-    ) -> None:
-        self.name = name
-        self.model = model
-        self.columns = columns
-        self.target = target
-        self.classes = classes
-        self.card = card
-        self.calibration = calibration
-        self.seen = seen
+    name: str
+    model: BaseEstimator
+    columns: Columns
+    target: str
+    classes: list[Any]
+    card: dict[str, Any]
+    calibration: Calibration | None = None
+    seen: np.ndarray | None = None
 
     @property
     def classes_(self) -> np.ndarray:
@@ -63,7 +54,7 @@ class TablePredictor(BaseEstimator):
         return pd.Series(self.classes).to_numpy()
 
     def predict(self, X: Any) -> np.ndarray:
-        """Labels, or values in the target's units.
+        """Return labels, or values in the target's units.
 
         A DataFrame's columns are matched by name, and others are ignored. An array's are taken
         in order.
@@ -72,7 +63,7 @@ class TablePredictor(BaseEstimator):
 
     @available_if(lambda self: self.classes)
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Calibrated probabilities, of shape (n_rows, n_classes).
+        """Return calibrated probabilities, of shape (n_rows, n_classes).
 
         They estimate how often each class occurs. Under a balanced metric `predict` favours the
         rarer classes, so it need not name the likeliest.
@@ -91,12 +82,13 @@ class TablePredictor(BaseEstimator):
         return self.classes_[found.astype(int)] if self.classes else found
 
     def predict_proba_matched(self, features: pd.DataFrame) -> np.ndarray:
-        from qverdict.models.foreign import capabilities
+        # Imported here, so that `predict` loads only the libraries that its model needs.
+        from qverdict.estimators.inspection import respond
 
         if self.calibration is None or self.seen is None:
             raise InputError(
                 "This model was saved without a calibration, by qverdict 0.1. Run its comparison "
                 "again to get probabilities."
             )
-        found = capabilities(self.model).respond(features, "scores")
+        found = respond(self.model, features, "scores")
         return self.calibration(for_all_classes(found, self.seen, len(self.classes)))

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qverdict.estimators.decisions import decision_values, predicted_classes
 from qverdict.metrics import Predictions, Response
-from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.training.training_set import OneHotClassifierMixin
 
 
@@ -15,15 +15,15 @@ class ProbabilisticClassifierMixin(OneHotClassifierMixin):
         raise NotImplementedError
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Shape (n_rows, n_classes)."""
+        """Return probabilities, of shape (n_rows, n_classes)."""
         return np.exp(self.predict_log_proba(X))
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Log-probabilities; with two classes, the log-odds of the second."""
+        """Return log-probabilities; with two classes, the log-odds of the second."""
         return decision_values(self.predict_log_proba(X))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """The likeliest class of each row."""
+        """Return the likeliest class of each row."""
         return predicted_classes(self.decision_function(X), self.classes_)
 
     def respond(self, X: ArrayLike, response: Response) -> Predictions:

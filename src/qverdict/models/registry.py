@@ -105,4 +105,9 @@ ON_REQUEST = frozenset(
         "cvqnn",
     )
 )
-"""Not in the default line-up. docs/benchmarks.md shows what they would add."""
+"""The models that are not in the default line-up. docs/benchmarks.md shows what they would add."""
+
+
+def rbf_for(task: str) -> Contender:
+    """Return the tuned RBF kernel, beside which a quantum kernel is diagnosed."""
+    return next(model for model in BY_TASK[task] if model.name in ("rbf-svm", "rbf-svr"))

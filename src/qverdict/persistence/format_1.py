@@ -12,19 +12,21 @@ import numpy as np
 
 from qverdict.backends import resolve
 from qverdict.errors import InputError
+from qverdict.persistence.migrations import migrated
 from qverdict.persistence.objects import foreign_object, own_object, read_circuit, storable_named
 from qverdict.persistence.scikit_learn import is_kept, parameter_defaults
 from qverdict.persistence.tree_ensemble import as_ensemble
 from qverdict.persistence.trees import holds_trees, needs_real_trees
 from qverdict.persistence.trust import Trust
 from qverdict.persistence.values import CONTAINERS, object_array, read_array, read_sparse
+from qverdict.storable import Storable
 
 Node = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Now:
-    """What became of a class."""
+    """A class of format 1 as format 2 calls it, with the attributes that were renamed."""
 
     name: str
     renamed: dict[str, str] = field(default_factory=dict)
@@ -61,7 +63,7 @@ MIGRATIONS = {
         "variational-classifier", {"head_": "readout_"}
     ),
 }
-"""By their path under ``qverdict.`` in format 1."""
+"""The classes, by their path under ``qverdict.`` in format 1."""
 
 _MARK = "qverdict stored"
 _OBJECTS = ("ObjectNode", "TreeNode", "LossNode", "ConstructorFromReduceNode")
@@ -74,7 +76,8 @@ class Format1Reader:
     skops: ZipFile
     trust: Trust
     objects: str = "converted"
-    """Or "real", inside a model that needs its own trees; or "state", to get dictionaries."""
+    """How objects are read: "converted"; "real", in a model that needs its own trees; or "state",
+    as dictionaries."""
 
     def model(self) -> Any:
         return self._read(json.loads(self.skops.read("schema.json")))
@@ -157,7 +160,7 @@ class Format1Reader:
                 not reduced and self._read(node["content"]),
             )
             return kind and foreign_object(kind, state, arguments)
-        kind = storable_named(now.name).kind if now else self.trust.find(_path(node))
+        kind = _storable(now).kind if now else self.trust.find(_path(node))
         if not isinstance(parts, dict):
             return kind and foreign_object(kind, "content" in node and self._read(node["content"]))
         if self.objects == "converted" and holds_trees(kind, parts):
@@ -175,8 +178,12 @@ def _path(node: Node) -> str:
     return f"{node['__module__']}.{node['__class__']}"
 
 
+def _storable(now: Now) -> Storable:
+    return storable_named(migrated(now.name, {})[0])
+
+
 def _migrated(now: Now, state: dict[str, Any]) -> Any:
-    storable = storable_named(now.name)
+    storable = _storable(now)
     state = {now.renamed.get(name, name): value for name, value in state.items()}
     # Format 1 emptied whatever was called "callback", a column too.
     if state.get("categories_", {}).get("callback", ()) is None:
@@ -186,7 +193,8 @@ def _migrated(now: Now, state: dict[str, Any]) -> Any:
         )
     if state.get("fills_", {}).get("callback", 0) is None:
         state["fills_"]["callback"] = np.nan
+    state = migrated(now.name, state)[1]
     extra = state.keys() - {*parameter_defaults(storable.kind), *storable.attributes}
-    model = own_object(storable, {name: state[name] for name in state.keys() - extra})
+    model = own_object(storable.name, {name: state[name] for name in state.keys() - extra})
     vars(model).update({name: state[name] for name in extra - {"_n_features_out"}})
     return model

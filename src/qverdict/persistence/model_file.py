@@ -15,7 +15,7 @@ from qverdict.limits import MAX_MODEL_BYTES
 from qverdict.persistence.reader import Reader
 from qverdict.persistence.trust import Trust
 
-FORMAT = 2
+FORMAT = 3
 
 
 class UntrustedError(InputError):
@@ -111,7 +111,7 @@ def to_bytes(model: Any) -> bytes:
 
 
 def read_model(file: IO[bytes], name: str, trusted: Collection[str] | None) -> Any:
-    """With None for `trusted`, any type is allowed."""
+    """Read a model from an open file. With None for `trusted`, any type is allowed."""
     trust, model = Trust(trusted), None
     try:
         with _opened(file, name) as archive:
@@ -134,7 +134,7 @@ def read_model(file: IO[bytes], name: str, trusted: Collection[str] | None) -> A
 
 
 def names_to_trust(content: bytes) -> list[str]:
-    """What `load` must be told to trust. Raises `InputError` if even that would not open it."""
+    """Return what `load` must be told to trust. Raises `InputError` if it cannot open at all."""
     try:
         read_model(io.BytesIO(content), "The model", ())
     except UntrustedError as error:

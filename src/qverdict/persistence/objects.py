@@ -12,7 +12,8 @@ from qverdict.circuits.files import SAFE_QPY, read_qpy
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.observables import Observables
 from qverdict.errors import InputError
-from qverdict.models.capabilities import Capabilities
+from qverdict.estimators.protocol import EncodingModel
+from qverdict.persistence.migrations import migrated
 from qverdict.persistence.scikit_learn import INPUT_ATTRIBUTES, parameter_defaults, restored
 from qverdict.storable import STORABLE, Storable
 
@@ -41,15 +42,18 @@ def storable_named(name: str) -> Storable:
 
 
 def own_state(storable: Storable, value: Any) -> dict[str, Any]:
-    """What a file keeps of one of qverdict's objects."""
-    if dataclasses.is_dataclass(value):
+    """Return what a file keeps of one of qverdict's objects."""
+    if dataclasses.is_dataclass(value) and not hasattr(value, "get_params"):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     names = [*parameter_defaults(storable.kind), *storable.attributes, *_BOOKKEEPING]
     state = {name: vars(value)[name] for name in names if name in vars(value)}
-    return state | value.stored_settings() if isinstance(value, Capabilities) else state
+    return state | value.stored_params() if isinstance(value, EncodingModel) else state
 
 
-def own_object(storable: Storable, state: Mapping[str, Any]) -> Any:
+def own_object(name: str, state: Mapping[str, Any]) -> Any:
+    """Build one of qverdict's objects from what a file of any format kept of it."""
+    name, state = migrated(name, state)
+    storable = storable_named(name)
     arguments = state.keys() & parameter_defaults(storable.kind).keys()
     if unknown := state.keys() - {*arguments, *storable.attributes, *_BOOKKEEPING}:
         raise ValueError(f"{storable.name} has no {sorted(unknown)}")
@@ -59,7 +63,7 @@ def own_object(storable: Storable, state: Mapping[str, Any]) -> Any:
 
 
 def foreign_object(kind: type, state: Any, arguments: Sequence[Any] | None = None) -> Any:
-    """`arguments` are for a constructor, which runs only if the user trusts `kind` by name."""
+    """Build another library's object. A constructor runs only if the user trusts it by name."""
     if arguments is None and kind.__module__.startswith("sklearn."):
         return restored(kind, state or {})
     built = kind.__new__(kind) if arguments is None else kind(*arguments)  # type: ignore[call-overload]
@@ -82,7 +86,7 @@ def read_circuit(
     measured: Sequence[int] | None = None,
     observables: Observables | None = None,
 ) -> QuantumCircuit | ParametricCircuit:
-    """`roles` are the names of the inputs and of the weights."""
+    """Read a stored circuit. `roles` are the names of its inputs and of its weights."""
     circuit = read_qpy(content, "A circuit in the model")
     if roles is None:
         return circuit

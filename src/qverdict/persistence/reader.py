@@ -7,7 +7,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from qverdict.backends import resolve
-from qverdict.persistence.objects import foreign_object, own_object, read_circuit, storable_named
+from qverdict.persistence.objects import foreign_object, own_object, read_circuit
 from qverdict.persistence.trust import Trust
 from qverdict.persistence.values import CONTAINERS, object_array, read_array, read_sparse
 
@@ -49,7 +49,7 @@ class Reader:
                 owner, function = self._read(node["owner"]), self.trust.vouched(node["name"])
                 return None if self.trust.refused else MethodType(function, owner)
             case "qverdict":
-                return own_object(storable_named(node["name"]), self._state(node))
+                return own_object(node["name"], self._state(node))
             case "object":
                 arguments, state = self._read(node.get("arguments")), self._state(node)
                 kind = (self.trust.find if arguments is None else self.trust.vouched)(node["name"])

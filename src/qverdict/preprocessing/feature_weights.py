@@ -33,7 +33,7 @@ class FeatureWeights(TransformerMixin, BaseEstimator):
 
 
 def hyperparameters(X: np.ndarray, y: np.ndarray, classes: bool) -> Hyperparameters:
-    """From a sample of the rows. Classes are regressed on as indicators."""
+    """Fit a Gaussian process to a sample of the rows. Classes are regressed on as indicators."""
     y = np.unique(y, return_inverse=True)[1] if classes else y
     rows = stratified_sample(
         y if classes else quantile_strata(y), _ROWS, np.random.default_rng(0), 8

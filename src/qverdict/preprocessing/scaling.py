@@ -12,7 +12,7 @@ from qverdict.storable import storable
 
 SCALINGS = ("standard", "log", None)
 SCALED = ("standard", "log")
-"""For a model that cannot train on raw columns."""
+"""The scalings for a model that cannot train on raw columns."""
 
 _SKEWED = 1.0
 
@@ -59,7 +59,14 @@ class Scaler(TransformerMixin, BaseEstimator):
         self.n_components = n_components
         self.bounds = bounds
 
-    def fit(self, X: ArrayLike, y: None = None, sample_weight: np.ndarray | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: None = None,
+        sample_weight: np.ndarray | None = None,
+        feature_weights: np.ndarray | None = None,
+    ) -> Self:
+        """Fit to the rows. `feature_weights` multiply the scaled columns, before any reduction."""
         check_choice("scaling", self.scaling, SCALINGS)
         rows = validate_data(self, X, dtype=float, order="F")  # each column is summed alone
         weights = np.ones(len(rows)) if sample_weight is None else sample_weight
@@ -85,6 +92,8 @@ class Scaler(TransformerMixin, BaseEstimator):
             deviation = units * np.sqrt(weights @ (rows / units - self.centre_ / units) ** 2)
             spread = np.where(_at_most_two_values(rows), np.ptp(rows / 2, axis=0), deviation)
             self.scale_[spread > 0] = spread[spread > 0]
+        if feature_weights is not None:
+            self.scale_ /= feature_weights
 
         self.components_, self.explained_variance_ = None, 1.0
         if reduce:
@@ -118,14 +127,14 @@ class Scaler(TransformerMixin, BaseEstimator):
 
 
 def _knees(sizes: np.ndarray) -> np.ndarray:
-    """The 5% quantile of each column, without its zeros. It is 6x as fast as `np.quantile`."""
+    """Return each column's 5% quantile, without its zeros. This is 6x as fast as `np.quantile`."""
     ordered, zeros = np.sort(sizes, axis=0), (sizes == 0).sum(axis=0)
     places, ranks = zeros + 0.05 * (len(sizes) - zeros - 1), np.arange(len(sizes))
     return np.array([np.interp(at, ranks, c) for at, c in zip(places, ordered.T, strict=True)])
 
 
 def _stretch(rows: np.ndarray, low: float, high: float) -> np.ndarray:
-    """A factor and an offset for each column."""
+    """Return a factor and an offset for each column, which bring it between `low` and `high`."""
     if low <= rows.min() and rows.max() <= high:
         return np.array([[1.0], [0.0]])
     spans = np.ptp(rows, axis=0)
@@ -134,7 +143,7 @@ def _stretch(rows: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """All the variances, falling, and the first axes; from the smaller of the two products."""
+    """Return all variances, largest first, and the first axes, from the smaller Gram matrix."""
     if count < len(rows) < rows.shape[1]:
         variances, scores = (part.T[::-1] for part in np.linalg.eigh(rows @ rows.T))
         if variances[count - 1] > 1e-8 * variances[0]:
@@ -148,5 +157,5 @@ def _at_most_two_values(rows: np.ndarray) -> np.ndarray:
 
 
 def _units(rows: np.ndarray) -> np.ndarray:
-    """Powers of two, which divide exactly. In these units no column's square overflows."""
+    """Return a power of two for each column, in units of which its square cannot overflow."""
     return np.ldexp(0.5, np.frexp(abs(rows).max(axis=0))[1])

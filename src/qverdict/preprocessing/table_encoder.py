@@ -1,6 +1,6 @@
 """Turn a table with gaps and text columns into a full matrix of numbers."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ MOST_INDICATORS = 256
 
 
 @storable("table-encoder", "fills_", "categories_", "means_")
+@dataclass(eq=False, repr=False)
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Fill number columns with their median, and give each category of text a 0/1 indicator.
 
@@ -27,13 +28,13 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     ----------
     classes : bool, default True
         Whether the target holds classes.
+    min_columns : int, default 0
+        Columns of zeros are added up to this number. A circuit of fixed width then also runs on
+        training rows that lack some of the table's categories.
     """
 
-    means_: Mapping[str, tuple[list[str], np.ndarray]] = {}
-    """The categories, and a row of means for each and, last, for any other."""
-
-    def __init__(self, classes: bool = True) -> None:
-        self.classes = classes
+    classes: bool = True
+    min_columns: int = 0
 
     def fit(self, X: pd.DataFrame, y: np.ndarray | None = None) -> Self:
         self.fit_transform(X, y)
@@ -54,20 +55,22 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             elif y is not None:
                 means[name], values = self._target_means(column, y)
                 crossed.append(values)
-        self.means_ = means
-        return np.hstack([self._plain(X), *crossed])
+        # For each such column: its categories, and a row of means for each and, last, for others.
+        self.means_: dict[str, tuple[list[str], np.ndarray]] = means
+        return self._joined(X, crossed)
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         check_is_fitted(self)
         means = [table[_codes(X[name], known)] for name, (known, table) in self.means_.items()]
-        return np.hstack([self._plain(X), *means])
+        return self._joined(X, means)
 
-    def _plain(self, X: pd.DataFrame) -> np.ndarray:
+    def _joined(self, X: pd.DataFrame, means: list[np.ndarray]) -> np.ndarray:
         numbers = X[list(self.fills_)].to_numpy(dtype=float)
         parts = [np.where(np.isnan(numbers), list(self.fills_.values()), numbers)]
         for name, values in self.categories_.items():
             parts.append(_codes(X[name], values)[:, None] == np.arange(len(values)))
-        return np.hstack(parts, dtype=float)
+        lacking = self.min_columns - sum(part.shape[1] for part in (*parts, *means))
+        return np.hstack([*parts, *means, np.zeros((len(X), max(lacking, 0)))], dtype=float)
 
     def _target_means(self, column: pd.Series, y: np.ndarray) -> tuple[Any, np.ndarray]:
         known = sorted(set(column.dropna()))
@@ -87,27 +90,27 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
 
 def encoded_width(X: pd.DataFrame, n_outputs: int) -> int:
-    """How many columns `TableEncoder` makes of `X`, for a target with so many means."""
+    """Count the columns that `TableEncoder` makes of `X`, for a target with so many means."""
     text, most = X.select_dtypes(exclude=float), _most_indicators(X)
     widths = [len(_indicated(c)) if c.nunique() <= most else n_outputs for _, c in text.items()]
     return X.shape[1] - text.shape[1] + sum(widths)
 
 
 def _most_indicators(X: pd.DataFrame) -> int:
-    """Fewer, down to 16, where the table would otherwise outgrow the limits."""
+    """Return the most indicators for a column: down to 16, if the table would be too large."""
     n_text = X.select_dtypes(exclude=float).shape[1]
     room = min(MAX_COLUMNS, MAX_CELLS // max(len(X), 1)) - (X.shape[1] - n_text)
     return int(np.clip(room // max(n_text, 1), 16, MOST_INDICATORS))
 
 
 def _medians(values: np.ndarray) -> np.ndarray:
-    """Of each column without its gaps, which sort last. It is 5x as fast as pandas's."""
+    """Return each column's median without its gaps, which sort last. It is 5x as fast as pandas."""
     ordered, count = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0)
     return np.take_along_axis(ordered, np.array([(count - 1) // 2, count // 2]), 0).mean(axis=0)
 
 
 def _codes(column: pd.Series, known: list[str]) -> np.ndarray:
-    """-1 for any other."""
+    """Return each cell's position in `known`, or -1 for any other value."""
     return pd.Index(known, dtype=object).get_indexer(column.to_numpy(dtype=object))
 
 

@@ -41,9 +41,16 @@ class ModelScore:
 
 
 @dataclass(frozen=True, kw_only=True)
-class KernelMeasures:
+class ModelDiagnosis:
+    """Measures of a quantum kernel on a sample of rows, and scores from the comparison's splits.
+
+    Results without `metric` took their scores from folds of that sample instead.
+    """
+
+    model: str
     sentences: list[str]
     n_rows: int
+    bandwidth: float | None = None
     concentration: str | None
     locality: float
     alignment: float
@@ -53,15 +60,16 @@ class KernelMeasures:
     ridge: float = 0.01
     rbf_similarity: float
     shots: int
+    metric: str | None = None
     score: float
     rbf_score: float
-    retuned_score: float
-    unentangled_score: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class ModelDiagnosis(KernelMeasures):
-    model: str
+    retuned_score: float | None
+    """The score of the same feature map with a tuned scaling and bandwidth."""
+    unentangled_score: float | None
+    """The score of the model's control, if it has one that ran on every split."""
+    rbf_lead: Interval | None = None
+    retuned_lead: Interval | None = None
+    """The leads of those two over the model."""
 
 
 @dataclass(frozen=True)

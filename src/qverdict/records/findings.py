@@ -7,6 +7,14 @@ from qverdict.stats.intervals import Interval
 
 Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
 Leak = Literal["copies", "target", "identifiers", "dates"]
+NoControlReason = Literal[
+    "no entangling gate",
+    "inseparable encoding",
+    "no unentangled form",
+    "other library",
+    "control failed",
+    "control entangled",
+]
 RemarkKind = Literal[
     # Guesses about the target.
     "guessed regression",
@@ -24,7 +32,8 @@ RemarkKind = Literal[
     "landmarks",
     "training sample",
     "device",
-    "reduced",
+    "reduced by pca",
+    "reduced by pls",
     # Remarks on classes and models.
     "unseen classes",
     "failed",
@@ -74,7 +83,7 @@ class NoControl:
     """A selected quantum model that was not compared with an unentangled control, and why."""
 
     model: str
-    reason: Literal["no entangling gate", "no unentangled form", "other library", "control failed"]
+    reason: NoControlReason
     splits: int
     """The number of splits that selected the model."""
     failure: str | None = None

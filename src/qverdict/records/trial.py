@@ -1,13 +1,16 @@
 """What one model leaves behind on one split."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
 
 from qverdict.metrics import Predictions
 from qverdict.records.cost import Cost
+
+Entanglement = Literal["absent", "removable", "inseparable"]
+"""A circuit has no entangling gate; or a form without them; or features that enter only by them."""
 
 
 @dataclass(frozen=True)
@@ -15,11 +18,11 @@ class Candidate:
     scaling: str | None
     params: dict[str, Any]
     score: float
-    """On the inner folds. Higher is better, so a loss is negated, as scikit-learn's scorers do."""
+    """The inner score. Higher is better, so a loss is negated, as scikit-learn's scorers do."""
     per_feature: bool = False
     """Each column had a weight of its own."""
     confirmed: bool = False
-    """Scored on all the training rows, after a search on a sample of them."""
+    """It was scored on all the training rows, after a search on a sample of them."""
 
     @property
     def merit(self) -> float:
@@ -28,8 +31,17 @@ class Candidate:
 
 
 def best(search: Sequence[Candidate]) -> Candidate:
-    """The first of the best: searches put the likeliest settings first."""
+    """Return the first of the best settings, since searches put the likeliest first."""
     return max(search, key=lambda c: (c.confirmed, c.merit))
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """A model saw only some components of the features."""
+
+    method: str
+    """Either "pca", for principal components, or "pls", for partial least squares."""
+    n_components: int
 
 
 @dataclass(frozen=True)
@@ -49,14 +61,17 @@ class Outcome:
     notes: list[str]
     backend: str | None
     cost: Cost
-    """Of the chosen setting's fit and predictions."""
+    """The cost of the chosen setting's fit and predictions."""
     losses: list[float]
     """Its training curve, on the first split."""
     scores: list[float] | None = None
-    """Of two classes: values that rise with the second."""
+    """For two classes, decision values that rise with the second."""
     probabilities: list[list[float]] | None = None
-    """If the metric needs them."""
+    """Stored only if the metric needs them."""
     gradient_variance: float | None = None
+    reductions: list[Reduction] = field(default_factory=list)
+    entanglement: Entanglement | None = None
+    """Whether the circuits that the chosen setting ran have entangling gates. None if none ran."""
 
     @property
     def chosen(self) -> Candidate:
@@ -71,7 +86,7 @@ class Outcome:
 
 
 def first_pass(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """The leading outcomes, until a row would be held out for a second time."""
+    """Return the leading outcomes, until a row would be held out for a second time."""
     seen: set[int] = set()
     for count, outcome in enumerate(outcomes):
         if not seen.isdisjoint(outcome.rows):

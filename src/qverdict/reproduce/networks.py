@@ -191,7 +191,11 @@ def _forecasts(found: Findings, runner: Runner) -> None:
             }
             for which, result in contests.items()
         ]
-        found.notes += [f"{name}: {note}" for note in summary.notes if "left out" in note]
+        found.notes += [
+            f"{name}: {m.name} is left out of the verdict: {m.failure}"
+            for m in summary.models
+            if m.failure
+        ]
         errors.append({"task": name} | {model.name: model.score for model in summary.models})
         charts += outlook(
             summary,

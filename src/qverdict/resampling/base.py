@@ -13,8 +13,6 @@ from qverdict.resampling.rows import Rows
 from qverdict.stats.intervals import Interval, overlap_factor, pseudo_values, t_half_width
 from qverdict.stats.sampling import Fold
 
-INNER_FOLDS = 3
-
 Statistic = Callable[[np.ndarray], float]
 """A function from positions in `Resampling.tested` to a score, or a difference of two scores."""
 
@@ -70,9 +68,7 @@ class Resampling(ABC):
         """The indices of the rows to which the saved models are fitted."""
         return np.arange(len(self.rows))
 
-    def inner(
-        self, train: np.ndarray, rng: np.random.Generator, n: int = INNER_FOLDS
-    ) -> list[Fold]:
+    def inner(self, train: np.ndarray, rng: np.random.Generator, n: int) -> list[Fold]:
         """Return tuning folds of positions in `train`, which respect groups and time."""
         rows = self.rows
         divide = rows.shuffled_folds if rows.time is None else rows.forward_folds

@@ -19,7 +19,7 @@ Kernel = Callable[[np.ndarray, np.ndarray], np.ndarray]
 _BATCH = 4_096
 _MOST_STEPS = 150
 _WEAK = 1e-4
-"""Of the mean eigenvalue. Single precision would drown a direction that is weaker."""
+"""A share of the mean eigenvalue. Single precision would drown a weaker direction."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class LowRankGram:
     features: np.ndarray
     """Shape (n_rows, rank), in single precision. Their products approximate the kernel."""
     projection: np.ndarray
-    """From the kernel values with the landmarks to the features."""
+    """The matrix that turns a row's kernel values with the landmarks into its features."""
     landmarks: np.ndarray
 
     @classmethod
@@ -52,7 +52,7 @@ class LowRankGram:
     def solve(
         self, y: np.ndarray, weights: np.ndarray, C: float, epsilon: float | None = None
     ) -> SVMSolution:
-        """A regression if `epsilon` is given; otherwise each class against the rest."""
+        """Solve a regression if `epsilon` is given, and otherwise each class against the rest."""
         classes = np.unique(y[weights > 0]) if epsilon is None else np.empty(0)
         targets = y[:, None] if epsilon is not None else 2.0 * (y[:, None] == classes) - 1
         targets = targets[:, 1:] if len(classes) == 2 else targets
@@ -65,14 +65,10 @@ class LowRankGram:
             )
         return SVMSolution(self.landmarks, self.projection @ slopes, offsets, classes, steps, True)
 
-    def margins(self, solution: SVMSolution, rows: np.ndarray) -> np.ndarray:
-        slopes = np.linalg.lstsq(self.projection, solution.coefficients)[0]
-        return self.features[rows] @ slopes + solution.intercepts
-
     def _minimise(
         self, targets: np.ndarray, costs: np.ndarray, epsilon: float | None
     ) -> tuple[np.ndarray, np.ndarray, int]:
-        """½|w|² + Σ cost x excess², by L-BFGS in coordinates that whiten the least-squares case."""
+        """Minimise ½|w|² + Σ cost x excess² by L-BFGS, in coordinates that whiten the problem."""
         features, rank = self.features, self.features.shape[1]
         curvature = np.diag(np.append(np.ones(rank), 1e-9))
         for rows in gen_batches(len(features), _BATCH):

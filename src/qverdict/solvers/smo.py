@@ -128,7 +128,7 @@ def _offsets(beta: float, low: float, high: float, epsilon: float) -> tuple[floa
 
 @inner
 def _key(value: float, row: int, mask: int) -> np.int32:
-    """An integer that sorts as the value does, with the row in place of its last digits.
+    """Return an integer that sorts as the value does, with the row in place of its last digits.
 
     Its maximum vectorises, and that of floats does not.
     """

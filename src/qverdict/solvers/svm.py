@@ -1,9 +1,8 @@
 """A support vector solution on a Gram matrix, and its cross-validation over C."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from typing import Protocol
 
 import numpy as np
 from sklearn.svm import SVC, SVR
@@ -19,7 +18,7 @@ PENALTIES = (1.0, 10.0, 100.0, 0.1)
 
 
 def iteration_limit(n_rows: int) -> int:
-    """libsvm needs a few passes over the rows, or on a badly scaled kernel thousands."""
+    """Bound the solver, which needs a few passes over the rows, or thousands on a bad kernel."""
     return max(10_000, 100 * n_rows)
 
 
@@ -39,7 +38,7 @@ class SVMSolution:
     converged: bool
 
     def margins(self, gram: np.ndarray) -> np.ndarray:
-        """From the kernel between some rows and the support rows; shape (n_rows, n_pairs)."""
+        """Return margins of shape (n_rows, n_pairs), from the kernel with the support rows."""
         return gram @ self.coefficients + self.intercepts
 
     def predictions(self, gram: np.ndarray, scored: bool) -> Predictions:
@@ -51,12 +50,12 @@ class SVMSolution:
 
 @cache
 def class_pairs(n_classes: int) -> tuple[np.ndarray, ...]:
-    """Every (i, j) with i < j, as two arrays."""
+    """Return every pair (i, j) with i < j, as two arrays."""
     return np.triu_indices(n_classes, 1)
 
 
 def votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
-    """Pairs won by each class, plus under a third of a vote that breaks ties by margin.
+    """Count the pairs that each class wins, plus under a third of a vote to break ties by margin.
 
     `margins` has a column for each of `class_pairs`; a positive one favours the second class.
     """
@@ -68,7 +67,7 @@ def votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
 def pairwise_predictions(
     margins: np.ndarray, classes: np.ndarray, scored: bool = True
 ) -> Predictions:
-    """The class with the most votes. A class's score is its worst margin against any other.
+    """Predict the class with the most votes. A class's score is its worst margin against another.
 
     Votes come in whole numbers, so they would rank rows coarsely, and calibrate badly.
     """
@@ -111,34 +110,6 @@ def solve_svm(
     return SVMSolution(support, -coefficients, -intercepts, np.unique(y), *ending)
 
 
-class Gram(Protocol):
-    """The kernel among some training rows."""
-
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, C: float, epsilon: float | None = None
-    ) -> SVMSolution:
-        """Rows of zero weight have no part."""
-
-    def margins(self, solution: SVMSolution, rows: np.ndarray) -> np.ndarray: ...
-
-
-@dataclass(frozen=True)
-class WholeGram:
-    matrix: np.ndarray
-    max_iter: int | None = None
-
-    def solve(
-        self, y: np.ndarray, weights: np.ndarray, C: float, epsilon: float | None = None
-    ) -> SVMSolution:
-        rows = np.flatnonzero(weights)
-        matrix = self.matrix if len(rows) == len(y) else self.matrix[np.ix_(rows, rows)]
-        solution = solve_svm(matrix, y[rows], weights[rows], C, self.max_iter, epsilon)
-        return replace(solution, support=rows[solution.support])
-
-    def margins(self, solution: SVMSolution, rows: np.ndarray) -> np.ndarray:
-        return solution.margins(self.matrix[np.ix_(rows, solution.support)])
-
-
 def in_single_precision(gram: np.ndarray) -> np.ndarray:
     # Since Σβ = 0, a constant in the kernel changes nothing, but it would cost digits.
     with np.errstate(all="ignore"):
@@ -148,47 +119,31 @@ def in_single_precision(gram: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(single)
 
 
-def held_out_answers(
+def path_predictions(
     gram: np.ndarray,
     y: np.ndarray,
     weights: np.ndarray,
-    folds: Sequence[Fold],
+    fold: Fold,
     penalties: Sequence[float],
     epsilon: float | None = None,
     scored: bool = False,
     max_iter: int | None = None,
-) -> list[list[Predictions]]:
-    """For each penalty and each fold, the predictions for its test rows."""
-    single, reals = in_single_precision(gram), (np.array(y, float), np.array(weights, float))
+) -> list[Predictions]:
+    """Return the predictions for the fold's test rows at each value of C in `penalties`.
+
+    `gram` is among all rows, from `in_single_precision`. It is a regression if `epsilon` is given.
+    """
+    train, test = fold
+    labels = y[train] if epsilon is None else np.zeros(len(train))
+    classes, sizes = np.unique(labels, return_counts=True)
+    if epsilon is None and len(classes) < 2:
+        raise ValueError("An inner fold has training rows of one class only.")
     ascending, places = np.unique(np.array(penalties, dtype=float), return_inverse=True)
-    answers: list[list[Predictions]] = [[] for _ in penalties]
-    for train, test in folds:
-        labels = y[train] if epsilon is None else np.zeros(len(train))
-        classes, sizes = np.unique(labels, return_counts=True)
-        if epsilon is None and len(classes) < 2:
-            raise ValueError("An inner fold has training rows of one class only.")
-        rows = train[np.argsort(labels, kind="stable")], np.append(0, sizes.cumsum()), test.copy()
-        margins = np.empty((len(ascending), len(test), max(len(class_pairs(len(sizes))[0]), 1)))
-        steps = max_iter or iteration_limit(len(train))
-        held_out_margins(single, *rows, *reals, ascending, float(epsilon or 0), steps, margins)
-        for found, at_C in zip(answers, margins[places], strict=True):
-            found.append(
-                pairwise_predictions(at_C, classes, scored)
-                if epsilon is None
-                else Predictions(at_C[:, 0])
-            )
-    return answers
-
-
-def held_out_predictions(
-    gram: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    folds: Sequence[Fold],
-    penalties: Sequence[float],
-    epsilon: float | None = None,
-) -> np.ndarray:
-    """Each row as predicted without its fold, of shape (len(penalties), n_rows)."""
-    answers = held_out_answers(gram, y, weights, folds, penalties, epsilon)
-    order = np.argsort(np.concatenate([test for _, test in folds]))
-    return np.array([Predictions.joined(found).labels[order] for found in answers])
+    rows = train[np.argsort(labels, kind="stable")], np.append(0, sizes.cumsum()), test.copy()
+    reals = np.array(y, float), np.array(weights, float)
+    margins = np.empty((len(ascending), len(test), max(len(class_pairs(len(sizes))[0]), 1)))
+    steps = max_iter or iteration_limit(len(train))
+    held_out_margins(gram, *rows, *reals, ascending, float(epsilon or 0), steps, margins)
+    if epsilon is not None:
+        return [Predictions(at_C[:, 0]) for at_C in margins[places]]
+    return [pairwise_predictions(at_C, classes, scored) for at_C in margins[places]]

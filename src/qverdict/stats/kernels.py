@@ -1,65 +1,80 @@
 """Measures of a Gram matrix."""
 
+from bisect import bisect
+from itertools import chain
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import eigh
 
 _RIDGES = (0.1, 0.05, 0.025, *10.0 ** -np.arange(2, 11))
 _TRAINING_ERROR = 0.045
+_GAUSSIAN_WIDTHS = 2.0 ** np.arange(-4, 9)
+"""Values of gamma, as multiples of 1 / (n_features x variance)."""
+
+
+class GeometricDifference(NamedTuple):
+    value: float
+    ridge: float
 
 
 def off_diagonal(gram: np.ndarray) -> np.ndarray:
-    """Each row without its own entry, of shape (n, n - 1)."""
+    """Return each row without its own entry, in shape (n, n - 1)."""
     return gram[~np.eye(len(gram), dtype=bool)].reshape(len(gram), -1)
 
 
 def centred_alignment(first: np.ndarray, second: np.ndarray) -> float:
-    """The cosine between two centred Gram matrices (Cortes, Mohri and Rostamizadeh, 2012)."""
+    """Return the cosine between two centred Gram matrices (Cortes et al., 2012)."""
     first, second = _centred(first), _centred(second)
     norms = np.linalg.norm(first) * np.linalg.norm(second)
     return float(np.vdot(first, second) / norms) if norms > 1e-20 else 0.0
 
 
 def ideal_gram(y: np.ndarray, classes: bool) -> np.ndarray:
-    """The kernel that knows the answer. For classes it does not depend on how they are coded."""
+    """Return the kernel that knows the targets. It does not depend on how classes are coded."""
     return (y[:, None] == y).astype(float) if classes else np.outer(y, y)
 
 
 def effective_rank(gram: np.ndarray) -> float:
-    """exp(entropy) of the eigenvalues' shares: 1 for a constant kernel, n for the identity."""
+    """Return exp(entropy) of the eigenvalues: 1 for a constant kernel, n for the identity."""
     shares = np.linalg.eigvalsh(gram).clip(1e-300) / np.trace(gram)
     return float(np.exp(-shares @ np.log(shares)))
 
 
-def geometric_difference(classical: np.ndarray, quantum: np.ndarray, ridge: float) -> float:
-    """g = √‖√Kq √Kc (Kc + ridge)⁻² √Kc √Kq‖, of Huang et al. (arXiv 2011.01938).
+def least_geometric_difference(X: np.ndarray, quantum: np.ndarray) -> GeometricDifference:
+    """Return the smallest geometric difference of `quantum` from any of a family of kernels on `X`.
 
-    Both matrices are scaled to trace n. For any labels, the classical model's complexity is at
-    most g² times the quantum one's, so only a large g leaves room for an advantage.
+    A quantum kernel can have an advantage only if it is far from every classical one, so Huang et
+    al. (arXiv 2011.01938) take the minimum. The family is the linear kernel and Gaussian kernels
+    of many widths. The narrowest of all is the identity, which keeps the result below √n.
     """
-    values, overlaps = _in_eigenbasis(classical, quantum)
-    return _norm(np.sqrt(values) / (values + ridge), overlaps)
+    rows = (X - X.mean(axis=0)) / (np.sqrt(X.var(axis=0).sum()) or 1.0)
+    distances = squared_distances(rows, rows)
+    gaussians = (decayed(distances, gamma) for gamma in _GAUSSIAN_WIDTHS)
+    family = chain([1 + rows @ rows.T, np.eye(len(rows))], gaussians)
+    return min(geometric_difference(classical, quantum) for classical in family)
 
 
-def largest_ridge(classical: np.ndarray, quantum: np.ndarray) -> float:
-    """The largest that leaves the classical model a small training error, as Huang et al. ask.
+def geometric_difference(classical: np.ndarray, quantum: np.ndarray) -> GeometricDifference:
+    """Return g = √‖√Kq √Kc (Kc + ridge)⁻² √Kc √Kq‖, with both matrices scaled to trace n.
 
-    The error is bounded by ridge √‖√Kq (Kc + ridge)⁻² √Kq‖, which must be below 0.045. A larger
-    ridge would make g small only by letting that model miss the labels. If no ridge is small
-    enough, the smallest is taken.
+    For any labels, the classical model's complexity is at most g² times the quantum one's. The
+    ridge is the largest at which ridge √‖√Kq (Kc + ridge)⁻² √Kq‖, which bounds the classical
+    model's training error, is below 0.045: a larger one would make g small only by letting that
+    model miss the labels. If no ridge is small enough, g is infinite.
     """
-    values, overlaps = _in_eigenbasis(classical, quantum)
-    fitting = (r for r in _RIDGES if _norm(r / (values + r), overlaps) < _TRAINING_ERROR)
-    return next(fitting, _RIDGES[-1])
-
-
-def _in_eigenbasis(classical: np.ndarray, quantum: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     classical, quantum = (gram * len(gram) / np.trace(gram) for gram in (classical, quantum))
     values, vectors = eigh(classical, driver="evd")
-    return values.clip(0), vectors.T @ quantum @ vectors
+    values, overlaps = values.clip(0), vectors.T @ quantum @ vectors
 
+    def norm(factors: np.ndarray) -> float:
+        return float(np.sqrt(np.linalg.eigvalsh(factors[:, None] * overlaps * factors)[-1]))
 
-def _norm(factors: np.ndarray, overlaps: np.ndarray) -> float:
-    return float(np.sqrt(np.linalg.eigvalsh(factors[:, None] * overlaps * factors)[-1]))
+    first = bisect(_RIDGES, False, key=lambda r: norm(r / (values + r)) < _TRAINING_ERROR)
+    if first == len(_RIDGES):
+        return GeometricDifference(np.inf, _RIDGES[-1])
+    ridge = float(_RIDGES[first])
+    return GeometricDifference(norm(np.sqrt(values) / (values + ridge)), ridge)
 
 
 def _centred(gram: np.ndarray) -> np.ndarray:
@@ -67,7 +82,7 @@ def _centred(gram: np.ndarray) -> np.ndarray:
 
 
 def decayed(distances: np.ndarray, gamma: float, out: np.ndarray | None = None) -> np.ndarray:
-    """exp(-γ d), in the precision of `distances`, without the subnormal numbers that are slow."""
+    """Return exp(-γ d) in the precision of `distances`, without slow subnormal numbers."""
     kind = np.finfo(distances.dtype)
     gamma = min(float(gamma), float(kind.max))
     furthest = min(-float(np.log(kind.tiny)) / 3 / (gamma or 1.0), float(kind.max))
@@ -77,7 +92,7 @@ def decayed(distances: np.ndarray, gamma: float, out: np.ndarray | None = None) 
 
 
 def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """By one matrix product, in the precision of the rows. Centre them first.
+    """Return squared distances by one matrix product, in the rows' precision. Centre them first.
 
     Rounding may leave some a little below 0.
     """

@@ -16,7 +16,7 @@ from sklearn import model_selection
 from qverdict.backends import Backend, resolve
 from qverdict.backends.protocol import Limits
 from qverdict.comparison.inputs import as_dataset
-from qverdict.comparison.lineup import Width, lineup
+from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
 from qverdict.comparison.settings import Settings
@@ -169,24 +169,19 @@ class Design:
         with at_key("preprocessing"):
             for step in steps.split("+"):
                 problem, settings = _prepared(problem, settings, step.strip().lower())
-        offered, width = BY_TASK[problem.task], Width.of(problem, settings.components)
-        contenders = []
+        width = min(problem.n_encoded, settings.components or problem.n_encoded)
+        # All back ends get the same qubits, or noise would be blamed for what PCA lost.
+        limits = Limits.tightest([each.limits for each in self._backends])
+        offered, contenders = BY_TASK[problem.task], []
         for k, model in enumerate(self.study.models or (), start=1):
             with at_key(f"models[{k}], on '{problem.name}'"):
-                contenders += study_contenders(model, offered, width, self._folder)
+                contenders += study_contenders(model, offered, width, limits, self._folder)
         with at_key("cv"):
             own = next((d.cv for d in self.study.data if d.label == problem.name), None)
             shared = protocol.cv if problem.test_fold is None and problem.time is None else None
             cv = _splitter(shared if own is None else own)
         with at_key("models"):
-            # All back ends get the same qubits, or noise would be blamed for what PCA lost.
-            chosen = lineup(
-                contenders or None,
-                offered,
-                [backend],
-                Limits.tightest([b.limits for b in self._backends]),
-                width,
-            )
+            chosen = lineup(contenders or None, offered, [backend], width, limits)
             return Plan(problem, chosen, settings, cv)
 
 

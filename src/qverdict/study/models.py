@@ -9,20 +9,21 @@ from typing import Any
 from sklearn.base import clone, is_regressor
 from sklearn.utils import all_estimators
 
+from qverdict.backends.protocol import Limits
 from qverdict.circuits.files import is_circuit_file
 from qverdict.circuits.sources import is_circuit
-from qverdict.comparison.lineup import Width, choose, with_circuit_read
+from qverdict.comparison.lineup import choose, resolved
 from qverdict.errors import InputError
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
-from qverdict.models.search import Grid
 from qverdict.study.spec import Model
+from qverdict.tuning.search import Grid
 
 _NOT_FROM_A_FILE = {"backend", "callback", "memory"}
 
 
 def study_contenders(
-    model: Model, offered: Sequence[Contender], width: Width, folder: Path
+    model: Model, offered: Sequence[Contender], n_features: int, limits: Limits, folder: Path
 ) -> list[Contender]:
     """Return the entry's contender, or several for "default" and "all".
 
@@ -36,13 +37,10 @@ def study_contenders(
         raise InputError("circuit_as and observables describe a circuit.")
     elif isinstance(given, str):
         given = _looked_up(given, offered)
-    found = choose([given], offered, width)
+    found = choose([given], offered, n_features, limits)
     if len(found) > 1 and model.model_fields_set != {"model"}:
         raise InputError(f"'{given}' stands for several models, and takes no other keys.")
-    contenders = [_configured(contender, model, folder) for contender in found]
-    for contender in contenders:
-        with_circuit_read(contender, width)
-    return contenders
+    return [resolved(_configured(each, model, folder), n_features, limits) for each in found]
 
 
 def _looked_up(name: str, offered: Sequence[Contender]) -> Any:
@@ -73,14 +71,14 @@ def _configured(contender: Contender, model: Model, folder: Path) -> Contender:
             f"{contender.name} has no parameter '{name}'. It has {', '.join(sorted(known))}."
         )
     params = {n: folder / v if is_circuit_file(v) else v for n, v in model.params.items()}
-    contender = contender.with_estimator(clone(contender.estimator).set_params(**params))
-    search = Grid(model.grid) if model.grid else contender.search if model.tune else Grid()
-    if tuned := model.params.keys() & search.varies:
-        raise InputError(f"tuning would override {', '.join(sorted(tuned))}. Add tune = false.")
     scalings = model.scalings and tuple(None if s == "none" else s for s in model.scalings)
-    return replace(
+    contender = replace(
         contender,
         name=model.name or contender.name,
-        search=search,
+        estimator=clone(contender.estimator).set_params(**params),
+        search=Grid(model.grid or {}) if model.grid or not model.tune else contender.search,
         scalings=scalings or contender.scalings,
     )
+    if tuned := model.params.keys() & contender.recipe.search.varies:
+        raise InputError(f"tuning would override {', '.join(sorted(tuned))}. Add tune = false.")
+    return contender

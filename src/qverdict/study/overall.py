@@ -109,5 +109,5 @@ def _scores(board: Scoreboard) -> dict[str, float]:
     return {
         entry.name: board.settings.metric.sign * board.estimate(entry.outcomes)
         for entry in board.entries
-        if entry.outcomes and not entry.is_baseline
+        if entry.outcomes and not entry.contender.tags.is_baseline
     }

@@ -75,7 +75,7 @@ def test_a_grid_search_scores_each_setting_as_itself():
 def test_features_beyond_the_budget_are_reduced_visibly(settings, n_qubits):
     X, y = load_breast_cancer(return_X_y=True)
     with pytest.warns(ReductionWarning, match=f"30 features were reduced to {n_qubits}"):
-        model = QuantumSVC(C=1.0, **settings).fit(X, y)
+        model = QuantumSVC(C=1.0, scaling="standard", **settings).fit(X, y)
     standard = StandardScaler().fit_transform(X)
     pca = PCA(n_qubits).fit(standard)
     assert model.n_qubits_ == n_qubits

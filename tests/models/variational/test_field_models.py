@@ -14,6 +14,7 @@ from qverdict.backends import Exact, Noisy, Shots
 from qverdict.engine.mps import MPS
 from qverdict.errors import BarrenPlateauWarning
 from qverdict.models.registry import CLASSIFIERS
+from qverdict.models.unentangled import unentangled
 from qverdict.models.variational.network import Network
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -66,13 +67,18 @@ def test_the_heisenberg_map_evolves_neighbours(rng):
 
 @pytest.mark.parametrize("name", FIELD)
 def test_each_is_multiclass_saved_and_has_a_control(name, tmp_path):
-    model, control = clone(FIELD[name]).fit(X, y), FIELD[name].unentangled().fit(X, y)
+    model, control = (
+        clone(FIELD[name]).fit(X, y),
+        unentangled(q.Contender(name, FIELD[name])).estimator.fit(X, y),
+    )
     assert min(model.score(X, y), control.score(X, y)) > 0.85
     q.save(model, tmp_path / "m.qv")
     np.testing.assert_allclose(
         q.load(tmp_path / "m.qv").decision_function(X), model.decision_function(X)
     )
-    bonds = [MPS(q.ParametricCircuit(m.circuits()[0]).program).bond for m in (model, control)]
+    bonds = [
+        MPS(q.ParametricCircuit(m.describe().circuits[0]).program).bond for m in (model, control)
+    ]
     assert bonds[0] > bonds[1] == 1
 
 

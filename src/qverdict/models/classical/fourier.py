@@ -5,8 +5,7 @@ arXiv 2008.08605). Random Fourier features sample from all their combinations (L
 arXiv 2210.13200). The kernel here is the limit of infinitely many such features.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -14,9 +13,9 @@ from sklearn.svm import SVC, SVR
 
 from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.models.contender import Contender
-from qverdict.models.kernel.search import Grams, KernelSearch
-from qverdict.models.search import TuningSet
 from qverdict.solvers.svm import iteration_limit
+from qverdict.tuning.kernels import KernelFamily, KernelSearch
+from qverdict.tuning.proposals import Params
 
 _SHARES = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
 
@@ -45,17 +44,19 @@ class FourierKernel(BaseEstimator):
         return np.vstack([np.full(len(angles), np.sqrt(1 - self.share)), waves])
 
 
-@dataclass(frozen=True)
-class FourierSearch(KernelSearch):
-    def grams(self, estimator: Any, data: TuningSet) -> Grams:
-        for params in self.shortlist(data) or [{"kernel__share": share} for share in _SHARES]:
-            kernel = FourierKernel(estimator.kernel.counts, params["kernel__share"])
-            yield params, kernel(data.X, data.X)
+class _FourierKernels(KernelFamily):
+    def candidates(self, brief: bool) -> Iterable[Params]:
+        return [{"kernel__share": share} for share in _SHARES]
+
+    def gram(self, params: Params) -> np.ndarray:
+        kernel = FourierKernel(self.estimator.kernel.counts, params["kernel__share"])
+        return kernel(self.data.X, self.data.X)
 
 
 def fourier_surrogate(angles: np.ndarray, regression: bool) -> tuple[Contender, np.ndarray]:
-    """The model, and the distinct columns of `angles`, which it takes."""
+    """Return the surrogate, and the distinct columns of `angles`, which it takes as its table."""
     distinct, counts = np.unique(angles, axis=1, return_counts=True)
     kernel, steps = FourierKernel(tuple(counts.tolist())), iteration_limit(EXACT_KERNEL_ROWS)
     svm = (SVR if regression else SVC)(kernel=kernel, max_iter=steps)
-    return Contender("Fourier surrogate", svm, "control", FourierSearch(), (None,)), distinct
+    search = KernelSearch(_FourierKernels)
+    return Contender("Fourier surrogate", svm, "control", search, (None,)), distinct

@@ -11,27 +11,28 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from qverdict.estimators.decisions import decision_values, predicted_classes
+from qverdict.estimators.protocol import NativeModel
 from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
-from qverdict.models.capabilities import Capabilities
-from qverdict.models.decisions import decision_values, predicted_classes
 from qverdict.preprocessing.feature_weights import hyperparameters
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.solvers.low_rank import LowRankGram
 from qverdict.stats.length_scales import gaussian_kernel
 from qverdict.storable import storable
+from qverdict.tuning.recipes import Recipe, Tunable
 
 _FITTED = ("weights_", "noise_", "rows_", "coefficients_", "means_")
 _BATCH = 2_048
 
 
-class _GaussianProcess(Capabilities, BaseEstimator):
+class _GaussianProcess(NativeModel, Tunable, BaseEstimator):
     """The posterior mean, for standardised columns.
 
     scikit-learn's own keeps a matrix of rows² for each feature, and has no low-rank form.
     """
 
-    def scalings(self) -> tuple[str | None, ...]:
-        return SCALED
+    def tuning_recipe(self) -> Recipe:
+        return Recipe(scalings=SCALED)
 
     def _fit(self, X: np.ndarray, y: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Self:
         self.weights_, self.noise_ = hyperparameters(X, y, isinstance(self, ClassifierMixin))

@@ -1,6 +1,7 @@
 """The quantum backpropagation multilayer perceptron."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
 from functools import partial
 from typing import Self
 
@@ -11,14 +12,15 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.errors import InputError, check_choice, check_count, check_positive
-from qverdict.models.capabilities import Capabilities
+from qverdict.estimators.protocol import Description, NativeModel, Tags
 from qverdict.models.inspired import qubit_neurons as neurons
-from qverdict.models.search import RacingGrid, Search
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.silence import silenced
 from qverdict.storable import storable
 from qverdict.training.loop import Callback, Training
 from qverdict.training.training_set import centre_and_spread, draw_seed, training_set
+from qverdict.tuning.recipes import Recipe, Tunable
+from qverdict.tuning.search import RacingGrid
 
 _PREDICTION_BATCH = 4_096
 _STARTS, _STARTS_TRIED, _TRIAL_STEPS = 32, 4, 20
@@ -35,7 +37,8 @@ _STARTS, _STARTS_TRIED, _TRIAL_STEPS = 32, 4, 20
     "loss_history_",
     "n_iter_",
 )
-class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class QBMLPRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
     """A network of qubit neurons. It is quantum-inspired: complex numbers, and no circuit.
 
     For Kairon and Bhattacharyya's network, use ``QBMLPRegressor((3,), optimizer="gd",
@@ -70,31 +73,20 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
     True
     """
 
-    family = "quantum-inspired"
-    caveat = "it is a classical network on complex numbers, and runs no circuit"
+    hidden_layer_sizes: Sequence[int] = (8,)
+    _: KW_ONLY
+    headroom: float = 0.25
+    optimizer: str = "lbfgs"
+    alpha: float = 1.0
+    max_iter: int = 500
+    learning_rate: float | None = None
+    tol: float = 1e-4
+    callback: Callback | None = None
+    random_state: int | str | None = "auto"
 
-    def __init__(
-        self,
-        hidden_layer_sizes: Sequence[int] = (8,),
-        *,
-        headroom: float = 0.25,
-        optimizer: str = "lbfgs",
-        alpha: float = 1.0,
-        max_iter: int = 500,
-        learning_rate: float | None = None,
-        tol: float = 1e-4,
-        callback: Callback | None = None,
-        random_state: int | str | None = "auto",
-    ) -> None:
-        self.hidden_layer_sizes = hidden_layer_sizes
-        self.headroom = headroom
-        self.optimizer = optimizer
-        self.alpha = alpha
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.tol = tol
-        self.callback = callback
-        self.random_state = random_state
+    model_tags = Tags(
+        "quantum-inspired", "it is a classical network on complex numbers, and runs no circuit"
+    )
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         check_choice("optimizer", self.optimizer, ("lbfgs", "adam", "gd"))
@@ -121,7 +113,7 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """In the target's units."""
+        """Return a value for each row, in the target's units."""
         check_is_fitted(self, "weights_")
         inputs = self._fuzzy(validate_data(self, X, dtype=float, reset=False))
         sines = [
@@ -132,14 +124,12 @@ class QBMLPRegressor(RegressorMixin, Capabilities, BaseEstimator):
         ]
         return np.concatenate(sines) ** 2 * self.target_span_ + self.target_low_
 
-    def scalings(self) -> tuple[str | None, ...]:
-        return SCALED
+    def tuning_recipe(self) -> Recipe:
+        return Recipe(RacingGrid({"alpha": (1.0, 0.1, 10.0)} if self.alpha == 1 else {}), SCALED)
 
-    def search(self) -> Search:
-        return RacingGrid({"alpha": (1.0, 0.1, 10.0)} if self.alpha == 1 else {})
-
-    def loss_curve(self) -> list[float]:
-        return self.loss_history_
+    def describe(self) -> Description:
+        check_is_fitted(self, "loss_history_")
+        return Description(losses=self.loss_history_)
 
     def _fuzzy(self, X: np.ndarray) -> np.ndarray:
         # Inputs are phases, so a far row would come round again as a near one.

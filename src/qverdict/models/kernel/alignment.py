@@ -23,7 +23,7 @@ _RANGE = (np.log(0.02), np.log(10))
 def aligned_weights(
     kernel: QuantumKernel, data: TrainingSet, rng: np.random.Generator
 ) -> np.ndarray:
-    """Factors on `kernel`'s bandwidth, one a feature, that make it most like the targets.
+    """Return a factor on the bandwidth for each feature, to make the kernel most like the targets.
 
     The search uses exact values on a sample of the rows, and differences for its gradient, so
     each step costs a Gram matrix a feature.
@@ -39,7 +39,10 @@ def aligned_weights(
 def aligned_circuit(
     kernel: QuantumKernel, data: TrainingSet, rng: np.random.Generator
 ) -> ParametricCircuit:
-    """`kernel`'s circuit with its weights trained and bound. Each step costs a matrix a weight."""
+    """Return the kernel's circuit, with its weights trained and bound.
+
+    Each step costs a Gram matrix for each weight.
+    """
     circuit = feature_map_circuit(kernel.feature_map, data.X.shape[1], 1, kernel.entanglement)
     flat = circuit.with_gates(circuit.circuit, [*circuit.inputs, *circuit.weights], ())
     exact = copy(kernel).set_params(feature_map=flat, entanglement="auto", backend=None)

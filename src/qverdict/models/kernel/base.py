@@ -1,16 +1,15 @@
 """What the quantum-kernel classifier and regressor share: encoding, tuning and solving."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
-from typing import Any, Self, cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -19,49 +18,64 @@ from qverdict.backends import Backend, metered, resolve
 from qverdict.backends.protocol import Limits
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.sources import for_a_file, is_circuit
-from qverdict.engine.domain import domain
-from qverdict.engine.simulator import simulator
-from qverdict.errors import (
-    ConcentrationWarning,
-    check_choice,
-    check_count,
-    check_positive,
-)
-from qverdict.limits import EXACT_KERNEL_ROWS, KERNEL_ROWS, LANDMARKS, MEMORY_BUDGET
-from qverdict.models.capabilities import Capabilities, drawn
+from qverdict.errors import ConcentrationWarning, check_choice, check_count, check_positive
+from qverdict.estimators.calibration import Calibration
+from qverdict.estimators.open_settings import is_auto
+from qverdict.estimators.protocol import Description, EncodingModel, Tags
+from qverdict.limits import KERNEL_ROWS, LANDMARKS
+from qverdict.metrics import Scorer
+from qverdict.models.encoding import Encoder, bounds_of, fit_scaler
 from qverdict.models.kernel.alignment import aligned_circuit, aligned_weights
-from qverdict.models.kernel.bandwidth import SHARPNESS, bandwidth_grid
-from qverdict.models.kernel.budget import affordable_qubits
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.projected import ProjectedKernel, state_distances
-from qverdict.models.kernel.search import QuantumKernelSearch
-from qverdict.models.open_settings import fill
-from qverdict.models.search import Search
-from qverdict.models.width import auto_qubits, example_of, fit_scaler, sized_map
+from qverdict.models.kernel.projected import ProjectedKernel
+from qverdict.models.kernel.search import FidelityKernels, ProjectedKernels
+from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.preprocessing.scaling import SCALINGS, Scaler
-from qverdict.records.comparison import Drawing
+from qverdict.records.trial import Candidate
+from qverdict.silence import silenced
 from qverdict.solvers.low_rank import LowRankGram
-from qverdict.solvers.svm import PENALTIES, Gram, WholeGram
-from qverdict.stats.kernels import decayed
-from qverdict.stats.sampling import TUNING_ROWS, Fold, stratified_folds, stratified_sample
+from qverdict.solvers.svm import PENALTIES, solve_svm
+from qverdict.stats.sampling import stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed
+from qverdict.tuning.folds import shuffled_inner_folds
+from qverdict.tuning.kernels import KernelSearch
+from qverdict.tuning.proposals import TuningSet
+from qverdict.tuning.recipes import Recipe, Tunable
+from qverdict.tuning.search import Grid
+from qverdict.tuning.tuner import Tuner
 
-FOLDS = 5
+KERNELS = {
+    "fidelity": (QuantumKernel, FidelityKernels),
+    "projected": (ProjectedKernel, ProjectedKernels),
+}
+
+_PREDICTION_BATCH = 2_048
 _NOT_CUT = (
     " A fidelity kernel needs the whole noisy state; projected-qsvm (kernel='projected') and vqc "
     "would not be cut."
 )
 
-_PREDICTION_BATCH = 2_048
-_MOST_DRAWN_QUBITS = 5
-_PROJECTED_SHARPNESS = (1.0, 25.0)
 
+@dataclass(eq=False, repr=False)
+class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
+    feature_map: FeatureMap = "zz"
+    _: KW_ONLY
+    kernel: str = "fidelity"
+    reps: int = 2
+    entanglement: str = "auto"
+    paulis: Sequence[str] | None = None
+    bandwidth: str | float | ArrayLike = "auto"
+    gamma: str | float = "auto"
+    C: Any = "auto"
+    scaling: str | None = "auto"
+    max_qubits: int | str = "auto"
+    max_iter: int | None = None
+    n_landmarks: int | str = "auto"
+    backend: Backend | str | None = None
+    random_state: int | str | None = "auto"
 
-class QuantumKernelSVM(Capabilities, BaseEstimator):
-    family = "quantum"
-    centred = has_quantum_kernel = True
+    model_tags = Tags("quantum", has_quantum_kernel=True)
     FITTED = (
         "scaler_",
         "explained_variance_",
@@ -77,97 +91,31 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         "n_iter_",
     )
 
-    feature_map: FeatureMap
-    kernel: str
-    reps: int
-    entanglement: str
-    paulis: Sequence[str] | None
-    bandwidth: Any
-    gamma: Any
-    C: Any
-    scaling: str | None
-    max_qubits: int | str
-    max_iter: int | None
-    backend: Backend | str | None
-    n_landmarks: int | str
-    random_state: int | str | None
+    def tuning_recipe(self) -> Recipe:
+        # What is aligned with the targets must be aligned again inside each inner fold.
+        search = Grid() if self._is_aligned else self._search()
+        # A circuit with a limited domain keeps its own scaling, which also bounds new rows.
+        if not is_auto(self.scaling) or bounds_of(self.feature_map):
+            return Recipe(search, (None,), centred=True)
+        return Recipe(search, SCALINGS, centred=True, prescaled={"scaling": None})
 
-    def scalings(self) -> tuple[str | None, ...]:
-        return SCALINGS if self._takes_scaled_inputs else (None,)
+    def resolved_params(
+        self, n_features: int | None, limits: Limits | None = None
+    ) -> dict[str, Any]:
+        return self._encoder.resolved_params(n_features, limits)
 
-    def search(self) -> Search | None:
-        # What is trained on the targets must be trained again inside each inner fold.
-        own = example_of(self.feature_map)
-        if _is(self.bandwidth, "aligned") or (own and own.weights):
-            return None
-        widths = _is(self.bandwidth) and not self._has_bounds
-        return QuantumKernelSearch(
-            PENALTIES if _is(self.C) else (self.C,), widths and _is(self.scaling), widths=widths
-        )
+    def check_fits(self, n_features: int) -> None:
+        if isinstance(self.feature_map, ParametricCircuit):
+            resolve(self.backend).check_fits(self.feature_map, self._kind.reading)
 
-    def for_scaled_inputs(self) -> Self:
-        return self.set_params(scaling=None) if self._takes_scaled_inputs else self
-
-    @property
-    def _takes_scaled_inputs(self) -> bool:
-        """A circuit with a limited domain keeps its own scaling, which also bounds new rows."""
-        return _is(self.scaling) and not self._has_bounds
-
-    @property
-    def _has_bounds(self) -> bool:
-        return bool((own := example_of(self.feature_map)) and domain(own.program))
-
-    def for_features(self, n_features: int | None) -> Self:
-        if is_circuit(self.feature_map):
-            kernel = self.make_kernel().for_features(None)
-            if n_features:
-                kernel, _ = self._sized_kernel(n_features)
-                engine = simulator(kernel.feature_map.program, MEMORY_BUDGET)  # type: ignore[union-attr]
-                engine.check_fits(overlaps=self.kernel == "fidelity")
-            self.feature_map = kernel.feature_map
-        return self
-
-    def stored_settings(self) -> dict[str, Any]:
-        made = getattr(getattr(self, "kernel_", None), "feature_map", None)
-        made = made if isinstance(made, ParametricCircuit) else None
-        return {"feature_map": for_a_file(self.feature_map, made)}
-
-    def for_rows(self, n_rows: int, n_classes: int) -> Self:
-        return fill(self, n_landmarks=LANDMARKS) if n_rows > EXACT_KERNEL_ROWS else self
-
-    def within(self, limits: Limits) -> Self:
-        kernel = self.make_kernel()
-        most = auto_qubits(kernel, partial(affordable_qubits, kernel), limits)
-        return fill(self, max_qubits=most) if most else self
-
-    def unentangled(self) -> Self:
-        kernel = self.make_kernel()
-        return (
-            self if kernel.unentangled() is kernel else clone(self).set_params(entanglement="none")
-        )
-
-    def quantum_kernel(self, X: ArrayLike) -> tuple[QuantumKernel, np.ndarray]:
-        inputs = self._inputs(X)
-        return self.kernel_, inputs
-
-    def circuits(self) -> list[QuantumCircuit]:
+    def describe(self) -> Description:
         check_is_fitted(self, "solution_")
-        return [self.kernel_.circuit(self.support_vectors_.shape[1]).circuit]
-
-    def drawing(self) -> Drawing | None:
-        if self.n_qubits_ <= _MOST_DRAWN_QUBITS or is_circuit(self.feature_map):
-            return super().drawing()
-        small = self.kernel_.circuit(3).circuit
-        return drawn(small, f"Drawn for {small.num_qubits} of its {self.n_qubits_} qubits.")
-
-    def backend_name(self) -> str:
-        return self.backend_
+        found = self.kernel_.describe(self.support_vectors_.shape[1])
+        return replace(found, backend=self.backend_, inputs=self._inputs)
 
     def make_kernel(self) -> QuantumKernel:
-        """The kernel that the settings describe, before a bandwidth is chosen."""
-        check_choice("kernel", self.kernel, ("fidelity", "projected"))
-        kind = QuantumKernel if self.kernel == "fidelity" else ProjectedKernel
-        return kind(
+        """Return the kernel that the parameters describe, before a bandwidth is chosen."""
+        return self._kind(
             self.feature_map,
             self.reps,
             self.entanglement,
@@ -176,106 +124,129 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
             paulis=self.paulis,
         )
 
-    def _sized_kernel(self, n_features: int) -> tuple[QuantumKernel, int]:
-        kernel = self.make_kernel()
-        affordable = partial(affordable_qubits, kernel)
-        kernel.feature_map, n_inputs = sized_map(kernel, n_features, self.max_qubits, affordable)
-        return kernel, n_inputs
-
-    def prepared(self, X: np.ndarray, weights: np.ndarray | None = None) -> tuple[Self, Scaler]:
-        """A copy that holds its map as a circuit, if that is the user's; and a fitted scaler."""
-        kernel, n_inputs = self._sized_kernel(X.shape[1])
-        own = kernel.feature_map
-        bounds = domain(own.program) if isinstance(own, ParametricCircuit) else None
+    def fit_scaler(
+        self, X: np.ndarray, weights: np.ndarray | None, feature_weights: np.ndarray | None = None
+    ) -> Scaler:
+        """Fit the scaler that turns the rows into the inputs of the resolved feature map."""
+        n_inputs, bounds = self._encoder.n_inputs(X.shape[1]), bounds_of(self.feature_map)
         whole, local = resolve(self.backend).limits
-        advice = _NOT_CUT * (self.kernel == "fidelity" and n_inputs == whole != local)
-        scaler = fit_scaler(X, weights, self.scaling, n_inputs, bounds, advice)
-        return copy(self).set_params(feature_map=own), scaler
+        advice = _NOT_CUT if self._kind.reading == "overlaps" and n_inputs == whole != local else ""
+        return fit_scaler(X, weights, self.scaling, n_inputs, bounds, advice, feature_weights)
 
-    def grams(
-        self, inputs: np.ndarray, as_given: bool = False, factors: np.ndarray | float = 1.0
-    ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
-        """Each kernel worth trying, likeliest first: its settings, and its matrix on `inputs`."""
-        kernel = self.make_kernel().set_params(
-            backend=resolve(self.backend).tuning_backend.single_precision
-        )
-        for bandwidth in self._bandwidths(kernel, inputs, as_given, factors):
-            kernel.set_params(bandwidth=bandwidth)
-            if not isinstance(kernel, ProjectedKernel):
-                yield {"bandwidth": bandwidth}, kernel(inputs)
-                continue
-            distances = state_distances(kernel.bloch_vectors(inputs), single=True)
-            typical = max(float(distances.mean()), 1e-20)
-            gammas = [s / typical for s in SHARPNESS[:3]] if _is(self.gamma) else [self.gamma]
-            for gamma in gammas:
-                yield {"bandwidth": bandwidth, "gamma": gamma}, decayed(distances, gamma)
-
-    def grams_at(
-        self, inputs: np.ndarray, settings: Sequence[dict[str, Any]]
-    ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
-        """As `grams`, for some of the settings that it gave."""
-        kernel = self.make_kernel().set_params(
-            backend=resolve(self.backend).tuning_backend.single_precision
-        )
-        for params in settings:
-            at = copy(kernel).set_params(**params)
-            if isinstance(at, ProjectedKernel):
-                distances = state_distances(at.bloch_vectors(inputs), single=True)
-                yield params, decayed(distances, at.gamma, out=distances)
-            else:
-                yield params, at(inputs)
-
-    def _held_out_scores(
-        self, gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], penalties: Sequence[float]
-    ) -> Any:
-        """A score for each C; higher is better."""
-        raise NotImplementedError
-
-    def _solve(self, data: TrainingSet, epsilon: float | None = None) -> tuple[TrainingSet, Gram]:
-        """Set the fitted attributes. Returns the rows that were used, and their Gram matrix."""
+    def _fit(
+        self,
+        data: TrainingSet,
+        scorer: Scorer,
+        while_tuning: dict[str, Any],
+        epsilon: float | None = None,
+    ) -> Calibration | None:
+        """Set the fitted attributes. Return a calibration if `scorer` needs probabilities."""
         self._check_settings()
-        sized, self.scaler_ = self.prepared(data.X, data.sample_weights)
-        self.explained_variance_ = self.scaler_.explained_variance_
-        data, kernel = replace(data, X=self.scaler_.transform(data.X)), sized.make_kernel()
+        self._resolved = self.resolved_params(data.X.shape[1])
+        model = copy(self).set_params(**self._resolved, **while_tuning)
+        if is_auto(self.scaling) and (model._is_aligned or not is_auto(self.bandwidth)):
+            # A given or aligned bandwidth has a meaning under one scaling only.
+            model.scaling = "auto" if bounds_of(model.feature_map) else "standard"
+        kernel = model.make_kernel()
         rng = np.random.default_rng(kernel.random_state)
-        if getattr(sized.feature_map, "weights", ()):
-            kernel.bandwidth = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth
-            with metered(alone=True):
-                sized.feature_map = kernel.feature_map = aligned_circuit(kernel, data, rng)
-        self.n_qubits_ = kernel.circuit(data.X.shape[1]).program.n_qubits
+        with metered(alone=True), silenced():  # the search is no part of the model's cost
+            factors = model._align(data, scorer, rng)
+            chosen, calibration = model._tune(data, scorer, factors, rng)
 
-        settings, self.C_ = sized._tune(data, rng)
-        self.kernel_, self.bandwidth_ = kernel.set_params(**settings), settings["bandwidth"]
-        n_landmarks = self.n_landmarks
+        weights = None
+        if model.tuning_recipe().prescaled:
+            model.scaling = chosen.scaling
+        if chosen.per_feature:
+            scaled = Scaler(chosen.scaling).fit(data.X, sample_weight=data.sample_weights)
+            weights = FeatureWeights(epsilon is None).fit(scaled.transform(data.X), data.y).weights_
+        self.scaler_ = model.fit_scaler(data.X, data.sample_weights, weights)
+        self.explained_variance_ = self.scaler_.explained_variance_
+        settings = {"feature_map": model.feature_map, **chosen.params}
+        self.C_, self.bandwidth_ = settings.pop("C"), settings["bandwidth"]
+        self.kernel_ = kernel.set_params(**settings)
+        self._solve(replace(data, X=self.scaler_.transform(data.X)), rng, epsilon)
+        return calibration
+
+    def _align(
+        self, data: TrainingSet, scorer: Scorer, rng: np.random.Generator
+    ) -> np.ndarray | float:
+        """Train and bind the circuit's weights. Return a factor on the bandwidth for each input."""
+        if not self._is_aligned:
+            return 1.0
+        raw = data.X
+        data = replace(data, X=self.fit_scaler(raw, data.sample_weights).transform(raw))
+        kernel = self.make_kernel()
+        if isinstance(self.feature_map, ParametricCircuit) and self.feature_map.weights:
+            kernel.bandwidth = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth
+            self.feature_map = kernel.feature_map = aligned_circuit(kernel, data, rng)
+        if not (isinstance(self.bandwidth, str) and self.bandwidth == "aligned"):
+            return 1.0
+        family = self._search().family(self, TuningSet(raw, data.y, scorer))
+        likeliest = next(iter(family.candidates(brief=False)))
+        return aligned_weights(kernel.set_params(**likeliest), data, rng)
+
+    def _tune(
+        self, data: TrainingSet, scorer: Scorer, factors: Any, rng: np.random.Generator
+    ) -> tuple[Candidate, Calibration | None]:
+        """Choose what is left open, as a comparison would, on folds of the training rows."""
+        fixed = {"bandwidth": self.bandwidth, "C": self.C}
+        if "gamma" in self._kind().get_params():
+            fixed["gamma"] = self.gamma
+        calibrated = scorer.response == "probabilities"
+        if not (calibrated or any(isinstance(value, str) for value in fixed.values())):
+            return Candidate(None, fixed, 0.0), None
+        tuner = Tuner(
+            copy(self).set_params(backend=resolve(self.backend).tuning_backend),
+            replace(self.tuning_recipe(), search=self._search(factors), centred=False),
+            scorer,
+            data.X,
+            data.y,
+            draw_seed(self.random_state),
+            sample_weight=data.sample_weights,
+        )
+        folds = shuffled_inner_folds(data.strata, scorer.n_classes > 0, rng)
+        chosen, held_out = tuner.search(folds).winner
+        return chosen, tuner.calibration(held_out) if calibrated else None
+
+    def _search(self, factors: Any = None) -> KernelSearch:
+        family: Any = KERNELS[self.kernel][1] if self.kernel in KERNELS else FidelityKernels
+        widths = is_auto(self.bandwidth) and not bounds_of(self.feature_map)
+        return KernelSearch(
+            family if factors is None else partial(family, factors=factors),
+            PENALTIES if is_auto(self.C) else (self.C,),
+            per_feature=widths and is_auto(self.scaling),
+        )
+
+    def _solve(self, data: TrainingSet, rng: np.random.Generator, epsilon: float | None) -> None:
+        kernel, backend, n_landmarks = self.kernel_, resolve(self.backend), self.n_landmarks
         if isinstance(n_landmarks, str):
             n_landmarks = LANDMARKS if len(data.y) > KERNEL_ROWS else len(data.y)
+        problem = data.y, data.weights, self.C_
         with metered() as meter:
             # A projected kernel's rows are measured once, for fitting and for every prediction.
-            rows, between = data.X, cast(Any, kernel)
-            if isinstance(kernel, ProjectedKernel):
-                rows, between = kernel.bloch_vectors(data.X), kernel.between
+            rows = kernel.embed(data.X)
             if n_landmarks < len(data.y):
                 landmarks = stratified_sample(data.strata, n_landmarks, rng)
-                shots = resolve(self.backend).shots
-                gram: Gram = LowRankGram.of(between, rows, landmarks, shots)
+                low_rank = LowRankGram.of(kernel.between, rows, landmarks, backend.shots)
+                self.solution_ = low_rank.solve(*problem, epsilon)
             else:
-                gram = WholeGram(matrix := between(rows), self.max_iter)
-                if not isinstance(self.bandwidth, str) and (kind := concentration(matrix)):
-                    warnings.warn(
-                        describe_concentration(kind, self.bandwidth), ConcentrationWarning, 3
-                    )
-        self.backend_, self.cost_ = resolve(self.backend).name, meter.total
-        self.solution_ = gram.solve(data.y, data.weights, self.C_, epsilon)
-        self.support_vectors_, self.n_iter_ = data.X[self.solution_.support], self.solution_.n_iter
-        self.support_bloch_vectors_ = None if rows is data.X else rows[self.solution_.support]
+                gram = kernel.between(rows)
+                if not isinstance(self.bandwidth, str) and (kind := concentration(gram)):
+                    message = describe_concentration(kind, self.bandwidth)
+                    warnings.warn(message, ConcentrationWarning, stacklevel=4)
+                self.solution_ = solve_svm(gram, *problem, self.max_iter, epsilon)
+        support = self.solution_.support
+        self.backend_, self.cost_ = backend.name, meter.total
+        self.n_qubits_ = kernel.circuit(data.X.shape[1]).program.n_qubits
+        self.support_vectors_, self.n_iter_ = data.X[support], self.solution_.n_iter
+        self.support_bloch_vectors_ = None if rows is data.X else rows[support]
         if not self.solution_.converged:
             warnings.warn(
                 "The SVM solver reached max_iter before it converged. Lower C, scale the inputs, "
                 "or raise max_iter.",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=4,
             )
-        return data, gram
 
     def _inputs(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "solution_")
@@ -285,76 +256,42 @@ class QuantumKernelSVM(Capabilities, BaseEstimator):
         inputs = self._inputs(X)
         if not len(self.support_vectors_):  # a constant target needs none
             return self.solution_.margins(np.empty((len(inputs), 0)))
-        kernel = copy(self.kernel_).set_params(backend=self.backend)
-        between, support = cast(Any, kernel), self.support_vectors_
-        if isinstance(kernel, ProjectedKernel):
-            inputs, between = kernel.bloch_vectors(inputs), kernel.between
-            measured = getattr(self, "support_bloch_vectors_", None)  # format 1 has none
-            is_current = measured is not None and resolve(self.backend).name == self.backend_
-            support = cast(np.ndarray, measured) if is_current else kernel.bloch_vectors(support)
+        kernel, support = copy(self.kernel_), self.support_bloch_vectors_
+        rows = kernel.set_params(backend=self.backend).embed(inputs)
+        if support is None or resolve(self.backend).name != self.backend_:
+            support = kernel.embed(self.support_vectors_)
+        batches = gen_batches(len(rows), _PREDICTION_BATCH)
         return np.concatenate(
-            [
-                self.solution_.margins(between(inputs[batch], support))
-                for batch in gen_batches(len(inputs), _PREDICTION_BATCH)
-            ]
+            [self.solution_.margins(kernel.between(rows[batch], support)) for batch in batches]
         )
 
-    def _bandwidths(
-        self, kernel: QuantumKernel, inputs: np.ndarray, as_given: bool, factors: np.ndarray | float
-    ) -> list[Any]:
-        if not isinstance(self.bandwidth, str):
-            return [self.bandwidth]
-        if isinstance(kernel, ProjectedKernel) and as_given:
-            return [1.0]
-        sharpness = _PROJECTED_SHARPNESS if isinstance(kernel, ProjectedKernel) else SHARPNESS
-        return [b * factors for b in bandwidth_grid(kernel, inputs * factors, sharpness, as_given)]
+    @property
+    def _kind(self) -> type[QuantumKernel]:
+        check_choice("kernel", self.kernel, KERNELS)
+        return KERNELS[self.kernel][0]
 
-    def _tune(self, data: TrainingSet, rng: np.random.Generator) -> tuple[dict[str, Any], float]:
-        """The kernel and C with the best held-out score; the first pair wins a tie."""
-        penalties = PENALTIES if _is(self.C) else (float(self.C),)
-        projected = self.kernel == "projected"
-        if not (isinstance(self.bandwidth, str) or _is(self.C) or (projected and _is(self.gamma))):
-            return {
-                "bandwidth": self.bandwidth,
-                **({"gamma": self.gamma} if projected else {}),
-            }, self.C
-        sample = data.take(stratified_sample(data.strata, TUNING_ROWS, rng))
-        # Tuning runs on the stand-in, and its cost is no part of the model's.
-        with metered(alone=True):
-            factors: np.ndarray | float = 1.0
-            likeliest = next(self.grams(sample.X))[0] if _is(self.bandwidth, "aligned") else None
-            if likeliest:
-                factors = aligned_weights(self.make_kernel().set_params(**likeliest), data, rng)
-            candidates = self.grams(sample.X, factors=factors)
-            if not _can_hold_out(sample):
-                return next(candidates)[0], penalties[0]
-            folds = stratified_folds(sample.strata, FOLDS, rng)
-            scored = [
-                (round(score, 12), settings, C)
-                for settings, gram in candidates
-                for score, C in zip(
-                    self._held_out_scores(gram, sample, folds, penalties), penalties, strict=True
-                )
-            ]
-        return max(scored, key=lambda entry: entry[0])[1:]
+    @property
+    def _encoder(self) -> Encoder:
+        def affordable(sample: ParametricCircuit, limits: Limits) -> int:
+            return limits.qubits_for(sample, self._kind.reading)
+
+        settings = self.reps, self.entanglement, self.paulis, self.max_qubits
+        return Encoder(self.feature_map, *settings, self.backend, affordable)
+
+    @property
+    def _is_aligned(self) -> bool:
+        """Its bandwidths or its circuit's weights are trained by kernel-target alignment."""
+        weighted = isinstance(self.feature_map, ParametricCircuit) and self.feature_map.weights
+        return bool(weighted) or (isinstance(self.bandwidth, str) and self.bandwidth == "aligned")
 
     def _check_settings(self) -> None:
+        check_choice("scaling", self.scaling, ("auto", *SCALINGS))
         if isinstance(self.bandwidth, str):
             check_choice("bandwidth", self.bandwidth, ("auto", "aligned"), besides="a number")
-        for name in ("C", "gamma"):
-            if not _is(getattr(self, name)):
-                check_positive(f"{name}, unless 'auto',", getattr(self, name))
-        if not _is(self.n_landmarks):
+        for name, value in (("C", self.C), ("gamma", self.gamma)):
+            if not is_auto(value):
+                check_positive(f"{name}, unless 'auto',", value)
+        if not is_auto(self.n_landmarks):
             check_count("n_landmarks, unless 'auto',", self.n_landmarks)
         if self.max_iter is not None:
             check_count("max_iter", self.max_iter)
-
-
-def _is(value: object, word: str = "auto") -> bool:
-    return isinstance(value, str) and value == word
-
-
-def _can_hold_out(data: TrainingSet) -> bool:
-    if len(data.classes):
-        return int(np.sum(np.bincount(data.y) >= 2)) >= 2
-    return len(data.y) >= FOLDS

@@ -11,7 +11,7 @@ _FLAT = 1e-3
 
 
 def concentration(gram: np.ndarray) -> str | None:
-    """What `gram` is close to: "identity", "constant", or None if neither."""
+    """Return what `gram` is close to: "identity", "constant", or None if it is neither."""
     if len(gram) < 10:
         return None
     step = -(-len(gram) // _ROWS)

@@ -1,42 +1,37 @@
 """Quantum kernels: callable on arrays, and transformers in a pipeline."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from qiskit import QuantumCircuit
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from qverdict.backends import Backend, resolve
-from qverdict.backends.protocol import Prepared
-from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit
-from qverdict.circuits.files import is_circuit_file
+from qverdict.backends.capacity import Reading
+from qverdict.backends.protocol import Limits, Prepared
+from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit, named_map
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.separable import without_entanglement
-from qverdict.circuits.sources import (
-    check_inputs,
-    for_a_file,
-    is_circuit,
-    is_function,
-    own_circuit,
-    read_source,
-)
+from qverdict.circuits.sources import check_inputs, is_circuit, is_function, read_circuit, read_file
+from qverdict.engine.spectrum import gate_angles
 from qverdict.errors import InputError, TooLargeError
-from qverdict.limits import MAX_GRAM_ENTRIES
-from qverdict.models.capabilities import Capabilities
+from qverdict.estimators.drawing import MOST_DRAWN_QUBITS, draw
+from qverdict.estimators.protocol import Description, EncodingModel, Tags
+from qverdict.limits import MAX_GRAM_ENTRIES, MAX_QUBITS
 from qverdict.models.kernel.gaussian_process import GaussianProcessKernel
-from qverdict.models.width import example_of
 from qverdict.storable import storable
 from qverdict.training.training_set import draw_seed
 
 
 @storable("fidelity-kernel", "X_fit_")
+@dataclass(eq=False, repr=False)
 class QuantumKernel(
     ClassNamePrefixFeaturesOutMixin,
     TransformerMixin,
-    Capabilities,
+    EncodingModel,
     BaseEstimator,
     GaussianProcessKernel,
 ):
@@ -60,7 +55,8 @@ class QuantumKernel(
     entanglement : str, default "auto"
         Which qubits a named map couples: "linear", "reverse_linear", "pairwise", "circular", "sca"
         or "full". "auto" is "linear", and "full" for "iqp". "none" takes the entangling gates out
-        of any map, your own too.
+        of any map, your own too. The Heisenberg and amplitude maps have no such form, and become
+        the angle map.
     bandwidth : float or array of shape (n_features,), default 1.0
         Multiplies the inputs. Too large a value makes every pair of rows look unrelated.
     backend : Backend or str, optional
@@ -85,34 +81,23 @@ class QuantumKernel(
            [0.77, 1.  ]])
     """
 
-    family = "quantum"
-    quadratic = has_quantum_kernel = True
+    feature_map: FeatureMap = "zz"
+    reps: int = 2
+    entanglement: str = "auto"
+    bandwidth: float | ArrayLike = 1.0
+    backend: Backend | str | None = None
+    random_state: int | None = None
+    _: KW_ONLY
+    paulis: Sequence[str] | None = None
+    bandwidth_bounds: tuple[float, float] | str = (1e-3, 10.0)
 
-    def __init__(
-        self,
-        feature_map: FeatureMap = "zz",
-        reps: int = 2,
-        entanglement: str = "auto",
-        bandwidth: float | ArrayLike = 1.0,
-        backend: Backend | str | None = None,
-        random_state: int | None = None,
-        *,
-        paulis: Sequence[str] | None = None,
-        bandwidth_bounds: tuple[float, float] | str = (1e-3, 10.0),
-    ) -> None:
-        self.feature_map = feature_map
-        self.reps = reps
-        self.entanglement = entanglement
-        self.bandwidth = bandwidth
-        self.backend = backend
-        self.random_state = random_state
-        self.paulis = paulis
-        self.bandwidth_bounds = bandwidth_bounds
+    model_tags = Tags("quantum", quadratic=True, has_quantum_kernel=True)
+    reading: ClassVar[Reading] = "overlaps"
 
     def __call__(
         self, X: ArrayLike, Y: ArrayLike | None = None, eval_gradient: bool = False
     ) -> Any:
-        """The Gram matrix, of shape (len(X), len(Y)); without `Y`, of `X` with itself.
+        """Return the Gram matrix, of shape (len(X), len(Y)); without `Y`, of `X` with itself.
 
         With `eval_gradient`, also its derivative by the bandwidth's logarithm.
         """
@@ -129,7 +114,7 @@ class QuantumKernel(
         return self._gram(prepared, left * scale, None if same else right * scale)
 
     def circuit(self, n_features: int) -> ParametricCircuit:
-        """The feature map for rows of `n_features`; its `circuit` attribute is Qiskit's."""
+        """Return the feature map for rows of `n_features`. Its `circuit` attribute is Qiskit's."""
         circuit = feature_map_circuit(
             self.feature_map, n_features, self.reps, self.entanglement, self.paulis
         )
@@ -145,53 +130,68 @@ class QuantumKernel(
         """Keep the rows that `transform` compares with."""
         self.X_fit_ = validate_data(self, X, dtype=float, copy=True)
         checked_bandwidth(self.bandwidth, self.n_features_in_)
-        self.circuit(self.n_features_in_)
+        self._resolved = self.resolved_params(self.n_features_in_)
+        self._as_fitted().circuit(self.n_features_in_)
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """The kernel between `X` and the fitted rows, of shape (len(X), len(X_fit_))."""
+        """Return the kernel between `X` and the fitted rows, of shape (len(X), len(X_fit_))."""
         check_is_fitted(self)
-        return self(validate_data(self, X, dtype=float, reset=False), self.X_fit_)
+        return self._as_fitted()(validate_data(self, X, dtype=float, reset=False), self.X_fit_)
 
-    def unentangled(self) -> "QuantumKernel":
-        plain = clone(self).set_params(entanglement="none")
-        if is_circuit(self.feature_map):
-            own = example_of(self.feature_map)
-            same = own is not None and without_entanglement(own) is own
-            return self if same or self.entanglement == "none" else plain
-        circuits = (
-            feature_map_circuit(k.feature_map, 6, k.reps, k.entanglement, k.paulis)
-            for k in (self, plain)
+    def embed(self, X: np.ndarray) -> np.ndarray:
+        """Return the rows in the form that `between` compares: for a fidelity, as they are."""
+        return X
+
+    def between(self, left: np.ndarray, right: np.ndarray | None = None) -> np.ndarray:
+        """Return the kernel between rows from `embed`."""
+        return self(left, right)
+
+    def resolved_params(
+        self, n_features: int | None, limits: Limits | None = None
+    ) -> dict[str, Any]:
+        if not is_circuit(source := self.feature_map):
+            return {}
+        if n_features is None:
+            return {} if is_function(source) else {"feature_map": read_file(source)}
+        return {"feature_map": read_circuit(source, n_features)}
+
+    def describe(self, n_features: int | None = None) -> Description:
+        """Describe the fitted kernel; or, for a model that calls it, its use on `n_features`."""
+        if n_features is None:
+            check_is_fitted(self)
+        kernel = self._as_fitted()
+        circuit = kernel.circuit(n_features or self.n_features_in_)
+        n_qubits = circuit.program.n_qubits
+        sketched = n_qubits > MOST_DRAWN_QUBITS and not is_circuit(kernel.feature_map)
+        return Description(
+            backend=resolve(self.backend).name,
+            circuits=[circuit.circuit],
+            draw=(lambda: draw(kernel.circuit(3).circuit, n_qubits)) if sketched else None,
+            kernel=kernel,
+            inputs=lambda X: checked_rows(X, "X"),
+            angles=lambda inputs: gate_angles(circuit.program, inputs * self.bandwidth),
         )
-        return self if len({circuit.program.digest for circuit in circuits}) == 1 else plain
 
-    def for_features(self, n_features: int | None) -> Self:
-        if is_circuit_file(self.feature_map):
-            self.feature_map = read_source(self.feature_map)
-        return self
-
-    def stored_settings(self) -> dict[str, Any]:
-        known = is_function(self.feature_map) and hasattr(self, "n_features_in_")
-        made = own_circuit(self.feature_map, self.n_features_in_) if known else None
-        return {"feature_map": for_a_file(self.feature_map, made)}
-
-    def quantum_kernel(self, X: ArrayLike) -> tuple["QuantumKernel", np.ndarray]:
-        return self, checked_rows(X, "X")
-
-    def circuits(self) -> list[QuantumCircuit]:
-        check_is_fitted(self)
-        return [self.circuit(self.n_features_in_).circuit]
-
-    def backend_name(self) -> str:
-        return resolve(self.backend).name
+    def as_svm_params(self) -> dict[str, Any]:
+        """Return the parameters that give a `QuantumSVC` or `QuantumSVR` exactly this kernel."""
+        shared = ("feature_map", "reps", "entanglement", "paulis", "bandwidth", "backend")
+        params = {name: getattr(self, name) for name in shared} | {"max_qubits": MAX_QUBITS}
+        named = named_map(self.feature_map, self.entanglement)
+        if named and self.entanglement == "auto":  # which an SVM would search
+            params["entanglement"] = named.entanglement
+        return params
 
     def shot_variance(self, values: np.ndarray) -> np.ndarray:
-        """The variance of entries with these `values`, times the number of shots."""
+        """Return the variance of entries with these `values`, times the number of shots."""
         return values * (1 - values)
 
     @property
     def _n_features_out(self) -> int:
         return len(self.X_fit_)
+
+    def _as_fitted(self) -> Self:
+        return copy(self).set_params(**self._resolved) if self._resolved else self
 
     def _prepare(self, n_features: int) -> Prepared:
         seed = None if self.random_state is None else draw_seed(self.random_state)

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel
 
-from qverdict.backends import Exact, metered, resolve
+from qverdict.backends import metered, resolve
 
 _STEP = 1e-5
 
 
 class GaussianProcessKernel(Kernel):
-    """The bandwidth is its hyperparameter."""
+    """A mixin that offers a kernel's bandwidth as the hyperparameter of a Gaussian process."""
 
     bandwidth: Any
     bandwidth_bounds: Any
@@ -34,9 +34,9 @@ class GaussianProcessKernel(Kernel):
         )
 
     def diag(self, X: ArrayLike) -> np.ndarray:
-        """Each row's kernel with itself. Noise can make it less than 1."""
+        """Return each row's kernel with itself. Noise can make it less than 1."""
         rows = np.asarray(X)
-        if isinstance(resolve(self.backend), Exact):
+        if resolve(self.backend).is_exact:
             return np.ones(len(rows))
         return np.array([self(row[None])[0, 0] for row in rows])
 
@@ -44,7 +44,7 @@ class GaussianProcessKernel(Kernel):
         return False
 
     def bandwidth_gradient(self, X: ArrayLike, Y: ArrayLike | None) -> np.ndarray:
-        """By central differences of exact values, whatever the back end."""
+        """Differentiate by central differences of exact values, whatever the back end."""
         if Y is not None:
             raise ValueError("The gradient can only be evaluated when Y is None.")
         exact = copy(self).set_params(backend=None)

@@ -1,13 +1,12 @@
 """The projected quantum kernel."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qverdict.backends import Backend
 from qverdict.backends.protocol import Prepared
-from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import check_positive
 from qverdict.models.kernel.fidelity import (
     QuantumKernel,
@@ -20,6 +19,7 @@ from qverdict.storable import storable
 
 
 @storable("projected-kernel", "X_fit_")
+@dataclass(eq=False, repr=False)
 class ProjectedKernel(QuantumKernel):
     """k(x, y) = exp(-γ Σ_q ‖ρ_q(x) - ρ_q(y)‖²), on each qubit's reduced state ρ_q.
 
@@ -39,44 +39,29 @@ class ProjectedKernel(QuantumKernel):
     (3, 3)
     """
 
-    def __init__(
-        self,
-        feature_map: FeatureMap = "zz",
-        reps: int = 2,
-        entanglement: str = "auto",
-        bandwidth: float | ArrayLike = 1.0,
-        backend: Backend | str | None = None,
-        random_state: int | None = None,
-        *,
-        gamma: float = 1.0,
-        paulis: Sequence[str] | None = None,
-        bandwidth_bounds: tuple[float, float] | str = (1e-3, 10.0),
-    ) -> None:
-        super().__init__(
-            feature_map,
-            reps,
-            entanglement,
-            bandwidth,
-            backend,
-            random_state,
-            paulis=paulis,
-            bandwidth_bounds=bandwidth_bounds,
-        )
-        self.gamma = gamma
+    gamma: float = field(default=1.0, kw_only=True)
+
+    reading = "bloch_vectors"
 
     def bloch_vectors(self, X: ArrayLike) -> np.ndarray:
-        """<X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
+        """Return <X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
         rows = checked_rows(X, "X")
         return self._prepare(rows.shape[1]).bloch_vectors(
             rows * checked_bandwidth(self.bandwidth, rows.shape[1])
         )
+
+    def embed(self, X: np.ndarray) -> np.ndarray:
+        return self.bloch_vectors(X)
+
+    def as_svm_params(self) -> dict[str, Any]:
+        return super().as_svm_params() | {"kernel": "projected", "gamma": self.gamma}
 
     def shot_variance(self, values: np.ndarray) -> np.ndarray:
         # To first order, with a variance of at most 1 for each measured Pauli.
         return -4 * self.gamma * values**2 * np.log(values.clip(1e-300, 1))
 
     def between(self, left: np.ndarray, right: np.ndarray | None = None) -> np.ndarray:
-        """The kernel from `bloch_vectors`, for which no circuit runs again."""
+        """Return the kernel between Bloch vectors, for which no circuit runs again."""
         check_positive("gamma", self.gamma)
         check_gram_size(len(left), len(left if right is None else right))
         distances = state_distances(left, right)
@@ -90,7 +75,7 @@ class ProjectedKernel(QuantumKernel):
 def state_distances(
     left: np.ndarray, right: np.ndarray | None = None, single: bool = False
 ) -> np.ndarray:
-    """Σ_q ‖ρ_q - ρ'_q‖² between rows of Bloch vectors."""
+    """Return Σ_q ‖ρ_q - ρ'_q‖² between rows of Bloch vectors."""
     # At a small bandwidth the states are close, and their common part would cost digits.
     centre = left.mean(axis=0)
     rows = [

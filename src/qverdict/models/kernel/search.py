@@ -1,127 +1,123 @@
-"""Kernel searches compute each Gram matrix once, and slice it for every fold and every C."""
+"""The quantum kernels that are worth trying for a `QuantumSVC` or a `QuantumSVR`."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.utils.class_weight import compute_sample_weight
 
 from qverdict.backends import resolve
-from qverdict.circuits.feature_maps import encoding_of
-from qverdict.limits import EXACT_KERNEL_ROWS
-from qverdict.metrics import Predictions
-from qverdict.models.search import Params, Search, Shortlist, Tried, TuningSet
-from qverdict.solvers.svm import PENALTIES, held_out_answers, in_single_precision
-
-Grams = Iterator[tuple[Params, np.ndarray]]
+from qverdict.circuits.feature_maps import named_map
+from qverdict.estimators.open_settings import is_auto
+from qverdict.models.encoding import bounds_of, widest_bandwidth
+from qverdict.models.kernel.bandwidth import unit_bandwidth
+from qverdict.models.kernel.projected import state_distances
+from qverdict.stats.kernels import decayed
+from qverdict.tuning.kernels import BRIEF_SHARPNESS, SHARPNESS, KernelFamily, with_default
+from qverdict.tuning.proposals import Params
 
 FULL_QUBITS = 8
-"""Up to this, a statevector is cheap however the qubits are coupled."""
-
-_CLASS_STEPS = 8_000
-"""For each C. A kernel of low rank may take ten times as many, which hardly change a label."""
+"""Up to this width, a statevector is cheap however the qubits are coupled."""
 
 
 @dataclass(frozen=True)
-class KernelSearch(Search):
-    penalties: tuple[float, ...] = PENALTIES
-    per_feature: bool = False
-    kernels: tuple[Params, ...] | None = None
-    """If given, scaled inputs get these kernels only."""
-    on_any_inputs: bool = False
+class FidelityKernels(KernelFamily):
+    """The bandwidths, and the full entanglement, that the estimator leaves open."""
 
-    @property
-    def varies(self) -> Collection[str]:
-        return ["C"] * (len(self.penalties) > 1)
+    factors: Any = 1.0
+    """A factor on the bandwidth for each input, from kernel-target alignment."""
 
-    def on_more_rows(self, best: Sequence[Params]) -> Search:
-        """More rows support a narrower kernel, and less of a penalty."""
-        first = best[0]
-        narrower = self.narrower(first)
-        harder = {**narrower, "C": 10 * first["C"]} if len(self.penalties) > 1 else narrower
-        settings = tuple({repr(params): params for params in (first, narrower, harder)}.values())
-        penalties = tuple(dict.fromkeys(params["C"] for params in settings))
-        whole = replace(self.narrowed(settings, 2), penalties=penalties, on_any_inputs=True)
-        return _OnAllRows(settings, races=True, whole=whole)
+    def candidates(self, brief: bool) -> Iterator[Params]:
+        as_given = not (self.data.scaling or self.estimator.scaling)
+        brief = brief and as_given
+        yield from self._sweep({}, as_given, brief)
+        if self._may_couple_fully():
+            full = self._sweep({"entanglement": "full"}, as_given, brief)
+            yield from islice(full, 1 if brief else 2)
+
+    def gram(self, params: Params) -> np.ndarray:
+        return self._kernel(params)(self._inputs)
 
     def narrower(self, params: Params) -> Params:
-        return params
-
-    def narrowed(self, best: Sequence[Params], most: int) -> "KernelSearch":
-        kernels = [{name: params[name] for name in params if name != "C"} for params in best]
-        return replace(self, kernels=tuple({repr(k): k for k in kernels}.values())[:most])
-
-    def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
-        weights, epsilon = np.ones(len(data.y)), None
-        if is_classifier(estimator):
-            weights = compute_sample_weight(estimator.class_weight, data.y)
-        else:
-            epsilon = estimator.epsilon
-        scored, steps = data.response != "labels", _CLASS_STEPS if epsilon is None else None
-        for params, gram in self.grams(estimator, data):
-            single, found = in_single_precision(gram), list[list[Predictions]]()
-            for fold in data.folds:
-                # The first sweep is whole, for the report draws it. In later ones a kernel goes on
-                # until it has clearly lost, since a fold costs little beside the matrix.
-                if self.kernels and found and all(data.lag(answers) > 1 for answers in found):
-                    break
-                new = held_out_answers(
-                    single, data.y, weights, [fold], self.penalties, epsilon, scored, steps
-                )
-                found = [
-                    [*(found[k] if found else ()), data.completed(answers[0], fold)]
-                    for k, answers in enumerate(new)
-                ]
-            else:
-                for C, answers in zip(self.penalties, found, strict=True):
-                    yield {**params, "C": C}, answers
-
-    def shortlist(self, data: TuningSet) -> tuple[Params, ...] | None:
-        return self.kernels if data.scaled or self.on_any_inputs else None
-
-    def grams(self, estimator: Any, data: TuningSet) -> Grams:
-        raise NotImplementedError
-
-
-@dataclass(frozen=True)
-class _OnAllRows(Shortlist):
-    """By the path solver if the whole matrix is allowed, and otherwise by low-rank fits."""
-
-    whole: Search | None = None
-
-    def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
-        if self.whole and len(data.y) <= EXACT_KERNEL_ROWS:
-            return self.whole(estimator, data)
-        return super().__call__(estimator, data)
-
-
-@dataclass(frozen=True)
-class QuantumKernelSearch(KernelSearch):
-    """What a `QuantumSVC` or `QuantumSVR` leaves open of its bandwidth, entanglement and C."""
-
-    widths: bool = True
-
-    def narrower(self, params: Params) -> Params:
-        if "gamma" in params:  # of a projected kernel, whose angles would only wrap around
-            return {**params, "gamma": 4 * params["gamma"]}
-        if not self.widths:
+        if not is_auto(self.estimator.bandwidth) or bounds_of(self.estimator.feature_map):
             return params
         return {**params, "bandwidth": 2 * params["bandwidth"]}
 
-    def grams(self, estimator: Any, data: TuningSet) -> Grams:
-        estimator, scaler = estimator.prepared(data.X)
-        inputs, as_given = scaler.transform(data.X), not (data.scaled or estimator.scaling)
-        if shortlist := self.shortlist(data):
-            yield from estimator.grams_at(inputs, shortlist)
+    def _sharpness(self, brief: bool) -> tuple[float, ...]:
+        return BRIEF_SHARPNESS if brief else SHARPNESS
+
+    def _sweep(self, fixed: Params, as_given: bool, brief: bool) -> Iterator[Params]:
+        """Yield a kernel for each sharpness; for columns as given, with bandwidth 1 too."""
+        if not isinstance(self.estimator.bandwidth, str):
+            yield {**fixed, "bandwidth": self.estimator.bandwidth}
             return
-        yield from estimator.grams(inputs, as_given)
-        encoding = encoding_of(estimator.feature_map, estimator.entanglement)
-        named = encoding and encoding.has_pairs and encoding.entanglement != "full"
-        most = resolve(estimator.backend).limits.cap(FULL_QUBITS)
-        if named and estimator.entanglement == "auto" and 3 <= inputs.shape[1] <= most:
-            full = clone(estimator).set_params(entanglement="full")
-            for params, gram in islice(full.grams(inputs, as_given), 1 if as_given else 2):
-                yield {"entanglement": "full", **params}, gram
+        inputs, sharpness = self._inputs * self.factors, self._sharpness(brief)
+        if bounds := bounds_of(self.estimator.feature_map):
+            bandwidths = [widest_bandwidth(inputs, bounds) / 2**k for k in range(len(sharpness))]
+        else:
+            unit = unit_bandwidth(self._kernel(fixed), inputs) if sharpness else 1.0
+            bandwidths = [unit * s**0.5 for s in sharpness]
+            bandwidths = with_default(bandwidths, 1.0, brief) if as_given else bandwidths
+        yield from ({**fixed, "bandwidth": bandwidth * self.factors} for bandwidth in bandwidths)
+
+    def _may_couple_fully(self) -> bool:
+        model = self.estimator
+        named = named_map(model.feature_map, model.entanglement)
+        if not (named and named.has_pairs and is_auto(model.entanglement)):
+            return False
+        most = resolve(model.backend).limits.cap(FULL_QUBITS)
+        return named.entanglement != "full" and 3 <= self._inputs.shape[1] <= most
+
+    def _kernel(self, params: Params) -> Any:
+        return copy(self._template).set_params(**params)
+
+    @cached_property
+    def _template(self) -> Any:
+        backend = resolve(self.estimator.backend).tuning_backend.single_precision
+        return self.estimator.make_kernel().set_params(backend=backend)
+
+    @cached_property
+    def _inputs(self) -> np.ndarray:
+        return self.estimator.fit_scaler(self.data.X, self.data.sample_weight).transform(
+            self.data.X
+        )
+
+
+@dataclass(frozen=True)
+class ProjectedKernels(FidelityKernels):
+    """Fewer bandwidths, since gamma sets the sharpness too, and needs no further circuits."""
+
+    _latest: dict[tuple, np.ndarray] = field(default_factory=dict, init=False)
+
+    def gram(self, params: Params) -> np.ndarray:
+        return decayed(self._distances(params), params["gamma"])
+
+    def narrower(self, params: Params) -> Params:
+        # A larger bandwidth would only make the angles wrap around.
+        open_gamma = is_auto(self.estimator.gamma)
+        return {**params, "gamma": 4 * params["gamma"]} if open_gamma else params
+
+    def _sharpness(self, brief: bool) -> tuple[float, ...]:
+        return () if brief else BRIEF_SHARPNESS
+
+    def _sweep(self, fixed: Params, as_given: bool, brief: bool) -> Iterator[Params]:
+        for params in super()._sweep(fixed, as_given, brief):
+            gammas = [self.estimator.gamma]
+            if is_auto(self.estimator.gamma):
+                typical = max(float(self._distances(params).mean()), 1e-20)
+                gammas = [s / typical for s in SHARPNESS[:3]]
+            yield from ({**params, "gamma": gamma} for gamma in gammas)
+
+    def _distances(self, params: Params) -> np.ndarray:
+        """Return the distances between the rows' states. Consecutive gammas share them."""
+        circuit = {name: value for name, value in params.items() if name != "gamma"}
+        if (
+            key := (params.get("entanglement"), *np.ravel(params["bandwidth"]))
+        ) not in self._latest:
+            vectors = self._kernel(circuit).bloch_vectors(self._inputs)
+            self._latest.clear()
+            self._latest[key] = state_distances(vectors, single=True)
+        return self._latest[key]

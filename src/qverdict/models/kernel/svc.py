@@ -1,7 +1,7 @@
 """The quantum-kernel support vector classifier."""
 
-from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,30 +9,29 @@ from scipy.special import log_softmax
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.metaestimators import available_if
 
-from qverdict.backends import Backend
-from qverdict.circuits.feature_maps import FeatureMap
-from qverdict.metrics import Predictions, Response
-from qverdict.models.decisions import decision_values, predicted_classes
-from qverdict.models.kernel.base import FOLDS, QuantumKernelSVM
-from qverdict.models.kernel.platt import fit_platt_scaling
-from qverdict.solvers.svm import WholeGram, held_out_predictions, pairwise_predictions, votes
-from qverdict.stats.sampling import Fold, stratified_folds
+from qverdict.estimators.decisions import decision_values, predicted_classes
+from qverdict.metrics import Predictions, Response, Scorer
+from qverdict.metrics.labels import ACCURACY
+from qverdict.metrics.log_loss import LOG_LOSS
+from qverdict.models.kernel.base import QuantumKernelSVM
+from qverdict.solvers.svm import pairwise_predictions, votes
 from qverdict.storable import storable
 from qverdict.training.training_set import (
     ClassWeight,
     OneHotClassifierMixin,
-    TrainingSet,
     training_set,
 )
 
 
 @storable("quantum-svc", *QuantumKernelSVM.FITTED, "classes_", "class_weight_", "calibration_")
+@dataclass(eq=False, repr=False, kw_only=True)
 class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     """A support vector classifier on a quantum kernel, ready for raw columns.
 
-    `fit` scales the columns, reduces them if they outnumber the qubit budget, and chooses the
-    bandwidth and C by cross-validation on the training rows. For inputs as given, as in McRae
-    and Hilke's study, use ``QuantumSVC(scaling=None, bandwidth=1.0, C=1.0)``.
+    `fit` scales the columns, reduces them if they outnumber the qubit budget, and chooses what is
+    "auto" by cross-validation on the training rows, with the search that `qsvm` gets in a
+    comparison. For inputs as given, as in McRae and Hilke's study, use
+    ``QuantumSVC(scaling=None, bandwidth=1.0, C=1.0)``.
 
     Parameters
     ----------
@@ -40,7 +39,7 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         As for `QuantumKernel`. If your circuit has weights beside its inputs, they are trained by
         kernel-target alignment.
     entanglement : str, default "auto"
-        As for `QuantumKernel`. With "auto", a comparison also tries "full" up to 8 qubits.
+        As for `QuantumKernel`. With "auto", the search also tries "full" up to 8 qubits.
     kernel : {"fidelity", "projected"}, default "fidelity"
         `QuantumKernel` or `ProjectedKernel`.
     bandwidth : "auto", "aligned", float or array of shape (n_qubits,), default "auto"
@@ -50,9 +49,10 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     C : "auto" or float, default "auto"
         The penalty on margin violations.
     scaling : {"auto", "standard", "log", None}, default "auto"
-        "log" takes the logarithm of skewed columns before standardising. "auto" is "standard"; a
-        comparison tries all three. Unless it is None, the rows are also kept within the domain of
-        a circuit that has one, such as -1 to 1 for an arccos.
+        "log" takes the logarithm of skewed columns before standardising. "auto" tries all three,
+        and a weight for each column; outside a comparison, it is "standard" unless `bandwidth` is
+        "auto" too. Unless it is None, the rows are also kept within the domain of a circuit that
+        has one, such as -1 to 1 for an arccos.
     max_qubits : "auto" or int, default "auto"
         Features beyond this are reduced by PCA, with a `ReductionWarning`. "auto" is 128 for a
         shallow nearest-neighbour map, such as the default, and otherwise 10; a back end may
@@ -77,6 +77,8 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     n_qubits_ : int
     explained_variance_ : float
         The share of the scaled features' variance that reaches the circuit.
+    scaler_ : transformer
+        The chosen scaling, with any weights of the columns and any reduction.
     kernel_ : QuantumKernel
         The kernel in use. It applies to ``scaler_.transform(X)``.
     support_vectors_ : ndarray of shape (n_support, n_inputs)
@@ -97,61 +99,26 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     array([0, 1, 2])
     """
 
-    def __init__(
-        self,
-        feature_map: FeatureMap = "zz",
-        *,
-        kernel: str = "fidelity",
-        reps: int = 2,
-        entanglement: str = "auto",
-        paulis: Sequence[str] | None = None,
-        bandwidth: str | float | ArrayLike = "auto",
-        gamma: str | float = "auto",
-        C: str | float = "auto",
-        scaling: str | None = "auto",
-        max_qubits: int | str = "auto",
-        class_weight: ClassWeight = None,
-        probability: bool = False,
-        max_iter: int | None = None,
-        n_landmarks: int | str = "auto",
-        backend: Backend | str | None = None,
-        random_state: int | str | None = "auto",
-    ) -> None:
-        self.feature_map = feature_map
-        self.kernel = kernel
-        self.reps = reps
-        self.entanglement = entanglement
-        self.paulis = paulis
-        self.bandwidth = bandwidth
-        self.gamma = gamma
-        self.C = C
-        self.scaling = scaling
-        self.max_qubits = max_qubits
-        self.class_weight = class_weight
-        self.probability = probability
-        self.max_iter = max_iter
-        self.n_landmarks = n_landmarks
-        self.backend = backend
-        self.random_state = random_state
+    class_weight: ClassWeight = None
+    probability: bool = False
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
-        data, gram = self._solve(training_set(self, X, y, sample_weight))
-        self.classes_, self.class_weight_ = data.classes, data.class_weights
-        self.calibration_ = None
+        data = training_set(self, X, y, sample_weight)
+        scorer = Scorer(ACCURACY, len(data.classes), class_weights=tuple(data.class_weights))
         if self.probability:
-            folds = stratified_folds(
-                data.y, FOLDS, np.random.default_rng(self.kernel_.random_state)
-            )
-            self.calibration_, _ = fit_platt_scaling(gram, data, folds, self.C_)
+            scorer = Scorer(LOG_LOSS, len(data.classes))
+        while_tuning = {"class_weight": dict(enumerate(data.class_weights)), "probability": False}
+        self.calibration_ = self._fit(data, scorer, while_tuning)
+        self.classes_, self.class_weight_ = data.classes, data.class_weights
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Shape (n_rows, n_classes); with two classes (n_rows,), positive for the second."""
+        """Return shape (n_rows, n_classes); with two classes (n_rows,), positive for the second."""
         margins = self._margins(X)
         if self.calibration_ is None:
             return margins[:, 0] if len(self.classes_) == 2 else votes(margins, len(self.classes_))
-        logits = self.calibration_.log_probabilities(margins) + np.log(self.class_weight_)
+        logits = self._log_probabilities(margins) + np.log(self.class_weight_)
         return decision_values(log_softmax(logits, axis=1))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -159,11 +126,8 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
 
     @available_if(lambda self: self.probability)
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Calibrated probabilities, of shape (n_rows, n_classes). Needs ``probability=True``."""
-        margins = self._margins(X)
-        if self.calibration_ is None:
-            raise NotFittedError("This model was fitted with probability=False. Fit it again.")
-        return np.exp(self.calibration_.log_probabilities(margins))
+        """Return calibrated probabilities, of shape (n_rows, n_classes)."""
+        return np.exp(self._log_probabilities(self._margins(X)))
 
     def respond(self, X: ArrayLike, response: Response) -> Predictions:
         if self.calibration_ is None:
@@ -172,10 +136,10 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         labels = self.classes_[(chances * self.class_weight_).argmax(axis=1)]
         return Predictions(labels, probabilities=chances)
 
-    def _held_out_scores(
-        self, gram: np.ndarray, data: TrainingSet, folds: Sequence[Fold], penalties: Sequence[float]
-    ) -> Any:
-        if self.probability:
-            return [fit_platt_scaling(WholeGram(gram), data, folds, C)[1] for C in penalties]
-        guesses = held_out_predictions(gram, data.y, data.weights, folds, penalties)
-        return np.average(guesses == data.y, axis=1, weights=data.weights)
+    def _log_probabilities(self, margins: np.ndarray) -> np.ndarray:
+        if self.calibration_ is None:
+            raise NotFittedError("This model was fitted with probability=False. Fit it again.")
+        found = pairwise_predictions(margins, self.classes_)
+        if np.ndim(self.calibration_.slope):
+            found = replace(found, scores=margins)
+        return self.calibration_.log_probabilities(found)

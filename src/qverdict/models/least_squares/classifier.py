@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from qiskit import QuantumCircuit
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -16,15 +15,14 @@ from qverdict import hhl
 from qverdict.backends import Backend, metered, resolve
 from qverdict.circuits.least_squares import four_qubit_solver, kernel_oracle
 from qverdict.errors import InputError, check_choice, check_count, check_positive
+from qverdict.estimators.decisions import predicted_classes
+from qverdict.estimators.protocol import Description, NativeModel, Tags
 from qverdict.limits import MAX_HHL_SIZE
 from qverdict.metrics import Predictions, Response
-from qverdict.models.capabilities import Capabilities
-from qverdict.models.decisions import predicted_classes
 from qverdict.models.least_squares import two_means
 from qverdict.models.least_squares.prototypes import PrototypeRule, prototypes
 from qverdict.models.least_squares.rule_search import best_rule, best_threshold
 from qverdict.models.least_squares.two_means import TwoMeanRule
-from qverdict.models.search import Grid, RacingGrid, Search, Tried, TuningSet
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.solvers.svm import class_pairs, pairwise_predictions, votes
 from qverdict.storable import storable
@@ -36,20 +34,11 @@ from qverdict.training.training_set import (
     row_hashes,
     training_set,
 )
+from qverdict.tuning.proposals import Params, Proposal, TuningSet
+from qverdict.tuning.recipes import Recipe, Tunable
+from qverdict.tuning.search import RacingGrid
 
 _MOST_CLASSES_FOR_PROTOTYPES = 10
-
-
-@dataclass(frozen=True)
-class _PrototypeGrid(RacingGrid):
-    """Further prototypes take an HHL circuit for every pair of classes, so only for a few."""
-
-    def __call__(self, estimator: BaseEstimator, data: TuningSet) -> Tried:
-        if type(estimator) is LeastSquaresQSVM:
-            estimator = _NeverExported(**estimator.get_params(deep=False))
-        if data.n_classes > _MOST_CLASSES_FOR_PROTOTYPES:
-            return self.only({"n_prototypes": 1})(estimator, data)
-        return super().__call__(estimator, data)
 
 
 @storable(
@@ -71,7 +60,8 @@ class _PrototypeGrid(RacingGrid):
     "two_valued_",
     "row_hashes_",
 )
-class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimator):
     """A least-squares SVM whose system (K + I/γ) α = y is solved by a quantum circuit.
 
     By default it is the published two-mean form, a linear rule of six numbers. Its circuit's
@@ -128,34 +118,23 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
     array([0, 1, 2])
     """
 
-    family = "quantum"
-    is_rule = True
-    caveat = "its kernel is classical, and its circuit only solves a small linear system"
+    n_prototypes: int = 1
+    _: KW_ONLY
+    solver: str = "auto"
+    c_d: tuple[float, float] | None = None
+    positive_class: Any = None
+    counts: Mapping[str, float] | None = None
+    gamma: float = 8.0
+    tolerance: float = 0.02
+    class_weight: ClassWeight = None
+    backend: Backend | str | None = None
+    random_state: int | str | None = "auto"
 
-    def __init__(
-        self,
-        n_prototypes: int = 1,
-        *,
-        solver: str = "auto",
-        c_d: tuple[float, float] | None = None,
-        positive_class: Any = None,
-        counts: Mapping[str, float] | None = None,
-        gamma: float = 8.0,
-        tolerance: float = 0.02,
-        class_weight: ClassWeight = None,
-        backend: Backend | str | None = None,
-        random_state: int | str | None = "auto",
-    ) -> None:
-        self.n_prototypes = n_prototypes
-        self.solver = solver
-        self.c_d = c_d
-        self.positive_class = positive_class
-        self.counts = counts
-        self.gamma = gamma
-        self.tolerance = tolerance
-        self.class_weight = class_weight
-        self.backend = backend
-        self.random_state = random_state
+    model_tags = Tags(
+        "quantum",
+        caveat="its kernel is classical, and its circuit only solves a small linear system",
+        is_rule=True,
+    )
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
@@ -174,40 +153,32 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """Shape (n_rows, n_classes); with two classes (n_rows,), positive for the second."""
+        """Return shape (n_rows, n_classes); with two classes (n_rows,), positive for the second."""
         margins = self._margins(X)
         return margins[:, 0] if len(self.classes_) == 2 else votes(margins, len(self.classes_))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return predicted_classes(self.decision_function(X), self.classes_)
 
-    def scalings(self) -> tuple[str | None, ...]:
-        return (None, "log") if self.c_d is None else (None,)
-
-    def search(self) -> Search:
-        fixed = self.get_params()
-        if (
-            any(fixed[name] is not None for name in ("c_d", "positive_class", "counts"))
-            or self.n_prototypes != 1
-            or self.solver == "circuit"
-        ):
-            return Grid()
+    def tuning_recipe(self) -> Recipe:
+        scalings = (None, "log") if self.c_d is None else (None,)
+        fixed = any(value is not None for value in (self.c_d, self.positive_class, self.counts))
+        if fixed or self.n_prototypes != 1 or self.solver == "circuit":
+            return Recipe(scalings=scalings)
         # HHL's clock is too wide for a noisy back end.
-        counts = (1,) if resolve(self.backend).max_qubits else (1, 2, 4)
-        return _PrototypeGrid({"n_prototypes": counts}, {"solver": "exact"})
+        values = {"n_prototypes": (1,) if resolve(self.backend).max_qubits else (1, 2, 4)}
+        proposal = _WithoutBaseline if type(self) is LeastSquaresQSVM else Proposal
+        return Recipe(RacingGrid(values, {"solver": "exact"}, proposal, _is_affordable), scalings)
 
     def respond(self, X: ArrayLike, response: Response) -> Predictions:
         return pairwise_predictions(self._margins(X), self.classes_, response != "labels")
 
-    def circuits(self) -> list[QuantumCircuit]:
+    def describe(self) -> Description:
         check_is_fitted(self, "ranges_")
-        return self.circuits_
-
-    def backend_name(self) -> str:
-        return self.backend_
+        return Description(self.backend_, self.circuits_)
 
     def _baseline(self, data: TrainingSet) -> np.ndarray:
-        """The weights of a logistic regression, which an exported page shows beside the rule."""
+        """Return the weights of the logistic regression that an exported page shows too."""
         scaler = Scaler().fit(data.X, sample_weight=data.sample_weights)
         model = LogisticRegression(max_iter=1_000).fit(
             scaler.transform(data.X), data.y, data.weights
@@ -322,6 +293,18 @@ class LeastSquaresQSVM(OneHotClassifierMixin, Capabilities, BaseEstimator):
             raise InputError(f"positive_class must be one of two classes; they are {classes}.")
 
 
+def _is_affordable(params: Params, data: TuningSet) -> bool:
+    """Further prototypes take an HHL circuit for every pair of classes, so need few classes."""
+    return params["n_prototypes"] == 1 or data.scorer.n_classes <= _MOST_CLASSES_FOR_PROTOTYPES
+
+
 class _NeverExported(LeastSquaresQSVM):
     def _baseline(self, data: TrainingSet) -> np.ndarray:
         return np.empty(0)
+
+
+class _WithoutBaseline(Proposal):
+    """Spares a search the logistic regression, which only an exported page needs."""
+
+    def model(self) -> Any:
+        return _NeverExported(**super().model().get_params(deep=False))

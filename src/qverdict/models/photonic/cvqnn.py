@@ -1,6 +1,7 @@
 """The continuous-variable quantum neural network."""
 
 from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -9,10 +10,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.errors import check_choice, check_count
+from qverdict.estimators.protocol import Description, NativeModel, Tags
 from qverdict.fock.circuit import check_size, raised
 from qverdict.fock.network import LAYERS, Network
 from qverdict.fock.simulation import warn_truncated
-from qverdict.models.capabilities import Capabilities
 from qverdict.models.photonic.displacements import fit_displacements
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.records.comparison import Drawing
@@ -20,6 +21,7 @@ from qverdict.storable import storable
 from qverdict.training.loop import Callback, Training
 from qverdict.training.optimisers import Objective
 from qverdict.training.training_set import TrainingSet, centre_and_spread, draw_seed, training_set
+from qverdict.tuning.recipes import Recipe, Tunable
 
 _USUAL_MODES = 3
 _FIRST_CUTOFF = 6
@@ -43,7 +45,8 @@ _GAIN = 3.0
     "trace_",
     "n_iter_",
 )
-class CVQNNRegressor(RegressorMixin, Capabilities, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class CVQNNRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
     """Features displace light modes, layers of gates follow, and ⟨x⟩ of mode 0 is the prediction.
 
     For Kairon and Bhattacharyya's network, use ``CVQNNRegressor(cutoff=10, scaling="minmax",
@@ -88,36 +91,21 @@ class CVQNNRegressor(RegressorMixin, Capabilities, BaseEstimator):
     True
     """
 
-    family = "quantum"
+    n_modes: int | None = None
+    n_layers: int = 1
+    _: KW_ONLY
+    layer: str = "standard"
+    cutoff: int | str = "auto"
+    scaling: str = "standard"
+    optimizer: str = "auto"
+    max_iter: int = 200
+    learning_rate: float | None = None
+    batch_size: int | None = None
+    tol: float = 2e-3
+    callback: Callback | None = None
+    random_state: int | str | None = "auto"
 
-    def __init__(
-        self,
-        n_modes: int | None = None,
-        n_layers: int = 1,
-        *,
-        layer: str = "standard",
-        cutoff: int | str = "auto",
-        scaling: str = "standard",
-        optimizer: str = "auto",
-        max_iter: int = 200,
-        learning_rate: float | None = None,
-        batch_size: int | None = None,
-        tol: float = 2e-3,
-        callback: Callback | None = None,
-        random_state: int | str | None = "auto",
-    ) -> None:
-        self.n_modes = n_modes
-        self.n_layers = n_layers
-        self.layer = layer
-        self.cutoff = cutoff
-        self.scaling = scaling
-        self.optimizer = optimizer
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.tol = tol
-        self.callback = callback
-        self.random_state = random_state
+    model_tags = Tags("quantum")
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         self._check_settings()
@@ -155,15 +143,16 @@ class CVQNNRegressor(RegressorMixin, Capabilities, BaseEstimator):
         inputs = self.encoding_(validate_data(self, X, dtype=float, reset=False))
         return self._output(self._measure(inputs)[0])
 
-    def scalings(self) -> tuple[str | None, ...]:
-        return SCALED
+    def tuning_recipe(self) -> Recipe:
+        return Recipe(scalings=SCALED)
 
-    def drawing(self) -> Drawing:
+    def describe(self) -> Description:
+        check_is_fitted(self, "loss_history_")
+        return Description(draw=self._drawing, losses=self.loss_history_)
+
+    def _drawing(self) -> Drawing:
         lines = (f"{step.gate:13} {' '.join(map(str, step.modes))}" for step in self.network_.steps)
         return Drawing("Gates and their modes, after the inputs' displacements.", "\n".join(lines))
-
-    def loss_curve(self) -> list[float]:
-        return self.loss_history_
 
     def _output(self, x: np.ndarray) -> np.ndarray:
         gain, offset = self.weights_[-2:]

@@ -35,12 +35,11 @@ def fit_displacements(data: TrainingSet, n_modes: int, scaling: str) -> Displace
     rows, shares = scaler.transform(data.X), data.weights / data.weights.sum()
     axes = np.eye(rows.shape[1], n_modes)
     if rows.shape[1] > n_modes:
-        warn(
+        message = (
             f"{rows.shape[1]} features were reduced by partial least squares to one for each of "
-            f"{n_modes} modes (n_modes).",
-            ReductionWarning,
-            stacklevel=3,
+            f"{n_modes} modes (n_modes)."
         )
+        warn(ReductionWarning(message, "pls", n_modes), stacklevel=3)
         roots = np.sqrt(shares)
         targets = (data.y - shares @ data.y) * roots
         axes = _partial_least_squares(rows * roots[:, None], targets, n_modes)

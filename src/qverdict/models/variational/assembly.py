@@ -1,40 +1,34 @@
-"""From a variational model's settings to its circuit, at the width that it can afford."""
+"""From a variational model's parameters to its circuit, at the width that it can afford."""
 
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from copy import copy
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 from qiskit import QuantumCircuit
+from sklearn.base import BaseEstimator
 
+from qverdict.backends import Backend
 from qverdict.backends.protocol import Limits
 from qverdict.circuits.ansatzes import (
     ANSATZES,
     Ansatz,
     Start,
     Trainable,
+    read_ansatz,
     trainable_circuit,
     whole_circuit,
 )
-from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit
-from qverdict.circuits.files import is_circuit_file, read_circuit_file
+from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.circuits.observables import read_observables
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.roles import INPUT_NAMES, stem, with_roles
 from qverdict.circuits.sources import check_inputs, is_circuit, is_function
-from qverdict.engine.domain import domain
 from qverdict.engine.observables import Observables
-from qverdict.errors import InputError
+from qverdict.estimators.open_settings import is_auto, is_open
+from qverdict.estimators.protocol import EncodingModel
+from qverdict.models.encoding import Encoder, bounds_of, widest_bandwidth
 from qverdict.models.kernel.bandwidth import unit_bandwidth
-from qverdict.models.kernel.budget import sweeps_cheaply
 from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.open_settings import is_open
-from qverdict.models.width import (
-    ALWAYS_AFFORDABLE,
-    MPS_QUBITS,
-    auto_qubits,
-    sized_map,
-    widest_bandwidth,
-)
 
 DEPTHS = (3, 6)
 """The first is what "auto" means, and a comparison tries both."""
@@ -47,127 +41,108 @@ class Parts:
     circuit: ParametricCircuit
     starts: tuple[Start, ...]
     observables: Observables
-    source: ParametricCircuit
-    """The encoder; or, if `is_whole`, the user's circuit with its own inputs and weights."""
-    is_whole: bool
+    encoder: ParametricCircuit | None
+    """None if the user's circuit is the whole model."""
 
 
-@dataclass(frozen=True)
-class Assembly:
-    feature_map: FeatureMap
-    ansatz: Ansatz
-    reps: int | None
-    depth: int | str
-    entanglement: str
-    readout: str
-    observables: Any
-    input_layer: str | None
-    max_qubits: int | str
-    backend: Any
-    n_outputs: int
-    """How many qubits a read-out of few needs."""
+@dataclass(eq=False, repr=False)
+class Assembly(EncodingModel, BaseEstimator):
+    """The parameters of a variational model that decide its circuit."""
 
-    SETTINGS: ClassVar[list[str]]
+    feature_map: FeatureMap = "angle"
+    ansatz: Ansatz = "auto"
+    _: KW_ONLY
+    reps: int | None = None
+    depth: int | str = 2
+    entanglement: str = "auto"
+    readout: str = "linear"
+    observables: Any = None
+    input_layer: str | None = None
+    max_qubits: int | str = "auto"
+    backend: Backend | str | None = None
 
-    def parts(self, n_features: int) -> Parts:
-        ansatz = self._ansatz()
-        if isinstance(ansatz, ParametricCircuit):
+    def resolved_params(
+        self, n_features: int | None, limits: Limits | None = None
+    ) -> dict[str, Any]:
+        params, model = {}, self
+        if is_circuit(self.ansatz) and not is_function(self.ansatz):
+            params["ansatz"] = read_ansatz(self.ansatz)
+            model = copy(self).set_params(**params)
+        if isinstance(model.ansatz, ParametricCircuit):
+            return params
+        params |= model._encoder.resolved_params(n_features, limits)
+        if n_features is not None and is_function(self.ansatz):
+            encoder = copy(self).set_params(**params)._encoder
+            n_qubits = encoder.circuit(encoder.n_inputs(n_features)).program.n_qubits
+            params["ansatz"] = read_ansatz(self.ansatz, n_qubits)
+        return params
+
+    def _parts(self, n_features: int, n_outputs: int) -> Parts:
+        """Build a resolved model's circuit. A read-out of few qubits reads `n_outputs` of them."""
+        encoder = None
+        if (whole := self._whole) is not None:
             if not self.input_layer:
-                check_inputs(ansatz, n_features, or_fewer=True)
-            return self._parts(whole_circuit(ansatz, self.entanglement), ansatz, True)
-        own = isinstance(ansatz, QuantumCircuit) and self.max_qubits == "auto"
-        most = _logical_width(ansatz) if own else self.max_qubits
-        kernel = self._kernel()
-        source, n_inputs = sized_map(kernel, n_features, most, self._affordable)
-        if isinstance(source, ParametricCircuit) and source.weights and is_open(self.ansatz):
-            return self._parts(whole_circuit(source, self.entanglement), source, True)
-        encoder = feature_map_circuit(source, n_inputs, kernel.reps, kernel.entanglement)
-        if is_function(ansatz):
-            ansatz = _made(ansatz, encoder.program.n_qubits)
-        return self._parts(self._joined(encoder, ansatz), encoder, False)
-
-    def bandwidth(self, parts: Parts, inputs: np.ndarray) -> float:
-        spread = float(np.sqrt(inputs.var(axis=0).mean())) or 1.0
-        if bounds := domain(parts.circuit.program):
-            return widest_bandwidth(inputs, bounds)
-        if parts.is_whole or parts.source.weights:
-            return 1.0
-        if self.input_layer or self._named == "scaled_reuploading":
-            return 1 / spread
-        return unit_bandwidth(QuantumKernel(parts.source), inputs)
-
-    def auto_qubits(self, limits: Limits) -> int | None:
-        fixed = is_circuit(self.ansatz) and not is_function(self.ansatz)
-        return None if fixed else auto_qubits(self._kernel(), self._affordable, limits)
-
-    @property
-    def _named(self) -> Any:
-        if not is_open(self.ansatz):
-            return self.ansatz
-        scalable = isinstance(self.feature_map, str) and self.feature_map in _ROTATIONS
-        return "scaled_reuploading" if scalable and not self.input_layer else "real_amplitudes"
-
-    def _kernel(self) -> QuantumKernel:
-        once = isinstance(self.feature_map, str) and self.feature_map in (
-            *_ROTATIONS,
-            "padded_amplitude",
-        )
-        reps = self.reps if self.reps is not None else 1 if once else 2
-        return QuantumKernel(self.feature_map, reps, self.entanglement, backend=self.backend)
-
-    def _ansatz(self) -> Any:
-        """A circuit with inputs among its parameters is the whole model."""
-        ansatz = read_circuit_file(self._named) if is_circuit_file(self._named) else self._named
-        if isinstance(ansatz, QuantumCircuit):
-            takes = {stem(parameter.name) in INPUT_NAMES for parameter in ansatz.parameters}
-            return with_roles(ansatz, 0) if takes == {True, False} else ansatz
-        return ansatz
-
-    def _joined(self, encoder: ParametricCircuit, ansatz: Any) -> Trainable:
-        depth: Any = DEPTHS[0] if is_open(self.depth) else self.depth
-        return trainable_circuit(encoder, ansatz, depth, self.entanglement, self.n_outputs)
-
-    def _affordable(self, sample: ParametricCircuit, limits: Limits) -> int:
-        name = self._named
-        local = isinstance(name, str) and name in ANSATZES and ANSATZES[name].stays_local
-        if local and self.readout == "linear" and not self.input_layer:
-            whole = (
-                sample
-                if sample.weights and is_open(self.ansatz)
-                else self._joined(sample, name).circuit
-            )
-            if sweeps_cheaply(whole.program):
-                return limits.cap(MPS_QUBITS, local=whole.program.is_line)
-        return limits.cap(ALWAYS_AFFORDABLE)
-
-    def _parts(self, trainable: Trainable, source: ParametricCircuit, is_whole: bool) -> Parts:
-        circuit = trainable.circuit
+                check_inputs(whole, n_features, or_fewer=True)
+            circuit, starts = whole_circuit(whole, self.entanglement)
+        else:
+            encoder = self._encoder.circuit(self._encoder.n_inputs(n_features))
+            circuit, starts = self._joined(encoder, n_outputs)
         if self.observables is not None:
             observables = read_observables(self.observables, circuit.numberings)
         else:
             # Without entanglement, the other qubits' features would never reach the first.
             few = self.readout == "first" and self.entanglement != "none"
-            read = circuit.measured[: self.n_outputs if few else None]
+            read = circuit.measured[: n_outputs if few else None]
             observables = circuit.observables or Observables.each("Z", read)
-        return Parts(circuit, trainable.starts, observables, source, is_whole)
+        return Parts(circuit, starts, observables, encoder)
 
+    def _auto_bandwidth(self, parts: Parts, inputs: np.ndarray) -> float:
+        if bounds := bounds_of(parts.circuit):
+            return widest_bandwidth(inputs, bounds)
+        if parts.encoder is None or parts.encoder.weights:
+            return 1.0
+        if self.input_layer or self._chosen_ansatz == "scaled_reuploading":
+            return 1 / (float(np.sqrt(inputs.var(axis=0).mean())) or 1.0)
+        return unit_bandwidth(QuantumKernel(parts.encoder), inputs)
 
-Assembly.SETTINGS = [field.name for field in fields(Assembly)][:-1]
+    @property
+    def _is_named(self) -> bool:
+        """Its feature map and its ansatz are both built in."""
+        return not (is_circuit(self.feature_map) or is_circuit(self.ansatz))
 
+    @property
+    def _whole(self) -> ParametricCircuit | None:
+        """The user's circuit, if it has both inputs and weights and is thus the whole model."""
+        if isinstance(self.ansatz, ParametricCircuit):
+            return self.ansatz
+        own = self.feature_map
+        if isinstance(own, ParametricCircuit) and own.weights and is_open(self.ansatz):
+            return own
+        return None
 
-def _logical_width(circuit: QuantumCircuit) -> int:
-    return len(circuit.layout.final_index_layout()) if circuit.layout else circuit.num_qubits
+    @property
+    def _chosen_ansatz(self) -> Any:
+        if not is_open(self.ansatz):
+            return self.ansatz
+        scalable = isinstance(self.feature_map, str) and self.feature_map in _ROTATIONS
+        return "scaled_reuploading" if scalable and not self.input_layer else "real_amplitudes"
 
+    @property
+    def _encoder(self) -> Encoder:
+        source, most = self.feature_map, self.max_qubits
+        once = isinstance(source, str) and source in (*_ROTATIONS, "padded_amplitude")
+        reps = self.reps if self.reps is not None else 1 if once else 2
+        if is_auto(most) and isinstance(own := self.ansatz, QuantumCircuit):
+            most = len(own.layout.final_index_layout()) if own.layout else own.num_qubits
+        return Encoder(source, reps, self.entanglement, None, most, self.backend, self._affordable)
 
-def _made(function: Any, n_qubits: int) -> QuantumCircuit:
-    advice = (
-        "An ansatz that is a function must turn a number of qubits into a Qiskit circuit. For a "
-        "QNode, give ParametricCircuit.from_pennylane(qnode, n_inputs, weight_shapes)."
-    )
-    try:
-        circuit = function(n_qubits)
-    except Exception as error:
-        raise InputError(f"{advice} This one raised {type(error).__name__}: {error}.") from error
-    if not isinstance(circuit, QuantumCircuit):
-        raise InputError(advice)
-    return circuit
+    def _joined(self, encoder: ParametricCircuit, n_outputs: int) -> Trainable:
+        depth: Any = DEPTHS[0] if is_open(self.depth) else self.depth
+        return trainable_circuit(encoder, self._chosen_ansatz, depth, self.entanglement, n_outputs)
+
+    def _affordable(self, sample: ParametricCircuit, limits: Limits) -> int:
+        name = self._chosen_ansatz
+        local = isinstance(name, str) and name in ANSATZES and ANSATZES[name].stays_local
+        if local and self.readout == "linear" and not self.input_layer:
+            return limits.qubits_for(self._joined(sample, 1).circuit, "local_gradients")
+        return limits.qubits_for(sample, "outcomes")

@@ -1,29 +1,23 @@
 """The variational quantum classifier."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qverdict.backends import Backend
-from qverdict.circuits.ansatzes import Ansatz
-from qverdict.circuits.feature_maps import FeatureMap
-from qverdict.engine.expectations import check_fits
+from qverdict.backends import resolve
 from qverdict.errors import InputError, check_choice
-from qverdict.limits import MEMORY_BUDGET
 from qverdict.models.probabilistic import ProbabilisticClassifierMixin
 from qverdict.models.variational.assembly import Parts
 from qverdict.models.variational.base import VariationalModel
 from qverdict.models.variational.readouts import LinearReadout, ParityReadout
 from qverdict.storable import storable
-from qverdict.training.loop import Callback
-from qverdict.training.training_set import (
-    ClassWeight,
-    training_set,
-)
+from qverdict.training.training_set import ClassWeight, training_set
 
 
 @storable("variational-classifier", *VariationalModel.FITTED, "classes_")
+@dataclass(eq=False, repr=False, kw_only=True)
 class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
     """A feature map, a trainable ansatz and a read-out, fitted by cross-entropy.
 
@@ -103,58 +97,7 @@ class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
     array([0, 1, 2])
     """
 
-    def __init__(
-        self,
-        feature_map: FeatureMap = "angle",
-        ansatz: Ansatz = "auto",
-        *,
-        reps: int | None = None,
-        depth: int | str = 2,
-        entanglement: str = "auto",
-        readout: str = "linear",
-        observables: Any = None,
-        input_layer: str | None = None,
-        optimizer: str = "auto",
-        max_iter: int = 200,
-        learning_rate: float | None = None,
-        batch_size: int | None = None,
-        tol: float = 1e-3,
-        n_iter_no_change: int = 10,
-        early_stopping: bool = False,
-        alpha: float | str = "auto",
-        bandwidth: str | float | ArrayLike = "auto",
-        scaling: str | None = "auto",
-        max_qubits: int | str = "auto",
-        class_weight: ClassWeight = None,
-        callback: Callback | None = None,
-        warm_start: bool = False,
-        backend: Backend | str | None = None,
-        random_state: int | str | None = "auto",
-    ) -> None:
-        self.feature_map = feature_map
-        self.ansatz = ansatz
-        self.reps = reps
-        self.depth = depth
-        self.entanglement = entanglement
-        self.readout = readout
-        self.observables = observables
-        self.input_layer = input_layer
-        self.optimizer = optimizer
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.tol = tol
-        self.n_iter_no_change = n_iter_no_change
-        self.early_stopping = early_stopping
-        self.alpha = alpha
-        self.bandwidth = bandwidth
-        self.scaling = scaling
-        self.max_qubits = max_qubits
-        self.class_weight = class_weight
-        self.callback = callback
-        self.warm_start = warm_start
-        self.backend = backend
-        self.random_state = random_state
+    class_weight: ClassWeight = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
@@ -165,7 +108,7 @@ class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
         return self._fit(data)
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
-        """Shape (n_rows, n_classes)."""
+        """Return log-probabilities, of shape (n_rows, n_classes)."""
         values, weights = self._measured(X)
         return self.readout_.log_probabilities(values, weights).T
 
@@ -176,5 +119,5 @@ class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
             return LinearReadout(n_qubits, n_classes, penalty, parts.observables)
         if self.observables is not None or parts.circuit.observables:
             raise InputError("readout='parity' takes no observables. Use readout='linear'.")
-        check_fits(n_qubits, getattr(self.backend, "memory", MEMORY_BUDGET))
+        resolve(self.backend).check_fits(parts.circuit, "outcomes")
         return ParityReadout(n_qubits, n_classes, parts.circuit.measured)

@@ -1,13 +1,13 @@
 """Quantum kitchen sinks: a small fixed circuit as a source of random features."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from qiskit import QuantumCircuit
 from scipy.special import log_softmax
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -20,25 +20,23 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.angles import NO_WEIGHTS
 from qverdict.engine.observables import Observables
 from qverdict.errors import check_choice, check_count, check_positive
-from qverdict.models.capabilities import Capabilities
-from qverdict.models.open_settings import is_open
+from qverdict.estimators.open_settings import is_auto, is_open
+from qverdict.estimators.protocol import Description, EncodingModel, Tags
+from qverdict.models.encoding import fit_scaler
 from qverdict.models.probabilistic import ProbabilisticClassifierMixin
-from qverdict.models.search import RacingGrid, Search
-from qverdict.models.width import fit_scaler
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.storable import storable
-from qverdict.training.training_set import (
-    ClassWeight,
-    draw_seed,
-    training_set,
-)
+from qverdict.training.training_set import ClassWeight, draw_seed, training_set
+from qverdict.tuning.recipes import Recipe, Tunable
+from qverdict.tuning.search import RacingGrid
 
 _CIRCUITS_AT_ONCE = 2**19
 _FITTED = ("seed_", "scaler_", "maps_", "offsets_", "coef_", "intercept_", "backend_", "cost_")
 
 
 @storable("kitchen-sinks", *_FITTED, "classes_")
-class QuantumKitchenSinks(ProbabilisticClassifierMixin, Capabilities, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class QuantumKitchenSinks(ProbabilisticClassifierMixin, EncodingModel, Tunable, BaseEstimator):
     """Many random affine maps into one small circuit, and logistic regression on its outcomes.
 
     After Wilson and others (arXiv 1806.08321), with each qubit's mean over the shots in place of a
@@ -76,31 +74,18 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, Capabilities, BaseEstima
     array([0, 1, 2])
     """
 
-    family = "quantum"
-    trains_circuit = True
+    n_episodes: int = 100
+    _: KW_ONLY
+    n_qubits: int = 2
+    entanglement: str = "linear"
+    bandwidth: str | float = "auto"
+    C: str | float = "auto"
+    scaling: str | None = "auto"
+    class_weight: ClassWeight = None
+    backend: Backend | str | None = None
+    random_state: int | str | None = "auto"
 
-    def __init__(
-        self,
-        n_episodes: int = 100,
-        *,
-        n_qubits: int = 2,
-        entanglement: str = "linear",
-        bandwidth: str | float = "auto",
-        C: str | float = "auto",
-        scaling: str | None = "auto",
-        class_weight: ClassWeight = None,
-        backend: Backend | str | None = None,
-        random_state: int | str | None = "auto",
-    ) -> None:
-        self.n_episodes = n_episodes
-        self.n_qubits = n_qubits
-        self.entanglement = entanglement
-        self.bandwidth = bandwidth
-        self.C = C
-        self.scaling = scaling
-        self.class_weight = class_weight
-        self.backend = backend
-        self.random_state = random_state
+    model_tags = Tags("quantum", trains_circuit=True)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_features) and labels `y` of any type."""
@@ -127,31 +112,24 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, Capabilities, BaseEstima
         return self
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
-        """Shape (n_rows, n_classes)."""
+        """Return log-probabilities, of shape (n_rows, n_classes)."""
         return log_softmax(self._features(self._scaled(X)) @ self.coef_.T + self.intercept_, axis=1)
 
-    def search(self) -> Search:
+    def tuning_recipe(self) -> Recipe:
         values = {"bandwidth": (0.7, 2.0), "C": (1.0, 30.0)}
-        return RacingGrid({name: v for name, v in values.items() if is_open(getattr(self, name))})
+        search = RacingGrid({name: v for name, v in values.items() if is_open(getattr(self, name))})
+        if is_auto(self.scaling):
+            return Recipe(search, SCALED, prescaled={"scaling": None})
+        return Recipe(search, (None,))
 
-    def scalings(self) -> tuple[str | None, ...]:
-        return SCALED if self.scaling == "auto" else (None,)
-
-    def for_scaled_inputs(self) -> Self:
-        return self.set_params(scaling=None) if self.scaling == "auto" else self
-
-    def unentangled(self) -> Self:
-        return self if self.entanglement == "none" else clone(self).set_params(entanglement="none")
-
-    def encoding_angles(self, X: ArrayLike) -> np.ndarray:
-        return self._scaled(X) @ self.maps_ + self.offsets_
-
-    def circuits(self) -> list[QuantumCircuit]:
-        check_is_fitted(self)
-        return [_circuit(self.n_qubits, self.entanglement).circuit]
-
-    def backend_name(self) -> str:
-        return self.backend_
+    def describe(self) -> Description:
+        check_is_fitted(self, "coef_")
+        return Description(
+            backend=self.backend_,
+            circuits=[_circuit(self.n_qubits, self.entanglement).circuit],
+            inputs=self._scaled,
+            angles=lambda rows: rows @ self.maps_ + self.offsets_,
+        )
 
     def _scaled(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "coef_")

@@ -1,28 +1,22 @@
 """The variational quantum regressor."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 
-from qverdict.backends import Backend
-from qverdict.circuits.ansatzes import Ansatz
-from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.errors import check_choice
 from qverdict.models.variational.assembly import Parts
 from qverdict.models.variational.base import VariationalModel
 from qverdict.models.variational.readouts import RegressionReadout
 from qverdict.storable import storable
-from qverdict.training.loop import Callback
-from qverdict.training.training_set import (
-    centre_and_spread,
-    training_set,
-)
+from qverdict.training.training_set import centre_and_spread, training_set
 
 
 @storable("variational-regressor", *VariationalModel.FITTED, "centre_", "spread_")
+@dataclass(eq=False, repr=False, kw_only=True)
 class VariationalRegressor(RegressorMixin, VariationalModel):
     """A feature map, a trainable ansatz and a linear read-out, fitted by squared error.
 
@@ -58,58 +52,9 @@ class VariationalRegressor(RegressorMixin, VariationalModel):
     True
     """
 
-    _ALPHAS = (0.1, 0.005)
+    tol: float = 1e-4
 
-    def __init__(
-        self,
-        feature_map: FeatureMap = "angle",
-        ansatz: Ansatz = "auto",
-        *,
-        reps: int | None = None,
-        depth: int | str = 2,
-        entanglement: str = "auto",
-        readout: str = "linear",
-        observables: Any = None,
-        input_layer: str | None = None,
-        optimizer: str = "auto",
-        max_iter: int = 200,
-        learning_rate: float | None = None,
-        batch_size: int | None = None,
-        tol: float = 1e-4,
-        n_iter_no_change: int = 10,
-        early_stopping: bool = False,
-        alpha: float | str = "auto",
-        bandwidth: str | float | ArrayLike = "auto",
-        scaling: str | None = "auto",
-        max_qubits: int | str = "auto",
-        callback: Callback | None = None,
-        warm_start: bool = False,
-        backend: Backend | str | None = None,
-        random_state: int | str | None = "auto",
-    ) -> None:
-        self.feature_map = feature_map
-        self.ansatz = ansatz
-        self.reps = reps
-        self.depth = depth
-        self.entanglement = entanglement
-        self.readout = readout
-        self.observables = observables
-        self.input_layer = input_layer
-        self.optimizer = optimizer
-        self.max_iter = max_iter
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.tol = tol
-        self.n_iter_no_change = n_iter_no_change
-        self.early_stopping = early_stopping
-        self.alpha = alpha
-        self.bandwidth = bandwidth
-        self.scaling = scaling
-        self.max_qubits = max_qubits
-        self.callback = callback
-        self.warm_start = warm_start
-        self.backend = backend
-        self.random_state = random_state
+    _ALPHAS = (0.1, 0.005)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` of shape (n_rows, n_features) and a number `y` for each row."""
@@ -119,7 +64,7 @@ class VariationalRegressor(RegressorMixin, VariationalModel):
         return self._fit(replace(data, y=(data.y - self.centre_) / self.spread_))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        """In the target's units."""
+        """Return a value for each row, in the target's units."""
         values, weights = self._measured(X)
         return self.readout_.predictions(values, weights) * self.spread_ + self.centre_
 

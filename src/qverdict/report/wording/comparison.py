@@ -1,6 +1,6 @@
 """The sentence, notes, checks and departures of a comparison."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
 from qverdict.datasets.tables.phrases import counted
@@ -9,11 +9,10 @@ from qverdict.metrics import METRICS
 from qverdict.records.check import Check
 from qverdict.records.comparison import ComparisonSummary, DeviceTime
 from qverdict.records.cost import format_duration
-from qverdict.records.findings import ComparisonFindings, Leakage, Noise, Surrogate
+from qverdict.records.findings import ComparisonFindings, Entanglement, Leakage, Noise, Surrogate
 from qverdict.report.wording.phrases import and_list, format_interval, tally
 from qverdict.report.wording.remarks import sentences_of
 from qverdict.report.wording.verdict import selection_notes, verdict_sentence
-from qverdict.stats.intervals import Interval
 
 _LEAKS = {
     "copies": "copies of rows",
@@ -26,8 +25,12 @@ _NO_CONTROL = {
     "result.",
     "no unentangled form": "{model} has no unentangled form, so its result cannot be attributed to "
     "entanglement.",
-    "other library": "{model} is another library's model, so qverdict cannot remove its entangling "
-    "gates.",
+    "inseparable encoding": "{model} has no control, because its features enter through its "
+    "entangling gates, as amplitudes do. Its result cannot be attributed to entanglement.",
+    "other library": "{model} has no control, because qverdict cannot take the entangling gates "
+    "out of another library's model. Add a Contender with family='control'.",
+    "control entangled": "The control of {model} still ran entangling gates, so it shows nothing "
+    "about entanglement.",
     "control failed": "The unentangled control of {model} has no result: {failure}",
 }
 
@@ -109,28 +112,32 @@ def _baselines(found: ComparisonFindings) -> Check:
     return Check("Baselines", "attention" if doubtful else "clear", [line_up, chance])
 
 
-def entanglement_sentence(lead: Interval, models: Mapping[str, int] | None = None) -> str:
-    """Say what a lead over the unentangled control shows, naming any `models` that it covers."""
-    opening = "This data cannot tell whether entanglement helped"
-    if lead.low > 0 or lead.high < 0:
-        opening = "Entanglement helped" if lead.low > 0 else "Entanglement hurt"
-    whose = f" of {tally(models)}" if models else ""
-    return f"{opening}: the lead{whose} over the unentangled control is {format_interval(lead)}."
+def entanglement_sentences(found: Entanglement) -> list[str]:
+    """Say what the lead over the controls shows, and why any selected model has no control."""
+    sentences = []
+    if lead := found.lead:
+        opening = "This data cannot tell whether entanglement helped"
+        if lead.low > 0 or lead.high < 0:
+            opening = "Entanglement helped" if lead.low > 0 else "Entanglement hurt"
+        sentences.append(
+            f"{opening}: the lead of {tally(found.tested)} over the same "
+            f"{'circuits' if len(found.tested) > 1 else 'circuit'} without entangling gates is "
+            f"{format_interval(lead)}."
+        )
+    for each in found.without_control:
+        model = each.model
+        if lead or len(found.without_control) > 1:
+            model += f" (selected on {counted(each.splits, 'split')})"
+        sentences.append(_NO_CONTROL[each.reason].format(model=model, failure=each.failure))
+    return sentences
 
 
 def _entanglement(findings: ComparisonFindings) -> Check:
     if not (found := findings.entanglement):
         advice = f"Add {findings.built_in_control} to see what entanglement adds."
         return Check("Entanglement", "not run", [f"No control ran on these splits. {advice}"])
-    sentences = []
-    if lead := found.lead:
-        sentences.append(entanglement_sentence(lead, found.tested if found.without_control else {}))
-    for each in found.without_control:
-        model = each.model
-        if lead or len(found.without_control) > 1:
-            model += f" (selected on {counted(each.splits, 'split')})"
-        sentences.append(_NO_CONTROL[each.reason].format(model=model, failure=each.failure))
-    return Check("Entanglement", "clear" if lead and lead.low > 0 else "attention", sentences)
+    helped = found.lead is not None and found.lead.low > 0
+    return Check("Entanglement", "clear" if helped else "attention", entanglement_sentences(found))
 
 
 def _surrogate(found: Surrogate, margin: float) -> Check:
@@ -189,5 +196,5 @@ def _device_time(time: DeviceTime) -> str:
         f"On {time.device}, {time.model} would take about {format_duration(time.fit.qpu_seconds)} "
         f"of QPU time to fit and {row} to predict one row. In this estimate a job takes "
         f"{time.job_seconds:g} s, and each circuit runs {time.shots:,} times. One run takes the "
-        f"transpiled circuit's duration plus a delay of {1e6 * time.repetition_delay:,.0f} µs."
+        f"circuit's duration plus a delay of {1e6 * time.repetition_delay:,.0f} µs."
     )

@@ -33,7 +33,9 @@ TEMPLATES: dict[RemarkKind, str] = {
     "{count:,} of each fold's {total:,} training rows.",
     "device": "Models were tuned on a simulator ({0}). Only each fold's choice was fitted and "
     "tested on {1}, and it alone gives the verdict. A saved model was fitted on the simulator.",
-    "reduced": "For {names}, the features were {text}.",
+    "reduced by pca": "For {names}, the features were reduced to {count:,} principal components "
+    "(PCA).",
+    "reduced by pls": "For {names}, the features were reduced by partial least squares.",
     "unseen classes": "Some test rows are of a class that their training rows lack: {quoted}.",
     "failed": "{0} is left out of the verdict: {text}",
     "failed on data": "{0} is left out on {1}: {text}",

@@ -48,7 +48,7 @@ def run_fairly(cells: Sequence[Cell], runner: Runner) -> tuple[list[float], list
 
 
 def _plan(problem: Problem) -> Plan:
-    contenders = lineup(list(_MODELS.values()), CLASSIFIERS, [Exact()])
+    contenders = lineup(list(_MODELS.values()), CLASSIFIERS, [Exact()], problem.n_encoded)
     return Plan(problem, contenders, Settings(ACCURACY, repeats=3 if len(problem.y) < 1_000 else 1))
 
 

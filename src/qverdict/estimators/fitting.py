@@ -1,0 +1,70 @@
+"""Fit any estimator as a comparison does: in a form that suits the rows, with balanced classes."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble
+from sklearn.pipeline import Pipeline
+from sklearn.utils.class_weight import compute_sample_weight
+from sklearn.utils.validation import has_fit_parameter
+
+from qverdict.estimators.inspection import BASELINES, has_low_rank_form
+from qverdict.estimators.low_rank_svm import LowRankSVM
+from qverdict.estimators.open_settings import fill, settings_named
+from qverdict.estimators.protocol import NativeModel
+from qverdict.limits import EXACT_KERNEL_ROWS, FOREST_BYTES, LANDMARKS
+
+_FORESTS = (
+    ensemble.ExtraTreesClassifier
+    | ensemble.ExtraTreesRegressor
+    | ensemble.RandomForestClassifier
+    | ensemble.RandomForestRegressor
+)
+
+
+def sized_for(model: Any, n_rows: int, n_classes: int) -> Any:
+    """Return the form in which an unfitted model can train on so many rows. It may be changed."""
+    if isinstance(model, Pipeline):
+        name, last = model.steps[-1]
+        return model.set_params(**{name: sized_for(last, n_rows, n_classes)})
+    if isinstance(model, _FORESTS) and model.max_leaf_nodes is None:
+        # Each node holds a number for every class, so full trees could take gigabytes.
+        leaves = FOREST_BYTES // (2 * model.n_estimators * (64 + 8 * max(n_classes, 1)))
+        return model.set_params(max_leaf_nodes=max(leaves, 2)) if n_rows > leaves else model
+    if n_rows <= EXACT_KERNEL_ROWS:
+        return model
+    if isinstance(model, NativeModel):
+        return fill(model, n_landmarks=LANDMARKS)
+    return LowRankSVM(model) if has_low_rank_form(model) else model
+
+
+def fit_balanced(model: Any, X: Any, y: np.ndarray, seed: int) -> None:
+    """Fit so that every class counts alike, in the best way that the model allows.
+
+    That is by its `class_weight`, which the caller has set; or else by `sample_weight`; or else by
+    repeating the rows of the rarer classes.
+    """
+    last, prefix = model, ""
+    while isinstance(last, Pipeline):
+        prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
+    already_balanced = np.ptp(np.unique(y, return_counts=True)[1]) <= 1
+    if already_balanced or settings_named(last, "class_weight") or isinstance(last, BASELINES):
+        model.fit(X, y)
+    elif has_fit_parameter(last, "sample_weight"):
+        model.fit(X, y, **{f"{prefix}sample_weight": compute_sample_weight("balanced", y)})
+    else:
+        rows = _balanced_rows(y, np.random.default_rng(seed))
+        model.fit(take_rows(X, rows), y[rows])
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    return X[rows] if isinstance(X, np.ndarray) else X.iloc[rows]
+
+
+def _balanced_rows(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return equally many rows of each class, and in all at most five times as many as `y` has."""
+    classes, sizes = np.unique(y, return_counts=True)
+    size = min(sizes.max(), 5 * len(y) // len(classes))
+    return np.sort(
+        np.hstack([np.resize(rng.permutation(np.flatnonzero(y == c)), size) for c in classes])
+    )

@@ -1,0 +1,144 @@
+"""The tags, description and answers of any estimator.
+
+qverdict's own estimators declare these. For scikit-learn's, and for anything built on its
+protocol, they follow from the estimator's parts.
+"""
+
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
+from functools import singledispatch
+from typing import Any
+
+from sklearn import ensemble, gaussian_process, svm
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.pipeline import Pipeline
+
+from qverdict.backends import resolve
+from qverdict.estimators.decisions import respond_by_methods
+from qverdict.estimators.detection import quantum_family
+from qverdict.estimators.open_settings import parts_of, settings_named
+from qverdict.estimators.protocol import Description, NativeModel, Tags
+from qverdict.metrics import Predictions, Response
+from qverdict.solvers.svm import pairwise_predictions
+
+LIBSVM = svm.SVC | svm.NuSVC | svm.SVR | svm.NuSVR
+BASELINES = DummyClassifier | DummyRegressor
+_WHOLE_MATRIX = (
+    LIBSVM
+    | gaussian_process.GaussianProcessClassifier
+    | gaussian_process.GaussianProcessRegressor
+    | KernelRidge
+)
+
+
+def main_step(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:
+    """Return the steps that come before the estimator's main step, and that step.
+
+    The main step of a pipeline is its first quantum one, or else its last.
+    """
+    if isinstance(estimator, Pipeline):
+        steps = list(estimator.steps)
+        quantum = (k for k, (_, step) in enumerate(steps) if _is_native_quantum(step))
+        place = next(quantum, len(steps) - 1)
+        before, step = main_step(steps[place][1])
+        return steps[:place] + before, step
+    if isinstance(estimator, TransformedTargetRegressor):
+        return main_step(vars(estimator).get("regressor_", estimator.regressor))
+    return [], estimator
+
+
+def main_part(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:
+    """As `main_step`, but for an SVM with a `QuantumKernel`, return that kernel."""
+    before, step = main_step(estimator)
+    quantum = isinstance(step, LIBSVM) and _is_native_quantum(step.kernel)
+    return before, step.kernel if quantum else step
+
+
+def tags_of(estimator: Any) -> Tags:
+    if isinstance(estimator, NativeModel):
+        return estimator.model_tags
+    native = [p.model_tags for p in parts_of(estimator).values() if isinstance(p, NativeModel)]
+    caveats = [tags.caveat for tags in native if tags.family != "classical"]
+    main = main_part(estimator)[1]
+    return Tags(
+        family=quantum_family(estimator) or "classical",
+        caveat=caveats[0] if caveats and all(caveats) else "",
+        quadratic=_is_quadratic(estimator),
+        has_quantum_kernel=isinstance(main, NativeModel) and main.model_tags.has_quantum_kernel,
+        trains_circuit=any(tags.trains_circuit for tags in native),
+        is_baseline=isinstance(estimator, BASELINES),
+    )
+
+
+def has_low_rank_form(estimator: Any) -> bool:
+    return isinstance(estimator, svm.SVC | svm.SVR) and estimator.kernel != "precomputed"
+
+
+def describe(model: Any) -> Description:
+    """Describe a fitted model. A pipeline is described by its main step."""
+    before, step = main_step(model)
+    if isinstance(step, NativeModel):
+        found = step.describe()
+    elif isinstance(step, LIBSVM) and _is_native_quantum(step.kernel):
+        found = step.kernel.describe(step.shape_fit_[1])  # an SVM never fits its kernel
+    else:
+        backends = settings_named(model, "backend").values()
+        return Description(next((resolve(backend).name for backend in backends), None))
+    return replace(found, inputs=lambda X: found.inputs(_transformed(before, X)))
+
+
+@singledispatch
+def respond(model: Any, X: Any, response: Response) -> Predictions:
+    """Return a fitted model's labels for `X` and, if `response` asks, scores or probabilities.
+
+    The forms below predict once where scikit-learn's methods would predict twice, or give scores
+    that rank rows more finely.
+    """
+    if isinstance(model, NativeModel):
+        return model.respond(X, response)
+    return respond_by_methods(model, X, response)
+
+
+@respond.register
+def _pipeline(model: Pipeline, X: Any, response: Response) -> Predictions:
+    return respond(model[-1], _transformed(model.steps[:-1], X), response)
+
+
+@respond.register(svm.SVC | svm.NuSVC)
+def _svm(model: Any, X: Any, response: Response) -> Predictions:
+    if response == "labels" or len(model.classes_) == 2 or hasattr(model, "predict_proba"):
+        return respond_by_methods(model, X, response)
+    margins = -copy(model).set_params(decision_function_shape="ovo").decision_function(X)
+    return Predictions(model.predict(X), pairwise_predictions(margins, model.classes_).scores)
+
+
+@respond.register(ensemble.ExtraTreesClassifier | ensemble.RandomForestClassifier)
+def _forest(model: Any, X: Any, response: Response) -> Predictions:
+    probabilities = model.predict_proba(X)
+    return Predictions(model.classes_[probabilities.argmax(axis=1)], None, probabilities)
+
+
+def _transformed(steps: Sequence[tuple[str, Any]], X: Any) -> Any:
+    for _, step in steps:
+        if step not in (None, "passthrough"):
+            X = step.transform(X)
+    return X
+
+
+def _is_native_quantum(part: Any) -> bool:
+    return isinstance(part, NativeModel) and part.model_tags.family == "quantum"
+
+
+def _is_quadratic(estimator: Any) -> bool:
+    if isinstance(estimator, NativeModel):
+        return estimator.model_tags.quadratic
+    if isinstance(estimator, Pipeline):
+        return any(_is_quadratic(step) for _, step in estimator.steps)
+    return not has_low_rank_form(estimator) and any(
+        isinstance(part, _WHOLE_MATRIX)
+        or (isinstance(part, NativeModel) and part.model_tags.has_quantum_kernel)
+        for part in parts_of(estimator).values()
+    )

@@ -1,0 +1,89 @@
+"""What qverdict's own estimators declare. `inspection` works out the same for all others."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from qiskit import QuantumCircuit
+
+from qverdict.backends.protocol import Limits
+from qverdict.estimators.decisions import respond_by_methods
+from qverdict.metrics import Predictions, Response
+from qverdict.records.comparison import Drawing
+
+
+@dataclass(frozen=True)
+class Tags:
+    """Facts about an estimator that hold before it is fitted."""
+
+    family: str = "classical"
+    caveat: str = ""
+    """Why a win of this model would not be a quantum win."""
+    quadratic: bool = False
+    """Its cost grows with the square of the rows, and it has no low-rank form."""
+    has_quantum_kernel: bool = False
+    trains_circuit: bool = False
+    """It needs the simulator's gradients."""
+    is_rule: bool = False
+    """It is small enough to be exported as a page."""
+    is_baseline: bool = False
+    """It is meant to give every row the same answer."""
+
+
+@dataclass(frozen=True)
+class Description:
+    """Facts about a fitted estimator, for reports, diagnostics and exports."""
+
+    backend: str | None = None
+    """The name of the back end on which its qubit circuits ran."""
+    circuits: Sequence[QuantumCircuit] = ()
+    """Its qubit circuits, with trained weights bound."""
+    draw: Callable[[], Drawing] | None = None
+    """Makes its drawing, where that is not simply the last of `circuits`."""
+    kernel: Any = None
+    """Its `QuantumKernel`."""
+    inputs: Callable[[Any], np.ndarray] = np.asarray
+    """Turns rows of the table into the inputs of its circuit."""
+    angles: Callable[[np.ndarray], np.ndarray] | None = None
+    """Turns those inputs into the angle of each gate that a feature enters."""
+    gradient_variance: float | None = None
+    losses: Sequence[float] = ()
+    """Its training loss after each iteration."""
+
+
+class NativeModel:
+    """The base of qverdict's own estimators."""
+
+    model_tags: ClassVar[Tags] = Tags()
+
+    def describe(self) -> Description:
+        return Description()
+
+    def respond(self, X: Any, response: Response) -> Predictions:
+        """Return the labels for `X` and, if `response` asks, its scores or probabilities too."""
+        return respond_by_methods(self, X, response)
+
+
+class EncodingModel(NativeModel):
+    """The base of estimators that encode rows by a circuit, and have an `entanglement`."""
+
+    _resolved: dict[str, Any] = {}  # noqa: RUF012
+    """The `resolved_params` of the last fit."""
+
+    def resolved_params(
+        self, n_features: int | None, limits: Limits | None = None
+    ) -> dict[str, Any]:
+        """Return the parameters that hold the user's circuits, read for `n_features` columns.
+
+        If the width is not known, only files are read, so that a trial's key covers their content.
+        With `limits`, an open `max_qubits` is given too, as what fits within them.
+        """
+        return {}
+
+    def stored_params(self) -> dict[str, Any]:
+        """Return what a model file keeps in place of a user's functions and files."""
+        return self._resolved or self.resolved_params(None)
+
+    def check_fits(self, n_features: int) -> None:
+        """Raise `TooLargeError` if a resolved circuit of the user's is too wide to run."""

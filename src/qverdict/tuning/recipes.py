@@ -1,0 +1,139 @@
+"""How each kind of estimator is tuned.
+
+qverdict's own estimators declare their recipe. scikit-learn's common ones have theirs here, whether
+they are built in or the user's, and a parameter is searched only while it has its default.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sklearn import dummy, ensemble, linear_model, neighbors, neural_network, svm
+from sklearn.pipeline import Pipeline
+
+from qverdict.estimators.open_settings import parts_of
+from qverdict.preprocessing.scaling import SCALED, SCALINGS
+from qverdict.solvers.svm import PENALTIES
+from qverdict.tuning.kernels import KernelSearch, PolynomialKernels, RBFKernels
+from qverdict.tuning.proposals import Params, TuningSet
+from qverdict.tuning.search import Grid, RacingGrid, Search
+from qverdict.tuning.trees import TUNING_TREES, BoostingSearch, ExtraTreesProposal
+
+Scalings = tuple[str | None, ...] | None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    search: Search = field(default_factory=Grid)
+    scalings: Scalings = SCALINGS
+    """The scalings to try on the encoded table. None passes the DataFrame itself instead."""
+    centred: bool = False
+    """A regressor is to see its target standardised."""
+    prescaled: Mapping[str, Any] = field(default_factory=dict)
+    """The parameters that turn off the estimator's own scaling, when the tuner has done it."""
+    budget: int | None = None
+    """The number of fits on an inner fold after which no further setting is started."""
+
+
+class Tunable:
+    """The base of an estimator that declares how it is tuned."""
+
+    def tuning_recipe(self) -> Recipe:
+        raise NotImplementedError
+
+
+def recipe_of(estimator: Any) -> Recipe:
+    if isinstance(estimator, Tunable):
+        return estimator.tuning_recipe()
+    if any(isinstance(part, Pipeline) for part in parts_of(estimator).values()):
+        return Recipe(scalings=None)
+    # A subclass may mean something else by the same parameters, so it gets no search.
+    return _RECIPES.get(type(estimator), lambda _: Recipe())(estimator)
+
+
+def boosting_recipe(model: Any) -> Recipe:
+    depths = (3, None) if _has_default(model, "max_depth") else (model.max_depth,)
+    search: Search = Grid({"max_depth": depths} if len(depths) > 1 else {})
+    if _has_default(model, "max_iter") and model.early_stopping is not True:
+        search = BoostingSearch(depths)
+    return Recipe(search, (None,), centred=True)
+
+
+def _has_default(model: Any, name: str) -> bool:
+    return repr(getattr(model, name)) == repr(getattr(type(model)(), name))
+
+
+def _open(model: Any, **values: Sequence) -> dict[str, Sequence]:
+    return {name: each for name, each in values.items() if _has_default(model, name)}
+
+
+def _linear(model: Any) -> Recipe:
+    return Recipe(RacingGrid(_open(model, C=(1.0, 0.1, 10.0, 0.01, 100.0))))
+
+
+def _ridge(model: Any) -> Recipe:
+    return Recipe(RacingGrid(_open(model, alpha=(1.0, 10.0, 0.1, 100.0, 0.001))))
+
+
+def _svm(model: Any) -> Recipe:
+    penalties = PENALTIES if _has_default(model, "C") else (model.C,)
+    # A user's own kernel function may be slow, so it is not run four times over.
+    named = isinstance(model.kernel, str)
+    search: Search = Grid(_open(model, C=PENALTIES) if named else {})
+    if model.kernel == "rbf" and _has_default(model, "gamma"):
+        search = KernelSearch(RBFKernels, penalties, per_feature=True)
+    elif model.kernel == "poly" and _has_default(model, "gamma"):
+        search = KernelSearch(PolynomialKernels, penalties)
+    return Recipe(search, centred=True)
+
+
+def _neighbours(model: Any) -> Recipe:
+    values = _open(model, n_neighbors=(9, 3, 27, 1), p=(2, 1))
+    return Recipe(RacingGrid(values, suits=_has_enough_neighbours), SCALED)
+
+
+def _has_enough_neighbours(params: Params, data: TuningSet) -> bool:
+    return params.get("n_neighbors", 0) <= data.fewest_rows
+
+
+def _network(model: Any) -> Recipe:
+    classifies = isinstance(model, neural_network.MLPClassifier)
+    alphas = (1.0, 0.05) if classifies else (1.0, 0.1, 10.0)
+    return Recipe(RacingGrid(_open(model, alpha=alphas)), SCALED, centred=True)
+
+
+def _forest(model: Any) -> Recipe:
+    class_weight = model.get_params().get("class_weight", False)
+    if class_weight is False:  # a regressor has no such parameter
+        values = _open(model, max_features=(1.0, 0.5))
+    else:
+        values = _open(model, min_samples_leaf=(1, 4))
+    if model.bootstrap or class_weight == "balanced_subsample":
+        fewer_trees = {"n_estimators": min(model.n_estimators, TUNING_TREES)}
+        return Recipe(RacingGrid(values, fewer_trees), (None,))
+    return Recipe(RacingGrid(values, proposal=ExtraTreesProposal), (None,))
+
+
+def _baseline(model: Any) -> Recipe:
+    return Recipe(scalings=(None,))
+
+
+_RECIPES: dict[type, Callable[[Any], Recipe]] = {
+    dummy.DummyClassifier: _baseline,
+    dummy.DummyRegressor: _baseline,
+    linear_model.LogisticRegression: _linear,
+    svm.LinearSVC: _linear,
+    linear_model.Ridge: _ridge,
+    svm.SVC: _svm,
+    svm.SVR: _svm,
+    neighbors.KNeighborsClassifier: _neighbours,
+    neighbors.KNeighborsRegressor: _neighbours,
+    neural_network.MLPClassifier: _network,
+    neural_network.MLPRegressor: _network,
+    ensemble.ExtraTreesClassifier: _forest,
+    ensemble.RandomForestClassifier: _forest,
+    ensemble.ExtraTreesRegressor: _forest,
+    ensemble.RandomForestRegressor: _forest,
+    ensemble.HistGradientBoostingClassifier: boosting_recipe,
+    ensemble.HistGradientBoostingRegressor: boosting_recipe,
+}

@@ -1,0 +1,108 @@
+"""Searches, which say what settings to try. They never see a fold or a score."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from sklearn.model_selection import ParameterGrid
+
+from qverdict.tuning.proposals import BEHIND, NEVER, Params, Proposal, TuningSet
+
+
+class Search(ABC):
+    """Proposes settings, the likeliest first, at each of the three stages of tuning.
+
+    `leaders` are the settings that have been scored so far, the best first.
+    """
+
+    per_feature = False
+    """The search chooses a kernel's width, so a width for each feature is offered too."""
+    finalists: ClassVar[int | None] = None
+    """If given, all proposals run on the first fold, and only so many go on."""
+
+    @property
+    @abstractmethod
+    def varies(self) -> Collection[str]:
+        """The names of the parameters that the search sets."""
+
+    @abstractmethod
+    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
+        """Propose settings for the first scaling."""
+
+    def refine(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params], most: int
+    ) -> Iterable[Proposal]:
+        """Propose settings for other inputs, such as logarithms: up to `most` of the leaders."""
+        return self.explore(estimator, data)
+
+    @abstractmethod
+    def confirm(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
+    ) -> Iterable[Proposal]:
+        """Propose settings for all the rows of a large table, after a search on a sample."""
+
+
+@dataclass(frozen=True)
+class Grid(Search):
+    """Refit the estimator for every combination of `values`, as `GridSearchCV` does.
+
+    A value that fails is skipped, and a note names it.
+
+    Parameters
+    ----------
+    values : dict, optional
+        For each parameter, the values to try. The first of equally good ones is chosen.
+    shortcuts : dict, optional
+        Cheaper settings that hold while a candidate is fitted, and not while it predicts.
+
+    Examples
+    --------
+    >>> from qverdict import Grid
+    >>> list(Grid({"n_neighbors": [3, 9, 27]}).varies)
+    ['n_neighbors']
+    """
+
+    values: Mapping[str, Sequence] = field(default_factory=dict)
+    shortcuts: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def varies(self) -> Collection[str]:
+        return self.values.keys()
+
+    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
+        # A user's grid is searched in full. An empty one has only scalings to choose between.
+        patience = NEVER if self.values else BEHIND
+        grid = ParameterGrid(dict(self.values))
+        return [Proposal(estimator, params, patience, self.shortcuts) for params in grid]
+
+    def confirm(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
+    ) -> Iterable[Proposal]:
+        return [Proposal(estimator, params, BEHIND, self.shortcuts) for params in leaders[:2]]
+
+
+@dataclass(frozen=True)
+class RacingGrid(Grid):
+    """A grid that drops a setting once it is behind, and takes only the best to other scalings."""
+
+    proposal: type[Proposal] = Proposal
+    suits: Callable[[Params, TuningSet], bool] | None = None
+    """Says whether a setting makes sense for these rows."""
+
+    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
+        return [
+            self.proposal(estimator, params, BEHIND, self.shortcuts)
+            for params in ParameterGrid(dict(self.values))
+            if self.suits is None or self.suits(params, data)
+        ]
+
+    def refine(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params], most: int
+    ) -> Iterable[Proposal]:
+        return self.confirm(estimator, data, leaders)
+
+    def confirm(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
+    ) -> Iterable[Proposal]:
+        return [self.proposal(estimator, leaders[0], BEHIND, self.shortcuts)]

@@ -1,0 +1,111 @@
+"""Cheaper ways to try the settings of scikit-learn's extra trees and gradient boosting."""
+
+from collections import deque
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn import config_context
+from sklearn.base import clone, is_classifier
+from sklearn.utils import check_random_state
+from sklearn.utils.class_weight import compute_sample_weight
+
+from qverdict.estimators.decisions import predicted_classes
+from qverdict.estimators.fitting import take_rows
+from qverdict.metrics import Predictions
+from qverdict.stats.sampling import Fold
+from qverdict.tuning.proposals import Answers, Params, Proposal, TuningSet
+from qverdict.tuning.search import Search
+
+TUNING_TREES = 50
+"""A forest of fewer trees scores a little worse, and ranks the settings alike."""
+
+_MOST_STAGES = 2_000
+_STAGES_WITHOUT_GAIN = 15
+
+
+class ExtraTreesProposal(Proposal):
+    """Grows one tree again and again. On a small table, a forest spends most time cloning it."""
+
+    def run(self, data: TuningSet, fold: Fold) -> Predictions:
+        forest = self.model()
+        tree = clone(forest.estimator).set_params(
+            **{name: getattr(forest, name) for name in forest.estimator_params}
+        )
+        tree.set_params(random_state=check_random_state(forest.random_state))
+        seen, unseen = (np.ascontiguousarray(take_rows(data.X, rows), np.float32) for rows in fold)
+        if not (np.isfinite(seen).all() and np.isfinite(unseen).all()):
+            raise ValueError("Trees take only finite values that fit single precision.")
+        y, classes = data.y[fold.train], data.scorer.n_classes
+        weights = compute_sample_weight(forest.class_weight, y) if classes else None
+        n_trees, mean = min(forest.n_estimators, TUNING_TREES), np.zeros(())
+        for k in range(n_trees):
+            with config_context(skip_parameter_validation=k > 0):
+                tree.fit(seen, y, weights, check_input=False)
+            mean = mean + tree.tree_.value[tree.tree_.apply(unseen), 0] / n_trees
+        if not classes:
+            return Predictions(np.ravel(mean))
+        return Predictions(tree.classes_[mean.argmax(axis=1)], None, mean)
+
+
+@dataclass(frozen=True)
+class BoostingSearch(Search):
+    """Trees are added for as long as the held-out loss falls. The first fold settles the depth."""
+
+    depths: tuple[int | None, ...] = (3, None)
+
+    finalists = 1
+
+    @property
+    def varies(self) -> Collection[str]:
+        return ["max_iter", "max_depth"] if len(self.depths) > 1 else ["max_iter"]
+
+    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
+        return [_BoostingProposal(estimator, {"max_depth": depth}) for depth in self.depths]
+
+    def confirm(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
+    ) -> Iterable[Proposal]:
+        depths = tuple(dict.fromkeys([leaders[0]["max_depth"], self.depths[-1]]))
+        return BoostingSearch(depths).explore(estimator, data)
+
+
+class _BoostingProposal(Proposal):
+    """One depth. Its number of trees is the mean, over the folds, of the best for each."""
+
+    def run(self, data: TuningSet, fold: Fold) -> tuple[Any, Any]:
+        """Return the model, grown until its held-out loss stops falling, and the test rows."""
+        model, (train, test), weights = self.model(), fold, None
+        if data.scorer.n_classes:
+            test = test[np.isin(data.y[test], data.y[train])]
+            balance = "balanced" if model.class_weight else None
+            weights = compute_sample_weight(balance, data.y[test])
+        # A regression's target is standardised, so one tolerance serves every table.
+        model.set_params(
+            max_iter=_MOST_STAGES,
+            early_stopping=True,
+            n_iter_no_change=_STAGES_WITHOUT_GAIN,
+            tol=1e-3 if data.scorer.n_classes else 1e-4,
+        )
+        held_out = {"X_val": take_rows(data.X, test), "y_val": data.y[test]}
+        model.fit(take_rows(data.X, train), data.y[train], **held_out, sample_weight_val=weights)
+        return model, take_rows(data.X, fold.test)
+
+    def answers(self, runs: Sequence[Any]) -> Answers:
+        best = np.mean([np.argmax(model.validation_score_) for model, _ in runs])
+        n_stages = max(int(best), _STAGES_WITHOUT_GAIN)
+        params = {**self.params, "max_iter": n_stages, "early_stopping": False}
+        yield params, [_staged_predictions(model, X, n_stages) for model, X in runs]
+
+
+def _staged_predictions(model: Any, X: Any, n_stages: int) -> Predictions:
+    staged = model.staged_decision_function if is_classifier(model) else model.staged_predict
+    values = deque(islice(staged(X), n_stages), maxlen=1)[0].copy()
+    if not is_classifier(model):
+        return Predictions(values)
+    scores = values.ravel() if len(model.classes_) == 2 else values
+    logits = np.column_stack([np.zeros(len(scores)), scores]) if scores.ndim == 1 else scores
+    return Predictions(predicted_classes(scores, model.classes_), scores, softmax(logits, axis=1))

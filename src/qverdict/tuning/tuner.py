@@ -1,0 +1,188 @@
+"""Take a recipe through its scalings and stages, and fit the model that it chose."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from qverdict.arrays import check_magnitude
+from qverdict.estimators.calibration import Calibration, fit_calibration
+from qverdict.estimators.fitting import sized_for, take_rows
+from qverdict.estimators.open_settings import fill
+from qverdict.metrics import Predictions, Scorer
+from qverdict.preprocessing.feature_weights import FeatureWeights
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.table_encoder import TableEncoder
+from qverdict.records.trial import Candidate, best
+from qverdict.silence import Held, silenced
+from qverdict.stats.sampling import Fold
+from qverdict.tuning.evaluator import Evaluator
+from qverdict.tuning.folds import InnerFolds
+from qverdict.tuning.proposals import Params, Proposal, TuningSet
+from qverdict.tuning.racer import HeldOut, Racer
+from qverdict.tuning.recipes import Recipe
+
+
+@dataclass(frozen=True)
+class Tuner:
+    """One estimator on one set of training rows."""
+
+    estimator: Any
+    recipe: Recipe
+    scorer: Scorer
+    X: Any
+    """A DataFrame, which may have gaps and text; or an array of numbers."""
+    y: np.ndarray
+    seed: int
+    components: int | None = None
+    """The estimator gets at most this many principal components."""
+    min_columns: int = 0
+    """The estimator needs this many columns, even where the rows lack some category."""
+    sample_weight: np.ndarray | None = None
+
+    def search(self, folds: InnerFolds) -> Racer:
+        """Return the finished race. Its best candidate is the setting to fit."""
+        racer, search = Racer(self.recipe.budget), self.recipe.search
+        with silenced():
+            for scaling in self._scalings():
+                try:
+                    evaluator = self._evaluator(scaling, folds.sample, folds.of_sample)
+                    if leaders := _ranked([c for c in racer.candidates if c.scaling]):
+                        proposals = search.refine(self._model, evaluator.data, leaders, 2)
+                    else:
+                        proposals = search.explore(self._model, evaluator.data)
+                    racer.race(evaluator, proposals, search.finalists)
+                except (ValueError, ArithmeticError) as error:
+                    racer.failures.setdefault(f"scaling={scaling!r}", error)
+            if not racer.candidates:
+                nothing = ValueError("no setting gave finite predictions")
+                raise next(iter(racer.failures.values()), nothing)
+            self._try_feature_weights(racer, folds)
+            if len(folds.sample) < len(self.y):
+                self._confirm(racer, folds)
+        return racer
+
+    def fit(self, candidate: Candidate, rows: np.ndarray) -> tuple[Any, Held]:
+        """Fit the setting and its preparation of the table to `rows`. Return its warnings too."""
+        X, y = take_rows(self.X, rows), self.y[rows]
+        steps: list[tuple[str, Any]] = []
+        if self.recipe.scalings is not None:
+            steps = [("table", self._encoder()), ("scale", self._scaler(candidate.scaling))]
+        if candidate.per_feature:
+            steps.append(("weights", FeatureWeights(self._has_classes)))
+        model = clone(self._model).set_params(**candidate.params)
+        if self._centres_target:
+            model = sized_for(model, len(y), 0)
+            model = TransformedTargetRegressor(model, transformer=StandardScaler())
+        with silenced() as caught:
+            for _, step in steps:
+                X = step.fit_transform(X, y)
+            model = TuningSet(X, y, self.scorer, seed=self.seed).fit(model, np.arange(len(y)))
+        return Pipeline([*steps, ("model", model)]) if steps else model, caught
+
+    def held_out_scores(self, candidate: Candidate, folds: InnerFolds) -> HeldOut:
+        """Fit a setting on the inner folds again, for the scores that a metric of labels lacks."""
+        evaluator = self._on_all_rows(candidate, folds)
+        scorer = replace(self.scorer, metric=replace(self.scorer.metric, response="scores"))
+        evaluator = replace(evaluator, data=replace(evaluator.data, scorer=scorer))
+        proposal = Proposal(self._model, candidate.params)
+        with silenced():
+            runs = [evaluator.run(proposal, k) for k in range(len(evaluator.folds))]
+        ((_, found),) = evaluator.answers(proposal, runs)
+        return HeldOut(evaluator.tested, Predictions.joined(found))
+
+    def calibration(self, held_out: HeldOut) -> Calibration:
+        """Fit probabilities to a classifier's out-of-fold scores."""
+        rows, n_classes = held_out.rows, self.scorer.n_classes
+        weights = None if self.sample_weight is None else self.sample_weight[rows]
+        return fit_calibration(self.y[rows], held_out.predictions, n_classes, weights)
+
+    def _try_feature_weights(self, racer: Racer, folds: InnerFolds) -> None:
+        """Offer the best kernels a width for each feature, on the best scaling."""
+        search, scaled = self.recipe.search, [c for c in racer.candidates if c.scaling]
+        if search.per_feature and scaled and self._numbers.shape[1] > 1:
+            evaluator = self._evaluator(best(scaled).scaling, folds.sample, folds.of_sample)
+            proposals = search.refine(self._model, evaluator.data, _ranked(scaled), 3)
+            racer.race(replace(evaluator, per_feature=True), proposals, finalists=2)
+
+    def _confirm(self, racer: Racer, folds: InnerFolds) -> None:
+        """Score the sample's best settings on all rows, where another may be the best."""
+        search, top = self.recipe.search, best(racer.candidates)
+        inputs = top.scaling, top.per_feature
+        leaders = _ranked([c for c in racer.candidates if (c.scaling, c.per_feature) == inputs])
+        evaluator = self._on_all_rows(top, folds)
+        racer.start_confirming()
+        proposals = search.confirm(self._model, evaluator.data, leaders)
+        racer.race(evaluator, proposals, 2 if top.per_feature else search.finalists)
+
+    def _on_all_rows(self, candidate: Candidate, folds: InnerFolds) -> Evaluator:
+        evaluator = self._evaluator(candidate.scaling, np.arange(len(self.y)), folds.of_all)
+        return replace(evaluator, per_feature=candidate.per_feature)
+
+    def _evaluator(self, scaling: str | None, rows: np.ndarray, folds: Sequence[Fold]) -> Evaluator:
+        X, y, weights = self.X, self.y[rows], self.sample_weight
+        if self.recipe.scalings is not None:
+            X = self._scaler(scaling).fit(self._numbers, sample_weight=weights)
+            X = X.transform(self._numbers)
+        centre, spread = (self.y.mean(), self.y.std() or 1.0) if self._centres_target else (0, 1)
+        data = TuningSet(
+            take_rows(X, rows),
+            (y - centre) / spread if self._centres_target else y,
+            self.scorer,
+            scaling,
+            self.seed,
+            None if weights is None else weights[rows],
+            min(len(fold.train) for fold in folds),
+        )
+        return Evaluator(data, rows, folds, y, centre, spread)
+
+    def _scalings(self) -> list[str | None]:
+        """Return the recipe's scalings, without the logarithm if no column is skewed."""
+        if (scalings := self.recipe.scalings) is None:
+            for name, column in self.X.select_dtypes(float).items():
+                what = f"Column {name!r}, which it takes as is,"
+                check_magnitude(column.dropna().to_numpy(), what)
+            return [None]
+        if "log" in scalings and len(scalings) > 1:
+            logarithm = Scaler("log").fit(self._numbers, sample_weight=self.sample_weight)
+            return [s for s in scalings if s != "log" or logarithm.logged_.any()]
+        return list(scalings)
+
+    @cached_property
+    def _model(self) -> Any:
+        """A copy of the estimator, with the seeds and class weights that were left open."""
+        model = fill(clone(self.estimator), random_state=self.seed)
+        if self.recipe.scalings is not None and self.recipe.prescaled:
+            model.set_params(**self.recipe.prescaled)
+        return fill(model, class_weight="balanced") if self.scorer.metric.balanced else model
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        if isinstance(self.X, np.ndarray):
+            return self.X
+        return self._encoder().fit_transform(self.X, self.y)
+
+    def _encoder(self) -> TableEncoder:
+        return TableEncoder(self._has_classes, self.min_columns)
+
+    def _scaler(self, scaling: str | None) -> Scaler:
+        return Scaler(scaling, self.components)
+
+    @property
+    def _has_classes(self) -> bool:
+        return self.scorer.n_classes > 0
+
+    @property
+    def _centres_target(self) -> bool:
+        return self.recipe.centred and not self._has_classes
+
+
+def _ranked(candidates: Sequence[Candidate]) -> list[Params]:
+    """Return the candidates' settings, best first. Equally good ones keep their order."""
+    return [c.params for c in sorted(candidates, key=lambda c: -c.merit)]

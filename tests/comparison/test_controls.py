@@ -1,0 +1,130 @@
+"""A control is the model's own circuit without its entangling gates, or there is none."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from qiskit import QuantumCircuit
+from qiskit.circuit import ParameterVector
+from qiskit.circuit.library import zz_feature_map
+from qiskit_machine_learning.circuit.library import raw_feature_vector
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
+
+import qverdict
+from qverdict import Contender, Grid, ParametricCircuit, QuantumKernel, QuantumSVC
+from qverdict.circuits.feature_maps import feature_map_circuit
+from qverdict.circuits.separable import entanglement_of
+from qverdict.datasets import load_builtin
+from qverdict.models.unentangled import unentangled
+
+compare = partial(qverdict.compare, repeats=1, n_jobs=1, timeout=None, refit=False)
+DATA = load_builtin("engineered")
+X, y = DATA.X.iloc[:200], DATA.y.iloc[:200]
+LITERAL = QuantumSVC(bandwidth=1.0, C=10, scaling=None)
+COUPLINGS = ["linear", "full"]
+
+
+def entanglement(result):
+    return next(check for check in result.summary.checks if check.name == "Entanglement")
+
+
+def only_in_pairs(n):
+    circuit, x = QuantumCircuit(n), ParameterVector("x", n)
+    circuit.h(range(n))
+    for k in range(n):
+        circuit.rzz(x[k], k, (k + 1) % n)
+    return circuit
+
+
+@pytest.mark.parametrize(
+    ("estimator", "values"),
+    [
+        (LITERAL, {"reps": [1, 2], "entanglement": COUPLINGS}),
+        (LITERAL, {"feature_map": ["zz", "amplitude"], "entanglement": np.array(COUPLINGS)}),
+        (make_pipeline(LITERAL), {"quantumsvc__entanglement": COUPLINGS}),
+        (SVC(kernel=QuantumKernel()), {"kernel": [QuantumKernel(), QuantumKernel(reps=1)]}),
+        (GridSearchCV(LITERAL, [{"entanglement": COUPLINGS}], cv=2), {}),
+    ],
+    ids=["grid", "maps", "pipeline", "kernels", "scikit-learn's search"],
+)
+def test_no_grid_entangles_the_control(estimator, values):
+    mine = Contender("mine", estimator, search=Grid(values), scalings=(None,))
+    result = compare(X, y, [mine, "rbf-svm"])
+    assert result.summary.over_control.low > 0
+    assert entanglement(result).status == "clear"
+
+
+class Stubborn(QuantumSVC):
+    def fit(self, X, y):
+        self.entanglement = "linear"
+        return super().fit(X, y)
+
+
+def test_a_control_that_still_runs_entangling_gates_is_not_used():
+    result = compare(X, y, [("mine", Stubborn(bandwidth=1.0, C=10, scaling=None)), "rbf-svm"])
+    assert result.summary.over_control is None
+    assert "still ran entangling gates" in entanglement(result).findings[0]
+
+
+@pytest.mark.parametrize(
+    ("model", "n_features", "reason"),
+    [
+        (QuantumSVC("amplitude", reps=1), 2, "no entangling gate"),
+        (QuantumSVC("zz"), 1, "no entangling gate"),
+        (QuantumSVC("amplitude", reps=1), 4, "inseparable encoding"),
+        (QuantumSVC(raw_feature_vector(4)), 4, "inseparable encoding"),
+        (QuantumSVC("heisenberg"), 3, "inseparable encoding"),
+        (QuantumSVC(only_in_pairs), 3, "inseparable encoding"),
+        ("qcnn", 4, "inseparable encoding"),
+    ],
+)
+def test_an_encoding_without_an_unentangled_form_gets_no_credit(model, n_features, reason, rng):
+    rows = rng.normal(size=(90, n_features)) * np.exp(rng.normal(3, 2, (90, 1)))
+    labels = np.sin(2 * np.arctan2(rows[:, -1], rows[:, 0]) + 0.7 * np.sign(rows[:, 0])) > 0.6
+    labels = labels if n_features > 1 else rows[:, 0] > 0
+    result = compare(rows, labels, [model, "unentangled-qsvm", "logistic"], folds=3, refit=True)
+    assert result.summary.over_control is None
+    assert {each.reason for each in result.summary.findings.entanglement.without_control} == {
+        reason
+    }
+    assert "ntanglement helped" not in str(result)
+    assert (result.diagnostics or {}).get("unentangled_score") is None
+
+
+def test_a_runner_up_gives_the_winner_no_credit(rng):
+    rows = rng.normal(size=(200, 4)) * np.exp(rng.normal(3, 1, (200, 1)))
+    models = [("mine", QuantumSVC("amplitude", scaling=None)), "qsvm", "unentangled-qsvm"]
+    result = compare(rows, (rows[:, :2] * rows[:, 2:]).sum(axis=1) > 0, models)
+    assert result.summary.champions["quantum"] == {"mine": 5}
+    assert result.summary.over_control is None
+
+
+def test_the_control_has_the_models_qubits_although_it_could_afford_more(rng):
+    rows = rng.normal(size=(30, 14))
+    model = QuantumSVC(entanglement="full", bandwidth=0.02, C=1.0)
+    control = unentangled(Contender("mine", model)).estimator
+    with pytest.warns(qverdict.errors.ReductionWarning):
+        widths = [each.fit(rows, rows[:, 0] > 0).n_qubits_ for each in (model, control)]
+    assert widths == [10, 10]
+
+
+def test_the_lead_over_the_control_is_the_gap_in_the_table():
+    result = compare(X, y, ["qsvm", "unentangled-qsvm"], metric="roc_auc")
+    entangled, plain = result.table["score"]
+    assert result.summary.over_control.estimate == pytest.approx(entangled - plain)
+
+
+@pytest.mark.parametrize(
+    ("circuit", "kind"),
+    [
+        (feature_map_circuit("z", 3), "absent"),
+        (feature_map_circuit("padded_amplitude", 1, reps=2), "absent"),
+        (feature_map_circuit("iqp", 3), "removable"),
+        (ParametricCircuit(zz_feature_map(3)), "removable"),
+        (ParametricCircuit(only_in_pairs(3).decompose(["rzz"])), "inseparable"),
+    ],
+)
+def test_which_circuits_can_lose_their_entangling_gates(circuit, kind):
+    assert entanglement_of(circuit) == kind
