@@ -128,3 +128,18 @@ def test_the_lead_over_the_control_is_the_gap_in_the_table():
 )
 def test_which_circuits_can_lose_their_entangling_gates(circuit, kind):
     assert entanglement_of(circuit) == kind
+
+
+def test_a_split_whose_model_has_no_control_counts_as_no_gain():
+    table = load_builtin("iris")
+    models = ["qsvm", "amplitude-qsvm", "unentangled-qsvm"]
+    for seed in range(20):
+        result = compare(table, models=models, random_state=seed)
+        if result.summary.champions["quantum"].get("amplitude-qsvm") in (1, 2):
+            break
+    own, other = ([o.chosen.merit for o in result.outcomes(name)] for name in models[:2])
+    scores, selected = result.fold_scores, np.greater_equal(own, other)
+    gains = (scores["qsvm"] - scores["unentangled-qsvm"]) * selected
+    assert 0 < selected.sum() < 5
+    assert result.summary.over_control.estimate == pytest.approx(gains.mean())
+    assert "count as no gain" in entanglement(result).findings[0]

@@ -77,15 +77,17 @@ def test_a_note_that_models_share_is_said_once():
 
 
 def test_the_entanglement_check_gives_each_models_reason(result):
-    without = [NoControl("b", "other library", 2), NoControl("c", "no entangling gate", 1)]
+    without = [NoControl("b", "other library", 1), NoControl("c", "no entangling gate", 1)]
     found = Entanglement(Interval(0.1, -0.1, 0.3), {"a": 3}, without)
     summary = replace(result.summary, findings=replace(result.summary.findings, entanglement=found))
     (check,) = (c for c in worded_comparison(summary).checks if c.name == "Entanglement")
     lead, library, gate = check.findings
     assert check.status == "attention"
     assert lead.startswith("This data cannot tell whether entanglement helped: the lead of a ")
-    assert library.startswith("b (selected on 2 splits) has no control, because qverdict cannot")
-    assert gate.startswith("c (selected on 1 split) has no entangling gate")
+    assert library.startswith(
+        "b (selected on 1 of 2 splits) has no control, because qverdict cannot"
+    )
+    assert gate.startswith("c (selected on 1 of 2 splits) has no entangling gate")
 
 
 class FailsOnAllRows(LogisticRegression):

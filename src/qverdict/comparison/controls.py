@@ -27,26 +27,32 @@ class Controls:
     always: bool = False
 
     def trials(self) -> dict[str, Trial]:
-        return {key: trial for _, key, trial in self._pairs}
+        return dict(self._trials.values())
 
     def finding(
         self, records: Mapping[str, Any], failures: Mapping[str, str]
     ) -> Entanglement | None:
+        """Return the lead over the controls. A split whose model has none counts as no gain."""
         if not self._wanted:
             return None
-        counts = Counter((entry.name, reason) for entry, reason in self._selected if reason)
-        without = [NoControl(name, reason, splits) for (name, reason), splits in counts.items()]
-        tested, controls = Counter(entry.name for entry, _, _ in self._pairs), []
-        for entry, key, trial in self._pairs:
-            if failure := failures.get(trial.group):
-                spoilt = NoControl(entry.name, "control failed", tested[entry.name], failure)
-                return Entanglement(None, {}, [*without, spoilt])
-            controls.append(parse(Outcome, records[key]))
-            if controls[-1].entanglement in ("removable", "inseparable"):
-                spoilt = NoControl(entry.name, "control entangled", tested[entry.name])
-                return Entanglement(None, {}, [*without, spoilt])
-        own = [entry.outcomes[k] for k, (entry, _, _) in enumerate(self._pairs)]
-        return Entanglement(self.board.lead(own, controls), dict(tested), without)
+        champions, own = self.board.champions("quantum"), self.board.side("quantum")
+        reasons = Counter(
+            (entry.name, self.obstacle(entry, k)) for k, entry in enumerate(champions)
+        )
+        without = [NoControl(name, why, splits) for (name, why), splits in reasons.items() if why]
+        tested, controls = Counter(champions[k].name for k in self._trials), list(own)
+        for k, (key, trial) in self._trials.items():
+            name, failure = champions[k].name, failures.get(trial.group)
+            if not failure:
+                controls[k] = parse(Outcome, records[key])
+            if failure or controls[k].entanglement in ("removable", "inseparable"):
+                reason: NoControlReason = "control failed" if failure else "control entangled"
+                return Entanglement(
+                    None, {}, [*without, NoControl(name, reason, tested[name], failure)]
+                )
+        return Entanglement(
+            self.board.lead(own, controls) if tested else None, dict(tested), without
+        )
 
     @cached_property
     def of_model(self) -> dict[str, Contender | None]:
@@ -81,29 +87,19 @@ class Controls:
         return bool(asked and self.board.members("quantum"))
 
     @cached_property
-    def _selected(self) -> list[tuple[Entry, NoControlReason | None]]:
-        champions = self.board.champions("quantum")
-        return [(entry, self.obstacle(entry, k)) for k, entry in enumerate(champions)]
+    def _trials(self) -> dict[int, tuple[str, Trial]]:
+        """The key and the trial of the control, for each split whose model has one.
 
-    @cached_property
-    def _pairs(self) -> list[tuple[Entry, str, Trial]]:
-        """For each split: the best model with a control, and the key and trial of that control.
-
-        There are none if most splits selected a model without a control, since the runners-up
-        would then say nothing about the verdict.
+        None run if that is under half of the splits, since a lead would then be mostly zeros.
         """
-        if not self._wanted or 2 * sum(bool(r) for _, r in self._selected) > len(self._selected):
-            return []
-        members, chosen = self.board.members("quantum"), []
-        for k in range(len(self.plan.splits)):
-            able = [entry for entry in members if not self.obstacle(entry, k)]
-            # Where the search chose a circuit without entanglement, that is its own control.
-            able = able or [e for e in members if e.outcomes[k].entanglement == "absent"]
-            if not able:
-                return []
-            entry = max(able, key=lambda entry: entry.outcomes[k].chosen.merit)
-            control = None if self.obstacle(entry, k) else self.of_model[entry.name]
-            chosen.append((entry, control or entry.contender))
-        plan = self.plan.with_contenders(list({c.name: c for _, c in chosen}.values()))
-        keys, trials = [plan.keys[c.name][k] for k, (_, c) in enumerate(chosen)], plan.trials()
-        return [(entry, key, trials[key]) for (entry, _), key in zip(chosen, keys, strict=True)]
+        champions = self.board.champions("quantum") if self._wanted else []
+        controls = {
+            k: control
+            for k, entry in enumerate(champions)
+            if (control := self.of_model[entry.name]) and not self.obstacle(entry, k)
+        }
+        if 2 * len(controls) < len(champions):
+            return {}
+        plan = self.plan.with_contenders(list({c.name: c for c in controls.values()}.values()))
+        keys, trials = {k: plan.keys[c.name][k] for k, c in controls.items()}, plan.trials()
+        return {k: (key, trials[key]) for k, key in keys.items()}

@@ -134,7 +134,7 @@ def diagnose(
         if (explaining := explanation(plan, judged.board, runner)) is None:
             raise InputError(f"The kernel has no diagnosis: {judged.board.entries[0].failure}")
         found, gram, rbf_gram = explaining.measure(fitted)
-    entanglement = " ".join(entanglement_sentences(judged.follow_ups["entanglement"]))
+    entanglement = " ".join(entanglement_sentences(judged.follow_ups["entanglement"], _FOLDS))
     found = replace(found, sentences=[*found.sentences, entanglement])
     return Diagnosis(**vars(found), entanglement=entanglement, gram=gram, rbf_gram=rbf_gram)
 

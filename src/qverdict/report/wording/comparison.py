@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from qverdict.datasets.tables.phrases import counted
 from qverdict.errors import option
 from qverdict.metrics import METRICS
 from qverdict.records.check import Check
@@ -40,13 +39,13 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
     found = summary.findings
     assert found is not None
     basis = "training rows alone"
-    if summary.folds * summary.repeats > 1:
+    if (n_splits := summary.folds * summary.repeats) > 1:
         basis += ", fold by fold"
     checks = [_leakage(found.leakage), _baselines(found)]
     notes = sentences_of(found.leakage.safeguards)
     notes += selection_notes(summary, found, basis, f"guessing, which scores {found.chance:.3g}")
     if found.members["quantum"]:
-        checks.append(entanglement := _entanglement(found))
+        checks.append(entanglement := _entanglement(found, n_splits))
         if found.entanglement:
             notes += entanglement.findings
     if found.surrogate:
@@ -112,7 +111,7 @@ def _baselines(found: ComparisonFindings) -> Check:
     return Check("Baselines", "attention" if doubtful else "clear", [line_up, chance])
 
 
-def entanglement_sentences(found: Entanglement) -> list[str]:
+def entanglement_sentences(found: Entanglement, n_splits: int) -> list[str]:
     """Say what the lead over the controls shows, and why any selected model has no control."""
     sentences = []
     if lead := found.lead:
@@ -120,24 +119,28 @@ def entanglement_sentences(found: Entanglement) -> list[str]:
         if lead.low > 0 or lead.high < 0:
             opening = "Entanglement helped" if lead.low > 0 else "Entanglement hurt"
         sentences.append(
-            f"{opening}: the lead of {tally(found.tested)} over the same "
+            f"{opening}: the lead of {and_list(found.tested)} over the same "
             f"{'circuits' if len(found.tested) > 1 else 'circuit'} without entangling gates is "
             f"{format_interval(lead)}."
         )
     for each in found.without_control:
         model = each.model
-        if lead or len(found.without_control) > 1:
-            model += f" (selected on {counted(each.splits, 'split')})"
+        if each.splits < n_splits:
+            model += f" (selected on {each.splits} of {n_splits} splits)"
         sentences.append(_NO_CONTROL[each.reason].format(model=model, failure=each.failure))
+    if lead and found.without_control:
+        sentences[0] += " The other splits, which have no control, count as no gain."
     return sentences
 
 
-def _entanglement(findings: ComparisonFindings) -> Check:
+def _entanglement(findings: ComparisonFindings, n_splits: int) -> Check:
     if not (found := findings.entanglement):
         advice = f"Add {findings.built_in_control} to see what entanglement adds."
         return Check("Entanglement", "not run", [f"No control ran on these splits. {advice}"])
     helped = found.lead is not None and found.lead.low > 0
-    return Check("Entanglement", "clear" if helped else "attention", entanglement_sentences(found))
+    return Check(
+        "Entanglement", "clear" if helped else "attention", entanglement_sentences(found, n_splits)
+    )
 
 
 def _surrogate(found: Surrogate, margin: float) -> Check:
