@@ -40,9 +40,8 @@ def export(
     fitted, held_out = load(model), None
     if data:
         expected = [target or getattr(fitted, "target", "")]
-        missing, decimal = reading.pop("missing", ()), reading.pop("decimal", None)
         table = source_table(data, expect=expected, **reading)
-        X, y, notes = labelled_rows(fitted, table, target, missing, decimal)
+        X, y, notes = labelled_rows(fitted, table, target)
         held_out = X, y
         for sentence in (*table.notes, *notes):
             note(sentence)

@@ -36,9 +36,8 @@ def predict(
 
     fitted = load(model)
     names = list(getattr(fitted, "columns", ()))
-    missing, decimal = reading.pop("missing", ()), reading.pop("decimal", None)
     table = source_table(data, expect=names[:1], **reading)
-    predictions, notes = predict_table(fitted, table, carry or (), missing, decimal, proba)
+    predictions, notes = predict_table(fitted, table, carry or (), proba)
     for sentence in (*table.notes, *notes):
         note(sentence)
     deliver(to_csv(predictions), out, protected=[model, data])

@@ -1,6 +1,7 @@
 """Resolve the command's DATA argument, which is a file or the name of a built-in data set."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,13 @@ def load_source(
     return dataset
 
 
-def source_table(source: str, **reading: Any) -> Table:
+def source_table(
+    source: str, missing: Sequence[str] = (), decimal: str | None = None, **reading: Any
+) -> Table:
     """Return all columns of a file or built-in data set, untyped. `reading` is for `load_table`."""
     if (name := builtin_name(source)) is None:
-        return load_table(source, **reading)
-    dataset = load_builtin(name)
-    return Table.from_frame(dataset.X.join(dataset.y).rename(index=lambda row: row + 1))
+        table = load_table(source, **reading)
+    else:
+        dataset = load_builtin(name)
+        table = Table.from_frame(dataset.X.join(dataset.y).rename(index=lambda row: row + 1))
+    return replace(table, missing=missing, decimal=decimal)

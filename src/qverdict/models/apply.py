@@ -15,12 +15,7 @@ from qverdict.models.predictor import TablePredictor
 
 
 def predict_table(
-    model: Any,
-    table: Table,
-    carry: Sequence[str],
-    missing: Sequence[str],
-    decimal: str | None,
-    proba: bool = False,
+    model: Any, table: Table, carry: Sequence[str], proba: bool = False
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return a table of predictions, and notes on how the input was read.
 
@@ -35,7 +30,7 @@ def predict_table(
     carried = {
         n: table.cells[n].map(spell).tolist() for n in (table.find(c, "--carry") for c in carry)
     }
-    features, notes = _features(model, table, missing, decimal)
+    features, notes = _features(model, table)
     try:
         ours = isinstance(model, TablePredictor)
         answers = {
@@ -55,26 +50,22 @@ def predict_table(
     return rows.set_axis(["row", *carried, *answers], axis=1), notes
 
 
-def labelled_rows(
-    model: Any, table: Table, target: str | None, missing: Sequence[str], decimal: str | None
-) -> tuple[Any, list[str], list[str]]:
+def labelled_rows(model: Any, table: Table, target: str | None) -> tuple[Any, list[str], list[str]]:
     """Return a table's features for `model`, its labels spelt as the model's classes, and notes."""
     target = target or getattr(model, "target", None)
     if target is None:
         raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
     target, notes = table.find(target, "--target"), list[str]()
-    table, y = labels.labelled_rows(table, target, False, missing, decimal, notes)
+    table, y = labels.labelled_rows(table, target, notes)
     spellings = {fold(to_cell(label)): str(label) for label in getattr(model, "classes_", ())}
     rest = replace(table, cells=table.cells.drop(columns=target))
-    X, matched = _features(model, rest, missing, decimal)
+    X, matched = _features(model, rest)
     return X, [spellings.get(fold(v), spell(v)) for v in map(to_cell, y)], [*notes, *matched]
 
 
-def _features(
-    model: Any, table: Table, missing: Sequence[str], decimal: str | None
-) -> tuple[Any, list[str]]:
+def _features(model: Any, table: Table) -> tuple[Any, list[str]]:
     if isinstance(model, TablePredictor):
-        return match_columns(table, model.columns, missing, decimal)
+        return match_columns(table, model.columns)
     if not (hasattr(model, "predict") and hasattr(model, "n_features_in_")):
         raise InputError(f"This {type(model).__name__} is not a fitted model that predicts.")
     named = hasattr(model, "feature_names_in_")
@@ -84,5 +75,5 @@ def _features(
             f"The model was fitted to {model.n_features_in_} columns without names, and the table "
             f"has {len(names)}. Give it exactly those, in order; or fit it to a DataFrame."
         )
-    features, notes = match_columns(table, dict.fromkeys(names), missing, decimal)
+    features, notes = match_columns(table, dict.fromkeys(names))
     return features if named else features.to_numpy(), notes

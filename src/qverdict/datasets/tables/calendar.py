@@ -56,7 +56,8 @@ def read_dates(table: Table, name: str) -> pd.Series:
     readings = {}
     for cell in dict.fromkeys(cells):
         if not (date := read_period(cell)):
-            where = table.locate(name, cell) if cell != "" else _locate_empty(table, name, cells)
+            empty = f"Column {name!r} is empty in {table.unit} {(cells == '').idxmax()}"
+            where = empty if cell == "" else table.locate(name, cell)
             raise InputError(f"{where}, which is not a date. Write it as 2024-01-31.")
         readings[cell] = date
     settled = settle_dates(table, name, readings)
@@ -105,7 +106,3 @@ def read_period(cell: Cell) -> Date | None:
         if found := re.fullmatch(pattern, text):
             return read_date(found.expand(first_day))
     return None
-
-
-def _locate_empty(table: Table, name: str, cells: pd.Series) -> str:
-    return f"Column {name!r} is empty in {table.unit} {cells.index[cells == ''][0]}"

@@ -127,7 +127,7 @@ def read_table(
     texts = [table.find(name, "--text") for name in text]
     # Many numeric classes are read as text, or they would be taken for a continuous target.
     classes = target in table.categories and table.cells[target].nunique() > MOST_NUMERIC_CLASSES
-    table, y = labelled_rows(table, target, classes or target in texts, missing, decimal, notes)
+    table, y = labelled_rows(table, target, notes, as_text=classes or target in texts)
 
     if dropped:
         notes.append(f"Left out as asked: {listed(dropped)}.")

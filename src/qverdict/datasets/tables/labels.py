@@ -1,6 +1,5 @@
 """The columns of labels and of groups."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -12,15 +11,9 @@ from qverdict.errors import InputError
 
 
 def labelled_rows(
-    table: Table,
-    target: str,
-    as_text: bool,
-    missing: Sequence[str],
-    decimal: str | None,
-    notes: list[str],
+    table: Table, target: str, notes: list[str], as_text: bool = False
 ) -> tuple[Table, pd.Series]:
     """Return the table without its unlabelled rows, and the labels. Appends to `notes`."""
-    table = replace(table, missing=missing, decimal=decimal)
     labels = type_column(table, target, as_text=as_text, as_labels=True)
     notes += summarise([labels])
     unlabelled = labels.values.isna()

@@ -1,7 +1,6 @@
 """Find in a new table the columns that a model was trained on, and type them as they were."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -24,11 +23,8 @@ def columns_of(X: pd.DataFrame) -> Columns:
     }
 
 
-def match_columns(
-    table: Table, columns: Columns, missing: Sequence[str] = (), decimal: str | None = None
-) -> tuple[pd.DataFrame, list[str]]:
+def match_columns(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
     """Return the features in the model's order, and notes. An unseen category becomes NaN."""
-    table = replace(table, missing=missing, decimal=decimal)
     if table.sparse:
         zeros = [n for n in columns if n not in table.cells and re.fullmatch(r"x\d+", n)]
         cells = table.cells.reindex(columns=[*table.cells, *zeros], fill_value=0.0)

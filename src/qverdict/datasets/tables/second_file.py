@@ -50,10 +50,10 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
     """Return the rows of `table` as a data set with the columns and types of `data`."""
     notes = list(table.notes)
     target = table.find(str(data.y.name), "The target")
-    table, y = labelled_rows(table, target, False, table.missing, table.decimal, notes)
+    table, y = labelled_rows(table, target, notes)
     if data.y.dtype.kind in "iuf" and y.dtype.kind not in "iuf":
         as_numbers(table, target, y.set_axis(table.cells.index))
-    X, matched = match_columns(table, columns_of(data.X), table.missing, table.decimal)
+    X, matched = match_columns(table, columns_of(data.X))
     groups = None
     if data.groups is not None:
         groups = read_groups(table, table.find(str(data.groups.name), "--group"))
