@@ -4,7 +4,7 @@ The schema is read as data, so none of the types that it names needs to exist an
 """
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 from zipfile import ZipFile
 
@@ -24,46 +24,43 @@ from qverdict.storable import Storable
 Node = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Now:
-    """A class of format 1 as format 2 calls it, with the attributes that were renamed."""
-
-    name: str
-    renamed: dict[str, str] = field(default_factory=dict)
-
-
-MIGRATIONS = {
-    "backends.cost.Cost": Now("cost"),
-    "backends.exact.Exact": Now("exact"),
-    "backends.noise.Noise": Now("noise"),
-    "backends.noisy.Noisy": Now("noisy"),
-    "backends.shots.Shots": Now("shots"),
-    "comparison.predictor.TablePredictor": Now("table-predictor"),
-    "fock.network.Network": Now("photonic-network"),
-    "models.amplitudes.Amplitudes": Now("displacement-encoding"),
-    "models.boosting.BoostedTrees": Now("boosted-trees"),
-    "models.calibration.Calibration": Now("pairwise-calibration"),
-    "models.cvqnn.CVQNNRegressor": Now("cvqnn-regressor", {"amplitudes_": "encoding_"}),
-    "models.heads.LinearHead": Now("linear-readout"),
-    "models.heads.ParityHead": Now("parity-readout"),
-    "models.kernels.QuantumKernel": Now("fidelity-kernel"),
-    "models.least_squares.LeastSquaresQSVM": Now("least-squares-qsvm"),
-    "models.projected.ProjectedKernel": Now("projected-kernel"),
-    "models.prototypes.PrototypeRule": Now("prototype-rule"),
-    "models.qbmlp.QBMLPRegressor": Now("qbmlp-regressor"),
-    "models.scaling.Scaler": Now("scaler"),
-    "models.six_numbers.SixNumbers": Now("two-mean-rule"),
-    "models.steps.ModularRandomiser": Now("modular-randomiser"),
-    "models.steps.NearBoundary": Now("near-boundary"),
-    "models.svc.QuantumSVC": Now("quantum-svc", {"machine_": "solution_"}),
-    "models.svm.Machine": Now("svm-solution"),
-    "models.svr.QuantumSVR": Now("quantum-svr", {"machine_": "solution_"}),
-    "models.table_encoder.TableEncoder": Now("table-encoder"),
-    "models.variational.VariationalClassifier": Now(
-        "variational-classifier", {"head_": "readout_"}
-    ),
+_NAMES = {
+    "backends.cost.Cost": "cost",
+    "backends.exact.Exact": "exact",
+    "backends.noise.Noise": "noise",
+    "backends.noisy.Noisy": "noisy",
+    "backends.shots.Shots": "shots",
+    "comparison.predictor.TablePredictor": "table-predictor",
+    "fock.network.Network": "photonic-network",
+    "models.amplitudes.Amplitudes": "displacement-encoding",
+    "models.boosting.BoostedTrees": "boosted-trees",
+    "models.calibration.Calibration": "pairwise-calibration",
+    "models.cvqnn.CVQNNRegressor": "cvqnn-regressor",
+    "models.heads.LinearHead": "linear-readout",
+    "models.heads.ParityHead": "parity-readout",
+    "models.kernels.QuantumKernel": "fidelity-kernel",
+    "models.least_squares.LeastSquaresQSVM": "least-squares-qsvm",
+    "models.projected.ProjectedKernel": "projected-kernel",
+    "models.prototypes.PrototypeRule": "prototype-rule",
+    "models.qbmlp.QBMLPRegressor": "qbmlp-regressor",
+    "models.scaling.Scaler": "scaler",
+    "models.six_numbers.SixNumbers": "two-mean-rule",
+    "models.steps.ModularRandomiser": "modular-randomiser",
+    "models.steps.NearBoundary": "near-boundary",
+    "models.svc.QuantumSVC": "quantum-svc",
+    "models.svm.Machine": "svm-solution",
+    "models.svr.QuantumSVR": "quantum-svr",
+    "models.table_encoder.TableEncoder": "table-encoder",
+    "models.variational.VariationalClassifier": "variational-classifier",
 }
-"""The classes, by their path under ``qverdict.`` in format 1."""
+"""Each class's name in format 2, by its path under ``qverdict.`` in format 1."""
+
+_RENAMED_ATTRIBUTES = {
+    ("cvqnn-regressor", "amplitudes_"): "encoding_",
+    ("quantum-svc", "machine_"): "solution_",
+    ("quantum-svr", "machine_"): "solution_",
+    ("variational-classifier", "head_"): "readout_",
+}
 
 _MARK = "qverdict stored"
 _OBJECTS = ("ObjectNode", "TreeNode", "LossNode", "ConstructorFromReduceNode")
@@ -151,16 +148,14 @@ class Format1Reader:
         parts = node.get("content", {}).get("content")
         if self.objects == "state":
             return self._read(node["content"]) if isinstance(parts, dict) else None
-        now = MIGRATIONS.get(_path(node).removeprefix("qverdict."))
+        own_name = _NAMES.get(_path(node).removeprefix("qverdict."))
         if node["__loader__"] != "ObjectNode":
             reduced = node["__loader__"] == "ConstructorFromReduceNode"
             arguments = self._read(node["content"] if reduced else node["__reduce__"]["args"])
-            kind, state = (
-                self.trust.vouched(_path(node)),
-                not reduced and self._read(node["content"]),
-            )
+            kind = self.trust.vouched(_path(node))
+            state = None if reduced else self._read(node["content"])
             return kind and foreign_object(kind, state, arguments)
-        kind = _storable(now).kind if now else self.trust.find(_path(node))
+        kind = _storable(own_name).kind if own_name else self.trust.find(_path(node))
         if not isinstance(parts, dict):
             return kind and foreign_object(kind, "content" in node and self._read(node["content"]))
         if self.objects == "converted" and holds_trees(kind, parts):
@@ -171,20 +166,20 @@ class Format1Reader:
         state = {n: inner._read(p) for n, p in parts.items() if is_kept(kind or object, n)}
         if self.trust.refused:
             return None
-        return _migrated(now, state) if now else foreign_object(kind, state)
+        return _migrated(own_name, state) if own_name else foreign_object(kind, state)
 
 
 def _path(node: Node) -> str:
     return f"{node['__module__']}.{node['__class__']}"
 
 
-def _storable(now: Now) -> Storable:
-    return storable_named(migrated(now.name, {})[0])
+def _storable(own_name: str) -> Storable:
+    return storable_named(migrated(own_name, {})[0])
 
 
-def _migrated(now: Now, state: dict[str, Any]) -> Any:
-    storable = _storable(now)
-    state = {now.renamed.get(name, name): value for name, value in state.items()}
+def _migrated(own_name: str, state: dict[str, Any]) -> Any:
+    storable = _storable(own_name)
+    state = {_RENAMED_ATTRIBUTES.get((own_name, name), name): part for name, part in state.items()}
     # Format 1 emptied whatever was called "callback", a column too.
     if state.get("categories_", {}).get("callback", ()) is None:
         raise InputError(
@@ -193,7 +188,7 @@ def _migrated(now: Now, state: dict[str, Any]) -> Any:
         )
     if state.get("fills_", {}).get("callback", 0) is None:
         state["fills_"]["callback"] = np.nan
-    state = migrated(now.name, state)[1]
+    state = migrated(own_name, state)[1]
     extra = state.keys() - {*parameter_defaults(storable.kind), *storable.attributes}
     model = own_object(storable.name, {name: state[name] for name in state.keys() - extra})
     vars(model).update({name: state[name] for name in extra - {"_n_features_out"}})

@@ -4,9 +4,10 @@ Numbers, text and lists stand as they are. Anything else is an object with a "ty
 a user's dictionary, such as a column's name, is ever taken for a word of the format.
 """
 
-import inspect
 import io
 from collections import Counter, OrderedDict
+from collections.abc import Iterable
+from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -42,25 +43,17 @@ class Writer:
         if kind is list:
             return [self.write(item, real_trees) for item in value]
         if kind in (tuple, set, frozenset):
-            return {"type": kind.__name__, "items": self.write(list(value), real_trees)}
+            return self._container(kind.__name__, value, real_trees)
         if kind in (dict, OrderedDict, Bunch):
-            pairs = [list(pair) for pair in value.items()]
-            return {"type": "bunch" if kind is Bunch else "dict", "items": self.write(pairs)}
+            return self._container("bunch" if kind is Bunch else "dict", map(list, value.items()))
         if kind in (slice, range):
-            return {
-                "type": kind.__name__,
-                "items": self.write([value.start, value.stop, value.step]),
-            }
-        if inspect.ismethod(value):
+            return self._container(kind.__name__, [value.start, value.stop, value.step])
+        if isinstance(value, MethodType):
             name = f"{public_name(type(value.__self__))}.{value.__name__}"
             return {"type": "method", "name": name, "owner": self.write(value.__self__)}
         if kind is bytes:
-            return {"type": "bytes", "file": self._member("arrays", "bin", value)}
-        if (
-            isinstance(value, type | np.ufunc)
-            or inspect.isfunction(value)
-            or inspect.isbuiltin(value)
-        ):
+            return self._member("bytes", "bin", value)
+        if isinstance(value, type | np.ufunc | FunctionType | BuiltinFunctionType):
             return {"type": "definition", "name": public_name(value)}
         return (
             self._numerical(value, real_trees)
@@ -71,7 +64,7 @@ class Writer:
     def _numerical(self, value: Any, real_trees: bool) -> Node | None:
         content = io.BytesIO()
         if isinstance(value, np.ma.MaskedArray):
-            return {"type": "masked", "items": self.write([value.data, np.ma.getmaskarray(value)])}
+            return self._container("masked", [value.data, np.ma.getmaskarray(value)])
         if isinstance(value, pd.Index):
             return self.write(value.to_numpy())
         if isinstance(value, np.ndarray) and value.dtype == object:
@@ -79,25 +72,22 @@ class Writer:
             return {"type": "object-array", "shape": value.shape, "items": items}
         if isinstance(value, np.ndarray | np.generic):
             np.save(content, value, allow_pickle=False)
-            file = self._member("arrays", "npy", content.getvalue())
-            return {"type": "array" if isinstance(value, np.ndarray) else "scalar", "file": file}
+            form = "array" if isinstance(value, np.ndarray) else "scalar"
+            return self._member(form, "npy", content.getvalue())
         if sparse.issparse(value):
             sparse.save_npz(content, value, compressed=False)
-            return {"type": "sparse", "file": self._member("arrays", "npz", content.getvalue())}
+            return self._member("sparse", "npz", content.getvalue())
         if isinstance(value, np.dtype):
-            return {"type": "dtype", "items": self.write([np.empty(0, value)])}
+            return self._container("dtype", [np.empty(0, value)])
         if isinstance(value, np.random.RandomState):
-            return {"type": "random-state", "items": self.write([value.get_state(legacy=False)])}
+            return self._container("random-state", [value.get_state(legacy=False)])
         if isinstance(value, np.random.Generator):
-            return {"type": "generator", "items": self.write([value.bit_generator.state])}
+            return self._container("generator", [value.bit_generator.state])
         return None
 
     def _quantum(self, value: Any) -> Node | None:
         if isinstance(value, QuantumCircuit):
-            return {
-                "type": "circuit",
-                "file": self._member("circuits", "qpy", circuit_bytes(value)),
-            }
+            return self._member("circuit", "qpy", circuit_bytes(value))
         if isinstance(value, ParametricCircuit):
             roles = [[p.name for p in role] for role in (value.inputs, value.weights)]
             read = {"measured": list(value.measured), "observables": self.write(value.observables)}
@@ -135,8 +125,12 @@ class Writer:
             state = state | {"callback": None}
         return {name: self.write(part, real_trees) for name, part in state.items()}
 
-    def _member(self, folder: str, suffix: str, content: bytes) -> str:
+    def _container(self, form: str, items: Iterable[Any], real_trees: bool = False) -> Node:
+        return {"type": form, "items": self.write(list(items), real_trees)}
+
+    def _member(self, form: str, suffix: str, content: bytes) -> Node:
+        folder = "circuits" if form == "circuit" else "arrays"
         name = f"{folder}/{self._counts[folder]}.{suffix}"
         self._counts[folder] += 1
         self.members[name] = content
-        return name
+        return {"type": form, "file": name}
