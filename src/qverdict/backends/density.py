@@ -19,9 +19,8 @@ from qiskit.circuit.library import UGate, UnitaryGate
 from qiskit.quantum_info import SuperOp
 
 from qverdict.backends.noise import Noise
-from qverdict.backends.timing import gates_of
 from qverdict.circuits.lowering import has_parameters, lower
-from qverdict.circuits.placement import Placement
+from qverdict.circuits.placement import Placement, gates_of
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import InputError
 from qverdict.limits import MEMORY_BUDGET

@@ -4,13 +4,13 @@ IBM's own formula allows about 2 s for each job. Each shot then takes the circui
 the device's repetition delay.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from qiskit import QuantumCircuit
-from qiskit.circuit import Gate
 from qiskit.transpiler import Target
+
+from qverdict.circuits.placement import gates_of
 
 JOB_SECONDS = 2.0
 MOST_EXECUTIONS = 10_000_000
@@ -67,9 +67,3 @@ class Clock:
 
 
 USUAL_CLOCK = Clock()
-
-
-def gates_of(circuit: QuantumCircuit) -> Iterator[tuple[Gate, tuple[int, ...]]]:
-    """Yield each gate with the indices of its qubits."""
-    for step in circuit.data:
-        yield step.operation, tuple(circuit.find_bit(qubit).index for qubit in step.qubits)

@@ -1,12 +1,12 @@
 """Transpile a circuit and its inverse, apart, onto the same qubits of a device."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 from qiskit import ClassicalRegister, QuantumCircuit
-from qiskit.circuit import Parameter, ParameterVector
+from qiskit.circuit import Gate, Parameter, ParameterVector
 from qiskit.transpiler import Target, TranspilerError, generate_preset_pass_manager
 
 from qverdict.circuits.lines import best_line
@@ -42,7 +42,7 @@ class Placement:
     @cached_property
     def active(self) -> list[int]:
         """Return the device qubits in use, including those borrowed for routing."""
-        touched = {self.forward.find_bit(q).index for gate in self.forward for q in gate.qubits}
+        touched = {qubit for _, qubits in gates_of(self.forward) for qubit in qubits}
         return sorted(touched | {*self.start, *self.end})
 
     def measured(self) -> QuantumCircuit:
@@ -78,9 +78,9 @@ def place(source: ParametricCircuit, device: Device) -> Placement:
     how = {"initial_layout": line} if line else {}
     placed = _transpiled(source.circuit.measure_all(inplace=False), device, 3, **how)
     forward = QuantumCircuit(placed.num_qubits)
-    for gate in placed.data:
+    for gate, qubits in gates_of(placed):
         if gate.name not in ("measure", "barrier"):
-            forward.append(gate.operation, [placed.find_bit(qubit).index for qubit in gate.qubits])
+            forward.append(gate, qubits)
     start = end = list(range(n_qubits))
     if placed.layout is not None:
         start = placed.layout.initial_index_layout(filter_ancillas=True)
@@ -93,10 +93,15 @@ def check_against(target: Target, circuit: QuantumCircuit) -> None:
 
     IBM's Sampler does not check locally, and the device rejects a job only after it has queued.
     """
-    for gate in circuit.data:
-        qubits = tuple(circuit.find_bit(qubit).index for qubit in gate.qubits)
+    for gate, qubits in gates_of(circuit):
         if not target.instruction_supported(gate.name, qubits):
             raise InputError(f"The device has no '{gate.name}' on qubits {qubits}. Choose another.")
+
+
+def gates_of(circuit: QuantumCircuit) -> Iterator[tuple[Gate, tuple[int, ...]]]:
+    """Yield each gate with the indices of its qubits."""
+    for step in circuit.data:
+        yield step.operation, tuple(circuit.find_bit(qubit).index for qubit in step.qubits)
 
 
 def _transpiled(circuit: QuantumCircuit, device: Device, level: int, **how: Any) -> QuantumCircuit:
