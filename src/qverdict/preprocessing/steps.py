@@ -1,5 +1,6 @@
 """McRae and Hilke's two changes to a data set, as scikit-learn steps."""
 
+from dataclasses import dataclass
 from math import gcd
 from typing import Any, Self
 
@@ -27,6 +28,7 @@ _MIN_PER_CLASS = 3
 
 
 @storable("modular-randomiser", "invertible_")
+@dataclass(eq=False, repr=False)
 class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """x → 1 + (a x + b) mod m. It destroys nearness and keeps all information.
 
@@ -50,10 +52,9 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     array([2., 5., 1.])
     """
 
-    def __init__(self, a: int = 35_001_913, b: int = 5, m: int = 70_062_749) -> None:
-        self.a = a
-        self.b = b
-        self.m = m
+    a: int = 35_001_913
+    b: int = 5
+    m: int = 70_062_749
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         for name, least in (("a", 1), ("b", 0), ("m", 2)):
@@ -89,6 +90,7 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
 
 @storable("near-boundary", "kept_", "estimator_", "classes_")
+@dataclass(eq=False, repr=False)
 class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     """Fit a classifier of two classes to the rows nearest a linear boundary. Test rows all stay.
 
@@ -117,12 +119,9 @@ class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     30
     """
 
-    def __init__(
-        self, estimator: BaseEstimator, share: float = 0.5, distance: float | None = None
-    ) -> None:
-        self.estimator = estimator
-        self.share = share
-        self.distance = distance
+    estimator: BaseEstimator
+    share: float = 0.5
+    distance: float | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = validate_data(self, X, y, dtype=float)

@@ -60,9 +60,8 @@ def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
         raise InputError("cv gives no split. A generator is empty after one use; pass a list.")
     if hasattr(cv, "split") and request.source == Request.source:
         request = replace(request, source=" ".join(repr(cv).split())[:120])
-    purged = {key: _purged(fold, rows) for key, fold in folds.items()}
-    lost = max(len(folds[key].train) - len(purged[key].train) for key in folds)
-    outer = tuple(purged.values())
+    outer = tuple(_purged(fold, rows) for fold in folds.values())
+    lost = max(len(a.train) - len(b.train) for a, b in zip(folds.values(), outer, strict=True))
     return replace(request, cv=outer, purged=lost, rows=_with_implied_time(rows, outer))
 
 
