@@ -95,20 +95,15 @@ def column_groups(table: Table) -> list[list[str]]:
     """Divide the columns into groups that each fit across a printed page."""
 
     def width(column: str) -> int:
-        texts = [
-            *heading(table, column).split(),
-            *(cell(table, column, r[column]) for r in table.rows),
-        ]
-        return min(max(map(len, texts), default=0), PROSE) + 2
+        texts = [cell(table, column, row[column]) for row in table.rows]
+        return min(max(map(len, [*heading(table, column).split(), *texts])), PROSE) + 2
 
     names = list(table.rows[0])
     keys, widths = names[: table.keys], dict(zip(names, map(width, names), strict=True))
     groups = [list(keys)]
     for name in names[table.keys :]:
-        if (
-            len(groups[-1]) > len(keys)
-            and sum(widths[n] for n in [*groups[-1], name]) > _PRINTED_WIDTH
-        ):
+        too_wide = sum(widths[n] for n in [*groups[-1], name]) > _PRINTED_WIDTH
+        if too_wide and len(groups[-1]) > len(keys):
             groups.append(list(keys))
         groups[-1].append(name)
     return groups

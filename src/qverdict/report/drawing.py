@@ -37,6 +37,7 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
 }
 _LETTERS_AN_INCH = 13
+_DRAWERS: dict[str, Any] = {"ranges": layers.ranges, "ranks": layers.ranks, "image": layers.image}
 
 
 def draw(chart: Chart) -> Figure:
@@ -49,7 +50,7 @@ def draw(chart: Chart) -> Figure:
                 if layer.label:
                     legend.append((handle, layer.label))
             else:
-                layers.DRAWERS[layer.mark](axes, layer)
+                _DRAWERS[layer.mark](axes, layer)
         _finish(axes, chart)
         if legend:
             _legend(figure, *zip(*legend, strict=True))
@@ -63,7 +64,7 @@ def as_image(chart: Chart, format: str) -> bytes:
     # Matplotlib warns of missing glyphs, which a browser has.
     with _DRAWING, mpl.rc_context({**_style(chart), "svg.hashsalt": chart.name}), silenced():
         # A picture would show boxes for what no font here has. Code points at least say what it is.
-        missing = fonts_for(_characters(chart))[1] if format != "svg" else ()
+        missing = _fonts(chart)[1] if format != "svg" else ()
         for text in figure.findobj(Text) if missing else ():
             spelt = (f" U+{ord(c):04X}" if c in missing else c for c in text.get_text())
             text.set_text(re.sub(r"(( U\+\w+){2})( U\+\w+)+", r"\1…", "".join(spelt)).strip())
@@ -71,12 +72,12 @@ def as_image(chart: Chart, format: str) -> bytes:
     return content.getvalue()
 
 
-def _characters(chart: Chart) -> frozenset[str]:
-    return frozenset("".join(chart.words))
+def _fonts(chart: Chart) -> tuple[list[str], set[str]]:
+    return fonts_for(frozenset("".join(chart.words)))
 
 
 def _style(chart: Chart) -> dict[Any, Any]:
-    return {**_STYLE, "font.family": [*fonts_for(_characters(chart))[0], "sans-serif"]}
+    return {**_STYLE, "font.family": [*_fonts(chart)[0], "sans-serif"]}
 
 
 def _legend(figure: Figure, handles: tuple, names: tuple) -> None:
@@ -102,7 +103,7 @@ def _finish(axes: Axes, chart: Chart) -> None:
     room = int(figure.get_figwidth() * _LETTERS_AN_INCH)
     title = text_of(chart.title, int(0.85 * room), 4)
     # Of a font that was added for the user's words, only the regular face is at hand.
-    weight = "bold" if len(fonts_for(_characters(chart))[0]) == 1 else "normal"
+    weight = "bold" if len(_fonts(chart)[0]) == 1 else "normal"
     figure.suptitle(title, x=0.02, ha="left", size=9.5, weight=weight, color="#1c1c1c")
     figure.set_figheight(figure.get_figheight() + 0.16 * title.count("\n"))
     axes.set(xlabel=text_of(chart.x, room - 14, 2), ylabel=text_of(chart.y, 34, 2))

@@ -60,20 +60,14 @@ def to_latex(table: Table) -> str:
     names = list(table.rows[0]) if table.rows else []
     texts = [[cell(table, name, each[name]) for name in names] for each in table.rows]
     long = [max(len(each[k]) for each in texts) > 2 * PROSE for k in range(len(names))]
+    wrapping = rf"p{{{0.45 / max(sum(long), 1):.2f}\linewidth}}"
     alignment = "".join(
-        "r"
-        if is_numeric(table, name)
-        else rf"p{{{0.45 / sum(long):.2f}\linewidth}}"
-        if wraps
-        else "l"
+        "r" if is_numeric(table, name) else wrapping if wraps else "l"
         for name, wraps in zip(names, long, strict=True)
     )
-    head = [
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        row(heading(table, n) for n in names),
-    ]
-    return "\n".join([*head, r"\midrule", *map(row, texts), r"\bottomrule", r"\end{tabular}", ""])
+    head = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+    body = [row(heading(table, name) for name in names), r"\midrule", *map(row, texts)]
+    return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
 
 
 def _escaped(character: str) -> str:

@@ -1,6 +1,6 @@
 """Each kind of layer of a chart, on Matplotlib's axes. One with many labels enlarges its figure."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,9 @@ def series(axes: Axes, layer: Line | Points, number: int, dates: bool) -> Any:
         )
     if layer.low is not None:
         axes.fill_between(x, layer.low, layer.high, color=colour, alpha=0.2, lw=0)
-    style: dict[str, Any] = {
-        "ls": "--" if layer.dashed else "-",
-        "marker": "o" if layer.marked else "",
-    }
-    return axes.plot(x, np.array(layer.y, float), color=colour, lw=1.4, ms=3, **style)[0]
+    (line,) = axes.plot(x, np.array(layer.y, float), color=colour, lw=1.4, ms=3)
+    line.set(linestyle="--" if layer.dashed else "-", marker="o" if layer.marked else "")
+    return line
 
 
 def _rows(axes: Axes, names: Sequence[str]) -> None:
@@ -55,7 +53,7 @@ def _rows(axes: Axes, names: Sequence[str]) -> None:
     axes.hlines(range(len(labels)), 0, 1, "#eceef1", transform=axes.get_yaxis_transform(), zorder=0)
 
 
-def _ranges(axes: Axes, layer: Ranges) -> None:
+def ranges(axes: Axes, layer: Ranges) -> None:
     for k, row in enumerate(layer.rows):
         colour, dots = colour_of(row.colour), np.array(row.dots, float)
         if len(dots):
@@ -70,20 +68,20 @@ def _ranges(axes: Axes, layer: Ranges) -> None:
     axes.locator_params(axis="x", nbins=4)
 
 
-def _ranks(axes: Axes, layer: Ranks) -> None:
-    ranks, reach = np.array(layer.ranks), -1
-    for k, (rank, colour) in enumerate(zip(ranks, layer.colours, strict=True)):
+def ranks(axes: Axes, layer: Ranks) -> None:
+    means, reach = np.array(layer.ranks), -1
+    for k, (rank, colour) in enumerate(zip(means, layer.colours, strict=True)):
         axes.plot(rank, k, "o", color=colour_of(colour), zorder=3)
-        last = int(np.searchsorted(ranks, rank + layer.critical_difference, "right")) - 1
+        last = int(np.searchsorted(means, rank + layer.critical_difference, "right")) - 1
         if last > max(reach, k):
-            axes.plot([rank, ranks[last]], [k, k], color="#9aa0a8", lw=4, solid_capstyle="butt")
-            axes.plot([ranks[last]] * 2, [k, last], color="#9aa0a8", lw=0.8, ls=":")
+            axes.plot([rank, means[last]], [k, k], color="#9aa0a8", lw=4, solid_capstyle="butt")
+            axes.plot([means[last]] * 2, [k, last], color="#9aa0a8", lw=0.8, ls=":")
         reach = last
     _rows(axes, layer.names)
-    axes.set_xlim(0.8, len(ranks) + 0.2)
+    axes.set_xlim(0.8, len(means) + 0.2)
 
 
-def _image(axes: Axes, layer: Image) -> None:
+def image(axes: Axes, layer: Image) -> None:
     values, style = np.array(layer.values, dtype=float), dict[str, Any]()
     if layer.labels is not None:
         _confusion(axes, values, layer.labels)
@@ -136,10 +134,3 @@ def _confusion(axes: Axes, counts: np.ndarray, names: Sequence[Any]) -> None:
             ink, digits = "white" if shares[i, j] > 0.5 else "black", len(f"{count:.0f}")
             fitting = min(8, 60 * figure.get_figwidth() / (n * digits))
             axes.text(j, i, f"{count:.0f}", ha="center", va="center", color=ink, size=fitting)
-
-
-DRAWERS: dict[str, Callable[[Axes, Any], None]] = {
-    "ranges": _ranges,
-    "ranks": _ranks,
-    "image": _image,
-}

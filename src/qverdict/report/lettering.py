@@ -46,10 +46,8 @@ def columns(words: str) -> int:
 def fonts_for(characters: frozenset[str]) -> tuple[list[str], set[str]]:
     """Return installed fonts that together cover the characters, and the characters left over."""
     usual = _characters(font_manager.findfont(USUAL_FONT))
-    families, missing = (
-        [USUAL_FONT],
-        {c for c in characters if ord(c) not in usual and not c.isspace()},
-    )
+    families = [USUAL_FONT]
+    missing = {c for c in characters if ord(c) not in usual and not c.isspace()}
     # Matplotlib's own list is cached, and lacks any font that was installed after it.
     paths = sorted(font_manager.findSystemFonts(), key=_preference) if missing else []
     for path in paths:
@@ -62,11 +60,9 @@ def fonts_for(characters: frozenset[str]) -> tuple[list[str], set[str]]:
 
 
 def _shortened(words: str, room: int) -> str:
-    return (
-        words
-        if len(words) <= room
-        else f"{words[: room // 2]}…{words[len(words) - (room - 1) // 2 :]}"
-    )
+    if len(words) <= room:
+        return words
+    return f"{words[: room // 2]}…{words[len(words) - (room - 1) // 2 :]}"
 
 
 def _preference(path: str) -> tuple[bool, bool, str]:

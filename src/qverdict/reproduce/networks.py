@@ -22,8 +22,7 @@ from qverdict.forecasting.forecast import USUAL_ORIGINS, make_backtest, run_back
 from qverdict.metrics.regression import r2, rmse
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
 from qverdict.models.photonic.cvqnn import CVQNNRegressor
-from qverdict.records.forecast import StoredSeries
-from qverdict.records.summary import as_document, parse
+from qverdict.records.summary import as_document
 from qverdict.report.pages.forecast import outlook
 from qverdict.report.parts import Chart, Layer, Line, Points, Section, Table
 from qverdict.reproduce.findings import Findings
@@ -175,33 +174,18 @@ def _forecasts(found: Findings, runner: Runner) -> None:
         series = read_series(f"covid-{place.lower()}", target, since=_FIRST, until=_LAST)
         plan = make_backtest(series, None, 7, USUAL_ORIGINS, 0)
         summary = run_backtest(plan, runner)
-        networks = replace(
-            plan, models=[m for m in plan.models if m.name in ("cvqnn", "qbmlp", "mlp")]
-        )
-        contests = {
-            "networks": run_backtest(networks, replace(runner, progress=None)),
-            "all": summary,
-        }
-        verdicts += [
-            {
-                "task": name,
-                "models": which,
-                **(as_document(result.difference) or {}),
-                "verdict": result.verdict,
-            }
-            for which, result in contests.items()
-        ]
+        networks = [model for model in plan.models if model.name in ("cvqnn", "qbmlp", "mlp")]
+        alone = run_backtest(replace(plan, models=networks), replace(runner, progress=None))
+        for which, result in (("networks", alone), ("all", summary)):
+            lead = as_document(result.difference) or {}
+            verdicts.append({"task": name, "models": which, **lead, "verdict": result.verdict})
         found.notes += [
             f"{name}: {m.name} is left out of the verdict: {m.failure}"
             for m in summary.models
             if m.failure
         ]
         errors.append({"task": name} | {model.name: model.score for model in summary.models})
-        charts += outlook(
-            summary,
-            parse(StoredSeries, runner.store.records[summary.series]),
-            f"forecast-{len(errors)}",
-        )
+        charts += outlook(summary, runner.store.records, f"forecast-{len(errors)}")
 
     def tally(which: str) -> str:
         results = [row["verdict"] for row in verdicts if row["models"] == which]

@@ -253,19 +253,16 @@ class Forecast(_Judged):
     def backtest(self) -> pd.DataFrame:
         """A row for each model, origin and step: what was forecast, and what came."""
         with self._checked():
-            return self._backtest()
-
-    def _backtest(self) -> pd.DataFrame:
-        series = parse(StoredSeries, self._store.records[self.summary.series])
-        dates, values = series.dates, series.values
-        rows = [
-            (name, dates[record["origin"]], step, guess, values[record["origin"] + step])
-            for name, keys in self.summary.trials.items()
-            for record in map(self._store.records.__getitem__, keys[:-1])
-            for step, guess in enumerate(record["forecast"], start=1)
-        ]
-        table = pd.DataFrame(rows, columns=["model", "origin", "step", "forecast", "actual"])
-        return table.assign(origin=pd.to_datetime(table["origin"]))
+            series = parse(StoredSeries, self._store.records[self.summary.series])
+            dates, values = series.dates, series.values
+            rows = [
+                (name, dates[record["origin"]], step, guess, values[record["origin"] + step])
+                for name, keys in self.summary.trials.items()
+                for record in map(self._store.records.__getitem__, keys[:-1])
+                for step, guess in enumerate(record["forecast"], start=1)
+            ]
+            table = pd.DataFrame(rows, columns=["model", "origin", "step", "forecast", "actual"])
+            return table.assign(origin=pd.to_datetime(table["origin"]))
 
     def _files(self) -> dict[str, bytes]:
         from qverdict.report.drawing import as_image

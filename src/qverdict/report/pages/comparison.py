@@ -2,23 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import groupby, takewhile
 
 import numpy as np
 
 from qverdict.metrics import METRICS, Metric
-from qverdict.records.comparison import ComparisonSummary, FinalModel, GramMaps, ModelScore
+from qverdict.records.comparison import ComparisonSummary, FinalModel, ModelScore
 from qverdict.records.cost import format_duration
 from qverdict.records.summary import parse
-from qverdict.records.trial import Outcome
 from qverdict.report.cells import decimals, shown
-from qverdict.report.pages.predictions import (
-    Trials,
-    boundary_charts,
-    held_out_charts,
-    ranking_charts,
-)
 from qverdict.report.pages.shared import (
     Records,
     difference_charts,
@@ -29,42 +20,19 @@ from qverdict.report.pages.shared import (
     software,
     where_circuits_ran,
 )
-from qverdict.report.parts import (
-    Chart,
-    Image,
-    KeyFigure,
-    Layer,
-    Line,
-    Page,
-    Points,
-    Range,
-    Ranges,
-    Section,
-    Table,
-)
+from qverdict.report.pages.trials import most_selected, trial_sections
+from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, Section, Table
 
-_SCALINGS = {
-    "standard": "standardised",
-    "log": "logarithms",
-    None: "as given",
-    "per feature": "a width for each feature",
-}
 _TRANSPILED = ("depth", "two_qubit_gates", "qpu_seconds")
 _COLUMNS = ("name", "family", "score", "low", "high", "seconds", "one_class")
 
 
 def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
     metric = METRICS[summary.metric]
-    trials = {n: [parse(Outcome, records[k]) for k in keys] for n, keys in summary.trials.items()}
     finals = {side: parse(FinalModel, records[summary.finals[side]]) for side in summary.saved}
     sections = [
         _scores(summary, metric),
-        *_two_classes(summary, trials),
-        Section("Held-out predictions", charts=[*held_out_charts(summary, trials)]),
-        Section("Decision boundaries", charts=[*boundary_charts(summary, finals)]),
-        Section("Encoding", charts=[*_bandwidths(summary, trials, metric)]),
-        *_kernel(summary, records),
-        Section("Training", charts=[*_losses(trials)]),
+        *trial_sections(summary, finals, records),
         *_circuits(summary, finals.get("quantum"), metric),
         Section("Data", summary.data_notes),
         Section("Methods", _methods(summary, metric)),
@@ -81,10 +49,7 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         [part for part in sections if part.text or part.charts or part.listing],
         summary.notes,
         _glance(summary, metric),
-        [
-            replace(c, wide=True)
-            for c in difference_charts(leads, summary.margin, f"lead in {metric.title}")
-        ],
+        difference_charts(leads, summary.margin, metric.title, wide=True),
         {f"The kernel of {found.model}:": found.sentences} if found else {},
         headline(summary.verdict, summary.difference),
         list(_figures(summary, metric)),
@@ -94,12 +59,10 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
 
 def _figures(summary: ComparisonSummary, metric: Metric) -> Iterator[KeyFigure]:
     for side, score in summary.sides.items():
-        chosen = summary.champions[side]
-        usual = max(chosen, key=chosen.__getitem__)
-        detail = f"{metric.title}, {'mostly by' if len(chosen) > 1 else 'by'} {usual}"
-        yield KeyFigure(
-            f"{side.capitalize()} side", shown(score.estimate, _digits(summary)), detail, side
-        )
+        by = "mostly by" if len(summary.champions[side]) > 1 else "by"
+        detail = f"{metric.title}, {by} {most_selected(summary)[side].name}"
+        value = shown(score.estimate, _digits(summary))
+        yield KeyFigure(f"{side.capitalize()} side", value, detail, side)
     if summary.difference:
         yield lead_figure("Quantum lead", summary.difference)
     if time := summary.device_time:
@@ -157,18 +120,6 @@ def _scores(summary: ComparisonSummary, metric: Metric) -> Section:
     return Section("Scores", [text], tables, [*_score_charts(summary, metric)])
 
 
-def _two_classes(summary: ComparisonSummary, trials: Trials) -> Iterator[Section]:
-    if rows := [{"name": m.name, **m.metrics} for m in summary.models if m.metrics]:
-        averaged = ", averaged over the splits" if summary.folds > 1 else ""
-        text = (
-            f"The positive class is '{summary.positive}'. The models are those that were tuned for "
-            f"{METRICS[summary.metric].title}. Each side's curves are of its most selected model"
-            f"{averaged}."
-        )
-        charts = [*ranking_charts(summary, trials)]
-        yield Section("Finding the positive class", [text], [Table("metrics", rows)], charts)
-
-
 def _score_charts(summary: ComparisonSummary, metric: Metric) -> Iterator[Chart]:
     several = 1 < summary.folds <= 100
     # A baseline's score is in the table; in the chart it would squeeze the others together.
@@ -181,61 +132,8 @@ def _score_charts(summary: ComparisonSummary, metric: Metric) -> Iterator[Chart]
         title = "Quantum is blue, classical orange and a control grey."
         if several:
             title += " Dots are splits."
-        yield Chart(
-            "scores", title, [Ranges(rows)], f"{metric.title}, with its 95% interval", wide=True
-        )
-
-
-def _bandwidths(summary: ComparisonSummary, trials: Trials, metric: Metric) -> Iterator[Chart]:
-    """Chart the first scaling's sweep, averaged over folds whose bandwidths differ a little."""
-    variants = {model.name for model in summary.models if model.variant_of}
-    for number, (name, outcomes) in enumerate(trials.items()):
-        curve = defaultdict(list)
-        for outcome in outcomes:
-            sweep = takewhile(
-                lambda t, first=outcome.search[0]: (  # type: ignore[misc]
-                    (t.scaling, t.params.keys()) == (first.scaling, first.params.keys())
-                    and isinstance(t.params.get("bandwidth"), float)
-                    and not (t.confirmed or t.per_feature)
-                ),
-                outcome.search,
-            )
-            for k, (bandwidth, alike) in enumerate(groupby(sweep, lambda t: t.params["bandwidth"])):
-                curve[k].append((bandwidth, metric.sign * max(t.score for t in alike)))
-        if curve and name not in variants:
-            x, y = np.transpose(sorted(np.mean(pairs, axis=0).tolist() for pairs in curve.values()))
-            layers: list[Layer] = [
-                Line(x, y, _SCALINGS[outcomes[0].search[0].scaling], marked=True)
-            ]
-            chosen = [
-                o.chosen for o in outcomes if isinstance(o.chosen.params.get("bandwidth"), float)
-            ]
-            at = [c.params["bandwidth"] for c in chosen], [metric.sign * c.score for c in chosen]
-            layers.append(Points(*at, "chosen, on each split", colour=1, size=16))
-            title, axes = f"{name}: inner score against bandwidth", ("bandwidth", metric.title)
-            yield Chart(f"bandwidth-{number + 1}", title, layers, *axes, log_x=True)
-
-
-def _kernel(summary: ComparisonSummary, records: Records) -> Iterator[Section]:
-    if found := summary.diagnostics:
-        maps = parse(GramMaps, records[summary.finals["diagnosis"]])
-        ends = min(np.min(maps.gram), np.min(maps.rbf_gram)), 1.0
-        charts = [
-            Chart(
-                key, f"{title}: rows in order of target", [Image(gram, scale="kernel", limits=ends)]
-            )
-            for key, title, gram in (
-                ("gram", found.model, maps.gram),
-                ("rbf_gram", "Tuned RBF", maps.rbf_gram),
-            )
-        ]
-        yield Section(f"The kernel of {found.model}", found.sentences, charts=charts)
-
-
-def _losses(trials: Trials) -> Iterator[Chart]:
-    if curves := {name: found[0].losses for name, found in trials.items() if found[0].losses}:
-        layers = [Line(np.arange(len(y)) + 1, y, name) for name, y in curves.items()]
-        yield Chart("loss", "Training loss on the first fold", layers, "iteration", "loss")
+        axis = f"{metric.title}, with its 95% interval"
+        yield Chart("scores", title, [Ranges(rows)], axis, wide=True)
 
 
 def _circuits(

@@ -45,11 +45,14 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
         value, low, high = (cell(ahead, key, last[key]) for key in ("forecast", "low", "high"))
         asides[said] = [f"{last['date']}: {value} ({low} to {high})"]
         detail = f"{summary.level:.0%} interval {low} to {high}"
-        figures.insert(0, KeyFigure(f"Forecast for {last['date']}", value, detail, "quantum"))
-        figures.insert(
-            1, KeyFigure("Lowest MASE", shown(ranked[0].score), f"by {summary.best}", "control")
-        )
-    sections += [Section("Data", summary.data_notes), Section("Methods", _methods(summary, series))]
+        figures[:0] = [
+            KeyFigure(f"Forecast for {last['date']}", value, detail, "quantum"),
+            KeyFigure("Lowest MASE", shown(ranked[0].score), f"by {summary.best}", "control"),
+        ]
+    sections += [
+        Section("Data", summary.data_notes),
+        Section("Methods", _methods(summary, series)),
+    ]
     return Page(
         f"qverdict: forecasting {_subject(summary)}",
         summary.sentence,
@@ -57,8 +60,8 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
         summary.notes,
         Table("glance", rows, title),
         [
-            *outlook(summary, series),
-            *difference_charts({"over the classical side": lead}, summary.margin, "lead in MASE"),
+            *outlook(summary, records),
+            *difference_charts({"over the classical side": lead}, summary.margin, "MASE"),
         ],
         asides,
         headline(summary.verdict, lead),
@@ -72,11 +75,10 @@ def _subject(summary: ForecastSummary) -> str:
     return f"{subject} ({chosen})" if chosen else subject
 
 
-def outlook(
-    summary: ForecastSummary, series: StoredSeries, name: str = "forecast"
-) -> Iterator[Chart]:
+def outlook(summary: ForecastSummary, records: Records, name: str = "forecast") -> Iterator[Chart]:
     if not (ahead := summary.forecast):
         return
+    series = parse(StoredSeries, records[summary.series])
     past = slice(-max(60, 6 * summary.horizon), None)
     dates, guess, low, high = (
         [row[k] for row in ahead] for k in ("date", "forecast", "low", "high")
@@ -86,8 +88,7 @@ def outlook(
         Line(series.dates[past], series.values[past], "observed", colour="ink"),
         Line(dates, guess, label, low=low, high=high, marked=True, colour=0),
     ]
-    title = _subject(summary)
-    yield Chart(name, title, layers, y=summary.target, dates=True, wide=True)
+    yield Chart(name, _subject(summary), layers, y=summary.target, dates=True, wide=True)
 
 
 def _errors(summary: ForecastSummary, ranked: list[ForecasterScore]) -> Iterator[Chart]:

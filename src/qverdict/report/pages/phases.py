@@ -23,13 +23,12 @@ def phases_page(summary: PhaseDiagramSummary, records: Records) -> Page:
         Section("Methods", [methods]),
         Section("Slopes", [], [Table("slopes", slopes, "", 4)]),
     ]
-    lead = list(phase_charts(slopes))
     return Page(
         "qverdict: phase diagram",
         summary.sentence,
         sections,
         summary.notes,
-        lead=lead,
+        lead=list(phase_charts(slopes)),
         headline="The Anderson transition",
     )
 

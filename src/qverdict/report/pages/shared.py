@@ -23,11 +23,12 @@ _HEADLINES = {
 
 
 def difference_charts(
-    leads: Mapping[str, Interval | None], margin: float, measured: str
+    leads: Mapping[str, Interval | None], margin: float, metric: str, wide: bool = False
 ) -> list[Chart]:
     rows = [Range(label, *astuple(lead)) for label, lead in leads.items() if lead]
     title = "The quantum side's lead, with its 95% interval. The grey band is a tie."
-    return [Chart("difference", title, [Ranges(rows, margin)], measured)] if rows else []
+    chart = Chart("difference", title, [Ranges(rows, margin)], f"lead in {metric}", wide=wide)
+    return [chart] if rows else []
 
 
 def software(summary: Summary) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 
 import numpy as np
 
@@ -34,7 +34,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     labelled = [(_label(cell, varied), cell) for cell in cells]
     metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in cells)) or "score"
     verdicts = [
-        _factors(cell)
+        _fields(cell, _FACTORS)
         | _ends(cell.difference)
         | {
             "verdict": cell.verdict if cell.difference else "no verdict",
@@ -43,7 +43,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         }
         for cell in cells
     ]
-    scores = [_factors(cell) | asdict(model) for cell in cells for model in cell.models]
+    scores = [_fields(cell, _FACTORS) | asdict(model) for cell in cells for model in cell.models]
     notes = [{"comparison": label, "note": note} for label, c in labelled for note in c.notes]
     sizes = [
         m.score for c in cells if METRICS[c.metric].in_target_units for m in c.models if m.score
@@ -102,26 +102,21 @@ def _figures(summary: StudySummary) -> Iterator[KeyFigure]:
         yield lead_figure("Typical quantum lead", lead)
     counts = Counter(cell.verdict if cell.difference else "no verdict" for cell in summary.cells)
     for verdict, count in counts.most_common():
-        words, colour = (
-            VERDICTS.get(verdict, verdict).capitalize(),
-            _WINNERS.get(verdict, "control"),
-        )
-        yield KeyFigure(words, str(count), f"of {len(summary.cells)}, taken singly", colour)
+        words, colour = VERDICTS.get(verdict, verdict), _WINNERS.get(verdict, "control")
+        detail = f"of {len(summary.cells)}, taken singly"
+        yield KeyFigure(words.capitalize(), str(count), detail, colour)
 
 
 def _differences(labelled: Sequence[tuple[str, Cell]], metrics: str) -> Iterator[Chart]:
     spans = [Range(label, *astuple(c.difference)) for label, c in labelled if c.difference]
     margins = {cell.margin for _, cell in labelled}
     margin = margins.pop() if len(margins) == 1 else None
-    size = (
-        _MOST_ROWS if max((len(span.label) for span in spans), default=0) <= 40 else _MOST_ROWS // 2
-    )
+    size = _MOST_ROWS // 2 if any(len(span.label) > 40 for span in spans) else _MOST_ROWS
     for number, start in enumerate(range(0, len(spans), size), start=1):
         part = spans[start : start + size]
-        which = (
-            f" ({start + 1} to {start + len(part)} of {len(spans)})" if len(spans) > size else ""
-        )
-        title = f"The quantum side's lead, with intervals that hold together at 95%{which}"
+        title = "The quantum side's lead, with intervals that hold together at 95%"
+        if len(spans) > size:
+            title += f" ({start + 1} to {start + len(part)} of {len(spans)})"
         name = f"differences-{number}" if number > 1 else "differences"
         yield Chart(name, title, [Ranges(part, margin)], f"lead in {metrics}", wide=True)
 
@@ -142,27 +137,20 @@ def _shared_notes(labelled: Sequence[tuple[str, Cell]]) -> list[str]:
     return found
 
 
-def curves(rows: Sequence[Row], x: str, y: str, by: str = "model") -> list[Line]:
+def curves(rows: Sequence[Row], x: str, y: str) -> list[Line]:
     return [
         Line([r[x] for r in own], [r[y] for r in own], name, marked=True)
-        for name, own in _grouped(rows, by)
+        for name, own in _grouped(rows, "model")
     ]
 
 
 def timing_section(timing: Sequence[Timing], growth: Sequence[GrowthLaw]) -> Section:
     rows = [asdict(row) for row in timing]
-    charts = [
-        Chart(
-            f"time-{size}",
-            f"Time to fit and predict, against {size}",
-            curves(own, size, "seconds"),
-            size,
-            "seconds",
-            log_x=size == "rows",
-            log_y=True,
-        )
-        for size, own in _grouped(rows, "varied")
-    ]
+    charts = []
+    for size, own in _grouped(rows, "varied"):
+        title = f"Time to fit and predict, against {size}"
+        chart = Chart(f"time-{size}", title, curves(own, size, "seconds"), size, "seconds")
+        charts.append(replace(chart, log_x=size == "rows", log_y=True))
     sentences = [law.sentence for law in growth]
     return Section("Run time", sentences, _filled(Table("timing", rows, digits=4)), charts)
 
@@ -171,8 +159,8 @@ def _filled(*tables: Table) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _factors(cell: Cell) -> Row:
-    return {key: getattr(cell, key) for key in _FACTORS}
+def _fields(record: object, names: Sequence[str]) -> Row:
+    return {name: getattr(record, name) for name in names}
 
 
 def _label(cell: Cell, varied: Sequence[str]) -> str:
@@ -202,28 +190,18 @@ def _across(summary: StudySummary) -> Section:
         title = f"Mean rank{where}. A bar spans the models that cannot be told apart."
         layer = Ranks(names, means, families, ranking.critical_difference)
         charts.append(Chart(f"ranks-{number}", title, [layer], "mean rank; 1 is best", wide=True))
-        shared = {key: getattr(ranking, key) for key in ("preprocessing", "backend", "task")}
+        shared = _fields(ranking, ("preprocessing", "backend", "task"))
         ranks += [shared | asdict(model) for model in ranking.models]
-    overall = [
-        {key: getattr(each, key) for key in _OVERALL} | _ends(each.difference)
-        for each in summary.overall
-    ]
+    overall = [_fields(each, _OVERALL) | _ends(each.difference) for each in summary.overall]
     tables = [Table("overall", overall), Table("ranks", ranks, "Mean ranks", 2, folded=True)]
     return Section("Across the data sets", text, _filled(*tables), charts)
 
 
 def _learning(rows: Sequence[Row]) -> Section:
-    charts = [
-        Chart(
-            f"learning-{k}",
-            name,
-            curves(own, "rows", "score"),
-            "training rows",
-            "score",
-            log_x=True,
-        )
-        for k, (name, own) in enumerate(_grouped(rows, "data"), start=1)
-    ]
+    charts = []
+    for k, (name, own) in enumerate(_grouped(rows, "data"), start=1):
+        lines = curves(own, "rows", "score")
+        charts.append(Chart(f"learning-{k}", name, lines, "training rows", "score", log_x=True))
     return Section("Learning curves", [], _filled(Table("learning-curve", rows)), charts)
 
 

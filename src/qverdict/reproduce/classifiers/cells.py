@@ -19,17 +19,12 @@ _TABLE_1 = {
 }
 _TABLE_2 = {"linear": (91.55, 91.07, 90.20, 88.34), "RBF": (81.01, 82.61, 81.84, 82.72)}
 
-# For each of the paper's back ends: qverdict's equivalent, with and without sampling.
+# For each of the paper's back ends: its label, and qverdict's equivalent with and without sampling.
 _BACKENDS = {
-    "": ("exact", "exact"),
-    "exact": ("exact", "exact"),
-    "shots": ("shots:1024", "exact"),
-    "melbourne": ("noisy:melbourne:1024", "noisy:melbourne"),
-}
-_BACKEND_LABELS = {
-    "exact": ", statevector",
-    "shots": ", simulator",
-    "melbourne": ", Melbourne noise model",
+    "": ("", "exact", "exact"),
+    "exact": ("statevector", "exact", "exact"),
+    "shots": ("simulator", "shots:1024", "exact"),
+    "melbourne": ("Melbourne noise model", "noisy:melbourne:1024", "noisy:melbourne"),
 }
 _SEEDS = {"QSVM": 2, "VQC": 5}
 _ROUNDING = 0.0051  # the paper prints two decimals
@@ -48,7 +43,7 @@ class Cell:
     @property
     def name(self) -> str:
         if self.backend:
-            return self.algorithm + _BACKEND_LABELS[self.backend]
+            return f"{self.algorithm}, {_BACKENDS[self.backend][0]}"
         kernel, comma, scaled = self.algorithm.partition(", ")
         return f"SVM, {kernel[0].upper()}{kernel[1:]} Kernel{comma}{scaled}"
 
@@ -59,7 +54,7 @@ class Cell:
         A hard margin on a sampled kernel fits the shot noise, and what comes out depends on the
         solver. So a QSVM's figure is that of the unsampled kernel.
         """
-        sampled, unsampled = _BACKENDS[self.backend]
+        _, sampled, unsampled = _BACKENDS[self.backend]
         libsvm_stalls = (self.table, self.algorithm) == (2, "linear")
         algorithm = "hyperplane" if libsvm_stalls else self.algorithm
         seeds = range(_SEEDS.get(algorithm, 1))
