@@ -65,18 +65,20 @@ class Backtest:
             f"{option('horizon')}, raise {option('origins')}, or add history."
         )
 
+    @property
+    def histories(self) -> list[np.ndarray]:
+        """The values up to each origin, and last the whole series."""
+        return [*(self.series.values[: end + 1] for end in self.origins), self.series.values]
+
     @cached_property
     def tasks(self) -> dict[str, dict[str, Origin]]:
-        """Each model's tasks: one for each origin, and a last one from the end of the series."""
+        """Each model's tasks, one for each history."""
         tasks: dict[str, dict[str, Origin]] = {}
         for model in self.models:
             group = content_key(implementation(), model, self.features, self.seed)
-            pasts = [
-                self.series.values[: end + 1] for end in [*self.origins, len(self.series.dates)]
-            ]
             tasks[model.name] = {
                 content_key(group, past): Origin(past, model, self.features, self.seed, group)
-                for past in pasts
+                for past in self.histories
             }
         return tasks
 
@@ -111,8 +113,7 @@ class _Scores:
 
     @cached_property
     def pasts(self) -> list[np.ndarray]:
-        ends = [*self.plan.origins, len(self.plan.series.dates)]
-        return [filled(self.plan.series.values[: end + 1, :1]) for end in ends]
+        return [filled(history[:, :1]) for history in self.plan.histories]
 
     @cached_property
     def scaled(self) -> dict[str, np.ma.MaskedArray]:

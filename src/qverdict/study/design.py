@@ -76,15 +76,12 @@ class Design:
     def cells(self) -> list[tuple[Factors, Plan]]:
         """Every combination, with its factors."""
         study, backends = self.study, {backend.name: backend for backend in self._backends}
-        return [
-            (
-                Factors(data, steps, backend, seed),
-                self._plan(self.problems[data], steps, backends[backend], seed),
-            )
-            for data, steps, backend, seed in product(
-                self.problems, study.preprocessing, backends, study.seeds
-            )
-        ]
+        cells = []
+        for factors in product(self.problems, study.preprocessing, backends, study.seeds):
+            data, steps, backend, seed = factors
+            plan = self._plan(self.problems[data], steps, backends[backend], seed)
+            cells.append((Factors(*factors), plan))
+        return cells
 
     @cached_property
     def learning(self) -> list[tuple[str, Plan]]:

@@ -79,9 +79,8 @@ def rankings(groups: Groups) -> Iterator[Ranking]:
                 continue
             table = [[np.mean([s[name] for s in seeds]) for name in names] for seeds in scores]
             found = friedman(np.round(table, 12))
-            ranks = map(
-                ModelRank, names, map(families.__getitem__, names), found.mean_ranks.tolist()
-            )
+            means = zip(names, found.mean_ranks.tolist(), strict=True)
+            ranks = [ModelRank(name, families[name], mean) for name, mean in means]
             yield Ranking(
                 preprocessing=preprocessing,
                 backend=backend,

@@ -1,9 +1,11 @@
 """The metal-insulator phase diagram, as a study that resumes and runs on many cores."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import product
 from numbers import Integral
 from typing import Any
 
@@ -71,27 +73,26 @@ class Ensemble:
                 f"{_MOST_TRANSMISSIONS:,}. Take coarser steps, or run it in parts."
             )
 
-    def tasks(self, disorder: float, size: int) -> dict[str, Cubes]:
+    @cached_property
+    def tasks(self) -> dict[str, Cubes]:
         numbers = tuple(range(self.realisations))
+        parts = [numbers[k : k + _CUBES_PER_TASK] for k in numbers[::_CUBES_PER_TASK]]
         tasks = [
             Cubes(self._magnitudes, disorder, size, part, self.leads, self.seed)
-            for part in (numbers[k : k + _CUBES_PER_TASK] for k in numbers[::_CUBES_PER_TASK])
+            for disorder, size, part in product(self.disorders, self.sizes, parts)
         ]
-        return {content_key(self._implementation, asdict(task)): task for task in tasks}
-
-    @cached_property
-    def _implementation(self) -> str:
-        return implementation()
+        code = implementation()
+        return {content_key(code, asdict(task)): task for task in tasks}
 
     def slopes(self, records: Mapping[str, Record], closed: str) -> pd.DataFrame:
         """Return a row for each point: disorder, energy, slope, error and phase."""
         mirror = np.searchsorted(self._magnitudes, np.abs(self.energies))
+        found = defaultdict(list)
+        for key, task in self.tasks.items():
+            found[task.disorder, task.size].append(records[key]["transmissions"])
         parts = []
         for disorder in self.disorders:
-            by_size = [
-                np.hstack([records[key]["transmissions"] for key in self.tasks(disorder, n)])
-                for n in self.sizes
-            ]
+            by_size = [np.hstack(found[disorder, size]) for size in self.sizes]
             slope, error = scaling_slope(self.sizes, np.stack(by_size, axis=1)[mirror], closed)
             point = {"disorder": disorder, "energy": self.energies}
             parts.append(pd.DataFrame({**point, "slope": slope, "error": error}))
@@ -151,14 +152,8 @@ def phase_diagram(
     check_choice("closed", closed, CLOSED_LEADS)
     axes = _axis(energies, "energies"), _axis(disorders, "disorders"), _axis(sizes, "sizes", int)
     ensemble = Ensemble(*axes, realisations, leads, random_state)
-    tasks = {
-        key: task
-        for disorder in ensemble.disorders
-        for size in ensemble.sizes
-        for key, task in ensemble.tasks(disorder, size).items()
-    }
     with Execution(out, n_jobs, None, progress, scheduler).start(Job("phase diagram")) as runner:
-        runner.complete(tasks)
+        runner.complete(ensemble.tasks)
         slopes = ensemble.slopes(runner.store.records, closed)
         return publish(runner.store, _summary(ensemble, closed, slopes), Result)
 

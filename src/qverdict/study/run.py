@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,17 +12,9 @@ from qverdict.comparison.driver import Judged, run_plans, start_runner
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.verdict import USUAL_MARGIN
 from qverdict.execution.origins import versions
-from qverdict.execution.runner import Execution, Progress
+from qverdict.execution.runner import Execution, Progress, Runner
 from qverdict.records.findings import Remark
-from qverdict.records.study import (
-    Cell,
-    CellScore,
-    Factors,
-    LearningPoint,
-    StudySummary,
-    Timing,
-    Volatility,
-)
+from qverdict.records.study import Cell, CellScore, Factors, LearningPoint, StudySummary, Volatility
 from qverdict.report.wording.study import worded_study
 from qverdict.results.result import Result, publish
 from qverdict.silence import filters_restored
@@ -33,6 +25,7 @@ from qverdict.study.spec import read_study
 from qverdict.study.timing import growth_laws, run_timed
 
 Results = Mapping[Plan, Judged]
+T = TypeVar("T")
 
 
 @filters_restored()
@@ -82,7 +75,7 @@ def run_study(
         cells = [plan for _, plan in design.cells]
         others = [plan for plan in design.plans if plan not in cells]
         results = run_plans(cells, runner, only_scored=others)
-        summary = _summary(design, results, *run_timed(design.timed, runner))
+        summary = _summary(design, results, runner)
         return publish(runner.store, worded_study(summary, len(trials) + len(design.timed)), Result)
 
 
@@ -92,9 +85,9 @@ def design_of(path: str | os.PathLike | Mapping[str, Any] | None, **keys: Any) -
     return Design(read_study(path, keys), Path(path))
 
 
-def _summary(
-    design: Design, results: Results, timing: list[Timing], untimed: list[Remark]
-) -> StudySummary:
+def _summary(design: Design, results: Results, runner: Runner) -> StudySummary:
+    """Take the timings, once no other task is running, and summarise the whole study."""
+    timing, untimed = run_timed(design.timed, runner)
     protocol, drift = design.study.protocol, design.drift
     confidence = 1 - (1 - CONFIDENCE) / max(1, len(design.cells))
     cells = [(factors, results[plan]) for factors, plan in design.cells]
@@ -140,33 +133,21 @@ def _summary(
 
 def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
     alone = judged.summary
-    return Cell(
-        **asdict(factors),
-        metric=alone.metric,
-        margin=alone.margin,
-        split=alone.split,
+    return _record(
+        Cell,
+        alone,
+        factors,
         verdict=judged.board.verdict(confidence),
         difference=judged.board.lead_over("classical", confidence),
         uncorrected_verdict=alone.verdict,
-        models=[
-            CellScore(
-                m.name,
-                m.family,
-                m.score,
-                m.low,
-                m.high,
-                m.one_class,
-                m.cost.circuits,
-                m.cost.shots,
-                m.cost.qpu_seconds,
-                m.failure,
-            )
-            for m in alone.models
-        ],
-        notes=alone.notes,
-        trials=alone.trials,
-        departures=alone.departures,
+        models=[_record(CellScore, model.cost, model) for model in alone.models],
     )
+
+
+def _record(kind: type[T], *sources: object, **given: Any) -> T:
+    """Build a record from the like-named fields of `sources`, of which later ones prevail."""
+    known = {name: value for source in sources for name, value in vars(source).items()} | given
+    return kind(**{field.name: known[field.name] for field in fields(kind)})  # type: ignore[arg-type]
 
 
 def _volatility(design: Design, results: Results) -> Iterator[Volatility]:

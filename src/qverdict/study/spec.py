@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -23,7 +23,9 @@ from qverdict.datasets import Dataset
 from qverdict.errors import InputError
 from qverdict.options import READING, Options, in_study
 
-Count = Annotated[int, Field(ge=1)]
+T = TypeVar("T")
+NonEmpty = Annotated[list[T], Field(min_length=1)]
+ThreeOrMore = Annotated[list[T], Field(min_length=3)]
 Splits = Any
 """A `cv` as `compare` takes it, a scikit-learn splitter's name, or a table with its arguments."""
 
@@ -104,10 +106,10 @@ class Model(_Keys):
     circuit_as: Literal["kernel", "projected", "variational"] | None = None
     observables: Any = None
     name: str | None = None
-    grid: dict[str, Annotated[list[Any], Field(min_length=1)]] | None = None
+    grid: dict[str, NonEmpty[Any]] | None = None
     params: dict[str, Any] = {}
     tune: bool = True
-    scalings: Annotated[list[Literal["standard", "log", "none"]], Field(min_length=1)] | None = None
+    scalings: NonEmpty[Literal["standard", "log", "none"]] | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -128,7 +130,7 @@ class Protocol(_ProtocolOptions):
 
 
 class LearningCurve(_Keys):
-    rows: Annotated[list[Annotated[int, Field(ge=6)]], Field(min_length=1)]
+    rows: NonEmpty[Annotated[int, Field(ge=6)]]
 
 
 class Volatility(_Keys):
@@ -137,15 +139,13 @@ class Volatility(_Keys):
 
 class Drift(_Keys):
     train: Data
-    test: Annotated[list[Data], Field(min_length=1)]
+    test: NonEmpty[Data]
 
 
 class Timing(_Keys):
     models: list[Literal["qsvm", "projected-qsvm", "vqc"]] = ["qsvm", "vqc"]
-    rows: Annotated[list[Annotated[int, Field(ge=10, le=10_000)]], Field(min_length=3)] | None = (
-        None
-    )
-    qubits: Annotated[list[Count], Field(min_length=3)] | None = None
+    rows: ThreeOrMore[Annotated[int, Field(ge=10, le=10_000)]] | None = None
+    qubits: ThreeOrMore[Annotated[int, Field(ge=1)]] | None = None
 
     @model_validator(mode="after")
     def _varies_something(self) -> Self:
@@ -157,10 +157,10 @@ class Timing(_Keys):
 class Study(_Keys):
     name: str | None = None
     data: list[Data] = []
-    preprocessing: Annotated[list[str], Field(min_length=1)] = ["none"]
-    models: Annotated[list[Model], Field(min_length=1)] | None = None
-    backends: Annotated[list[Any], Field(min_length=1)] = ["exact"]
-    seeds: Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1)] = [0]
+    preprocessing: NonEmpty[str] = ["none"]
+    models: NonEmpty[Model] | None = None
+    backends: NonEmpty[Any] = ["exact"]
+    seeds: NonEmpty[Annotated[int, Field(ge=0)]] = [0]
     protocol: Protocol = Protocol()
     learning_curve: LearningCurve | None = None
     volatility: Volatility | None = None
@@ -179,14 +179,12 @@ class Study(_Keys):
             ]
         if info.field_name == "models":
             return given.split(",") if isinstance(given, str) else given
-        return (
-            [
-                {"name": f"data {k}", "source": each} if isinstance(each, tuple) else each
-                for k, each in enumerate(given, start=1)
-            ]
-            if isinstance(given, list)
-            else given
-        )
+        if not isinstance(given, list):
+            return given
+        return [
+            {"name": f"data {k}", "source": each} if isinstance(each, tuple) else each
+            for k, each in enumerate(given, start=1)
+        ]
 
     @field_validator("data", "preprocessing", "backends", "seeds")
     @classmethod

@@ -88,9 +88,8 @@ def growth_laws(rows: Sequence[Timing]) -> Iterator[GrowthLaw]:
         if len(own) < 3:
             continue
         sizes, seconds = np.transpose(own)
-        (power, power_misfit), (rate, rate_misfit) = (
-            _fit(x, seconds) for x in (np.log(sizes), sizes)
-        )
+        power, power_misfit = _fit(np.log(sizes), seconds)
+        rate, rate_misfit = _fit(sizes, seconds)
         law = GrowthLaw(model, varied, "power", power, sentence="")
         if varied == "qubits" and rate_misfit < power_misfit:
             law = replace(law, law="exponential", value=float(np.exp(rate)))
