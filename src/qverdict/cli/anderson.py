@@ -3,13 +3,12 @@
 import math
 from typing import Annotated
 
-import typer
-
 from qverdict.cli import options
 from qverdict.cli.console import show, trial_progress
+from qverdict.cli.options import flag
 from qverdict.errors import InputError
 
-_Values = Annotated[str, typer.Option(help="A list, or FIRST:LAST:STEP.", metavar="VALUES")]
+_Values = Annotated[str, flag("A list, or FIRST:LAST:STEP.", "VALUES")]
 _MOST_VALUES = 10_000
 
 
@@ -17,10 +16,10 @@ def anderson(
     energies: _Values = "-10:10:0.25",
     disorders: _Values = "0:40:1",
     sizes: _Values = "6,10,14",
-    realisations: Annotated[int, typer.Option(help="Cubes for each point.", metavar="N")] = 100,
-    leads: Annotated[str, typer.Option(help="clean or disordered.", metavar="KIND")] = "clean",
+    realisations: Annotated[int, flag("Cubes for each point.", "N")] = 100,
+    leads: Annotated[str, flag("clean or disordered.", "KIND")] = "clean",
     closed: Annotated[
-        str, typer.Option(help="Cubes with closed leads: skip, or count as zero.", metavar="HOW")
+        str, flag("Cubes with closed leads: skip, or count as zero.", "HOW")
     ] = "skip",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
@@ -31,7 +30,6 @@ def anderson(
     """Compute the metal-insulator phase diagram of a disordered cube."""
     from qverdict.study.phase_diagram import phase_diagram
 
-    folder = options.results_folder(out, "phase-diagram")
     with trial_progress() as progress:
         result = phase_diagram(
             _numbers(energies),
@@ -43,7 +41,7 @@ def anderson(
             random_state=seed,
             n_jobs=jobs,
             scheduler=scheduler,
-            out=folder,
+            out=options.results_folder(out, "phase-diagram"),
             progress=progress,
         )
     show(result, json)

@@ -1,26 +1,24 @@
 """`qverdict compare`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from qverdict.cli import options
 from qverdict.cli.console import note, show, trial_progress
+from qverdict.cli.options import flag
 from qverdict.comparison.compare import OPTIONS
 from qverdict.errors import InputError
 from qverdict.options import READING
 
-_own = options.panel("Your own circuit")
+_own = partial(flag, panel="Your own circuit")
 
 
 @options.with_flags(reading=READING, chosen=OPTIONS)
 def compare(
     data: options.Data,
-    target: Annotated[
-        str | None, typer.Option(help="The column to predict.", metavar="COL")
-    ] = None,
+    target: Annotated[str | None, flag("The column to predict.", "COL")] = None,
     models: options.Models = None,
     circuit: Annotated[
         list[Path] | None,
@@ -35,18 +33,14 @@ def compare(
     ] = None,
     backend: Annotated[
         str,
-        typer.Option(
-            help="exact, shots:1024, noisy:melbourne or ibm:DEVICE. Several, with commas between, "
+        flag(
+            "exact, shots:1024, noisy:melbourne or ibm:DEVICE. Several, with commas between, "
             "are shown side by side.",
-            metavar="SPEC",
+            "SPEC",
         ),
     ] = "exact",
     budget: Annotated[
-        str,
-        typer.Option(
-            help="The most to spend on a device: QPU time, such as 10min, or shots.",
-            metavar="TIME|SHOTS",
-        ),
+        str, flag("The most to spend on a device: QPU time, such as 10min, or shots.", "TIME|SHOTS")
     ] = "0",
     *,
     reading: dict[str, Any],

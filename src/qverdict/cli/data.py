@@ -8,6 +8,7 @@ from rich.table import Table
 
 from qverdict.cli import options
 from qverdict.cli.console import deliver, note, stdout
+from qverdict.cli.options import flag
 from qverdict.errors import InputError
 from qverdict.execution.folder import write_output
 
@@ -16,14 +17,10 @@ def data(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="The data set to write.")
     ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(help="A new CSV file.", show_default="standard output", metavar="FILE"),
-    ] = None,
+    out: Annotated[Path | None, flag("A new CSV file.", "FILE", default="standard output")] = None,
     settings: options.Set = None,
     plot: Annotated[
-        Path | None,
-        typer.Option(help="Draw it, to a PNG or SVG file: for counties, a map.", metavar="FILE"),
+        Path | None, flag("Draw it, to a PNG or SVG file: for counties, a map.", "FILE")
     ] = None,
 ) -> None:
     """List the built-in data sets, or write one as CSV."""

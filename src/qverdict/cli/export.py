@@ -8,6 +8,7 @@ import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import deliver, note
+from qverdict.cli.options import flag
 from qverdict.options import FORMAT
 
 
@@ -21,13 +22,9 @@ class Format(StrEnum):
 def export(
     model: options.Model,
     format: Annotated[Format, typer.Option(help="The rule, a page that runs it, or the circuits.")],
-    out: Annotated[
-        Path | None, typer.Option(help="The file.", show_default="standard output", metavar="PATH")
-    ] = None,
-    data: Annotated[
-        str | None, typer.Option(help="Held-out rows to evaluate the rule on.", metavar="FILE")
-    ] = None,
-    target: Annotated[str | None, typer.Option(help="Their labels.", metavar="COL")] = None,
+    out: Annotated[Path | None, flag("The file.", "PATH", default="standard output")] = None,
+    data: Annotated[str | None, flag("Held-out rows to evaluate the rule on.", "FILE")] = None,
+    target: Annotated[str | None, flag("Their labels.", "COL")] = None,
     *,
     reading: dict[str, Any],
 ) -> None:

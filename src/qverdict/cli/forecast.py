@@ -1,30 +1,24 @@
 """`qverdict forecast`."""
 
+from functools import partial
 from typing import Annotated, Any
-
-import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import note, show, trial_progress
+from qverdict.cli.options import flag
 from qverdict.options import FORMAT, USUAL_ORIGINS
 
-_rows = options.panel("Choosing the series")
+_rows = partial(flag, panel="Choosing the series")
 
 
 @options.with_flags(reading=FORMAT)
 def forecast(
     data: options.Data,
-    target: Annotated[
-        str | None, typer.Option(help="The column to forecast.", metavar="COL")
-    ] = None,
-    date: Annotated[str | None, typer.Option(help="The column of dates.", metavar="COL")] = None,
-    horizon: Annotated[
-        int | None, typer.Option(help="Steps ahead.", show_default="up to 7", metavar="N")
-    ] = None,
+    target: Annotated[str | None, flag("The column to forecast.", "COL")] = None,
+    date: Annotated[str | None, flag("The column of dates.", "COL")] = None,
+    horizon: Annotated[int | None, flag("Steps ahead.", "N", default="up to 7")] = None,
     models: options.Models = None,
-    origins: Annotated[
-        int, typer.Option(help="The most origins to test from.", metavar="N")
-    ] = USUAL_ORIGINS,
+    origins: Annotated[int, flag("The most origins to test from.", "N")] = USUAL_ORIGINS,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     out: options.Out = None,

@@ -1,6 +1,7 @@
 """Flags that several subcommands share, and flags that are generated from declared options."""
 
 import inspect
+import json
 import os
 import re
 from collections.abc import Callable
@@ -12,24 +13,27 @@ import typer
 
 from qverdict.comparison.compare import OPTIONS
 from qverdict.errors import InputError
+from qverdict.execution.folder import DefaultFolder
 from qverdict.options import Option, Options
 
 
-def panel(name: str) -> Callable[[str, str], Any]:
-    """Return a function of (help, metavar) that makes a flag, which --help lists under `name`."""
-    return lambda help, metavar: typer.Option(help=help, metavar=metavar, rich_help_panel=name)
+def flag(help: str, metavar: str, default: str = "", panel: str | None = None) -> Any:
+    """Return a flag that takes a value. `default` describes its default value in --help."""
+    return typer.Option(
+        help=help, metavar=metavar, show_default=default or True, rich_help_panel=panel
+    )
 
 
 def flag_for(name: str, option: Option) -> Any:
     """Return the annotation that makes Typer offer `option` as a flag."""
-    flag = typer.Option(
+    declared = typer.Option(
         option.flag or f"--{name.replace('_', '-')}",
         help=option.help,
         metavar=option.metavar,
         rich_help_panel=option.panel,
         show_default=option.shown_default or True,
     )
-    return Annotated[str | None if option.type is Any else option.type, flag]
+    return Annotated[str | None if option.type is Any else option.type, declared]
 
 
 def with_flags(**groups: Options) -> Callable[[Callable], Callable]:
@@ -68,10 +72,7 @@ Data = Annotated[
     ),
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .qv file.")]
-Models = Annotated[
-    str | None,
-    typer.Option(help="Names with commas between, or all.", show_default="default", metavar="A,B"),
-]
+Models = Annotated[str | None, flag("Names with commas between, or all.", "A,B", default="default")]
 Set = Annotated[
     list[str] | None,
     typer.Option(
@@ -81,19 +82,13 @@ Set = Annotated[
 Seed: Any = flag_for("random_state", OPTIONS["random_state"])
 Jobs: Any = flag_for("n_jobs", OPTIONS["n_jobs"])
 Scheduler = Annotated[
-    str | None,
-    typer.Option(help="A Dask cluster: its address, or its scheduler file.", metavar="ADDRESS"),
+    str | None, flag("A Dask cluster: its address, or its scheduler file.", "ADDRESS")
 ]
-Out = Annotated[
-    Path | None,
-    typer.Option(help="The results folder.", show_default="qverdict-results/NAME", metavar="DIR"),
-]
+Out = Annotated[Path | None, flag("The results folder.", "DIR", default="qverdict-results/NAME")]
 Json = Annotated[bool, typer.Option("--json", help="Print the summary as one JSON document.")]
 
 
 def results_folder(out: Path | None, name: str) -> os.PathLike:
-    from qverdict.execution.folder import DefaultFolder
-
     return out or DefaultFolder(name)
 
 
@@ -101,16 +96,15 @@ def stem(name: str) -> str:
     return Path(re.sub(r"(?<=\w)\.(gz|bz2|xz|zip)$", "", name)).stem
 
 
-def pairs(items: list[str] | None, flag: str) -> dict[str, str]:
+def pairs(items: list[str] | None, name: str) -> dict[str, str]:
     for item in items or ():
         if "=" not in item:
-            raise InputError(f"Write {flag} as NAME=VALUE, not {item!r}.")
+            raise InputError(f"Write {name} as NAME=VALUE, not {item!r}.")
     return {item.partition("=")[0].strip(): item.partition("=")[2].strip() for item in items or ()}
 
 
 def builtin_options(items: list[str] | None) -> dict[str, Any]:
     """Parse the values of --set: numbers, true and false as such, and anything else as text."""
-    import json
 
     def typed(text: str) -> Any:
         try:

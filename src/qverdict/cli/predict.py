@@ -7,6 +7,7 @@ import typer
 
 from qverdict.cli import options
 from qverdict.cli.console import deliver, note
+from qverdict.cli.options import flag
 from qverdict.options import FORMAT
 
 
@@ -14,13 +15,9 @@ from qverdict.options import FORMAT
 def predict(
     model: options.Model,
     data: options.Data,
-    out: Annotated[
-        Path | None,
-        typer.Option(help="A CSV file.", show_default="standard output", metavar="FILE"),
-    ] = None,
+    out: Annotated[Path | None, flag("A CSV file.", "FILE", default="standard output")] = None,
     carry: Annotated[
-        list[str] | None,
-        typer.Option(help="Copy this column, such as an ID, to the output.", metavar="COL"),
+        list[str] | None, flag("Copy this column, such as an ID, to the output.", "COL")
     ] = None,
     proba: Annotated[
         bool, typer.Option("--proba", help="Also write each class's probability.")
