@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.datasets import load_breast_cancer, load_iris, load_wine
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from qverdict import Contender, QuantumKernel, QuantumSVC, compare, diagnose
 from qverdict.backends import Shots
 from qverdict.datasets import load_builtin
+from qverdict.errors import InputError
 from qverdict.reproduce.classifiers.recipe import rows_of
 
 QUICK = {"repeats": 1, "n_jobs": 1, "timeout": None}
@@ -111,3 +112,17 @@ def test_the_geometric_difference_is_small_and_does_not_follow_the_seed():
     found = [diagnose(X, y, QuantumKernel(bandwidth=0.1), random_state=s) for s in range(2)]
     assert found[0].geometric_difference == pytest.approx(found[1].geometric_difference)
     assert found[0].geometric_difference < 5
+
+
+@pytest.mark.parametrize(
+    "rows", [slice(0, None, 15), slice(0, 101)], ids=["ten rows", "rare class"]
+)
+def test_a_table_too_small_for_a_comparison_is_diagnosed(rows):
+    X, y = load_iris(return_X_y=True)
+    assert diagnose(X[rows], y[rows]).alignment > 0.5
+
+
+def test_a_classifier_for_a_continuous_target_is_named():
+    X = load_iris().data
+    with pytest.raises(InputError, match="QuantumSVC is not a model for a regression"):
+        diagnose(X[:, :3], X[:, 3], QuantumSVC())

@@ -34,7 +34,7 @@ from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.records.comparison import ModelDiagnosis
 from qverdict.report.wording.comparison import entanglement_sentences
 from qverdict.silence import filters_restored
-from qverdict.stats.sampling import quantile_strata, stratified_sample
+from qverdict.stats.sampling import Fold, grouped_folds, quantile_strata, stratified_sample
 
 _FOLDS = 5
 
@@ -128,13 +128,15 @@ def diagnose(
     model = clone(model).set_params(**dict.fromkeys(settings_named(model, "backend")))
     settings = Settings(metric_for(problem.task, metric), _FOLDS, repeats=1, seed=random_state)
     contenders = lineup([(type(model).__name__, model)], [], [Exact()], problem.n_encoded)
-    plan = Plan(problem, contenders, settings)
+    plan = Plan(problem, contenders, settings, _small_folds(problem, random_state))
     with metered(alone=True), start_runner(Execution(n_jobs=1, timeout=None), [plan]) as runner:
         judged = run_plans([plan], runner, {"entanglement": partial(Controls, always=True)})[plan]
         if (explaining := explanation(plan, judged.board, runner)) is None:
             raise InputError(f"The kernel has no diagnosis: {judged.board.entries[0].failure}")
         found, gram, rbf_gram = explaining.measure(fitted)
-    entanglement = " ".join(entanglement_sentences(judged.follow_ups["entanglement"], _FOLDS))
+    entanglement = " ".join(
+        entanglement_sentences(judged.follow_ups["entanglement"], len(plan.splits))
+    )
     found = replace(found, sentences=[*found.sentences, entanglement])
     return Diagnosis(**vars(found), entanglement=entanglement, gram=gram, rbf_gram=rbf_gram)
 
@@ -153,3 +155,11 @@ def _sampled(X: Any, y: Any, groups: Any, task: str | None, seed: int) -> Proble
         groups = column_of(groups, "groups", len(rows)).iloc[sample]
     data = Dataset("X", table.iloc[sample], target.iloc[sample], groups, kept=tuple(table))
     return make_problem(data, task="classification" if classes else "regression")
+
+
+def _small_folds(problem: Problem, seed: int) -> list[Fold] | None:
+    """Return folds for a table with a class too small for a comparison's own, or else None."""
+    if not problem.classes or np.bincount(problem.y).min() >= _FOLDS:
+        return None
+    groups = np.arange(len(problem.y)) if problem.groups is None else problem.groups
+    return grouped_folds(problem.y, groups, _FOLDS, np.random.default_rng(seed))

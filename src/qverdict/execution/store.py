@@ -15,7 +15,7 @@ from qverdict.execution.folder import DefaultFolder, Folder, Job, hashed
 from qverdict.execution.tasks import Record
 from qverdict.files import as_json
 
-FORMAT = 2
+FORMAT = 3
 
 _LINE_START = b'{"format":'
 

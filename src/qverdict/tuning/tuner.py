@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
 from qverdict.arrays import check_magnitude
+from qverdict.errors import InputError
 from qverdict.estimators.calibration import Calibration, fit_calibration
 from qverdict.estimators.fitting import sized_for, take_rows
 from qverdict.estimators.open_settings import fill
@@ -48,6 +49,10 @@ class Tuner:
 
     def search(self, folds: InnerFolds) -> Racer:
         """Return the finished race. Its best candidate is the setting to fit."""
+        wrong_kind = is_regressor if self._has_classes else is_classifier
+        if isinstance(self.estimator, BaseEstimator) and wrong_kind(self.estimator):
+            task = "classification" if self._has_classes else "regression"
+            raise InputError(f"{type(self.estimator).__name__} is not a model for a {task}.")
         racer, search = Racer(self.recipe.budget), self.recipe.search
         with silenced():
             for scaling in self._scalings():
