@@ -4,19 +4,22 @@ from functools import partial
 
 import numpy as np
 import pytest
-from qiskit import QuantumCircuit
+from qiskit import QuantumCircuit, qasm3, transpile
 from qiskit.circuit import ParameterVector
-from qiskit.circuit.library import zz_feature_map
+from qiskit.circuit.library import z_feature_map, zz_feature_map
+from qiskit.transpiler import CouplingMap
 from qiskit_machine_learning.circuit.library import raw_feature_vector
 from sklearn.model_selection import GridSearchCV
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import qverdict
 from qverdict import Contender, Grid, ParametricCircuit, QuantumKernel, QuantumSVC
 from qverdict.circuits.feature_maps import feature_map_circuit
-from qverdict.circuits.separable import entanglement_of
+from qverdict.comparison.entanglement import entanglement_of
 from qverdict.datasets import load_builtin
+from qverdict.errors import InputError
 from qverdict.models.unentangled import unentangled
 
 compare = partial(qverdict.compare, repeats=1, n_jobs=1, timeout=None, refit=False)
@@ -71,8 +74,8 @@ def test_a_control_that_still_runs_entangling_gates_is_not_used():
 @pytest.mark.parametrize(
     ("model", "n_features", "reason"),
     [
-        (QuantumSVC("amplitude", reps=1), 2, "no entangling gate"),
-        (QuantumSVC("zz"), 1, "no entangling gate"),
+        (QuantumSVC("amplitude", reps=1), 2, "no entanglement"),
+        (QuantumSVC("zz"), 1, "no entanglement"),
         (QuantumSVC("amplitude", reps=1), 4, "inseparable encoding"),
         (QuantumSVC(raw_feature_vector(4)), 4, "inseparable encoding"),
         (QuantumSVC("heisenberg"), 3, "inseparable encoding"),
@@ -143,3 +146,81 @@ def test_a_split_whose_model_has_no_control_counts_as_no_gain():
     assert 0 < selected.sum() < 5
     assert result.summary.over_control.estimate == pytest.approx(gains.mean())
     assert "count as no gain" in entanglement(result).findings[0]
+
+
+def from_text(gates, n_inputs=2):
+    inputs = "".join(f"input float x{k};" for k in range(n_inputs))
+    text = f'OPENQASM 3; include "stdgates.inc"; {inputs} qubit[{n_inputs}] q; {gates}'
+    return ParametricCircuit(qasm3.loads(text))
+
+
+SWAP = "cx q[0], q[1]; cx q[1], q[0]; cx q[0], q[1];"
+
+
+@pytest.mark.parametrize(
+    ("gates", "kind"),
+    [
+        (f"ry(x0) q[0]; {SWAP} ry(x1) q[0];", "absent"),
+        ("x q[1]; ry(x0) q[0]; cz q[0], q[1]; ry(-x0) q[0]; ry(x1) q[1];", "absent"),
+        (f"ry(x0) q[0]; {SWAP} ry(x1) q[0]; cz q[0], q[1];", "inseparable"),
+        ("ry(x0) q[0]; ry(x1) q[1]; cz q[0], q[1]; ry(-x0) q[0];", "inseparable"),
+        ("ry(x0) q[0]; ry(x1) q[1]; cz q[0], q[1]; ry(x0) q[0];", "removable"),
+    ],
+    ids=["swap", "classical control bit", "merged features", "cancelled feature", "sound"],
+)
+def test_the_states_decide_and_not_the_gates(gates, kind):
+    assert entanglement_of(from_text(gates)) == kind
+
+
+@pytest.mark.parametrize(
+    ("settings", "has_control"),
+    [({"observables": ["IZ"]}, False), ({"readout": "first"}, True), ({}, True)],
+)
+def test_a_control_must_be_able_to_read_every_feature(settings, has_control, rng):
+    rows = rng.uniform(-1, 1, (90, 2))
+    model = qverdict.VariationalClassifier("angle", "strongly_entangling", **settings)
+    result = compare(rows, rows[:, 1] > 0, [model, "unentangled-qsvm"], folds=3)
+    assert (result.summary.over_control is not None) == has_control
+    assert entanglement(result).status == "attention"
+
+
+def test_a_transpiled_circuit_has_no_control():
+    line = CouplingMap.from_line(3)
+    routed = transpile(zz_feature_map(3), basis_gates=["rz", "sx", "cx"], coupling_map=line)
+    result = compare(X, y, [routed, "unentangled-qsvm"], folds=3)
+    assert result.summary.over_control is None
+    assert "before transpiling" in entanglement(result).findings[0]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "values"),
+    [
+        (LITERAL, {"feature_map": [z_feature_map(3), zz_feature_map(3, entanglement="linear")]}),
+        (Pipeline([("m", QuantumSVC())]), {"m": [QuantumSVC("z", C=1.0), LITERAL]}),
+        (make_pipeline(StandardScaler(), LITERAL), {"standardscaler": [StandardScaler(), None]}),
+        (SVC(), {"kernel": [QuantumKernel("z"), QuantumKernel()], "gamma": ["scale"]}),
+    ],
+    ids=["circuits", "models", "steps", "kernels"],
+)
+def test_a_grid_of_objects_has_its_control_surrogate_and_diagnosis(estimator, values):
+    mine = Contender("mine", estimator, search=Grid(values), scalings=None)
+    result = compare(X, y, [mine, "rbf-svm"], refit=True)
+    assert result.verdict == "quantum_better"
+    assert result.summary.over_surrogate is not None
+    assert result.diagnostics["score"] == result.table["score"][0]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"estimator": Pipeline([("m", LITERAL)]), "search": Grid({"m": [LITERAL, SVC()]})},
+        {
+            "estimator": GridSearchCV(
+                SVC(kernel=QuantumKernel()), {"kernel": [QuantumKernel(), "rbf"]}
+            )
+        },
+    ],
+)
+def test_a_grid_of_both_sides_is_refused(given):
+    with pytest.raises(InputError, match="both quantum and classical"):
+        Contender("mine", **given)

@@ -126,3 +126,11 @@ def test_a_classifier_for_a_continuous_target_is_named():
     X = load_iris().data
     with pytest.raises(InputError, match="QuantumSVC is not a model for a regression"):
         diagnose(X[:, :3], X[:, 3], QuantumSVC())
+
+
+def test_the_retuned_kernel_has_no_budget():
+    data = load_builtin("engineered")
+    X, y = data.X[:150], data.y[:150]
+    found = compare(X, y, [Contender("m", QuantumSVC(), budget=1)], **QUICK).diagnostics
+    assert found["retuned_score"] == compare(X, y, ["qsvm"], **QUICK).table["score"][0]
+    assert found["retuned_score"] > found["score"]

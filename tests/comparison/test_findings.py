@@ -77,7 +77,7 @@ def test_a_note_that_models_share_is_said_once():
 
 
 def test_the_entanglement_check_gives_each_models_reason(result):
-    without = [NoControl("b", "other library", 1), NoControl("c", "no entangling gate", 1)]
+    without = [NoControl("b", "other library", 1), NoControl("c", "no entanglement", 1)]
     found = Entanglement(Interval(0.1, -0.1, 0.3), {"a": 3}, without)
     summary = replace(result.summary, findings=replace(result.summary.findings, entanglement=found))
     (check,) = (c for c in worded_comparison(summary).checks if c.name == "Entanglement")

@@ -49,6 +49,9 @@ class ParametricCircuit:
     (2, 4)
     """
 
+    transpiled = False
+    """The circuit was laid out for a device, so its gates are no longer the user's own."""
+
     def __init__(
         self,
         circuit: QuantumCircuit,
@@ -61,6 +64,7 @@ class ParametricCircuit:
         small, measured, numberings = compact(circuit)
         found = None if observables is None else read_observables(observables, numberings)
         self._hold(small, inputs, weights, measured, found, numberings)
+        self.transpiled = circuit.layout is not None
 
     @classmethod
     def verbatim(

@@ -11,25 +11,19 @@ from qiskit.circuit.library import RYGate, RZGate
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.circuits.lowering import standard_name
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.records.trial import Entanglement
 
 Step = tuple[Any, tuple[int, ...]]
 
 
-@lru_cache(maxsize=64)
-def entanglement_of(circuit: ParametricCircuit) -> Entanglement:
-    """Return whether the circuit has entangling gates, and whether it has a form without them.
-
-    It has none if some feature enters only through such gates, as amplitudes do.
-    """
+def enters_only_by_entangling(circuit: ParametricCircuit) -> bool:
+    """Return True if some feature enters through entangling gates alone, as amplitudes do."""
     steps = _steps_of(circuit)
-    if not (dropped := _entangling(steps, circuit.circuit.num_qubits)):
-        return "absent"
+    dropped = _entangling(steps, circuit.circuit.num_qubits)
     every, kept = (
         {p for k in places for angle in steps[k][0].params for p in _parameters(angle)}
         for places in (range(len(steps)), set(range(len(steps))) - dropped)
     )
-    return "inseparable" if (every - kept) & set(circuit.inputs) else "removable"
+    return bool((every - kept) & set(circuit.inputs))
 
 
 @lru_cache(maxsize=64)

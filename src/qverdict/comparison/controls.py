@@ -12,7 +12,7 @@ from qverdict.comparison.trial import Trial
 from qverdict.estimators.protocol import NativeModel
 from qverdict.models.contender import Contender
 from qverdict.models.registry import BY_TASK
-from qverdict.models.unentangled import unentangled
+from qverdict.models.unentangled import is_transpiled, unentangled
 from qverdict.records.findings import Entanglement, NoControl, NoControlReason
 from qverdict.records.summary import parse
 from qverdict.records.trial import Outcome
@@ -61,7 +61,7 @@ class Controls:
         users = [e.contender for e in self.board.members("control") if e.name not in built_in]
         found: dict[str, Contender | None] = {}
         for model in (entry.contender for entry in self.board.members("quantum")):
-            if own := unentangled(model):
+            if not is_transpiled(model) and (own := unentangled(model)):
                 found[model.name] = self.board.equivalent(own)
             else:
                 found[model.name] = users[0] if users and not model.caveat else None
@@ -71,7 +71,9 @@ class Controls:
         """Return why the model has no control on this split, or None if it has one."""
         ran = entry.outcomes[split].entanglement
         if ran == "absent":
-            return "no entangling gate"
+            return "no entanglement"
+        if is_transpiled(entry.contender):
+            return None if self.of_model[entry.name] else "transpiled"
         if ran == "inseparable":
             return "inseparable encoding"
         if self.of_model[entry.name]:

@@ -16,7 +16,7 @@ from qverdict.comparison.controls import Controls
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.trial import Trial
-from qverdict.estimators.inspection import describe, main_part
+from qverdict.estimators.inspection import describe, main_part, tags_of
 from qverdict.estimators.protocol import Description
 from qverdict.execution.keys import content_key
 from qverdict.execution.runner import Runner
@@ -32,6 +32,7 @@ from qverdict.records.trial import Candidate
 from qverdict.report.wording.diagnosis import worded_diagnosis
 from qverdict.stats import kernels
 from qverdict.stats.sampling import stratified_sample
+from qverdict.tuning.proposals import Proposal
 
 ROWS = 400
 """A kernel is measured on a sample of this many rows."""
@@ -107,7 +108,7 @@ def explanation(plan: Plan, board: Scoreboard, runner: Runner) -> Explanation | 
     The kernel is scored beside a tuned RBF kernel, and beside itself with a tuned scaling and
     bandwidth. Those two run here, on the plan's splits, unless the line-up has them already.
     """
-    entries = [e for e in board.members("quantum") if e.contender.tags.has_quantum_kernel]
+    entries = [e for e in board.members("quantum") if tags_of(_as_chosen(e)).has_quantum_kernel]
     if not entries:
         return None
     entry, regression = max(entries, key=lambda e: e.inner_score), not plan.problem.classes
@@ -142,17 +143,25 @@ def svm_on(kernel: QuantumKernel, regression: bool) -> Any:
 
 def _retuned(entry: Entry, regression: bool) -> Contender:
     """Return the model's feature map, after any steps of its pipeline, with all else left open."""
-    model, estimator = entry.contender, clone(entry.contender.estimator)
-    if model.search:
-        estimator.set_params(**_usual(entry).params)
+    model, estimator = entry.contender, clone(_as_chosen(entry))
     before, main = main_part(estimator)
     if isinstance(main, QuantumKernel):
         main = svm_on(main, regression)
         estimator = Pipeline([*before, ("retuned", main)]) if before else main
     main.set_params(**dict.fromkeys(("bandwidth", "gamma", "C", "scaling"), "auto"))
-    scalings = None if model.recipe.scalings is None else "auto"
-    changes: dict[str, Any] = {"estimator": estimator, "search": None, "scalings": scalings}
-    return replace(model, name=f"retuned {model.name}", **changes)
+    scalings: Any = None if model.recipe.scalings is None else "auto"
+    name = f"retuned {model.name}"
+    return replace(
+        model, name=name, estimator=estimator, search=None, scalings=scalings, budget=None
+    )
+
+
+def _as_chosen(entry: Entry) -> Any:
+    """Return the model's estimator, with the values that a grid of the user's chose most often."""
+    model = entry.contender
+    if model.search is None:
+        return model.estimator
+    return Proposal(model.estimator, model.search.params_of(_usual(entry))).model()
 
 
 def _finished_control(plan: Plan, board: Scoreboard, entry: Entry, runner: Runner) -> Entry | None:
@@ -170,10 +179,11 @@ def _finished_control(plan: Plan, board: Scoreboard, entry: Entry, runner: Runne
 def _usual(entry: Entry) -> Candidate:
     """Return the setting of median width, among those of the kind that most splits chose."""
     chosen = [outcome.chosen for outcome in entry.outcomes]
-    kinds = [(c.scaling, c.per_feature, c.params.get("entanglement")) for c in chosen]
+    kinds = [(c.scaling, c.per_feature, c.position, c.params.get("entanglement")) for c in chosen]
     usual = Counter(kinds).most_common(1)[0][0]
     alike = [candidate for candidate, kind in zip(chosen, kinds, strict=True) if kind == usual]
-    alike.sort(key=lambda c: [np.mean(c.params.get(name, 0)) for name in ("bandwidth", "gamma")])
+    if alike[0].position is None:
+        alike.sort(key=lambda c: [np.mean(c.params.get(n, 0)) for n in ("bandwidth", "gamma")])
     return alike[len(alike) // 2]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from qverdict.backends import metered
-from qverdict.circuits.separable import entanglement_of
+from qverdict.comparison.entanglement import entanglement_in
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split
@@ -22,14 +22,12 @@ from qverdict.execution.tasks import Failure
 from qverdict.metrics import Predictions, Response
 from qverdict.models.contender import Contender
 from qverdict.records.summary import as_document
-from qverdict.records.trial import Candidate, Entanglement, Outcome, Reduction, best
+from qverdict.records.trial import Candidate, Outcome, Reduction, best
 from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import Fold
 from qverdict.tuning.folds import InnerFolds
 from qverdict.tuning.racer import Racer
 from qverdict.tuning.tuner import Tuner
-
-_MOST_ENTANGLED_FIRST: tuple[Entanglement, ...] = ("inseparable", "removable", "absent")
 
 
 @dataclass(frozen=True)
@@ -62,7 +60,7 @@ class Trial:
             found = replace(found, probabilities=self.calibration(race)(found))
         elif wanted == "scores" and found.scores is found.probabilities is None:
             notes.append("It has no decision_function or predict_proba, so its labels were ranked.")
-        description, ran = describe(model), set(map(entanglement_of, meter.circuits))
+        description = describe(model)
         losses = description.losses if split.repeat == split.fold == 0 else []
         outcome = Outcome(
             model=self.contender.name,
@@ -87,7 +85,7 @@ class Trial:
                 for _, warning in caught
                 if isinstance(warning, ReductionWarning)
             ],
-            entanglement=next((kind for kind in _MOST_ENTANGLED_FIRST if kind in ran), None),
+            entanglement=entanglement_in(list(meter.circuits), description.observables),
         )
         return as_document(outcome)
 

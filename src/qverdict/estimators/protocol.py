@@ -8,6 +8,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from qverdict.backends.protocol import Limits
+from qverdict.engine.observables import Observables
 from qverdict.estimators.decisions import respond_by_methods
 from qverdict.metrics import Predictions, Response
 from qverdict.records.comparison import Drawing
@@ -47,6 +48,8 @@ class Description:
     """Turns rows of the table into the inputs of its circuit."""
     angles: Callable[[np.ndarray], np.ndarray] | None = None
     """Turns those inputs into the angle of each gate that a feature enters."""
+    observables: Observables | None = None
+    """What it would read of its circuit without entanglement, if not every qubit."""
     gradient_variance: float | None = None
     losses: Sequence[float] = ()
     """Its training loss after each iteration."""

@@ -5,11 +5,14 @@ from functools import cached_property
 from typing import Any, Literal
 
 from sklearn.base import BaseEstimator
+from sklearn.model_selection import GridSearchCV, ParameterGrid
 
 from qverdict.errors import InputError, check_choice, check_count
 from qverdict.estimators.inspection import tags_of
+from qverdict.estimators.open_settings import parts_of
 from qverdict.estimators.protocol import NativeModel, Tags
 from qverdict.models.qiskit_ml import adopted
+from qverdict.tuning.proposals import Proposal
 from qverdict.tuning.recipes import Recipe, Scalings, recipe_of
 from qverdict.tuning.search import Search
 
@@ -91,12 +94,35 @@ class Contender:
         methods = ("fit", "predict", "get_params")
         if isinstance(own, type) or not all(hasattr(self.estimator, m) for m in methods):
             raise InputError(f"{own!r} is neither a model's name nor an estimator instance.")
-        for name in ("family", "quadratic", "caveat"):
+        if self.family is None:
+            vars(self)["family"] = self._searched_family()
+        for name in ("quadratic", "caveat"):
             if getattr(self, name) is None:
                 vars(self)[name] = getattr(self.tags, name)
         check_choice("family", self.family, FAMILIES)
         if self.budget is not None:
             check_count("budget", self.budget)
+
+    def _searched_family(self) -> str:
+        """Return the side of every setting that a grid can choose, or refuse a grid of both."""
+        grids = [(self.estimator, self.search.points)] if self.search else []
+        grids += [
+            (part.estimator, ParameterGrid(part.param_grid))
+            for part in parts_of(self.estimator).values()
+            if isinstance(part, GridSearchCV)
+        ]
+        families = {
+            tags_of(Proposal(estimator, params).model()).family
+            for estimator, points in grids
+            for params in points
+            if any(map(_may_change_side, [*params.values(), *map(parts_of(estimator).get, params)]))
+        }
+        if "classical" in families and len(families) > 1:
+            raise InputError(
+                f"The grid of '{self.name}' has both quantum and classical models, so a win could "
+                "be either side's. Give them as two models."
+            )
+        return min(families, default=self.tags.family)
 
     @cached_property
     def tags(self) -> Tags:
@@ -113,3 +139,8 @@ class Contender:
             centred=usual.centred if self.centred is None else self.centred,
             budget=self.budget,
         )
+
+
+def _may_change_side(value: object) -> bool:
+    """Return True for a parameter's value that is a model, a step or a kernel function."""
+    return hasattr(value, "get_params") or callable(value)

@@ -5,10 +5,12 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
+from qiskit import QuantumCircuit
 from sklearn.base import clone
 
 from qverdict.backends import resolve
 from qverdict.circuits.feature_maps import FEATURE_MAPS
+from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.estimators.open_settings import parts_of, with_encodings
 from qverdict.estimators.protocol import EncodingModel
 from qverdict.models.contender import Contender
@@ -34,6 +36,22 @@ def unentangled(model: Contender) -> Contender | None:
         estimator=_plain(model.estimator),
         family="control",
         search=search,
+    )
+
+
+def is_transpiled(model: Contender) -> bool:
+    """Return True if one of the model's circuits was transpiled for a device.
+
+    Its two-qubit gates then also route qubits, or stand between one-qubit gates that belong to
+    them. What is left without them is no form of the circuit that the user wrote.
+    """
+    grid = model.search.values.values() if isinstance(model.search, Grid) else ()
+    estimators = [model.estimator, *(value for values in grid for value in values)]
+    return any(
+        (isinstance(part, ParametricCircuit) and part.transpiled)
+        or (isinstance(part, QuantumCircuit) and part.layout is not None)
+        for estimator in estimators
+        for part in parts_of(estimator).values()
     )
 
 

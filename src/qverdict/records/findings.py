@@ -8,7 +8,8 @@ from qverdict.stats.intervals import Interval
 Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
 Leak = Literal["copies", "target", "identifiers", "dates"]
 NoControlReason = Literal[
-    "no entangling gate",
+    "no entanglement",
+    "transpiled",
     "inseparable encoding",
     "no unentangled form",
     "other library",

@@ -10,7 +10,8 @@ from qverdict.metrics import Predictions
 from qverdict.records.cost import Cost
 
 Entanglement = Literal["absent", "removable", "inseparable"]
-"""A circuit has no entangling gate; or a form without them; or features that enter only by them."""
+"""A circuit gives product states; or has a form without its entangling gates; or would lose
+features with those gates."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Candidate:
     """Each column had a weight of its own."""
     confirmed: bool = False
     """It was scored on all the training rows, after a search on a sample of them."""
+    position: int | None = None
+    """The setting's place in its grid. A stored object, such as a circuit, is only text."""
 
     @property
     def merit(self) -> float:
@@ -71,7 +74,7 @@ class Outcome:
     gradient_variance: float | None = None
     reductions: list[Reduction] = field(default_factory=list)
     entanglement: Entanglement | None = None
-    """Whether the circuits that the chosen setting ran have entangling gates. None if none ran."""
+    """Whether the circuits that the chosen setting ran entangle their qubits. None if none ran."""
 
     @property
     def chosen(self) -> Candidate:

@@ -64,7 +64,8 @@ class Proposal:
     """Cheaper parameters that hold while the model is fitted, and not while it predicts."""
 
     def model(self) -> Any:
-        return clone(self.estimator).set_params(**self.params)
+        """Return a copy with these settings. Those that are estimators are copied too."""
+        return clone(self.estimator).set_params(**clone(self.params, safe=False))
 
     def run(self, data: TuningSet, fold: Fold) -> Any:
         """Train on the fold's training rows, and return what `answers` needs for its test rows."""

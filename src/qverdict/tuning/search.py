@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 from sklearn.model_selection import ParameterGrid
 
+from qverdict.records.trial import Candidate
 from qverdict.tuning.proposals import BEHIND, NEVER, Params, Proposal, TuningSet
 
 
@@ -42,6 +44,15 @@ class Search(ABC):
     ) -> Iterable[Proposal]:
         """Propose settings for all the rows of a large table, after a search on a sample."""
 
+    @property
+    def points(self) -> Sequence[Params]:
+        """Every setting, if they are known before any rows are seen."""
+        return ()
+
+    def params_of(self, candidate: Candidate) -> Params:
+        """Return the parameters of a candidate, which may have been stored and read again."""
+        return candidate.params if candidate.position is None else self.points[candidate.position]
+
 
 @dataclass(frozen=True)
 class Grid(Search):
@@ -70,11 +81,14 @@ class Grid(Search):
     def varies(self) -> Collection[str]:
         return self.values.keys()
 
+    @cached_property
+    def points(self) -> Sequence[Params]:
+        return list(ParameterGrid(dict(self.values)))
+
     def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
         # A user's grid is searched in full. An empty one has only scalings to choose between.
         patience = NEVER if self.values else BEHIND
-        grid = ParameterGrid(dict(self.values))
-        return [Proposal(estimator, params, patience, self.shortcuts) for params in grid]
+        return [Proposal(estimator, params, patience, self.shortcuts) for params in self.points]
 
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
@@ -93,7 +107,7 @@ class RacingGrid(Grid):
     def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
         return [
             self.proposal(estimator, params, BEHIND, self.shortcuts)
-            for params in ParameterGrid(dict(self.values))
+            for params in self.points
             if self.suits is None or self.suits(params, data)
         ]
 

@@ -71,6 +71,8 @@ class Tuner:
             self._try_feature_weights(racer, folds)
             if len(folds.sample) < len(self.y):
                 self._confirm(racer, folds)
+        places = {id(params): k for k, params in enumerate(search.points)}
+        racer.candidates = [replace(c, position=places.get(id(c.params))) for c in racer.candidates]
         return racer
 
     def fit(self, candidate: Candidate, rows: np.ndarray) -> tuple[Any, Held]:
@@ -81,7 +83,7 @@ class Tuner:
             steps = [("table", self._encoder()), ("scale", self._scaler(candidate.scaling))]
         if candidate.per_feature:
             steps.append(("weights", FeatureWeights(self._has_classes)))
-        model = clone(self._model).set_params(**candidate.params)
+        model = self._proposal(candidate).model()
         if self._centres_target:
             model = sized_for(model, len(y), 0)
             model = TransformedTargetRegressor(model, transformer=StandardScaler())
@@ -96,7 +98,7 @@ class Tuner:
         evaluator = self._on_all_rows(candidate, folds)
         scorer = replace(self.scorer, metric=replace(self.scorer.metric, response="scores"))
         evaluator = replace(evaluator, data=replace(evaluator.data, scorer=scorer))
-        proposal = Proposal(self._model, candidate.params)
+        proposal = self._proposal(candidate)
         with silenced():
             runs = [evaluator.run(proposal, k) for k in range(len(evaluator.folds))]
         ((_, found),) = evaluator.answers(proposal, runs)
@@ -107,6 +109,9 @@ class Tuner:
         rows, n_classes = held_out.rows, self.scorer.n_classes
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         return fit_calibration(self.y[rows], held_out.predictions, n_classes, weights)
+
+    def _proposal(self, candidate: Candidate) -> Proposal:
+        return Proposal(self._model, self.recipe.search.params_of(candidate))
 
     def _try_feature_weights(self, racer: Racer, folds: InnerFolds) -> None:
         """Offer the best kernels a width for each feature, on the best scaling."""

@@ -12,6 +12,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.backends import Backend, Exact, metered, resolve
+from qverdict.engine.observables import Observables
 from qverdict.engine.spectrum import gate_angles
 from qverdict.errors import (
     BarrenPlateauWarning,
@@ -98,12 +99,18 @@ class VariationalModel(Tunable, Assembly):
         check_is_fitted(self, "loss_history_")
         network = self._network(self._exact)
         angles = network.split(self.weights_)[0]
+        observables = self.circuit_.observables
+        if self.observables is not None:
+            observables = self.readout_.observables
+        elif observables is None and self._chosen_ansatz != "convolutional":  # which stops pooling
+            observables = Observables.each("Z", self.circuit_.measured)
         return Description(
             backend=self.backend_,
             circuits=[self.circuit_.bound(angles)],
             draw=self._drawing,
             inputs=lambda X: network.inputs(self._scaled(X), self.weights_),
             angles=lambda inputs: gate_angles(self.circuit_.program, inputs, angles),
+            observables=observables,
             gradient_variance=self.gradient_variance_,
             losses=self.loss_history_,
         )

@@ -20,12 +20,15 @@ _LEAKS = {
     "dates": "dependence along dates",
 }
 _NO_CONTROL = {
-    "no entangling gate": "{model} has no entangling gate, so entanglement has no part in its "
-    "result.",
+    "no entanglement": "{model} has no entangling gate that takes effect: its states are product "
+    "states, so entanglement has no part in its result.",
+    "transpiled": "{model} has no control, because it was transpiled, and its two-qubit gates "
+    "cannot be told from routing. Give the circuit as it was before transpiling.",
     "no unentangled form": "{model} has no unentangled form, so its result cannot be attributed to "
     "entanglement.",
-    "inseparable encoding": "{model} has no control, because its features enter through its "
-    "entangling gates, as amplitudes do. Its result cannot be attributed to entanglement.",
+    "inseparable encoding": "{model} has no control, because without its entangling gates some "
+    "features would be lost or would not reach the read-out, as with amplitudes. Its result cannot "
+    "be attributed to entanglement.",
     "other library": "{model} has no control, because qverdict cannot take the entangling gates "
     "out of another library's model. Add a Contender with family='control'.",
     "control entangled": "The control of {model} still ran entangling gates, so it shows nothing "
