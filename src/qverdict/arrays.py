@@ -6,13 +6,57 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from qverdict.errors import InputError
+from qverdict.errors import COMMAND_LINE, InputError
 from qverdict.limits import LARGEST_VALUE
 
 
 def as_pandas(values: Any) -> Any:
     """Return a polars or Arrow table or column as pandas, and anything else unchanged."""
     return values.to_pandas() if hasattr(type(values), "to_pandas") else values
+
+
+def row_index(*inputs: Any) -> pd.Index | None:
+    """Return the index of the first input that is a pandas object, or None if none is."""
+    return next((v.index for v in inputs if isinstance(v, pd.Series | pd.DataFrame)), None)
+
+
+def aligned(values: Any, name: str, index: pd.Index | None) -> Any:
+    """Return pandas `values` in the row order of `index`, and anything else unchanged.
+
+    An index of 0, 1, 2 and so on may label the rows, or may only count them, as it does after
+    `reset_index`. Beside such an index, rows match by position if they cannot match by label, and
+    are refused if they could match either way.
+    """
+    own = row_index(values)
+    if own is None or index is None or own.equals(index):
+        return values
+    own, index = own.to_flat_index(), index.to_flat_index()
+    counts_rows = any(each.equals(pd.RangeIndex(len(each))) for each in (own, index))
+    shared = index.isin(own).all() or own.isin(index).all()
+    by_label = f"pass {name}.loc[X.index] to match rows by label"
+    by_position = f"{name}.to_numpy() if it is already in the order of X's rows"
+    if len(own) != len(index):
+        raise InputError(
+            f"{name} must hold one value for each of the {len(index):,} rows of X, but it has "
+            f"{len(own):,}. If X has kept its index through a filter, {by_label}."
+        )
+    if counts_rows and not shared:
+        return values
+    if not shared:
+        stray = index[~index.isin(own)].tolist()[0]
+        cause = f"it lacks the label {stray!r}. Take both from the same rows, or pass"
+    elif not (own.is_unique and index.is_unique):
+        cause = "labels repeat, so they cannot pair the rows. Give each row its own label, or pass"
+    elif counts_rows:
+        cause = (
+            "one of them is 0, 1, 2 and so on, which may be labels or may have been reset after a "
+            f"shuffle. Either {by_label}, or"
+        )
+    else:
+        return values.iloc[own.get_indexer(index)]
+    raise InputError(
+        f"The index of {name} differs from the other inputs', and {cause} {by_position}."
+    )
 
 
 def from_one_hot(y: Any) -> Any:
@@ -32,12 +76,19 @@ def from_one_hot(y: Any) -> Any:
     return pd.Series(y.columns[codes], y.index) if isinstance(y, pd.DataFrame) else codes
 
 
+def as_missing() -> str:
+    """Return the advice for a value that marks a gap, where the rows may not come from a file."""
+    if COMMAND_LINE.get():
+        return "give it to --missing"
+    return "replace it with NaN, or give it to `missing` when reading a file"
+
+
 def check_magnitude(values: np.ndarray, what: str) -> None:
     """Raise `InputError` if squares would overflow or underflow, making every score NaN."""
     largest = float(np.abs(values).max(initial=0))
     if largest > LARGEST_VALUE or 0 < largest < 1 / LARGEST_VALUE:
         raise InputError(
             f"{what} reaches {largest:.3g}, and must lie within {1 / LARGEST_VALUE:g} to "
-            f"{LARGEST_VALUE:g} in size. Change its unit; or, if that number marks a gap, give it "
-            "to --missing."
+            f"{LARGEST_VALUE:g} in size. Change its unit; or, if that number marks a gap, "
+            f"{as_missing()}."
         )

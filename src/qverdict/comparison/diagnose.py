@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_array
 
-from qverdict.arrays import from_one_hot
+from qverdict.arrays import aligned, as_pandas, from_one_hot, row_index
 from qverdict.backends import Exact, metered
 from qverdict.comparison.controls import Controls
 from qverdict.comparison.diagnostics import ROWS, explanation, svm_on
@@ -90,6 +90,7 @@ def diagnose(
     ----------
     X : array of shape (n_rows, n_features)
     y : array of shape (n_rows,)
+        A Series is aligned with `X` by its index, as in `compare`. So is one of `groups`.
     model : QuantumKernel, QuantumSVC or QuantumSVR, optional
         A kernel takes `X` as given. An estimator brings its own scaling, and is fitted to the
         sample unless it already is. By default, a `QuantumSVC` or `QuantumSVR`.
@@ -143,7 +144,9 @@ def diagnose(
 
 def _sampled(X: Any, y: Any, groups: Any, task: str | None, seed: int) -> Problem:
     """Return a stratified sample of the rows, with every column, since a circuit may need all."""
-    rows, y = check_array(X, dtype=float, input_name="X"), from_one_hot(y)
+    index = row_index(X, y, groups)
+    rows = check_array(X, dtype=float, input_name="X")
+    y = from_one_hot(aligned(y, "y", index))
     if np.shape(y) != (len(rows),) or len(rows) < 2 * _FOLDS:
         raise InputError(f"Give at least {2 * _FOLDS} rows, and a target for each.")
     table = pd.DataFrame(rows, columns=X.columns if isinstance(X, pd.DataFrame) else None)
@@ -152,7 +155,8 @@ def _sampled(X: Any, y: Any, groups: Any, task: str | None, seed: int) -> Proble
     strata = codes if classes else quantile_strata(codes)
     sample = stratified_sample(strata, ROWS, np.random.default_rng(seed), fewest=_FOLDS)
     if groups is not None:
-        groups = column_of(groups, "groups", len(rows)).iloc[sample]
+        groups = column_of(as_pandas(aligned(groups, "groups", index)), "groups", len(rows))
+        groups = groups.set_axis(table.index).iloc[sample]
     data = Dataset("X", table.iloc[sample], target.iloc[sample], groups, kept=tuple(table))
     return make_problem(data, task="classification" if classes else "regression")
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from qverdict.arrays import as_pandas, from_one_hot
+from qverdict.arrays import aligned, as_pandas, from_one_hot, row_index
 from qverdict.datasets import Dataset
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.holdout import read_times
@@ -18,10 +18,20 @@ from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 
 def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> Dataset:
-    """Join the inputs by row position. `groups` and `time` may name columns, or be False."""
+    """Join the inputs, by their index if they are pandas objects, and otherwise by position.
+
+    `groups` and `time` may name columns, or be False. In the result, they and `y` have X's index.
+    """
     if isinstance(X, Dataset) != (y is None):
         raise InputError("Pass features X and labels y, or a Dataset and no y.")
-    X, groups, time = map(as_pandas, (X, groups, time))
+    index = row_index(X.X) if isinstance(X, Dataset) else row_index(X, y, groups, time)
+    if isinstance(X, Dataset):
+        fields = ("y", "groups", "time", "test_fold")
+        X = replace(X, **{name: aligned(getattr(X, name), name, index) for name in fields})
+    X = as_pandas(X)
+    y = aligned(y, "y", index)
+    groups = as_pandas(aligned(groups, "groups", index))
+    time = as_pandas(aligned(time, "time", index))
     keep = [keep] if isinstance(keep, str) else keep
     if isinstance(groups, str):
         X, groups = _without_column(X, groups, "groups", keep)
@@ -32,7 +42,12 @@ def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> D
         data = replace(data, groups=None if groups is False else groups, identifiers=None)
     if time is not None:
         data = replace(data, time=None if time is False else time, dates=None)
-    return data
+    columns = {
+        name: column_of(values, name, len(data.X)).set_axis(data.X.index)
+        for name in ("y", "groups", "time")
+        if (values := getattr(data, name)) is not None
+    }
+    return replace(data, **columns)
 
 
 def _without_column(X: Any, name: str, role: str, keep: Sequence[str]) -> tuple[Any, pd.Series]:
