@@ -46,6 +46,10 @@ class ReductionWarning(UserWarning):
         self.n_components = n_components
 
 
+class NewRowsWarning(UserWarning):
+    """New rows differ from the training rows in a unit, in their categories or in their range."""
+
+
 class ConcentrationWarning(UserWarning):
     """A kernel gives nearly every pair of rows the same value, so little can be learnt from it."""
 

@@ -12,7 +12,7 @@ import typer
 from qverdict._version import __version__
 from qverdict.cli.anderson import anderson
 from qverdict.cli.compare import compare
-from qverdict.cli.console import Notes, note
+from qverdict.cli.console import Notes, checked_output, note
 from qverdict.cli.data import data
 from qverdict.cli.export import export
 from qverdict.cli.forecast import forecast
@@ -49,11 +49,10 @@ def _root(
 
 def main() -> None:
     collect_rarely()
-    # A column's name may hold characters that the terminal lacks.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.getLogger("qverdict").addHandler(Notes())
     try:
-        app()
+        with checked_output():
+            app()
     except InputError as error:
         note(f"Error: {error}", "red")
         sys.exit(2)

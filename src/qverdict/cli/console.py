@@ -1,14 +1,17 @@
 """Results go to standard output; progress and notes go to standard error."""
 
+import io
 import logging
+import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich.console import Console
 
+from qverdict.errors import InputError
 from qverdict.execution.folder import write_output
 from qverdict.files import as_json
 from qverdict.report.terminal import plain, render
@@ -23,6 +26,48 @@ stderr = Console(highlight=False, stderr=True)
 
 def note(text: str, style: str = "") -> None:
     stderr.print(plain(text, style), soft_wrap=True)
+
+
+class _Output(io.RawIOBase):
+    """A raw stream whose first failure is an `InputError`. Later writes are dropped."""
+
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
+        self._failed = False
+
+    def writable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._stream.fileno()
+
+    def write(self, content: Any) -> int:
+        try:
+            return len(content) if self._failed else self._stream.write(content)
+        except OSError as error:
+            self._failed = True
+            if isinstance(error, BrokenPipeError):
+                raise
+            raise InputError(
+                f"Cannot write to standard output: {error.strerror}. The output is incomplete."
+            ) from error
+
+
+@contextmanager
+def checked_output() -> Iterator[None]:
+    """Raise `InputError` if anything that is printed does not arrive, as on a full disk.
+
+    The buffer is needed: under PYTHONUNBUFFERED, Python ignores a write that was cut short.
+    """
+    # A column's name may hold characters that the terminal lacks.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if sys.stdout.isatty():
+        yield
+        return
+    buffer = io.BufferedWriter(_Output(getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)))
+    checked = io.TextIOWrapper(buffer, sys.stdout.encoding, sys.stdout.errors, line_buffering=True)
+    with checked, redirect_stdout(checked):
+        yield
 
 
 @contextmanager

@@ -39,4 +39,4 @@ def predict(
         note(sentence)
     deliver(to_csv(predictions), out, protected=[model, data])
     if out:
-        note(f"Wrote {len(predictions):,} predictions to {out}")
+        note(f"Wrote {len(table.cells):,} predictions to {out}")

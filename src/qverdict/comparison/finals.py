@@ -1,7 +1,7 @@
 """After the verdict: fit each side's best model to be saved, and explain the quantum kernel."""
 
 import re
-from dataclasses import astuple, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import confusion_of
 from qverdict.comparison.trial import Trial, warning_notes
 from qverdict.comparison.verdict import SIDES
-from qverdict.datasets.tables.matching import columns_of
+from qverdict.datasets.tables.matching import columns_of, ranges_of
 from qverdict.estimators.drawing import drawing_of
 from qverdict.estimators.inspection import describe
 from qverdict.estimators.open_settings import settings_named
@@ -54,7 +54,8 @@ class Finalist:
 
     @property
     def group(self) -> str:
-        return content_key("finalist", self.trial.group, self.card, self.rival and self.rival.group)
+        notation, rival = asdict(self.trial.problem.notation), self.rival and self.rival.group
+        return content_key("finalist", self.trial.group, self.card, notation, rival)
 
     def run(self) -> dict[str, Any]:
         problem, name, rows = self.trial.problem, self.trial.contender.name, self.trial.split.train
@@ -74,6 +75,8 @@ class Finalist:
             self.card | beside,
             self.trial.calibration(race) if problem.classes else None,
             np.unique(problem.y[rows]) if problem.classes else None,
+            problem.notation,
+            ranges_of(problem.X.iloc[rows]),
         )
         content = to_bytes(predictor)
         files = {f"models/{_file_name(name)}.qv": content}

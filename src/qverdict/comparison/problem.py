@@ -10,9 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.arrays import as_pandas
 from qverdict.comparison.inputs import as_dataset, column_of, moments
 from qverdict.comparison.target import positive_class, read_target
 from qverdict.datasets import Dataset
+from qverdict.datasets.dataset import Notation
+from qverdict.datasets.tables import Table
+from qverdict.datasets.tables.notation import notation_of
 from qverdict.errors import InputError, TooLargeError, option
 from qverdict.files import file_hashes
 from qverdict.leakage.copies import find_copies
@@ -58,6 +62,7 @@ class Problem:
     looked_for: tuple[Leak, ...] = ()
     files: tuple[Path, ...] = ()
     written_as: Mapping[str, str] = field(default_factory=dict)
+    notation: Notation = field(default_factory=Notation)
 
     @property
     def task(self) -> str:
@@ -132,6 +137,7 @@ def make_problem(
         test_fold=data.test_fold,
         files=data.files,
         written_as=data.written_as,
+        notation=_notation(X, data),
     )
     problem = _without_restated_target(problem, data.kept)
     own_split = own_split or data.test_fold is not None
@@ -145,6 +151,15 @@ def make_problem(
     problem = _with_groups(problem, data, group_pattern, own_split)
     problem = _with_time(problem, data, own_split)
     return problem if split_copies else _with_copies(problem)
+
+
+def _notation(X: Any, data: Dataset) -> Notation:
+    """Return how `X` writes its numbers. A DataFrame may hold them as text or as dates."""
+    if isinstance(X, Dataset):
+        return data.notation
+    frame = as_pandas(X) if isinstance(as_pandas(X), pd.DataFrame) else pd.DataFrame()
+    written = frame.loc[:, [dtype.kind not in "iuf" for dtype in frame.dtypes]]
+    return notation_of(Table.from_frame(written), data)
 
 
 def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:

@@ -6,6 +6,29 @@ from pathlib import Path
 
 import pandas as pd
 
+from qverdict.storable import storable
+
+
+@storable("notation")
+@dataclass(frozen=True)
+class Notation:
+    """How a table was written. A saved model keeps this, and reads new rows in the same way.
+
+    Attributes
+    ----------
+    missing : tuple of str
+        The further words that mean a missing cell.
+    units : dict
+        For each numeric column: "date", "boolean", "%", a currency sign, or "" for plain numbers.
+    decimal, day_first : dict
+        The decimal mark, or the order of day and month, of each column for which it is known.
+    """
+
+    missing: tuple[str, ...] = ()
+    units: Mapping[str, str] = field(default_factory=dict)
+    decimal: Mapping[str, str] = field(default_factory=dict)
+    day_first: Mapping[str, bool] = field(default_factory=dict)
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -39,6 +62,8 @@ class Dataset:
     written_as : dict
         For each numeric column that was not written as plain numbers, its original form:
         "percent", "boolean" or "date".
+    notation : Notation
+        How the file was written, so that new rows can be read in the same way.
 
     Examples
     --------
@@ -60,3 +85,4 @@ class Dataset:
     kept: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     written_as: Mapping[str, str] = field(default_factory=dict)
+    notation: Notation = field(default_factory=Notation)

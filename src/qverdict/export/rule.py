@@ -14,7 +14,7 @@ from qverdict.models.predictor import TablePredictor
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
 
-FORMAT = 2
+FORMAT = 3
 
 Inputs = list[dict[str, Any]]
 
@@ -110,7 +110,9 @@ def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:
         raise InputError(f"{name!r} has too many categories for an exported rule. Drop it.")
     inputs: Inputs = [{"column": c, "fill": v} for c, v in encoder.fills_.items()]
     inputs += [
-        {"column": c, "equals": v} for c, known in encoder.categories_.items() for v in known
+        {"column": column, "equals": category, "opposite": encoder.opposites_.get(column)}
+        for column, known in encoder.categories_.items()
+        for category in known
     ]
     knees = iter(scaler.knees_)
     return [

@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table, labels
-from qverdict.datasets.tables.cells import fold, spell, to_cell
-from qverdict.datasets.tables.matching import match_columns
+from qverdict.datasets.tables.cells import spell, to_cell
+from qverdict.datasets.tables.matching import match_columns, matcher
+from qverdict.datasets.tables.notation import with_notation
+from qverdict.datasets.tables.phrases import listed
 from qverdict.errors import InputError
 from qverdict.models.predictor import TablePredictor
 
@@ -20,7 +23,8 @@ def predict_table(
     """Return a table of predictions, and notes on how the input was read.
 
     Each row has its number, the carried columns, the prediction and, with `proba`, each class's
-    probability.
+    probability. A row that the reader left out, such as a blank one, has only its number, so that
+    the answers line up with the input.
     """
     if proba and not hasattr(model, "predict_proba"):
         raise InputError(
@@ -45,8 +49,11 @@ def predict_table(
         raise InputError(
             f"The model cannot take this table: {str(error).splitlines()[0]}"
         ) from error
-    columns = [np.arange(len(table.cells)) + 1, *carried.values(), *answers.values()]
-    rows = pd.DataFrame(dict(enumerate(columns)))
+    rows = pd.DataFrame(dict(enumerate([*carried.values(), *answers.values()])), table.cells.index)
+    if table.skipped_rows:
+        rows = rows.astype(object).reindex(sorted([*rows.index, *table.skipped_rows]))
+        notes.append(f"Left the answer empty for {table.unit} {listed(table.skipped_rows)}.")
+    rows.insert(0, "row", np.arange(len(rows)) + 1)
     return rows.set_axis(["row", *carried, *answers], axis=1), notes
 
 
@@ -56,16 +63,18 @@ def labelled_rows(model: Any, table: Table, target: str | None) -> tuple[Any, li
     if target is None:
         raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
     target, notes = table.find(target, "--target"), list[str]()
+    table = with_notation(table, getattr(model, "notation", Notation()))
     table, y = labels.labelled_rows(table, target, notes)
-    spellings = {fold(to_cell(label)): str(label) for label in getattr(model, "classes_", ())}
+    find = matcher(map(str, getattr(model, "classes_", ())))
     rest = replace(table, cells=table.cells.drop(columns=target))
     X, matched = _features(model, rest)
-    return X, [spellings.get(fold(v), spell(v)) for v in map(to_cell, y)], [*notes, *matched]
+    return X, [find(v) or spell(v) for v in map(to_cell, y)], [*notes, *matched]
 
 
 def _features(model: Any, table: Table) -> tuple[Any, list[str]]:
     if isinstance(model, TablePredictor):
-        return match_columns(table, model.columns)
+        found = model.match_table(table)
+        return found.features, found.notes
     if not (hasattr(model, "predict") and hasattr(model, "n_features_in_")):
         raise InputError(f"This {type(model).__name__} is not a fitted model that predicts.")
     named = hasattr(model, "feature_names_in_")
@@ -75,5 +84,5 @@ def _features(model: Any, table: Table) -> tuple[Any, list[str]]:
             f"The model was fitted to {model.n_features_in_} columns without names, and the table "
             f"has {len(names)}. Give it exactly those, in order; or fit it to a DataFrame."
         )
-    features, notes = match_columns(table, dict.fromkeys(names))
-    return features if named else features.to_numpy(), notes
+    found = match_columns(table, dict.fromkeys(names), Notation(), {})
+    return found.features if named else found.features.to_numpy(), found.notes

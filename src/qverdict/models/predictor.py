@@ -1,6 +1,6 @@
 """A fitted model together with all that it needs to read a new table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,14 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 
 from qverdict.arrays import as_pandas
+from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table
-from qverdict.datasets.tables.matching import Columns, match_columns
-from qverdict.errors import InputError
+from qverdict.datasets.tables.matching import Columns, Matched, match_columns
+from qverdict.datasets.tables.notation import Range
+from qverdict.errors import InputError, NewRowsWarning
 from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.decisions import for_all_classes
+from qverdict.silence import warn
 from qverdict.storable import storable
 
 
@@ -37,6 +40,10 @@ class TablePredictor(BaseEstimator):
         From the model's scores to probabilities.
     seen : ndarray or None
         The positions in `classes` that the training rows had.
+    notation : Notation
+        How the training table was written. New rows are read in the same way.
+    ranges : dict
+        The least and greatest training value of each numeric feature.
     """
 
     name: str
@@ -47,6 +54,8 @@ class TablePredictor(BaseEstimator):
     card: dict[str, Any]
     calibration: Calibration | None = None
     seen: np.ndarray | None = None
+    notation: Notation = field(default_factory=Notation)
+    ranges: dict[str, Range] = field(default_factory=dict)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -57,7 +66,8 @@ class TablePredictor(BaseEstimator):
         """Return labels, or values in the target's units.
 
         A DataFrame's columns are matched by name, and others are ignored. An array's are taken
-        in order.
+        in order. A column in another unit is converted or refused. A `NewRowsWarning` names each
+        conversion, unseen categories, and values far outside the training range.
         """
         return self.predict_matched(self.matched(X))
 
@@ -75,7 +85,13 @@ class TablePredictor(BaseEstimator):
             if np.ndim(X) != 2 or np.shape(X)[1] != len(self.columns):
                 raise InputError(f"Give a DataFrame, or an array of {len(self.columns)} columns.")
             X = pd.DataFrame(X, columns=list(self.columns))
-        return match_columns(Table.from_frame(X), self.columns)[0]
+        found = self.match_table(Table.from_frame(X))
+        for sentence in found.warnings:
+            warn(NewRowsWarning(sentence), stacklevel=3)
+        return found.features
+
+    def match_table(self, table: Table) -> Matched:
+        return match_columns(table, self.columns, self.notation, self.ranges)
 
     def predict_matched(self, features: pd.DataFrame) -> np.ndarray:
         found = np.ravel(self.model.predict(features))

@@ -12,14 +12,14 @@ import numpy as np
 _ADDED: dict[str, tuple[str, dict[str, Any]]] = {
     "quantum-svc": ("solution_", {"support_bloch_vectors_": None}),
     "quantum-svr": ("solution_", {"support_bloch_vectors_": None}),
-    "table-encoder": ("fills_", {"means_": {}}),
+    "table-encoder": ("fills_", {"means_": {}, "opposites_": {}}),
     "variational-classifier": (
         "weights_",
         {"gradient_variance_": None, "input_layer_": None, "penalties_": 0.0},
     ),
     "least-squares-qsvm": ("ranges_", {"row_hashes_": None}),
 }
-"""For each class: an attribute that a fitted object has, and those that format 1 did not keep."""
+"""For each class: an attribute that a fitted object has, and those that earlier formats lack."""
 
 
 def migrated(name: str, state: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

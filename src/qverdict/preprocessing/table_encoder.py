@@ -15,14 +15,15 @@ MOST_INDICATORS = 256
 """For one text column."""
 
 
-@storable("table-encoder", "fills_", "categories_", "means_")
+@storable("table-encoder", "fills_", "categories_", "opposites_", "means_")
 @dataclass(eq=False, repr=False)
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Fill number columns with their median, and give each category of text a 0/1 indicator.
 
     A missing or unseen category sets no indicator. A complete column of two categories gets a
-    single one. A number column of one value and gaps is a tick box, and is filled apart. A column
-    with too many categories for indicators gets each one's mean target, as `TargetEncoder` does.
+    single one, which is 0.5 for a value that is neither. A number column of one value and gaps is
+    a tick box, and is filled apart. A column with too many categories for indicators gets each
+    one's mean target, as `TargetEncoder` does.
 
     Parameters
     ----------
@@ -48,10 +49,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         fills = np.where(lowest < highest, _medians(values), highest == 0)
         self.fills_: dict[str, float] = dict(zip(numbers.columns, fills.tolist(), strict=True))
         self.categories_: dict[str, list[str]] = {}
+        # For each column of two categories with a single indicator: the category that gives 0.
+        self.opposites_: dict[str, str] = {}
         means, crossed, most = {}, [], _most_indicators(X)
         for name in [name for name in X.columns if name not in self.fills_]:
             if (column := X[name]).nunique() <= most:
-                self.categories_[name] = _indicated(column)
+                self.categories_[name] = indicated = _indicated(column)
+                if len(indicated) < column.nunique():
+                    self.opposites_[name] = min(set(column))
             elif y is not None:
                 means[name], values = self._target_means(column, y)
                 crossed.append(values)
@@ -68,7 +73,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         numbers = X[list(self.fills_)].to_numpy(dtype=float)
         parts = [np.where(np.isnan(numbers), list(self.fills_.values()), numbers)]
         for name, values in self.categories_.items():
-            parts.append(_codes(X[name], values)[:, None] == np.arange(len(values)))
+            if name in self.opposites_:
+                codes = _codes(X[name], [self.opposites_[name], *values])
+                parts.append(np.where(codes < 0, 0.5, codes)[:, None])
+            else:
+                parts.append(_codes(X[name], values)[:, None] == np.arange(len(values)))
         lacking = self.min_columns - sum(part.shape[1] for part in (*parts, *means))
         return np.hstack([*parts, *means, np.zeros((len(X), max(lacking, 0)))], dtype=float)
 

@@ -12,6 +12,7 @@ from qverdict.datasets.tables.cells import fold
 from qverdict.datasets.tables.files import load_table
 from qverdict.datasets.tables.holdout import read_test_folds, read_times
 from qverdict.datasets.tables.labels import labelled_rows, read_groups
+from qverdict.datasets.tables.notation import notation_of
 from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.screening import select_features
 from qverdict.datasets.tables.second_file import matching_rows, with_test_rows
@@ -149,6 +150,7 @@ def read_table(
         dates=None if "time" in off else found.dates,
         files=tuple(Path(file).expanduser() for file in (path, test) if file is not None),
     )
+    data = replace(data, notation=notation_of(table, data))
     if test is None:
         return data
     test = Path(test).expanduser()

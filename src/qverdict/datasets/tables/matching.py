@@ -1,19 +1,43 @@
 """Find in a new table the columns that a model was trained on, and type them as they were."""
 
 import re
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from qverdict.datasets.tables.cells import fold
-from qverdict.datasets.tables.columns import summarise, type_column
-from qverdict.datasets.tables.dates import as_days
+from qverdict.datasets.dataset import Notation
+from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, tidy, to_cell
+from qverdict.datasets.tables.columns import summarise
+from qverdict.datasets.tables.dates import EPOCH, as_days
+from qverdict.datasets.tables.notation import (
+    Range,
+    in_training_unit,
+    is_outside,
+    type_as_trained,
+    unit_of,
+    with_notation,
+)
+from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 Columns = dict[str, list[str] | None]
 """The categories of each feature by its name, or None for a numeric feature."""
+
+
+@dataclass(frozen=True)
+class Matched:
+    features: pd.DataFrame
+    """The columns in the model's order. An unseen category is NaN."""
+    notes: list[str]
+    """How the table was read. The warnings are among them."""
+    warnings: list[str]
+    """What the training rows were not like: another unit, unseen categories, distant values."""
 
 
 def columns_of(X: pd.DataFrame) -> Columns:
@@ -23,8 +47,46 @@ def columns_of(X: pd.DataFrame) -> Columns:
     }
 
 
-def match_columns(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[str]]:
-    """Return the features in the model's order, and notes. An unseen category becomes NaN."""
+def ranges_of(X: pd.DataFrame) -> dict[str, Range]:
+    """Return the least and the greatest value of each numeric column that has a value."""
+    numbers = X.select_dtypes("number")
+    ends = zip(numbers, numbers.min().tolist(), numbers.max().tolist(), strict=True)
+    return {str(name): (low, high) for name, low, high in ends if not np.isnan(low)}
+
+
+def match_columns(
+    table: Table, columns: Columns, notation: Notation, ranges: Mapping[str, Range]
+) -> Matched:
+    """Read a new table as the training table was read, and check it against the training rows."""
+    table = with_notation(_with_columns(table, columns), notation)
+    features, typed, notes, warnings = {}, [], [], []
+    for name, known in columns.items():
+        source = table.find(name, "The model's column")
+        if f"{source} (2)" in table.cells and f"{name} (2)" not in columns:
+            raise InputError(f"The table has two columns called {source!r}. Remove one.")
+        if known is not None:
+            features[name], unseen = _categories(table, source, known)
+            if unseen:
+                warnings.append(
+                    f"Taken as none of the known categories of {name!r}: {listed(unseen)}."
+                )
+            continue
+        typed.append(column := type_as_trained(table, source, name, notation))
+        values, cells = as_numbers(table, source, column.values).to_numpy(), table.cells[source]
+        if gaps := int(np.isnan(values).sum()):
+            notes.append(f"{counted(gaps, 'cell')} of {name!r} had no value.")
+        if name in ranges:
+            unit = unit_of(cells, column.written_as)
+            trained = notation.units.get(name, unit)
+            values, converted = in_training_unit(cells, values, unit, trained, ranges[name])
+            far = _far_values(table, source, values, trained, ranges[name])
+            warnings += filter(None, [converted, far])
+        features[name] = values
+    return Matched(pd.DataFrame(features), [*summarise(typed), *notes, *warnings], warnings)
+
+
+def _with_columns(table: Table, columns: Columns) -> Table:
+    """Add the columns of zeros that a sparse file omits. Raise `InputError` if others lack."""
     if table.sparse:
         zeros = [n for n in columns if n not in table.cells and re.fullmatch(r"x\d+", n)]
         cells = table.cells.reindex(columns=[*table.cells, *zeros], fill_value=0.0)
@@ -35,25 +97,68 @@ def match_columns(table: Table, columns: Columns) -> tuple[pd.DataFrame, list[st
             f"The model needs {listed(absent, 12)}, which the table lacks. Add or rename "
             f"{'that column' if len(absent) == 1 else 'those'}. It has {listed(table.cells, 20)}."
         )
-    features, typed, notes = {}, [], []
-    for name, known in columns.items():
-        source = table.find(name, "The model's column")
-        if f"{source} (2)" in table.cells and f"{name} (2)" not in columns:
-            raise InputError(f"The table has two columns called {source!r}. Remove one.")
-        column = type_column(table, source, as_text=known is not None)
-        values = column.values
-        if known is None:
-            typed.append(column)
-            features[name] = as_numbers(table, source, values).to_numpy()
-            if gaps := int(values.isna().sum()):
-                notes.append(f"{counted(gaps, 'cell')} of {name!r} had no value.")
-            continue
-        spellings = {fold(category): category for category in known}
-        matched = values.astype(object).map(lambda v, s=spellings: s.get(fold(v)), "ignore")
-        features[name] = pd.Categorical(matched, categories=known)
-        if unseen := sorted(set(values[values.notna() & matched.isna()])):
-            notes.append(f"Taken as none of the known categories of {name!r}: {listed(unseen)}.")
-    return pd.DataFrame(features), [*summarise(typed), *notes]
+    return table
+
+
+def matcher(known: Iterable[Any]) -> Callable[[Any], Any]:
+    """Return a function that finds a value among `known`, or returns None.
+
+    The exact spelling comes first. Letter case, and then leading zeros, are ignored only if that
+    leaves a single candidate.
+    """
+
+    def keys(value: Any) -> list[tuple[int, str]]:
+        folded = fold(cell := to_cell(value))
+        return [*enumerate([spell(cell), folded, re.sub(r"^0+(?=\d+$)", "", folded)])]
+
+    candidates = defaultdict(list)
+    for each in known:
+        for key in keys(each):
+            candidates[key].append(each)
+
+    def find(value: Any) -> Any:
+        found = next((candidates[key] for key in keys(value) if key in candidates), [])
+        return found[0] if len(found) == 1 else None
+
+    return find
+
+
+def _categories(table: Table, name: str, known: list[str]) -> tuple[pd.Categorical, list[str]]:
+    """Return a column as the `known` categories, and the other values that it holds."""
+    cells = table.cells[name].astype(object).where(table.cells[name].notna(), "").tolist()
+    declared, find = {"", *(fold(tidy(word)) for word in table.missing)}, matcher(known)
+    found = {cell: find(cell) for cell in set(cells) if fold(cell) not in declared}
+    unseen = sorted({spell(c) for c in found if found[c] is None and fold(c) not in MISSING})
+    words = [word for word in unseen if fold(word) not in MAYBE_MISSING]
+    if words and not any(found.values()):
+        coded = all(map(_is_code, words)) and not any(map(read_number, known))
+        if coded or len(words) == len(known) > 1:
+            raise InputError(
+                f"Column {name!r} has {listed(words)}, and the model was trained on "
+                f"{listed(known)}. Write its categories as in the training table."
+            )
+    return pd.Categorical([found.get(cell) for cell in cells], categories=known), unseen
+
+
+def _is_code(cell: Cell) -> bool:
+    return read_number(cell) is not None or fold(cell) in ("true", "false")
+
+
+def _far_values(table: Table, name: str, values: np.ndarray, unit: str, ends: Range) -> str | None:
+    """Return a sentence on the values that lie beyond the training range by more than its width."""
+    if not (far := is_outside(values, ends)).any():
+        return None
+
+    def written(value: float) -> str:
+        if unit == "date":
+            return str(np.datetime64(EPOCH, "D") + int(value // 1))
+        return f"{100 * value:.6g}%" if unit == "%" else f"{value:.10g}"
+
+    return (
+        f"Column {name!r} has {counted(int(far.sum()), 'value')} far outside the training range, "
+        f"{written(ends[0])} to {written(ends[1])}, such as {written(values[far][0])} in "
+        f"{table.unit} {table.cells.index[far][0]}. Check the unit, and whether it marks a gap."
+    )
 
 
 def as_numbers(table: Table, name: str, values: pd.Series) -> pd.Series:
@@ -64,6 +169,6 @@ def as_numbers(table: Table, name: str, values: pd.Series) -> pd.Series:
         words = values[pd.to_numeric(values.astype(object), errors="coerce").isna()].dropna()
         raise InputError(
             f"Column {name!r} has {words.iloc[0]!r} in {table.unit} {words.index[0]}, where a "
-            "number is needed. Correct it, or give it to --missing."
+            f"number is needed. Correct it, or give it to {option('missing')}."
         )
     return values

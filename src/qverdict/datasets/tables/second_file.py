@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from qverdict.datasets.dataset import Dataset
-from qverdict.datasets.tables.cells import fold, to_cell
+from qverdict.datasets.tables.cells import fold
 from qverdict.datasets.tables.columns import type_column
 from qverdict.datasets.tables.labels import labelled_rows, read_groups
-from qverdict.datasets.tables.matching import as_numbers, columns_of, match_columns
+from qverdict.datasets.tables.matching import columns_of, match_columns, matcher, ranges_of
+from qverdict.datasets.tables.notation import with_notation
 from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError, TooLargeError
+from qverdict.errors import InputError, TooLargeError, option
 from qverdict.limits import MAX_ROWS
 
 
@@ -23,12 +24,11 @@ def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
         raise TooLargeError(f"With the training rows there are over {MAX_ROWS:,}, the limit.")
     X = _stacked(data.X, test.X)
     # The same label in another spelling, or as text beside a stray word, is the same class.
-    spellings = {fold(to_cell(label)): label for label in data.y.unique()}
-    labels = test.y.astype(object).map(lambda label: spellings.get(fold(to_cell(label)), label))
-    if data.y.dtype.kind not in "iuf" and not labels.isin(spellings.values()).any():
+    labels = _spelt_as(data.y, test.y)
+    if data.y.dtype.kind not in "iuf" and not labels.isin(data.y).any():
         raise InputError(
             f"Its labels ({listed(labels.unique())}) are not those of the training rows "
-            f"({listed(spellings.values())}). Spell them alike."
+            f"({listed(data.y.unique())}). Spell them alike."
         )
     return replace(
         data,
@@ -42,6 +42,13 @@ def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
     )
 
 
+def _spelt_as(training: pd.Series, test: pd.Series) -> pd.Series:
+    """Return the test values, each in the training rows' spelling if it occurs there."""
+    find = matcher(training.unique())
+    found = {value: find(value) for value in test.unique()}
+    return test.astype(object).map(lambda value: value if found[value] is None else found[value])
+
+
 def _stacked(training: Any, test: Any) -> Any:
     return None if training is None else pd.concat([training, test], ignore_index=True)
 
@@ -50,19 +57,24 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
     """Return the rows of `table` as a data set with the columns and types of `data`."""
     notes = list(table.notes)
     target = table.find(str(data.y.name), "The target")
+    table = with_notation(table, data.notation)
+    if data.y.dtype.kind in "iuf":
+        ranges = ranges_of(data.y.to_frame())
+        labels = match_columns(table, {str(data.y.name): None}, data.notation, ranges)
+        notes += labels.warnings
+        table = replace(table, cells=table.cells.assign(**{target: labels.features.to_numpy()}))
     table, y = labelled_rows(table, target, notes)
-    if data.y.dtype.kind in "iuf" and y.dtype.kind not in "iuf":
-        as_numbers(table, target, y.set_axis(table.cells.index))
-    X, matched = match_columns(table, columns_of(data.X))
+    matched = match_columns(table, columns_of(data.X), data.notation, ranges_of(data.X))
     groups = None
     if data.groups is not None:
-        groups = read_groups(table, table.find(str(data.groups.name), "--group"))
-        spellings = {fold(name): name for name in data.groups.unique()}
-        groups = groups.map(lambda name: spellings.get(fold(name), name))
+        groups = read_groups(table, table.find(str(data.groups.name), option("groups")))
+        groups = _spelt_as(data.groups, groups)
     identifiers = pd.DataFrame(index=range(len(y)))
     present = {fold(name): name for name in table.cells}
     for name in () if data.identifiers is None else data.identifiers:
         if fold(name) in present:
             column = type_column(table, present[fold(name)], as_text=True).values
             identifiers[name] = column.astype(object).to_numpy()
-    return Dataset("", X, y, groups, (*notes, *matched), identifiers=identifiers)
+    return Dataset(
+        "", matched.features, y, groups, (*notes, *matched.notes), identifiers=identifiers
+    )

@@ -37,6 +37,8 @@ class Table:
         The columns that the source declares to hold categories.
     sparse : bool
         Whether the source leaves out a numbered column, such as x7, that is 0 in every row.
+    skipped_rows : tuple of int
+        The rows below the header that are not in `cells`, such as blank ones.
     """
 
     cells: pd.DataFrame
@@ -48,6 +50,7 @@ class Table:
     decimal: str | None = None
     categories: frozenset[str] = frozenset()
     sparse: bool = False
+    skipped_rows: tuple[int, ...] = ()
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Table":

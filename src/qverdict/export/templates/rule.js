@@ -7,7 +7,8 @@ const largest = (values) => values.indexOf(Math.max(...values));
 function inputsOf(row, inputs = RULE.inputs) {
   return inputs.map((input) => {
     let value = row[input.column];
-    if ("equals" in input) value = Number(value === input.equals);
+    if (input.opposite != null) value = value === input.equals ? 1 : value === input.opposite ? 0 : 0.5;
+    else if ("equals" in input) value = Number(value === input.equals);
     else if (value == null || Number.isNaN(value)) value = input.fill;
     if (input.knee) value = Math.asinh(value / input.knee);
     return (value - input.centre) / input.scale;

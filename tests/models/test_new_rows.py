@@ -1,0 +1,162 @@
+"""A saved model reads new rows as its training table was read, or refuses them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import qverdict as q
+from qverdict.datasets import read_table
+from qverdict.datasets.tables import load_table
+from qverdict.datasets.tables.matching import matcher
+from qverdict.errors import InputError, NewRowsWarning
+from qverdict.preprocessing.table_encoder import TableEncoder
+
+ROW = {
+    "rate": "51%",
+    "age": "40",
+    "dose": "1,5",
+    "price": "$12",
+    "seen": "2022-11-05",
+    "smokes": "true",
+    "sex": "F",
+    "share": "0,25",
+}
+DAY = (pd.Timestamp("2022-11-05") - pd.Timestamp("1899-12-30")).days
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    rng, n = np.random.default_rng(0), 80
+    rows = pd.DataFrame(
+        {
+            "rate": [f"{k}%" for k in rng.integers(2, 99, n)],
+            "age": np.where(np.arange(n) % 6, rng.integers(20, 80, n), -999),
+            "dose": rng.uniform(1, 2000, n).round(2),
+            "price": [f"${k}" for k in rng.integers(5, 50, n)],
+            "seen": rng.choice(pd.date_range("2022-01-01", periods=400).strftime("%d/%m/%Y"), n),
+            "smokes": rng.random(n) < 0.5,
+            "sex": rng.choice(["F", "M"], n),
+            "share": rng.random(n).round(2),
+            "label": rng.choice(["yes", "no"], n),
+        }
+    )
+    rows.to_csv(path := tmp_path_factory.mktemp("new") / "t.csv", sep=";", decimal=",", index=False)
+    return path
+
+
+def best(*data):
+    return q.compare(*data, models=["logistic"], repeats=1, n_jobs=1, timeout=None).best(
+        "classical"
+    )
+
+
+@pytest.fixture(scope="module")
+def model(table):
+    return best(read_table(table, missing=["-999"]))
+
+
+@pytest.fixture(params=["file", "frame", "test file"])
+def read(request, table, model, tmp_path):
+    """Return a function that gives the value which the model receives for one changed cell."""
+
+    def read(column, cell):
+        row = pd.DataFrame([ROW | {"dose": "7", "share": "0", column: cell, "label": "yes"}] * 2)
+        row.to_csv(path := tmp_path / "new.csv", index=False)
+        if request.param == "frame":
+            return model.matched(row)[column].iloc[-1]
+        if request.param == "file":
+            return model.match_table(load_table(path)).features[column].iloc[-1]
+        return read_table(table, missing=["-999"], test=path).X[column].iloc[-1]
+
+    return read
+
+
+@pytest.mark.filterwarnings("ignore::qverdict.errors.NewRowsWarning")
+@pytest.mark.parametrize(
+    ("column", "cell", "value"),
+    [
+        ("age", -999, np.nan),
+        ("age", -999.0, np.nan),
+        ("age", "40%", 40),
+        ("dose", "1,234", 1.234),
+        ("dose", "1.234", 1234),
+        ("dose", "1.25", 1.25),
+        ("rate", 51, 0.51),
+        ("rate", 0.51, 0.51),
+        ("share", "25%", 0.25),
+        ("price", 12, 12),
+        ("seen", "05/11/2022", DAY),
+        ("seen", "11/15/2022", DAY + 10),
+        ("seen", 20221105, DAY),
+        ("seen", 1667606400, DAY),
+        ("seen", 1667606400000, DAY),
+        ("seen", DAY, DAY),
+        ("smokes", 1, 1),
+        ("sex", "m", "M"),
+        ("sex", "X", np.nan),
+    ],
+)
+def test_a_cell_is_converted(read, column, cell, value):
+    np.testing.assert_equal(read(column, cell), value)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        ("rate", 1),
+        ("rate", 1.5),
+        ("rate", 5100),
+        ("rate", "$51"),
+        ("share", "0.5%"),
+        ("price", "€12"),
+        ("seen", 2022),
+        ("seen", 20221345),
+        ("age", "2022-11-05"),
+        ("age", True),
+        ("smokes", 2),
+        ("sex", 0),
+        ("sex", True),
+    ],
+)
+def test_a_cell_that_cannot_be_converted_is_refused(read, column, cell):
+    with pytest.raises(InputError, match=f"Column '{column}' has .* was trained on"):
+        read(column, cell)
+
+
+def test_categories_in_other_words_are_refused(model):
+    with pytest.raises(InputError, match=r"'female', 'male'.*'F', 'M'"):
+        model.predict(pd.DataFrame([ROW] * 2).assign(sex=["female", "male"]))
+
+
+def test_python_warns_of_distant_values_and_of_conversions(model):
+    with pytest.warns(NewRowsWarning, match="'age' has 1 value far outside.* 480 in row 1"):
+        model.predict(pd.DataFrame([ROW, ROW | {"age": "480"}]))
+    with pytest.warns(NewRowsWarning, match="'rate' as per cent"):
+        model.predict_proba(pd.DataFrame([ROW | {"rate": 51}]))
+
+
+def test_a_model_of_a_frame_remembers_too(table):
+    frame = pd.read_csv(table, sep=";")
+    model, row = best(frame.drop(columns="label"), frame["label"]), ROW | {"seen": "05/11/2022"}
+    assert model.matched(pd.DataFrame([row]))["seen"].item() == DAY
+    with pytest.raises(InputError, match="amounts in €"):
+        model.predict(pd.DataFrame([row | {"price": "€12"}]))
+
+
+def test_a_test_files_target_is_put_in_the_training_unit(tmp_path):
+    (tmp_path / "a.csv").write_text("x,target\n1.5,10%\n2.5,35%\n0.5,60%\n")
+    (tmp_path / "b.csv").write_text("x,target\n1.5,20\n2.5,\n0.5,50\n")
+    found = read_table(tmp_path / "a.csv", test=tmp_path / "b.csv")
+    assert found.y.tolist() == [0.1, 0.35, 0.6, 0.2, 0.5]
+
+
+def test_a_category_is_matched_loosely_only_if_that_is_unambiguous():
+    find = matcher(["AA", "Aa", "aa", "Red", "02134", "007", "07"])
+    found = [find(value) for value in ("Aa", "aa", "aA", "RED", 2134, 2134.0, "07", 7)]
+    assert found == ["Aa", "aa", None, "Red", "02134", "02134", "07", None]
+
+
+def test_a_gap_or_another_value_lies_between_two_categories():
+    encoder = TableEncoder().fit(pd.DataFrame({"sex": pd.Categorical(["F", "M"])}))
+    found = encoder.transform(pd.DataFrame({"sex": ["F", None, "X", "M"]}))
+    assert found.ravel().tolist() == [0, 0.5, 0.5, 1]
