@@ -106,6 +106,39 @@ def test_digits_from_mnist_and_from_the_pad(page_of, touch):
         assert page.locator("#prediction").inner_text() == str(digit)
 
 
+def test_the_page_agrees_on_a_value_that_is_neither_of_two_categories(page_of, rng):
+    X = pd.DataFrame({"x": rng.normal(size=120), "sex": rng.choice(["F", "M"], 120)})
+    y = X["x"] + 2 * (X["sex"] == "M") > 1
+    model = q.compare(X, y, ["ls-qsvm"], repeats=1, n_jobs=1, timeout=None).best("quantum")
+    gaps = X.assign(sex=None)
+    assert classified(page_of(model), gaps) == model.predict(gaps).tolist()
+    assert X.assign(sex="F").pipe(model.predict).sum() < model.predict(gaps).sum()
+
+
+def test_an_export_holds_nothing_of_an_outlier(rng):
+    X, y = rng.normal(size=(120, 3)), np.arange(120) % 2
+    X[0] = 40, -50, 60
+    document = json.loads(exported(q.LeastSquaresQSVM(4, solver="exact").fit(X, y), "json"))
+    (rule,) = document["rules"]
+    points = np.array(rule["points"])
+    centres = points[:, :-1] / points[:, -1:] * rule["scale"] + rule["centre"]
+    ends = np.array([entry["range"] for entry in document["inputs"]]).T
+    assert not np.isclose(np.vstack([centres, ends])[:, None], X, rtol=1e-7).any()
+    assert abs(centres).max() < 25
+    assert abs(ends).max() < 5
+
+
+def test_a_prototype_that_is_a_row_is_not_exported():
+    model = q.LeastSquaresQSVM(2, solver="exact").fit(
+        [[0, 0], [1, 2], [7, 9], [9, 8]], [0, 0, 1, 1]
+    )
+    with pytest.raises(InputError, match="is a single training row"):
+        exported(model, "html")
+    model.smallest_group_ = None  # as in a file of format 2
+    with pytest.raises(InputError, match="may be a single training row"):
+        exported(model, "json")
+
+
 def state_of(model, row=()):
     circuit = qasm3.loads(exported(model, "qasm")).remove_final_measurements(inplace=False)
     return Statevector(circuit.assign_parameters(row))
@@ -123,7 +156,7 @@ def test_qasm_is_read_back_as_the_same_circuits():
 
 
 def test_what_cannot_be_exported_is_refused():
-    with pytest.raises(InputError, match="--models ls-qsvm"):
+    with pytest.raises(InputError, match=r"models=\['ls-qsvm'"):
         exported(q.QuantumSVC().fit(*FLOWERS), "html")
     with pytest.raises(InputError, match="not fitted"):
         exported(q.LeastSquaresQSVM(), "json")

@@ -66,8 +66,11 @@ def test_typed_values_give_the_answers_of_both_saved_models(folder, model, page_
 def test_fields_read_as_the_file_did_and_take_any_value(model, page_of):
     page = page_of(model)
     hints = page.locator(".field small").all_inner_texts()
-    assert "Trained on 0% to 39%." in hints
-    assert any(hint.startswith("Trained on 2023-01-") for hint in hints)
+    assert "Trained on about 0% to 39%." in hints
+    assert any(
+        hint.startswith(("Trained on about 2022-12-", "Trained on about 2023-01-"))
+        for hint in hints
+    )
     assert any("1,420,399," in hint and "1,420,400," in hint for hint in hints)
     for income, answer in (("2253", "stayed"), ("900000000", "left")):
         field(page, "income").fill(income)

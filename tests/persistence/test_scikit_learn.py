@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
-from sklearn.feature_selection import SelectKBest
+from sklearn.feature_selection import SelectFromModel, SelectKBest
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV, KFold
@@ -19,6 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 import qverdict as q
 from qverdict.errors import InputError
+from qverdict.persistence import trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 X, Y = make_classification(120, 5, n_informative=3, n_classes=3, random_state=0)
@@ -50,6 +51,7 @@ MODELS = [
     GaussianProcessClassifier(),
     GaussianProcessRegressor(),
     CalibratedClassifierCV(svm.SVC(), cv=2),
+    make_pipeline(SelectFromModel(ensemble.RandomForestClassifier(3)), GaussianNB()),
     GridSearchCV(svm.SVC(), {"C": [1, 2]}, cv=KFold(2), scoring=["accuracy"], refit="accuracy"),
     make_pipeline(
         make_column_transformer(
@@ -110,3 +112,45 @@ def test_an_svm_whose_arrays_disagree_is_refused(tmp_path):
     model.support_vectors_ = model.support_vectors_[:3]
     with pytest.raises(InputError, match="damaged"):
         q.save(model, tmp_path / "m.qv")
+
+
+class Forgetful(TransformerMixin, BaseEstimator):
+    """Loses its fitted shift when it is stored."""
+
+    shift_ = 0.0
+
+    def fit(self, X, y=None):
+        self.n_features_in_, self.shift_ = X.shape[1], 3.0
+        return self
+
+    def transform(self, X):
+        return np.asarray(X) + self.shift_
+
+    def __getstate__(self):
+        return {name: value for name, value in vars(self).items() if name != "shift_"}
+
+
+@pytest.mark.parametrize("text", [False, True])
+def test_a_model_that_would_answer_otherwise_replaces_no_file(text, tmp_path):
+    first = OneHotEncoder(sparse_output=False) if text else StandardScaler()
+    rows = (X > 0).replace({True: "high", False: "low"}) if text else X
+    model = make_pipeline(first, Forgetful(), GaussianNB()).fit(rows, Y)
+    (path := tmp_path / "m.qv").write_text("the last model")
+    with pytest.raises(InputError, match=r"Pipeline\.predict.* gives other values"):
+        q.save(model, path, trusted=[f"{__name__}.Forgetful"])
+    assert path.read_text() == "the last model"
+
+
+def test_a_comparison_saves_no_winner_that_would_answer_otherwise():
+    models = [("mine", make_pipeline(Forgetful(), GaussianNB()))]
+    result = q.compare(X, Y, models, repeats=1, n_jobs=1, timeout=None)
+    with pytest.raises(InputError, match="gives other values"):
+        result.best("classical")
+
+
+def test_trees_that_are_converted_wrongly_are_kept_as_they_are(monkeypatch, tmp_path):
+    nodes = trees._nodes
+    monkeypatch.setattr(trees, "_nodes", lambda *part: (n := nodes(*part)) | {"left": n["right"]})
+    model = tree.DecisionTreeRegressor().fit(X * 1e6 + 1e9, Y)
+    loaded = reloaded(model, tmp_path, trusted=["sklearn.tree._tree.Tree"])
+    assert (loaded.predict(X * 1e6 + 1e9) == Y).all()

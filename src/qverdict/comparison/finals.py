@@ -78,7 +78,7 @@ class Finalist:
             problem.notation,
             ranges_of(problem.X.iloc[rows]),
         )
-        content = to_bytes(predictor)
+        content = to_bytes(predictor, problem.X.iloc[rows])
         files = {f"models/{_file_name(name)}.qv": content}
         drawing, boundary = drawing_of(describe(model)), self._boundary(model)
         trusted = names_to_trust(content)

@@ -1,15 +1,17 @@
 """A least-squares QSVM, with the preparation of its columns, as one JSON document."""
 
 from dataclasses import asdict
+from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from qverdict._version import __version__
-from qverdict.errors import InputError
+from qverdict.errors import COMMAND_LINE, InputError, option
 from qverdict.export.evaluation import from_card, on_rows
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
+from qverdict.models.least_squares.prototypes import PrototypeRule
 from qverdict.models.predictor import TablePredictor
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
@@ -22,6 +24,7 @@ Inputs = list[dict[str, Any]]
 def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[str, Any]:
     """Return the document that docs/formats.md describes. It holds no training row."""
     estimator, inputs = _estimator_and_inputs(model)
+    _refuse_single_rows(estimator)
     predictor = model if isinstance(model, TablePredictor) else None
     card = predictor.card if predictor else {}
     classes = predictor.classes if predictor else estimator.classes_.tolist()
@@ -66,10 +69,11 @@ def _estimator_and_inputs(model: Any) -> tuple[LeastSquaresQSVM, Inputs]:
     parts = [step for _, step in inner.steps] if isinstance(inner, Pipeline) else [inner]
     *steps, estimator = parts
     if not isinstance(estimator, LeastSquaresQSVM):
+        rivals = "ls-qsvm,logistic" if COMMAND_LINE.get() else ["ls-qsvm", "logistic"]
         raise InputError(
             f"Only a LeastSquaresQSVM is a rule small enough for JSON or a page, and this is a "
-            f"{type(estimator).__name__}. Run compare with --models ls-qsvm,logistic, or use "
-            "--format qasm."
+            f"{type(estimator).__name__}. Compare again with {option('models', rivals)}, or use "
+            f"{option('format', 'qasm')}."
         )
     if not hasattr(estimator, "ranges_"):
         raise InputError("The model is not fitted. Fit it, and save it again.")
@@ -89,18 +93,58 @@ def _describe(
     inputs: Inputs, estimator: LeastSquaresQSVM, predictor: TablePredictor | None
 ) -> None:
     """Add what a page needs to ask for each column's value as its user knows it."""
-    two_valued = estimator.two_valued_
-    for entry, ends, two in zip(inputs, estimator.ranges_.T, two_valued, strict=True):
-        ends = ends * entry["scale"] + entry["centre"]
-        ends = np.sinh(ends) * entry["knee"] if entry["knee"] else ends
-        # Undoing the scaling leaves rounding errors.
-        ends[abs(ends) < 1e-13 * np.ptp(ends)] = 0
-        entry["range"] = [float(f"{end:.14g}") for end in ends]
+    inner = estimator.ranges_ if estimator.inner_ranges_ is None else estimator.inner_ranges_
+    for k, entry in enumerate(inputs):
+        whole, two = _unscaled(estimator.ranges_[:, k], entry), estimator.two_valued_[k]
+        is_flag = two and whole == [0, 1]
+        entry["range"] = whole if is_flag else _rounded_outwards(*_unscaled(inner[:, k], entry))
         if "equals" in entry and predictor:
             entry["categories"] = predictor.columns[entry["column"]]
         else:
             written = predictor.card.get("written_as", {}) if predictor else {}
             entry |= {"two_valued": bool(two), "written_as": written.get(entry["column"])}
+            if entry["written_as"] == "date":
+                entry["timed"] = any(abs(day - round(day)) > 1e-6 for day in whole)
+
+
+def _unscaled(ends: np.ndarray, entry: dict[str, Any]) -> list[float]:
+    ends = ends * entry["scale"] + entry["centre"]
+    ends = np.sinh(ends) * entry["knee"] if entry["knee"] else ends
+    # Undoing the scaling leaves rounding errors.
+    ends[abs(ends) < 1e-13 * np.ptp(ends)] = 0
+    return [float(f"{end:.14g}") for end in ends]
+
+
+def _rounded_outwards(low: float, high: float) -> list[float]:
+    """Return round numbers around a range, since its exact ends are cells of training rows."""
+
+    def rounded(end: float, direction: str) -> float:
+        size = min(filter(None, (high - low, abs(end))), default=1.0)
+        step = Decimal(1).scaleb(Decimal(f"{size:.12g}").adjusted() - 1)
+        return float(Decimal(repr(end)).quantize(step, direction))
+
+    return [rounded(low, ROUND_FLOOR), rounded(high, ROUND_CEILING)]
+
+
+def _refuse_single_rows(estimator: LeastSquaresQSVM) -> None:
+    """Raise `InputError` if a class mean or a prototype is a training row."""
+    if estimator.smallest_group_ is not None:
+        if estimator.smallest_group_ < 2:
+            raise InputError(
+                "A class mean or prototype of this model is a single training row, which the "
+                "export would publish. Fit it with fewer prototypes, or more rows of each class."
+            )
+        return
+    # Formats 1 and 2 lack the clusters' sizes, but an outlier lies at an end of some range.
+    for rule in (rule for rule in estimator.rules_ if isinstance(rule, PrototypeRule)):
+        ends = (estimator.ranges_ - rule.centre) / rule.scale
+        points = rule.points[:, None, :-1] / rule.points[:, None, -1:]
+        varied = ~estimator.two_valued_ & (ends[0] < ends[1])
+        if np.isclose(points, ends, rtol=1e-9, atol=0)[..., varied].any():
+            raise InputError(
+                "A prototype of this model may be a single training row, which the export would "
+                "publish. Fit it again with this release of qverdict."
+            )
 
 
 def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:

@@ -17,7 +17,10 @@ _ADDED: dict[str, tuple[str, dict[str, Any]]] = {
         "weights_",
         {"gradient_variance_": None, "input_layer_": None, "penalties_": 0.0},
     ),
-    "least-squares-qsvm": ("ranges_", {"row_hashes_": None}),
+    "least-squares-qsvm": (
+        "ranges_",
+        {"row_hashes_": None, "inner_ranges_": None, "smallest_group_": None},
+    ),
 }
 """For each class: an attribute that a fitted object has, and those that earlier formats lack."""
 

@@ -4,7 +4,7 @@ import io
 import json
 import os
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any
@@ -29,8 +29,9 @@ class UntrustedError(InputError):
 def save(model: Any, path: str | os.PathLike, trusted: Collection[str] = ()) -> None:
     """Write an estimator, or a pipeline with one, to a file. Nothing is pickled.
 
-    The file is read back first, so what `load` would refuse is refused here, while you still have
-    the model. A reader sees the old file or the new, never a part. A callback is left out, and an
+    The file is read back first, and its predictions are compared with the model's. What `load`
+    would refuse, or what would predict differently, is refused here, while you still have the
+    model. A reader sees the old file or the new, never a part. A callback is left out, and an
     `IBM` back end is kept by name alone, with no budget.
 
     Parameters
@@ -85,12 +86,30 @@ def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the name.") from error
 
 
-def to_bytes(model: Any) -> bytes:
+def to_bytes(model: Any, rows: Any = None) -> bytes:
+    """Return the content of a model file that was read back, and answered as `model` does.
+
+    The answers are compared on the DataFrame `rows`, or else on probes. If trees answer otherwise
+    as plain arrays, scikit-learn's own are kept, which the user must trust.
+    """
+    from qverdict.persistence.verification import difference
     from qverdict.persistence.writer import Writer
 
     if isinstance(model, type) or not hasattr(model, "get_params"):
         raise InputError(f"Give an estimator to save, and then the path; not {model!r}.")
-    writer = Writer()
+    name = f"This {type(model).__name__}"
+    for writer in (Writer(), Writer(convert_trees=False)):
+        content = _archive(model, writer)
+        loaded = read_model(io.BytesIO(content), name, None, writer.definitions)
+        if (found := difference(model, loaded, rows)) is None:
+            return content
+    raise InputError(
+        f"{name} cannot be kept in a model file: after loading, {found}. Keep it with joblib, or "
+        "leave that part out."
+    )
+
+
+def _archive(model: Any, writer: Any) -> bytes:
     try:
         document = writer.write(model)
     except RecursionError:
@@ -110,9 +129,14 @@ def to_bytes(model: Any) -> bytes:
     return content.getvalue()
 
 
-def read_model(file: IO[bytes], name: str, trusted: Collection[str] | None) -> Any:
-    """Read a model from an open file. With None for `trusted`, any type is allowed."""
-    trust, model = Trust(trusted), None
+def read_model(
+    file: IO[bytes],
+    name: str,
+    trusted: Collection[str] | None,
+    definitions: Mapping[str, Any] | None = None,
+) -> Any:
+    """Read a model from an open file. `trusted` and `definitions` are as for `Trust`."""
+    trust, model = Trust(trusted, definitions), None
     try:
         with _opened(file, name) as archive:
             model = _reader(archive, name, trust).model()

@@ -17,7 +17,7 @@ from qverdict.persistence.trees import State, Trees, extract_trees
 from qverdict.storable import storable
 
 
-@storable("tree-ensemble", "trees_", "classes_")
+@storable("tree-ensemble", "trees_", "classes_", "feature_importances_")
 class TreeEnsemble(BaseEstimator):
     """A fitted tree, forest or boosting model of scikit-learn, as loaded from a model file.
 
@@ -31,13 +31,13 @@ class TreeEnsemble(BaseEstimator):
 
     trees_: Trees
     classes_: np.ndarray
+    feature_importances_: np.ndarray
 
     def __init__(self, estimator: BaseEstimator) -> None:
         self.estimator = estimator
 
     def fit(self, X: ArrayLike, y: ArrayLike, **params: Any) -> Self:
-        fitted = clone(self.estimator).fit(X, y, **params)
-        self.__dict__ = dict(vars(as_ensemble(type(fitted), vars(fitted))))
+        self.__dict__ = dict(vars(ensemble_of(clone(self.estimator).fit(X, y, **params))))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -77,6 +77,15 @@ class TreeEnsemble(BaseEstimator):
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self.estimator)
+
+
+def ensemble_of(fitted: Any) -> TreeEnsemble:
+    """Return a live model as a `TreeEnsemble`, with the importances that a selector reads."""
+    model = as_ensemble(type(fitted), vars(fitted))
+    with np.errstate(invalid="ignore"):
+        if (importances := getattr(fitted, "feature_importances_", None)) is not None:
+            model.feature_importances_ = importances
+    return model
 
 
 def as_ensemble(kind: type, state: State) -> TreeEnsemble:

@@ -1,7 +1,7 @@
 """What a model file may name beside qverdict's own classes, and how it names it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import reduce
 from importlib import import_module
 from itertools import takewhile
@@ -47,8 +47,14 @@ def without_private_modules(name: str) -> str:
 class Trust:
     """Looks up names, and collects the refused ones so that one message can list them all."""
 
-    def __init__(self, trusted: Collection[str] | None) -> None:
-        """`trusted` lists the names that the user allows. None allows every name."""
+    def __init__(
+        self, trusted: Collection[str] | None, definitions: Mapping[str, Any] | None = None
+    ) -> None:
+        """`trusted` lists the names that the user allows. None allows every name.
+
+        `definitions` are used in place of imports, since a worker cannot import a notebook's class.
+        """
+        self._definitions = definitions or {}
         self._trusted = [trusted] if isinstance(trusted, str) else trusted
         self.refused: dict[str, None] = {}
 
@@ -61,6 +67,8 @@ class Trust:
         if self._trusted is not None and name not in self._trusted:
             self.refused[name] = None
             return None
+        if name in self._definitions:
+            return self._definitions[name]
         parts = name.split(".")
         for cut in range(len(parts) - 1, 0, -1):
             try:

@@ -22,7 +22,7 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
 from qverdict.persistence.objects import circuit_bytes, own_state
 from qverdict.persistence.scikit_learn import is_kept
-from qverdict.persistence.tree_ensemble import as_ensemble
+from qverdict.persistence.tree_ensemble import ensemble_of
 from qverdict.persistence.trees import holds_trees, needs_real_trees
 from qverdict.persistence.trust import public_name
 from qverdict.storable import STORABLE
@@ -31,7 +31,10 @@ Node = dict[str, Any]
 
 
 class Writer:
-    def __init__(self) -> None:
+    def __init__(self, convert_trees: bool = True) -> None:
+        self._convert_trees = convert_trees
+        # The classes and functions that the document names.
+        self.definitions: dict[str, Any] = {}
         self.members: dict[str, bytes] = {}
         self._counts: Counter[str] = Counter()
         self._own = {storable.kind: storable for storable in STORABLE.values()}
@@ -50,16 +53,21 @@ class Writer:
             return self._container(kind.__name__, [value.start, value.stop, value.step])
         if isinstance(value, MethodType):
             name = f"{public_name(type(value.__self__))}.{value.__name__}"
+            self.definitions[name] = value.__func__
             return {"type": "method", "name": name, "owner": self.write(value.__self__)}
         if kind is bytes:
             return self._member("bytes", "bin", value)
         if isinstance(value, type | np.ufunc | FunctionType | BuiltinFunctionType):
-            return {"type": "definition", "name": public_name(value)}
+            return {"type": "definition", "name": self._name(value)}
         return (
             self._numerical(value, real_trees)
             or self._quantum(value)
             or self._object(value, real_trees)
         )
+
+    def _name(self, definition: Any) -> str:
+        self.definitions[name := public_name(definition)] = definition
+        return name
 
     def _numerical(self, value: Any, real_trees: bool) -> Node | None:
         content = io.BytesIO()
@@ -99,12 +107,13 @@ class Writer:
 
     def _object(self, value: Any, real_trees: bool) -> Node:
         kind = type(value)
-        if isinstance(value, BaseEstimator) and not real_trees and holds_trees(kind, vars(value)):
-            return self.write(as_ensemble(kind, vars(value)))
+        convert = self._convert_trees and not real_trees and isinstance(value, BaseEstimator)
+        if convert and holds_trees(kind, vars(value)):
+            return self.write(ensemble_of(value))
         if storable := self._own.get(kind):
             state = self._attributes(value, own_state(storable, value))
             return {"type": "qverdict", "name": storable.name, "state": state}
-        node: Node = {"type": "object", "name": public_name(kind)}
+        node: Node = {"type": "object", "name": self._name(kind)}
         real_trees = real_trees or needs_real_trees(kind)
         try:
             reduced: Any = value.__reduce_ex__(2)

@@ -110,22 +110,23 @@ def read_table(
     notes = list(table.notes)
     if target is None:
         target = _obvious_target(table)
-        notes.append(f"Took {target!r} as the target (--target chooses another).")
+        notes.append(f"Took {target!r} as the target ({option('target')} chooses another).")
     asked: dict[str, Any] = {"target": target, "group": group, "split": split, "time": time}
     off = [role for role in ("group", "time") if _is_switched_off(asked[role], table)]
     asked |= dict.fromkeys(off)
     roles = {
-        role: table.find(name, f"--{role}") for role, name in asked.items() if name is not None
+        role: table.find(name, option(role)) for role, name in asked.items() if name is not None
     }
     for first, second in combinations(roles, 2):
         if roles[first] == roles[second]:
             raise InputError(
-                f"{roles[first]!r} cannot be both --{first} and --{second}. Choose another."
+                f"{roles[first]!r} cannot be both {option(first)} and {option(second)}. "
+                "Choose another."
             )
     target = roles["target"]
-    dropped = [table.find(name, "--drop") for name in drop]
-    kept = [table.find(name, "--keep") for name in keep]
-    texts = [table.find(name, "--text") for name in text]
+    dropped = [table.find(name, option("drop")) for name in drop]
+    kept = [table.find(name, option("keep")) for name in keep]
+    texts = [table.find(name, option("text")) for name in text]
     # Many numeric classes are read as text, or they would be taken for a continuous target.
     classes = target in table.categories and table.cells[target].nunique() > MOST_NUMERIC_CLASSES
     table, y = labelled_rows(table, target, notes, as_text=classes or target in texts)
@@ -172,5 +173,7 @@ def _is_switched_off(name: Any, table: Table) -> bool:
 def _obvious_target(table: Table) -> str:
     found = [name for name in table.cells if fold(name) in _TARGET_NAMES]
     if len(found) != 1:
-        raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
+        raise InputError(
+            f"Name the column of labels with {option('target')}. {table.describe_columns()}"
+        )
     return found[0]

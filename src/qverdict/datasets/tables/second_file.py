@@ -67,7 +67,7 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
     matched = match_columns(table, columns_of(data.X), data.notation, ranges_of(data.X))
     groups = None
     if data.groups is not None:
-        groups = read_groups(table, table.find(str(data.groups.name), option("groups")))
+        groups = read_groups(table, table.find(str(data.groups.name), option("group")))
         groups = _spelt_as(data.groups, groups)
     identifiers = pd.DataFrame(index=range(len(y)))
     present = {fold(name): name for name in table.cells}

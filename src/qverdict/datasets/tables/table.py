@@ -10,7 +10,7 @@ import pandas as pd
 from qverdict.datasets.tables.cells import MAYBE_MISSING, Cell, fold, spell, tidy, to_cell
 from qverdict.datasets.tables.numbers import marks_shown, read_number
 from qverdict.datasets.tables.phrases import listed
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Table:
         names: list[str] = list(self.cells.columns)
         wanted = tidy(str(wanted))
         found = [wanted] if wanted in names else [n for n in names if fold(n) == fold(wanted)]
-        if len(found) > 1 or (found and flag == "--target" and f"{found[0]} (2)" in names):
+        if len(found) > 1 or (found and flag == option("target") and f"{found[0]} (2)" in names):
             raise InputError(
                 f"{flag} {wanted!r} fits more than one column. Rename one of them, or give the "
                 f"position: the first is column {names.index(found[0]) + 1}."
@@ -88,7 +88,8 @@ class Table:
     def describe_columns(self) -> str:
         return (
             f"The columns are {listed(self.cells.columns, 40)}; a position from 1 to "
-            f"{self.cells.shape[1]} also works. If these are not the names, give --header-row."
+            f"{self.cells.shape[1]} also works. If these are not the names, give "
+            f"{option('header_row')}."
         )
 
     def locate(self, name: str, cell: Cell) -> str:

@@ -14,9 +14,8 @@ function rounded(value, [low, high]) {
 }
 
 // How a column's numbers are written in a field, and in a sentence.
-function notationOf({ written_as: kind, range }) {
+function notationOf({ written_as: kind, range, timed }) {
   if (kind === "date") {
-    const timed = range.some((day) => Math.abs(day - Math.round(day)) > 1e-6);
     const iso = (day) => new Date(DAY_ZERO + Math.round(day * 1440) * 60000).toISOString();
     const write = (day) => iso(day).slice(0, timed ? 16 : 10);
     const read = (text) => (Date.parse(text + (timed ? "Z" : "")) - DAY_ZERO) / DAY;
@@ -74,7 +73,7 @@ function numberField(box, label, input) {
       return filled ? null : undefined;
     }
     const slack = (high - low) / 1000, outside = value < low - slack || value > high + slack;
-    hint.textContent = outside ? `Outside the training range, ${span}: the answer is a guess.` : `Trained on ${span}.`;
+    hint.textContent = outside ? `Outside the training range, about ${span}: the answer is a guess.` : `Trained on about ${span}.`;
     hint.className = outside ? "outside" : "";
     slider.value = scale.share(value);
     slider.setAttribute("aria-valuetext", notation.say(value));

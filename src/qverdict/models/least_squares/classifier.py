@@ -20,7 +20,7 @@ from qverdict.estimators.protocol import Description, NativeModel, Tags
 from qverdict.limits import MAX_HHL_SIZE
 from qverdict.metrics import Predictions, Response
 from qverdict.models.least_squares import two_means
-from qverdict.models.least_squares.prototypes import PrototypeRule, prototypes
+from qverdict.models.least_squares.prototypes import FEWEST_ROWS, PrototypeRule, prototypes
 from qverdict.models.least_squares.rule_search import best_rule, best_threshold
 from qverdict.models.least_squares.two_means import TwoMeanRule
 from qverdict.preprocessing.scaling import Scaler
@@ -57,6 +57,8 @@ _MOST_CLASSES_FOR_PROTOTYPES = 10
     "data_hash_",
     "baseline_",
     "ranges_",
+    "inner_ranges_",
+    "smallest_group_",
     "two_valued_",
     "row_hashes_",
 )
@@ -74,7 +76,8 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
     Parameters
     ----------
     n_prototypes : int, default 1
-        Training points for each class, up to 16. More than one are found by k-means.
+        Training points for each class, up to 16. More than one are found by k-means, and a
+        cluster of one or two rows joins its nearest neighbour.
     solver : {"auto", "circuit", "hhl", "exact"}, default "auto"
         The published four-qubit circuit; `hhl.solve`; or NumPy, to check against. "auto" is the
         first for one prototype, and otherwise the second.
@@ -104,6 +107,10 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         Logistic regression on the same rows, intercepts last, to stand beside an exported rule.
     ranges_, two_valued_ : ndarray
         Each feature's least and greatest training value, and whether it had no others.
+    inner_ranges_ : ndarray
+        The ranges without the two least and two greatest rows. An export shows these.
+    smallest_group_ : float
+        The fewest training rows that a class mean or a prototype stands for.
     data_hash_, row_hashes_
         Of the training rows, by which an export recognises them.
     classes_, backend_, cost_
@@ -148,6 +155,8 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         self.cost_, self.backend_ = meter.total, "recorded" if self.counts else backend.name
         self.data_hash_, self.baseline_ = data.digest, self._baseline(data)
         self.ranges_ = np.array([data.X.min(axis=0), data.X.max(axis=0)])
+        trimmed = min(FEWEST_ROWS - 1, (len(data.X) - 2) // 2)
+        self.inner_ranges_ = np.sort(data.X, axis=0)[[trimmed, -1 - trimmed]]
         self.two_valued_ = (data.X[:, None] == self.ranges_).any(axis=1).all(axis=0)
         self.row_hashes_ = row_hashes(data.X, data.y)
         return self
@@ -212,6 +221,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         self.sides_ = np.array(pairs)
         self.rules_: list[TwoMeanRule | PrototypeRule] = []
         if self.n_prototypes == 1:
+            self.smallest_group_ = min(float(_copies(member).sum()) for member in members)
             self._fit_two_means(data, backend)
         else:
             self._fit_prototypes(data, members, backend)
@@ -250,10 +260,14 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
     ) -> None:
         scaler = Scaler().fit(data.X, sample_weight=data.sample_weights)
         scale = scaler.scale_ * np.sqrt(data.X.shape[1])
-        centres = [
-            prototypes((m.X - scaler.centre_) / scale, m.weights, self.n_prototypes, self.seed_)
+        found = [
+            prototypes(
+                (m.X - scaler.centre_) / scale, m.weights, _copies(m), self.n_prototypes, self.seed_
+            )
             for m in members
         ]
+        centres, sizes = zip(*found, strict=True)
+        self.smallest_group_ = min(sizes)
         for first, second in self.sides_:
             points = np.vstack([centres[first], centres[second]])
             labels = np.repeat([1.0, -1.0], [len(centres[first]), len(centres[second])])
@@ -291,6 +305,11 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
             len(classes) != 2 or self.positive_class not in classes.tolist()
         ):
             raise InputError(f"positive_class must be one of two classes; they are {classes}.")
+
+
+def _copies(data: TrainingSet) -> np.ndarray:
+    """Return how many rows each distinct row stands for. A weight below 1 is still one row."""
+    return np.maximum(data.sample_weights, 1)
 
 
 def _is_affordable(params: Params, data: TuningSet) -> bool:

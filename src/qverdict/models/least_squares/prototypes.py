@@ -7,6 +7,9 @@ from sklearn.cluster import KMeans
 
 from qverdict.storable import storable
 
+FEWEST_ROWS = 3
+"""The fewest rows that a prototype, or an end of an exported range, should stand for."""
+
 
 @storable("prototype-rule")
 @dataclass(frozen=True)
@@ -36,7 +39,23 @@ def encoded(rows: np.ndarray) -> np.ndarray:
     return padded / np.linalg.norm(padded, axis=1, keepdims=True)
 
 
-def prototypes(rows: np.ndarray, weights: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Return up to `count` k-means centres of one class's distinct rows, `encoded`."""
+def prototypes(
+    rows: np.ndarray, weights: np.ndarray, copies: np.ndarray, count: int, seed: int
+) -> tuple[np.ndarray, float]:
+    """Return up to `count` k-means centres of a class, `encoded`, and the least cluster's size.
+
+    `rows` are distinct, and `copies` counts each. A cluster of one outlier would publish that row,
+    so a tiny cluster joins its nearest neighbour, unless the whole class is tiny.
+    """
     clusters = KMeans(min(count, len(rows)), n_init=1, random_state=seed)
-    return encoded(clusters.fit(rows, sample_weight=weights).cluster_centers_)
+    labels = clusters.fit(rows, sample_weight=weights).labels_
+    while True:
+        labels = np.unique(labels, return_inverse=True)[1]
+        sizes = np.bincount(labels, copies)
+        members = (labels == np.arange(len(sizes))[:, None]) * weights
+        centres = members @ rows / members.sum(axis=1, keepdims=True)
+        if sizes.min() >= FEWEST_ROWS or sizes.sum() < FEWEST_ROWS * count:
+            return encoded(centres), float(sizes.min())
+        distances = np.linalg.norm(centres - centres[least := sizes.argmin()], axis=1)
+        distances[least] = np.inf
+        labels[labels == least] = distances.argmin()
