@@ -13,7 +13,7 @@ from qverdict.datasets.tables.cells import spell, to_cell
 from qverdict.datasets.tables.matching import match_columns, matcher
 from qverdict.datasets.tables.notation import with_notation
 from qverdict.datasets.tables.phrases import listed
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 from qverdict.models.predictor import TablePredictor
 
 
@@ -61,8 +61,10 @@ def labelled_rows(model: Any, table: Table, target: str | None) -> tuple[Any, li
     """Return a table's features for `model`, its labels spelt as the model's classes, and notes."""
     target = target or getattr(model, "target", None)
     if target is None:
-        raise InputError(f"Name the column of labels with --target. {table.describe_columns()}")
-    target, notes = table.find(target, "--target"), list[str]()
+        raise InputError(
+            f"Name the column of labels with {option('target')}. {table.describe_columns()}"
+        )
+    target, notes = table.find(target, option("target")), list[str]()
     table = with_notation(table, getattr(model, "notation", Notation()))
     table, y = labels.labelled_rows(table, target, notes)
     find = matcher(map(str, getattr(model, "classes_", ())))

@@ -63,11 +63,11 @@ def test_groups_and_dropped_columns_are_not_features(read):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (TABLE, {"target": None}, "--target.*'Weight', 'site', 'Species'"),
+        (TABLE, {"target": None}, "`target`.*'Weight', 'site', 'Species'"),
         ("class,label\n1,2\n3,4\n", {"target": None}, "Name the column of labels"),
         (TABLE, {"target": "specis"}, "Did you mean 'Species'"),
-        (TABLE, {"target": "3", "drop": ["9"]}, "--drop '9' is not a column"),
-        (TABLE, {"target": "3", "group": "3"}, "both --target and --group"),
+        (TABLE, {"target": "3", "drop": ["9"]}, "`drop` '9' is not a column"),
+        (TABLE, {"target": "3", "group": "3"}, "both `target` and `group`"),
         (TABLE.replace(",s,", ",,"), {"target": "3", "group": "site"}, "no value in line 3, 5"),
         ("y,x,y\n1,2,1\n0,5,0\n", {}, "more than one column"),
         ("x,y\n1,\n2,\n", {}, "target 'y' is empty"),
