@@ -64,7 +64,7 @@ def _from_known_values(
 
 def _categories(parts: list[Any], columns: pd.Index) -> dict[Any, Any]:
     """Return the categories that the model's encoders know, for each of `columns` that has some."""
-    found = {}
+    found: dict[Any, Any] = {}
     for part in parts:
         if isinstance(categories := getattr(part, "__dict__", {}).get("categories_"), list):
             own = range(len(categories)) if len(categories) == len(columns) else ()
