@@ -40,7 +40,7 @@ def aligned(values: Any, name: str, index: pd.Index | None) -> Any:
             f"{name} must hold one value for each of the {len(index):,} rows of X, but it has "
             f"{len(own):,}. If X has kept its index through a filter, {by_label}."
         )
-    if counts_rows and not shared:
+    if counts_rows and (not shared or _is_stacked(own) or _is_stacked(index)):
         return values
     if not shared:
         stray = index[~index.isin(own)].tolist()[0]
@@ -57,6 +57,14 @@ def aligned(values: Any, name: str, index: pd.Index | None) -> Any:
     raise InputError(
         f"The index of {name} differs from the other inputs', and {cause} {by_position}."
     )
+
+
+def _is_stacked(index: pd.Index) -> bool:
+    """Return True for 0, 1, 2, 0, 1 and the like, which `pd.concat` makes of row counts."""
+    if index.is_unique or index.dtype.kind not in "iu":
+        return False
+    labels = index.to_numpy()
+    return bool(np.all((labels == 0) | (np.diff(labels, prepend=-1) == 1)))
 
 
 def from_one_hot(y: Any) -> Any:

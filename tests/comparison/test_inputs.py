@@ -40,7 +40,7 @@ def test_series_in_other_orders_are_aligned(index):
     assert make_problem(rows[["a", "b"]], one_hot).y.tolist() == rows.y.tolist()
 
 
-@pytest.mark.parametrize("index", INDEXES.values(), ids=INDEXES)
+@pytest.mark.parametrize("index", [*INDEXES.values(), [*range(25), *range(15)]])
 def test_an_index_that_only_counts_rows_matches_other_labels_by_position(index):
     rows = ROWS.set_axis(index)
     assert_joined(as_dataset(rows[["a", "b"]], ROWS.y, ROWS.groups, ROWS.time, ()), ROWS)
