@@ -1,5 +1,6 @@
 """Tell classes from a continuous target, and check either."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,17 @@ import pandas as pd
 from qverdict.arrays import check_magnitude
 from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.errors import InputError, check_choice, option
+from qverdict.errors import COMMAND_LINE, InputError, check_choice, option
 from qverdict.limits import MAX_CLASSES, MOST_NUMERIC_CLASSES
 from qverdict.records.findings import Remark, RemarkKind
 
 TASKS = ("classification", "regression")
 
-_NEGATIVE = {"0", "-1", "false", "no", "n", "negative", "neg", "absent"}
-_POSITIVE = {"1", "+1", "true", "yes", "y", "positive", "pos", "present"}
+_NEGATIVE = {"0", "-1", "false", "no", "n", "negative", "neg", "absent", "absence", "-"}
+_POSITIVE = {"1", "+1", "true", "yes", "y", "positive", "pos", "present", "presence", "+"}
+_NEGATION = "no[nt]?|never|without|un|i[nmlr]|dis"
+_WELL = {"normal", "healthy"}
+"""Words whose negation, such as unhealthy, is usually the class that is looked for."""
 
 
 def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, ...], list[Remark]]:
@@ -34,7 +38,8 @@ def positive_class(
 ) -> tuple[int, list[Remark]]:
     """Return the positive class's code, and a remark if it was guessed.
 
-    By default the positive class is 1, true or yes, and otherwise the rarer class.
+    By default the positive class is 1, true or yes, or the one that the other negates, as notckd
+    negates ckd. Otherwise it is the rarer class.
     """
     if len(classes) != 2:
         if positive is not None:
@@ -48,18 +53,30 @@ def positive_class(
     if positive is not None:
         if positive in classes:
             return classes.index(positive), []
-        if (word := fold(to_cell(positive))) not in words:
+        if words.count(word := fold(to_cell(positive))) != 1:
             raise InputError(
                 f"{option('positive', positive)} is not a class. Choose {classes[0]!r} or "
                 f"{classes[1]!r}."
             )
         return words.index(word), []
     for code in (1, 0):
-        if words[code] in _POSITIVE and words[1 - code] in _NEGATIVE:
+        if _negates(words[1 - code], words[code]):
             return code, []
     code = int(codes.mean() <= 0.5)
     kind: RemarkKind = "guessed second class" if codes.mean() == 0.5 else "guessed rarer class"
     return code, [Remark(kind, [classes[code]])]
+
+
+def _negates(negative: str, positive: str) -> bool:
+    """Return True for pairs such as (no, yes), (notckd, ckd) and (has no tumour, has tumour)."""
+    first, second = (re.findall(r"^[-+]\d+|[^\W_]+|[-+]$", label) for label in (negative, positive))
+    only_negative = "".join(word for word in first if word not in second)
+    only_positive = "".join(word for word in second if word not in first)
+    if only_negative in _NEGATIVE and only_positive in _POSITIVE:
+        return True
+    stem = "" if only_positive == "with" else re.escape(only_positive)
+    negated = re.fullmatch(f"({_NEGATION}){stem}|{stem}(free|less)", only_negative)
+    return bool(negated) and _WELL.isdisjoint(second)
 
 
 def _is_continuous(y: pd.Series) -> bool:
@@ -67,10 +84,25 @@ def _is_continuous(y: pd.Series) -> bool:
         return False
     counts = y.value_counts()
     if len(counts) <= MOST_NUMERIC_CLASSES:
-        return 2 * len(counts) > len(y) and len(counts) > 2
+        return len(counts) > 2 and (2 * len(counts) > len(y) or _are_amounts(counts))
     # Class codes run without gaps and are about equally common. Ages and counts have thin tails.
     coded = (y % 1 == 0).all() and y.min() in (0, 1) and np.ptp(y) + 1 == len(counts)
     return not (coded and len(counts) <= MAX_CLASSES and counts.min() >= max(5, counts.max() / 2))
+
+
+def _are_amounts(counts: pd.Series) -> bool:
+    """Return True for a target such as insurance claims: one value in most rows, and amounts.
+
+    `counts` holds each value's rows, the commonest value first. Grades such as 0, 0.5 and 1 are
+    classes, and so are whole numbers unless they are scattered and seldom repeat.
+    """
+    others = counts.iloc[1:]
+    if counts.iloc[0] <= others.sum():
+        return False
+    amounts = others.index.to_numpy(float)
+    if counts.index[0] == 0 and np.any(amounts[np.isfinite(amounts)] % 0.5):
+        return True
+    return 2 * len(others) > others.sum() and amounts.max() > amounts.min() + MAX_CLASSES
 
 
 def _continuous(y: pd.Series) -> np.ndarray:
@@ -78,12 +110,16 @@ def _continuous(y: pd.Series) -> np.ndarray:
     if not np.isfinite(values).all():
         raise InputError(
             f"The target '{y.name}' holds '{y[~np.isfinite(values)].iloc[0]}', and a regression "
-            "needs finite numbers. Correct it, or give it to --missing."
+            f"needs finite numbers. Correct it, or {_drop_its_rows()}."
         )
     check_magnitude(values, f"The target '{y.name}'")
     if not (len(values) and np.ptp(values)):
         raise InputError(f"The target '{y.name}' does not vary. Choose another.")
     return values
+
+
+def _drop_its_rows() -> str:
+    return "give it to --missing to drop those rows" if COMMAND_LINE.get() else "drop those rows"
 
 
 def _classes(y: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
@@ -99,7 +135,7 @@ def _classes(y: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
     if len(classes) > MOST_NUMERIC_CLASSES and 0 < len(words) <= 5:
         raise InputError(
             f"The target '{y.name}' holds '{words[0]}' among {len(classes) - len(words):,} "
-            f"different numbers. Correct it, or give --missing '{words[0]}' to drop those rows."
+            f"different numbers. Correct it, or {_drop_its_rows()}."
         )
     if len(classes) > MAX_CLASSES:
         raise InputError(
