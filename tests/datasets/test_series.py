@@ -48,14 +48,14 @@ def test_quarters_and_a_spreadsheets_numbers(read):
 
 
 def test_an_unclear_order_of_day_and_month_is_not_guessed(read):
-    with pytest.raises(InputError, match="--day-first or --month-first"):
+    with pytest.raises(InputError, match="day_first=True or day_first=False"):
         read(MONTHS.strftime("%d/%m/%Y"))
     assert read(MONTHS.strftime("%d/%m/%Y"), day_first=True).dates.tolist() == MONTHS.tolist()
 
 
 def test_repeated_dates_point_to_the_filter(read):
     both = {"dates": DAYS.append(DAYS), "extra": {"Land": np.repeat(["India", "Peru"], 40)}}
-    with pytest.raises(InputError, match=r'different values.*--where "Land='):
+    with pytest.raises(InputError, match=r"different values.*where=\{'Land': "):
         read(**both)
     assert read(**both, where={"land": "PERU"}).values[0, 0] == 60
     with pytest.raises(InputError, match="'India', 'Peru'"):

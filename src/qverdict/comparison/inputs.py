@@ -12,6 +12,7 @@ from qverdict.arrays import aligned, as_pandas, from_one_hot, row_index
 from qverdict.datasets import Dataset
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.holdout import read_times
+from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.screening import screen_frame
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
@@ -71,7 +72,9 @@ def moments(time: pd.Series) -> np.ndarray:
     ordered = isinstance(time.dtype, pd.CategoricalDtype) and time.dtype.ordered
     if not (ordered or time.dtype.kind in "iufMm" or isinstance(time.dtype, pd.PeriodDtype)):
         # As text, 10/01/2024 would come before 9/01/2024.
-        time = read_times(Table.from_frame(time.to_frame("time").reset_index(drop=True)), "time")
+        table = Table.from_frame(time.to_frame("time").reset_index(drop=True))
+        with offering(in_pandas=True):
+            time = read_times(table, "time")
     return pd.factorize(time, sort=True)[0]
 
 

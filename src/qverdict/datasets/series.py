@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +21,9 @@ from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.dated import dates_across, transposed, with_date_column
 from qverdict.datasets.tables.matching import as_numbers
 from qverdict.datasets.tables.phrases import counted, joined, listed
-from qverdict.errors import InputError
+from qverdict.datasets.tables.remedies import as_filter, offering
+from qverdict.datasets.tables.spellings import categories_of
+from qverdict.errors import InputError, option
 from qverdict.stats.series import is_cumulative
 
 FEWEST_VALUES = 30
@@ -39,7 +42,7 @@ class Series:
     notes: tuple[str, ...]
     files: tuple[Path, ...] = ()
     where: Mapping[str, str] = field(default_factory=dict)
-    """The value that each --where column was filtered to."""
+    """The value that each column in `where` was filtered to."""
     covariates: tuple[str, ...] = ()
 
     @property
@@ -48,6 +51,7 @@ class Series:
         return hashlib.sha256(content).hexdigest()
 
 
+@offering("missing", "decimal", "day_first")
 def read_series(
     data: str | os.PathLike | pd.DataFrame | pd.Series,
     target: str | None = None,
@@ -64,16 +68,23 @@ def read_series(
 ) -> Series:
     """Return the series in `data`. See `qverdict.forecast`; `reading` goes to `load_table`."""
     name, table, target = _load(data, target, reading)
-    chosen = {table.find(column, "--where"): str(value) for column, value in (where or {}).items()}
+    chosen = {
+        table.find(column, option("where")): str(value) for column, value in (where or {}).items()
+    }
     table = _filtered(table, where or {})
     table = replace(table, day_first=day_first, missing=missing, decimal=decimal)
     if date is None and dates_across(table):
         table, target = transposed(table, target, covariates)
         date = table.cells.columns[-1]
     if target is None:
-        raise InputError(f"Name the column to forecast with --target. {table.describe_columns()}")
+        raise InputError(
+            f"Name the column to forecast with {option('target')}. {table.describe_columns()}"
+        )
     # Positions are turned into names first, since joining the parts of a date moves the columns.
-    columns = [table.find(target, "--target"), *(table.find(c, "--covariate") for c in covariates)]
+    columns = [
+        table.find(target, option("target")),
+        *(table.find(c, "The covariate") for c in covariates),
+    ]
     table, date = with_date_column(table, date)
     if len({date, *columns}) <= len(columns) or not set(columns) <= set(table.cells):
         raise InputError("The date, the target and each covariate must be different columns.")
@@ -148,8 +159,12 @@ def _load(
 
 def _filtered(table: Table, where: Mapping[str, Any]) -> Table:
     for column, value in where.items():
-        cells = table.cells[table.find(column, "--where")]
-        kept = cells.map(fold) == fold(to_cell(value))
+        cells = table.cells[table.find(column, option("where"))]
+        spellings = categories_of(Counter(cells.dropna()))
+        if (wanted := to_cell(value)) in spellings:
+            kept = cells.map(spellings) == spellings[wanted]
+        else:
+            kept = cells.map(fold) == fold(wanted)
         if not kept.any():
             there = listed(sorted(set(map(spell, cells))), 12)
             raise InputError(f"No row has {value!r} in {cells.name!r}. It holds {there}.")
@@ -161,7 +176,9 @@ def _date_bound(date: str | None, default: pd.Timestamp) -> pd.Timestamp:
     try:
         return default if date is None else pd.to_datetime(date, format="ISO8601")
     except ValueError as error:
-        raise InputError(f"Write --since and --until as 2024-01-31, not {date!r}.") from error
+        raise InputError(
+            f"Write {option('since')} and {option('until')} as 2024-01-31, not {date!r}."
+        ) from error
 
 
 def _indexed_by_date(
@@ -175,11 +192,11 @@ def _indexed_by_date(
         example = ""
         if candidates := [name for name in differing if name not in frame]:
             column = min(candidates, key=lambda name: table.cells[name].nunique())
-            example = f', such as --where "{column}={spell(table.cells.loc[rows[0], column])}"'
+            example = f", such as {as_filter(column, spell(table.cells.loc[rows[0], column]))}"
         raise InputError(
             f"The date {format_dates(pd.DatetimeIndex(dates[rows]))[0]} has different values in "
             f"{table.unit} {listed(rows.tolist())}. Keep one row for each date, or choose one "
-            f"series with --where{example}."
+            f"series with {option('where')}{example}."
         )
     if copies.any():
         notes.append(
@@ -201,7 +218,8 @@ def _on_regular_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
         ends = " to ".join(format_dates(frame.index[widest : widest + 2]))
         raise InputError(
             f"Only {len(frame):,} of {len(steps):,} steps of {calendar.words} have a value; the "
-            f"widest gap is from {ends}. Use --since or --until, or total by a longer period."
+            f"widest gap is from {ends}. Use {option('since')} or {option('until')}, or total by "
+            "a longer period."
         )
     return frame.reindex(steps)
 
@@ -222,5 +240,5 @@ def _series_notes(frame: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
     if is_cumulative(known.to_numpy()) and len(falls := known.index[known.diff() < 0]):
         yield (
             f"{target.name!r} looks cumulative, but falls on {joined(format_dates(falls), 3)}. "
-            "The values are used as they are; --until leaves out a broken end."
+            f"The values are used as they are; {option('until')} leaves out a broken end."
         )

@@ -8,7 +8,7 @@ from typing import Any
 from qverdict.datasets.builtin import BUILT_IN, load_builtin
 from qverdict.datasets.dataset import Dataset
 from qverdict.datasets.tables import Table, load_table, read_table
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 
 def builtin_name(source: str, folder: Path = Path()) -> str | None:
@@ -42,9 +42,9 @@ def load_source(
         raise InputError(f"'{name}' is a dated series. Use: qverdict forecast {name}")
     dataset = load_builtin(name, **options or {})
     if given or (target or dataset.y.name).casefold() != dataset.y.name.casefold():
-        flag = next(iter(given), "target").replace("_", "-")
+        flag = option(next(iter(given), "target"))
         raise InputError(
-            f"--{flag} applies to files; the target of '{name}' is '{dataset.y.name}'. "
+            f"{flag} applies to files; the target of '{name}' is '{dataset.y.name}'. "
             f"'qverdict data {name} --out {name}.csv' writes it to a file."
         )
     return dataset

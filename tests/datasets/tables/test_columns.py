@@ -1,9 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from qverdict.datasets.tables import load_table
+from qverdict.datasets.tables import load_table, screen_features
 from qverdict.datasets.tables.columns import type_column
-from qverdict.errors import InputError
+from qverdict.errors import COMMAND_LINE, InputError
 
 
 @pytest.mark.parametrize(
@@ -32,11 +33,11 @@ def test_values_are_read_as_written(read_column, cells, values):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["1", "5", "abc", "3"], "'x' has 'abc' in line 4, among numbers.*--missing 'abc'"),
+        (["1", "5", "abc", "3"], "'x' has 'abc' in line 4, among numbers.*missing=\\['abc'\\]"),
         ([*range(11), *["<LOD"] * 20], "'<LOD' in line 13, among numbers"),
         (["1", "-inf"], "'-inf' in line 3, which is infinite"),
         (["1", "1e999"], "'1e999' in line 3, which is infinite"),
-        (["12", "1,234"], "'1,234' in line 3, which could be 1234 or 1.234.*--decimal"),
+        (["12", "1,234"], "'1,234' in line 3, which could be 1234 or 1.234.*decimal=','"),
         (["12", "1.234"], "'1.234' in line 3, which could be 1.234 or 1234"),
         (["1.5", "2,5", "3.5"], "'2,5' in line 3, but the column's decimal mark is '.'"),
         (["12%", "15"], "'15' in line 3, and also '12%'"),
@@ -62,7 +63,7 @@ def test_the_remedies_work(read_column):
 def test_the_rest_of_the_file_settles_a_decimal_mark(read):
     assert read("a;b;y\n1.234;0,5;p\n2.500;1,5;q\n").X["a"].tolist() == [1234, 2500]
     assert read("a,y\n1.234,p\n2.500,q\n").X["a"].tolist() == [1.234, 2.5]
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal="):
         read('a,y\n"1,234",p\n"2,500",q\n')
 
 
@@ -82,3 +83,74 @@ def test_typing_alone_keeps_dates_and_identifiers(tmp_path):
     typed = {name: type_column(table, name).values for name in table.cells}
     assert [str(c.dtype) for c in typed.values()] == ["float64", "datetime64[us]", "category"]
     assert typed["day"].dt.month.to_dict() == {3: 1, 4: 2}
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["AA"] * 20 + ["Aa"] * 5 + ["aa"],
+        ["B/B", "B/b", "b/b", "unknown"] * 2,
+        ["XAXa", "XaXA", "XAY"] * 3,
+        ["Co", "CO", "Ni"] * 3,
+        ["mW", "MW"] * 3,
+        list("abcdefABCDEF") * 3,
+        ["02134", "10001", "94110"] * 2,
+        ["01", "02", "10"] * 2,
+    ],
+)
+def test_codes_are_distinct_categories_and_classes(read, read_column, cells):
+    assert read_column(cells) == cells
+    assert read("x,y\n" + "".join(f"{k}.5,{c}\n" for k, c in enumerate(cells))).y.tolist() == cells
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Yes", "yes", "YES", "No"] * 5,
+        ["Yes", "No", "no"] * 5,
+        ["M", "m", "F"] * 5,
+        list("AaBb") * 5,
+        ["PhD", "phd", "PHD", "MSc"] * 5,
+        ["UK"] * 9 + ["uk", "FR", "FR", "FR"],
+        ["UK", "uk", "France", "france", "DE", "ES"] * 5,
+    ],
+)
+def test_careless_spellings_are_one_category(read_column, cells):
+    found = read_column(cells)
+    assert [c.lower() for c in found] == [c.lower() for c in cells]
+    assert len(set(found)) == len({c.lower() for c in cells})
+
+
+def test_a_group_is_one_in_any_case(read):
+    rows = "".join(f"{k}.5,{g},{k % 2}\n" for k, g in enumerate(["P1", "p1", "P2"] * 4))
+    assert read(f"x,g,y\n{rows}", group="g").groups.nunique() == 2
+
+
+def test_leading_zeros_do_not_make_codes_of_quantities(read, read_column):
+    assert read_column(["01.5", "12", "03"]) == [1.5, 12, 3]
+    assert read("start_hour,y\n08,a\n13,b\n09,a\n").X["start_hour"].tolist() == [8, 13, 9]
+    assert pd.isna(read_column(["02134", "NA", "02134", "10001"])[1])
+
+
+@pytest.mark.parametrize(
+    ("cells", "in_pandas", "argument", "flag"),
+    [
+        (["1", "5", "abc", "3"], "NaN.*astype", r"missing=\['abc'\]", "--missing abc"),
+        (["1", "inf"], "NaN", r"missing=\['inf'\]", "--missing inf"),
+        (["12", "1,234"], "to numbers", "decimal=','", "--decimal ,"),
+        (["01/02/2024", "03/04/2024"], "to_datetime", "day_first=False", "--month-first"),
+        (["$1", "€2"], "drop the column", r"drop=\['x'\]", "--drop x"),
+    ],
+)
+def test_advice_names_what_the_caller_can_type(read_column, cells, in_pandas, argument, flag):
+    with pytest.raises(InputError, match=in_pandas) as caught:
+        screen_features(pd.DataFrame({"x": cells}))
+    assert "give" not in str(caught.value)
+    with pytest.raises(InputError, match=argument):
+        read_column(cells)
+    token = COMMAND_LINE.set(True)
+    try:
+        with pytest.raises(InputError, match=flag):
+            read_column(cells)
+    finally:
+        COMMAND_LINE.reset(token)

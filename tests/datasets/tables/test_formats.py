@@ -23,7 +23,7 @@ def test_another_encoding_can_be_named(read):
     content = "x,y\n1.5,да\n3,нет\n".encode("cp1251")
     assert read(content, encoding="cp1251").y[0] == "да"
     for wrong in "utf-8", "klingon":
-        with pytest.raises(InputError, match="--encoding"):
+        with pytest.raises(InputError, match="encoding"):
             read(content, encoding=wrong)
 
 
@@ -34,7 +34,7 @@ def test_another_encoding_can_be_named(read):
         (b"\n,,\n", "is empty"),
         (b"x,y\n", "no rows"),
         (bytes(range(256)), "is damaged"),
-        ("x,y\n1,a\n".encode("utf-16-le"), "--encoding"),
+        ("x,y\n1,a\n".encode("utf-16-le"), "`encoding`"),
         (gzip.compress(gzip.compress(b"x,y\n", mtime=0), mtime=0), "Unpack"),
         (b"PK\x03\x04 cut short", "cannot be opened as a workbook"),
         (b"PAR1 cut short", "damaged Parquet"),
@@ -56,14 +56,14 @@ def test_the_sheet_with_the_target_is_read(workbook):
     key = [["name", "meaning"], ["x", "size"], ["y", "kind"]]
     data = read_table(workbook(notes=[["Read me"]], key=key, data=ROWS), "y")
     assert data.y.tolist() == ["a", "b", "a"]
-    assert "other sheets (--sheet chooses): 'notes', 'key'" in data.notes[1]
+    assert "other sheets (`sheet` chooses): 'notes', 'key'" in data.notes[1]
 
 
 def test_two_likely_sheets_need_a_choice(workbook):
     path = workbook(train=ROWS, test=ROWS[:3])
-    with pytest.raises(InputError, match=r"'train', 'test'.*--sheet"):
+    with pytest.raises(InputError, match=r"'train', 'test'.*`sheet`"):
         read_table(path, "y")
-    with pytest.raises(InputError, match="--sheet 'tset' is not in"):
+    with pytest.raises(InputError, match="sheet='tset' is not in"):
         read_table(path, "y", sheet="tset")
     assert [len(read_table(path, "y", sheet=sheet).y) for sheet in ("Test", "1")] == [2, 3]
 
@@ -116,7 +116,7 @@ def test_a_huge_text_file_is_refused_without_being_loaded(tmp_path, line):
 @pytest.mark.parametrize(("row", "column"), [(500_000, 1), (1, 16_000)])
 def test_a_far_cell_is_refused_before_the_sheet_is_loaded(workbook, row, column):
     path = workbook(lambda sheet: sheet.cell(row, column, "x"), data=ROWS, small=ROWS)
-    with pytest.raises(TooLargeError, match=r"filled to row.*--sheet"):
+    with pytest.raises(TooLargeError, match=r"filled to row.*`sheet`"):
         read_table(path, "y")
     assert len(read_table(path, "y", sheet="small").y) == 3
 

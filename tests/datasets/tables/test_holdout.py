@@ -69,6 +69,6 @@ def test_a_test_file_that_does_not_match_is_refused(write, later, message):
 
 def test_an_ambiguous_date_needs_its_order(write):
     path = write(ROWS.assign(day=[f"0{k}/0{7 - k}/2024" for k in range(1, 7)]))
-    with pytest.raises(InputError, match="day-first"):
+    with pytest.raises(InputError, match="day_first=True"):
         read_table(path, time="day")
     assert read_table(path, time="day", day_first=True).time.is_monotonic_decreasing

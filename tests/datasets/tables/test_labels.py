@@ -71,8 +71,8 @@ def test_groups_and_dropped_columns_are_not_features(read):
         (TABLE.replace(",s,", ",,"), {"target": "3", "group": "site"}, "no value in line 3, 5"),
         ("y,x,y\n1,2,1\n0,5,0\n", {}, "more than one column"),
         ("x,y\n1,\n2,\n", {}, "target 'y' is empty"),
-        ("id,y\n1,a\n2,b\n", {}, "No column .* identifiers .*--keep"),
-        ("x,y\n1.5,a\n2,b\n", {"decimal": ";"}, "--decimal"),
+        ("id,y\n1,a\n2,b\n", {}, "No column .* identifiers .*`keep`"),
+        ("x,y\n1.5,a\n2,b\n", {"decimal": ";"}, "`decimal`"),
     ],
 )
 def test_mistakes_in_choosing_columns(read, content, options, message):

@@ -44,7 +44,7 @@ def test_a_table_of_words_is_read_with_or_without_a_header(read, header):
 def test_header_row_overrides_the_search(read):
     assert list(read(BODY, "cat", header_row=1).X) == ["1.5", "7"]
     assert len(read("0,1,2\n5,3,1\n4,4,2\n", "3", header_row=0).y) == 3
-    with pytest.raises(InputError, match="--header-row is 9"):
+    with pytest.raises(InputError, match="`header_row` is 9"):
         read(TABLE, header_row=9)
 
 

@@ -94,14 +94,14 @@ def test_year_and_month_in_two_columns():
 def test_years_across_the_columns():
     series = read_series(CASES / "years-across.csv", where={"Country Name": "Aland"})
     assert np.diff(series.dates.year).tolist() == [1] * 34
-    with pytest.raises(InputError, match="--where"):
+    with pytest.raises(InputError, match="`where`"):
         read_series(CASES / "years-across.csv")
 
 
 def test_windows_1252_is_shown_in_a_word(read):
     notes = " ".join(read("x,y\n1.5,Plzeň\n3,ok\n".encode("cp1250")).notes)
     assert "'Plzeò'" in notes
-    assert "--encoding" in notes
+    assert "`encoding`" in notes
 
 
 def test_a_polars_frame_keeps_its_names():

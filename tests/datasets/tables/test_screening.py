@@ -29,7 +29,7 @@ def test_columns_that_are_left_out_unless_kept(name, values, reason):
     frame = pd.DataFrame({name: values, "x": SCATTERED / 7})
     features, notes = screen_features(frame)
     assert list(features) == ["x"]
-    assert notes == [f"Left out as {reason} (--keep overrides): {name!r}."]
+    assert notes == [f"Left out as {reason} (`keep` overrides): {name!r}."]
     if name != "ID":
         assert list(screen_features(frame, keep=[name.upper()])[0]) == [name, "x"]
 

@@ -1,4 +1,4 @@
-"""Tables as people save them: CSV, TSV, Excel, Parquet, ARFF and libsvm, also compressed.
+"""Tables as people save them: text, workbooks, Parquet, ARFF, libsvm, JSON Lines and arrays.
 
 A format's module turns a file into cells, and `layout` finds the table among them. `load_table`
 stops there. `read_table` goes on to type the columns, and to choose labels and features.

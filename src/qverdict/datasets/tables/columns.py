@@ -1,5 +1,6 @@
 """Typing a column: numbers, booleans, dates or categories."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,14 +10,19 @@ from math import isinf
 import numpy as np
 import pandas as pd
 
-from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, tidy
+from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, to_cell
 from qverdict.datasets.tables.dates import Date, read_date
 from qverdict.datasets.tables.numbers import Number, marks_shown, read_number
 from qverdict.datasets.tables.phrases import joined
+from qverdict.datasets.tables.remedies import CellError, date_orders, give
+from qverdict.datasets.tables.spellings import Spellings, categories_of
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 _BOOLEANS = {"false": 0.0, "true": 1.0}
+_PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")
+_PADDED_QUANTITY = re.compile(r"(?i)(.*[\W_])?(age|year|month|week|day|hour|minute|second|time)s?")
+"""Names of quantities that are often written with a leading zero."""
 
 
 @dataclass(frozen=True)
@@ -33,24 +39,41 @@ class Column:
     """How numbers were written, if not plainly: "percent", "boolean" or "date"."""
 
 
-def type_column(table: Table, name: str, as_text: bool = False, as_labels: bool = False) -> Column:
+def type_column(
+    table: Table,
+    name: str,
+    as_text: bool = False,
+    as_labels: bool = False,
+    *,
+    find_codes: bool = False,
+    spellings: Spellings = "judge",
+) -> Column:
     """Return a column as numbers, booleans, dates or categories, whichever its cells hold.
 
     `as_text` forces categories. With `as_labels`, the column is numeric only if every cell is a
-    number, and is never read as booleans or dates.
+    number, and is never read as booleans or dates. With `find_codes`, digits with leading zeros,
+    such as 02134, are categories. `spellings` is as for `categories_of`; categories that the file
+    declares are always kept.
     """
     if table.decimal not in (None, ".", ","):
-        raise InputError(f"--decimal is {table.decimal!r}. Give a point or a comma.")
+        raise InputError(f"{option('decimal')} is {table.decimal!r}. Give a point or a comma.")
     cells = table.cells[name]
     if cells.dtype == float and not (as_text or table.missing or np.isinf(cells).any()):
         return Column(cells)
     if cells.dtype == float:
         cells = cells.astype(object).where(cells.notna(), "")
     counts: Counter[Cell] = Counter(cells.tolist())
-    declared = {""} | {fold(tidy(word)) for word in table.missing}
+    marks = [table.missing] if isinstance(table.missing, str) else table.missing
+    declared = {""} | {fold(to_cell(word)) for word in marks}
     absent: set[Cell] = {c for c in counts if fold(c) in declared} if table.missing else {""}
+    if name in table.categories:
+        spellings = "keep"
+        # As numbers, the classes 1.1 and 1.10 would be one.
+        as_text |= as_labels and not all(
+            _PLAIN_INTEGER.fullmatch(spell(c)) for c in {*counts} - absent
+        )
     if as_text:
-        return _categorical_column(cells, counts, absent)
+        return _categorical_column(cells, counts, absent, spellings)
 
     numbers = {c: n for c in counts if c not in absent and (n := read_number(c))}
     folded = {c: fold(c) for c in counts if c not in absent and c not in numbers}
@@ -59,6 +82,8 @@ def type_column(table: Table, name: str, as_text: bool = False, as_labels: bool 
     gaps = absent.union(doubtful)
     words = [cell for cell in folded if cell not in gaps]
 
+    if find_codes and not words and _are_codes(name, numbers):
+        return _categorical_column(cells, counts, gaps, spellings)
     if not words and (numbers or not as_labels):
         units = {number.unit for number in numbers.values()}
         changes = [("Read per cent as fractions of 1 in", repr(name))] if "%" in units else []
@@ -85,10 +110,17 @@ def type_column(table: Table, name: str, as_text: bool = False, as_labels: bool 
     if shared and as_labels:
         raise InputError(
             f"{table.locate(name, shared[0])}, which could be a class, but marks a missing cell in "
-            f"other columns. Give --missing={shared[0]} to drop those rows, or --text {name!r} to "
-            "keep them as a class."
+            f"other columns. To drop those rows, {give('missing', spell(shared[0]))}. To keep "
+            f"them as a class, {give('text', name)}."
         )
-    return _categorical_column(cells, counts, absent.union(shared))
+    return _categorical_column(cells, counts, absent.union(shared), spellings)
+
+
+def _are_codes(name: str, numbers: Collection[Cell]) -> bool:
+    """Return True if all cells are digits and some have a leading zero, as postal codes do."""
+    digits = all(spell(cell).isdecimal() for cell in numbers)
+    padded = digits and any(isinstance(c, str) and re.match("0+[1-9]", c) for c in numbers)
+    return padded and not _PADDED_QUANTITY.fullmatch(name)
 
 
 def summarise(columns: Iterable[Column]) -> list[str]:
@@ -113,21 +145,22 @@ def _converted(
     return Column(typed, (*changes, *(("Read as a missing cell:", repr(mark)) for mark in marks)))
 
 
-def _categorical_column(cells: pd.Series, counts: Counter[Cell], gaps: set[Cell]) -> Column:
-    """Return the cells as categories, with each word's spellings merged into the commonest."""
-    usual: dict[str, str] = {}
-    values: dict[Cell, str] = {}
+def _categorical_column(
+    cells: pd.Series, counts: Counter[Cell], gaps: set[Cell], spellings: Spellings
+) -> Column:
+    filled = {cell: count for cell, count in counts.items() if cell not in gaps}
+    values = categories_of(filled, spellings)
     changes = []
-    for cell, _ in counts.most_common():
-        if cell in gaps:
-            continue
-        key = fold(cell)
-        values[cell] = usual.setdefault(key, key if key.isdecimal() else spell(cell))
-        if values[cell] != spell(cell):
-            changes.append(("Merged spellings:", f"{spell(cell)!r} as {values[cell]!r}"))
-        if key in MAYBE_MISSING:
-            opening = "Kept as a category, which --missing would make a missing cell:"
-            changes.append((opening, f"{values[cell]!r} in {cells.name!r}"))
+    first_of_word: dict[str, str] = {}
+    for cell, category in values.items():
+        if category != spell(cell):
+            changes.append(("Merged spellings:", f"{spell(cell)!r} as {category!r}"))
+        word = fold(cell)
+        if (other := first_of_word.setdefault(word, category)) != category and spellings != "keep":
+            changes.append(("Kept apart, as letter case matters:", f"{other!r} and {category!r}"))
+        if word in MAYBE_MISSING:
+            opening = f"Kept as a category, which {option('missing')} would make a missing cell:"
+            changes.append((opening, f"{category!r} in {cells.name!r}"))
     return _converted(cells, values, "category", gaps, changes)
 
 
@@ -143,10 +176,13 @@ def _refuse_stray_cells(
     n_values, n_others = (sum(counts[cell] for cell in part) for part in (values, others))
     rare = n_others < n_values and n_others <= max(2, n_values / 9)
     if rare or (len(values) > 10 and len(others) <= 5):
-        raise InputError(
-            f"{table.locate(name, others[0])}, among {kind}. Correct the cell, or give "
-            f"--missing {spell(others[0])!r} if it marks a missing value, --text {name!r} if the "
-            f"column holds categories, or --drop {name!r}."
+        remedies = {
+            "missing": f"{give('missing', spell(others[0]))} if it marks a missing value",
+            "text": f"{give('text', name)} if the column holds categories",
+            "drop": give("drop", name),
+        }
+        raise CellError(
+            f"{table.locate(name, others[0])}, among {kind}. Correct the cell", remedies
         )
 
 
@@ -157,14 +193,16 @@ def _settle_numbers(table: Table, name: str, numbers: dict[Cell, Number]) -> dic
     values = {}
     for cell, number in numbers.items():
         if (value := number.value(mark)) is None:
-            raise InputError(
+            given = f" or {option('decimal')}" if table.decimal else ""
+            raise CellError(
                 f"{table.locate(name, cell)}, but the column's decimal mark is {mark!r}. Correct "
-                f"the cell{' or --decimal' if table.decimal else ''}, or give --text {name!r}."
+                f"the cell{given}",
+                {"text": give("text", name)},
             )
         if isinf(value):
-            raise InputError(
-                f"{table.locate(name, cell)}, which is infinite. Correct the cell, or give "
-                f"--missing={spell(cell)} to treat it as missing."
+            raise CellError(
+                f"{table.locate(name, cell)}, which is infinite. Correct the cell",
+                {"missing": f"{give('missing', spell(cell))} to treat it as missing"},
             )
         values[cell] = value
     return values
@@ -182,9 +220,11 @@ def _decimal_mark(table: Table, name: str, numbers: dict[Cell, Number]) -> str:
     if table.point_is_decimal and not any("," in spell(cell) for cell in unclear):
         return "."
     point, comma, _ = numbers[unclear[0]]
-    raise InputError(
+    first, second = (option("decimal", mark) for mark in ".,")
+    raise CellError(
         f"{table.locate(name, unclear[0])}, which could be {point:.15g} or {comma:.15g}, and "
-        "nothing else settles it. Give --decimal . for the first or --decimal , for the second."
+        "nothing else settles it. Write it without a thousands mark",
+        {"decimal": f"give {first} for the first or {second} for the second"},
     )
 
 
@@ -194,9 +234,9 @@ def _refuse_mixed_units(table: Table, name: str, numbers: dict[Cell, Number]) ->
     bare = [c for c, n in numbers.items() if "%" in first and not n.unit and (n.point or n.comma)]
     clash = [cell for unit, cell in first.items() if unit] + [c for c in bare if isinstance(c, str)]
     if len(clash) > 1:
-        raise InputError(
-            f"{table.locate(name, clash[1])}, and also {clash[0]!r}. Write the column in one "
-            f"unit, or give --drop {name!r}."
+        raise CellError(
+            f"{table.locate(name, clash[1])}, and also {clash[0]!r}. Write the column in one unit",
+            {"drop": give("drop", name)},
         )
 
 
@@ -218,7 +258,8 @@ def settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell,
         if possible
         else "the column has the day first in some cells and the month first in others"
     )
-    raise InputError(
-        f"{table.locate(name, cell)}, and {cause}. Write the dates as 2024-01-31, or "
-        f"give {'--day-first or --month-first, or ' if possible else ''}--drop {name!r}."
+    remedies = {"day_first": date_orders()} if possible else {}
+    raise CellError(
+        f"{table.locate(name, cell)}, and {cause}. Write the dates as 2024-01-31",
+        remedies | {"drop": give("drop", name)},
     )

@@ -9,8 +9,9 @@ import pandas as pd
 from qverdict.datasets.tables.calendar import read_period
 from qverdict.datasets.tables.cells import Cell, fold, spell
 from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.datasets.tables.remedies import as_filter
 from qverdict.datasets.tables.table import Table, name_columns
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 _DATE_NAMES = ("date", "datetime", "timestamp", "ds", "time", "period")
 _PART_NAMES = ("year", "quarter", "month", "week", "day", "hour")
@@ -36,15 +37,17 @@ def with_date_column(table: Table, date: str | None) -> tuple[Table, str]:
     parts = next((c for c in _COMBINATIONS if _makes_a_date(table, c, names)), ())
     asked = [fold(word.strip()) for word in str(date or "").split(",")]
     if date is not None and len(asked) == 1:
-        date = table.find(date, "--date")
+        date = table.find(date, option("date"))
         asked = [fold(date)]
     if parts and (set(asked) <= set(parts) if date else not whole):
         return _with_joined_date(table, [names[part] for part in parts], parts)
     if date is not None:
-        return table, table.find(date, "--date")
+        return table, table.find(date, option("date"))
     found = whole or [names[word] for word in _PART_NAMES if word in names]
     if len(found) != 1:
-        raise InputError(f"Name the column of dates with --date. {table.describe_columns()}")
+        raise InputError(
+            f"Name the column of dates with {option('date')}. {table.describe_columns()}"
+        )
     return table, found[0]
 
 
@@ -81,12 +84,12 @@ def _series_row(table: Table, words: pd.DataFrame, name: str, is_target: bool) -
         return named[0] if named else 0
     left = words.iloc[named] if named else words
     if not is_target:
-        raise InputError(f"--covariate {name!r} must be a word in just one row of those kept.")
+        raise InputError(f"The covariate {name!r} must be a word in just one row of those kept.")
     column = max(left, key=lambda c: left[c].nunique(), default=None)
-    example = f', such as --where "{column}={left[column].iloc[0]}"' if column else ""
+    example = f", such as {as_filter(column, left[column].iloc[0])}" if column else ""
     raise InputError(
         f"The dates run across the header, and {counted(len(left), 'row')} could be the series. "
-        f"Choose one with --where{example}."
+        f"Choose one with {option('where')}{example}."
     )
 
 

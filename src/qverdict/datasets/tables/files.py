@@ -1,5 +1,6 @@
 """Load a table from a path, detecting the format from the file's first bytes."""
 
+import re
 from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import replace
@@ -8,17 +9,27 @@ from pathlib import Path
 
 from qverdict.datasets.tables.archives import is_archive, unpacked
 from qverdict.datasets.tables.arff import is_arff, read_arff
+from qverdict.datasets.tables.array_files import is_npz, read_mat, read_npy, read_npz
 from qverdict.datasets.tables.delimited import read_delimited
+from qverdict.datasets.tables.json_records import is_json, read_json
 from qverdict.datasets.tables.layout import find_table
 from qverdict.datasets.tables.libsvm import is_libsvm, read_libsvm
 from qverdict.datasets.tables.parquet import read_parquet
 from qverdict.datasets.tables.table import Table
 from qverdict.datasets.tables.text import read_text
 from qverdict.datasets.tables.workbook import read_workbook
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ZSTANDARD, _TAR = b"\x28\xb5\x2f\xfd", b"ustar"
+_UNREAD = {
+    rb"\x89HDF": "is an HDF5 file, as .h5 and AnnData's .h5ad are, which cannot be read. Save the "
+    "table as Parquet or CSV; for AnnData, use adata.to_df().join(adata.obs['label']).",
+    rb"MATLAB 7\.3": "is a MATLAB v7.3 file, which is HDF5 and cannot be read. Save it again with "
+    "save('data.mat', 'X', 'y', '-v7').",
+    rb"\x80[\x02-\x05]": "is a pickle, and opening one could run code. Save the table as CSV.",
+}
+"""For the first bytes of each format that is not read, the end of its message."""
 
 
 def load_table(
@@ -41,7 +52,8 @@ def load_table(
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is a pipe or a device. Save the table to a file first.")
         start = _first_bytes(path)
-        with unpacked(path, start) if is_archive(path, start) else nullcontext(path) as plain:
+        packed = is_archive(path, start) and not is_npz(path)
+        with unpacked(path, start) if packed else nullcontext(path) as plain:
             table = _read_by_format(plain, sheet, header_row, encoding, expect)
         return replace(table, day_first=day_first)
     except FileNotFoundError as error:
@@ -66,6 +78,13 @@ def _read_by_format(
     expect: Collection[str],
 ) -> Table:
     start = _first_bytes(path)
+    for signature, message in _UNREAD.items():
+        if re.match(signature, start):
+            raise InputError(f"{path.name} {message}")
+    if start.startswith(b"PK") and is_npz(path):
+        return read_npz(path, sheet)
+    if start.startswith(b"MATLAB 5.0"):
+        return read_mat(path, sheet)
     if is_archive(path, start) or start.startswith(_ZSTANDARD) or start[257:] == _TAR:
         raise InputError(
             f"{path.name} is a tar or Zstandard file, or an archive in an archive. Unpack it first."
@@ -73,12 +92,16 @@ def _read_by_format(
     if start.startswith(_WORKBOOK):
         return read_workbook(path, sheet, header_row, expect)
     if sheet is not None:
-        raise InputError(f"{path.name} is not a workbook, so it has no sheets. Omit --sheet.")
+        raise InputError(f"{path.name} has no sheets. Omit {option('sheet')}.")
+    if start.startswith(b"\x93NUMPY"):
+        return read_npy(path)
     if start.startswith(b"PAR1"):
         return read_parquet(path)
-    text = read_text(path, encoding)
+    text = read_text(path, encoding, lines_are_rows=not is_json(start.decode(errors="replace")))
     if is_arff(text):
         return read_arff(text)
+    if is_json("".join(text.lines[:50])):
+        return read_json(text)
     if is_libsvm(text):
         return read_libsvm(text)
     return find_table(read_delimited(text), header_row)

@@ -7,18 +7,18 @@ import pandas as pd
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 
 def labelled_rows(
     table: Table, target: str, notes: list[str], as_text: bool = False
 ) -> tuple[Table, pd.Series]:
     """Return the table without its unlabelled rows, and the labels. Appends to `notes`."""
-    labels = type_column(table, target, as_text=as_text, as_labels=True)
+    labels = type_column(table, target, as_text=as_text, as_labels=True, find_codes=True)
     notes += summarise([labels])
     unlabelled = labels.values.isna()
     if unlabelled.all():
-        raise InputError(f"The target {target!r} is empty. Choose another with --target.")
+        raise InputError(f"The target {target!r} is empty. Choose another with {option('target')}.")
     if unlabelled.any():
         rows = table.cells.index[unlabelled].tolist()
         notes.append(
@@ -29,7 +29,8 @@ def labelled_rows(
 
 
 def read_groups(table: Table, name: str) -> pd.Series:
-    groups = type_column(table, name, as_text=True).values
+    # To merge two groups is harmless, while to split one would leak.
+    groups = type_column(table, name, as_text=True, spellings="merge").values
     if groups.isna().any():
         raise InputError(
             f"The group column {name!r} has no value in {table.unit} "

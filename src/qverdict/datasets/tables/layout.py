@@ -15,7 +15,7 @@ from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table, name_columns
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 _TOTAL = re.compile(
     r"(grand |sub-?)?totals?( ?\(.*\))?|sum|mean|average|avg|median|count"
@@ -66,8 +66,8 @@ def _row_at(grid: Grid, number: int) -> Row | None:
     row = next((row for row in grid.rows if row.number == number), None)
     if row is None and number != 0:
         raise InputError(
-            f"--header-row is {number}, but no {grid.unit} of that number in {grid.source} has "
-            "anything in it. Count from 1, or give 0 if there is no header."
+            f"{option('header_row')} is {number}, but no {grid.unit} of that number in "
+            f"{grid.source} has anything in it. Count from 1, or give 0 if there is no header."
         )
     return row
 
@@ -86,7 +86,7 @@ def _rectangle(grid: Grid, header: Row | None, body: list[Row]) -> pd.DataFrame:
                 f"Line {row.number} of {grid.source} has {counted(len(row.cells), 'cell')}, where "
                 + (f"the header in line {header.number} has" if header else "most lines have")
                 + f" {needed}. Correct the line, and put quotes around any cell that holds the "
-                "separator. If the header is elsewhere, give --header-row."
+                f"separator. If the header is elsewhere, give {option('header_row')}."
             )
     lines = [names, *(row.cells for row in body)]
     start = next(i for i in range(needed) if any(cells[i] != "" for cells in lines))

@@ -15,13 +15,15 @@ import pandas as pd
 
 from qverdict.arrays import as_pandas
 from qverdict.datasets.dataset import Dataset
+from qverdict.datasets.tables.array_layout import OWN_SPLIT
 from qverdict.datasets.tables.calendar import read_dates
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import listed
+from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.table import Table, name_columns
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 _IDENTIFIER = re.compile(
     r"(.+ )?(id|uid|uuid|guid|identifier)( \d+)?|id .+|index|idx|unnamed 0( \d+)?|level 0"
@@ -93,8 +95,9 @@ def screen_frame(frame: pd.DataFrame, keep: Sequence[str]) -> Screened:
     table = Table.from_frame(frame)
     dtypes = zip(name_columns(frame.columns), frame.dtypes, strict=True)
     text = {name for name, dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)}
-    kept = {table.find(name, "--keep") for name in keep}
-    found = select_features(table, list(table.cells.columns), keep=kept, text=text)
+    kept = {table.find(name, option("keep")) for name in keep}
+    with offering(in_pandas=True):
+        found = select_features(table, list(table.cells.columns), keep=kept, text=text)
     for level, name in enumerate(frame.index.names):
         values = frame.index.get_level_values(level)
         values = values.to_timestamp() if isinstance(values, pd.PeriodIndex) else values
@@ -117,8 +120,8 @@ def select_features(
     """Type and screen the named columns of a table."""
     # Identifiers are dropped before typing, so that a C17 among numeric IDs is not taken as a typo.
     named = [n for n in names if n not in keep and _named_as_identifier(n, table.cells[n])]
-    rest = [name for name in names if name not in named]
-    typed = {name: type_column(table, name, as_text=name in text) for name in rest}
+    rest = [name for name in names if name not in named and name != OWN_SPLIT]
+    typed = {name: type_column(table, name, as_text=name in text, find_codes=True) for name in rest}
     frame = pd.DataFrame({name: typed[name].values.array for name in rest}, table.cells.index)
     notes = summarise(typed.values())
 
@@ -141,7 +144,7 @@ def select_features(
     if categories := list(frame.select_dtypes("category")):
         notes.append(f"Read as categories: {listed(categories)}.")
     notes += [
-        f"Left out as {reason} (--keep overrides): {listed(found)}."
+        f"Left out as {reason} ({option('keep')} overrides): {listed(found)}."
         for reason, found in dropped.items()
         if found
     ]
@@ -158,7 +161,7 @@ def _identifiers(table: Table, dropped: Mapping[str, list[str]]) -> pd.DataFrame
     """
     found = {}
     for name in (*dropped["identifiers"], *dropped.get("names or free text", ())):
-        column = type_column(table, name, as_text=True).values
+        column = type_column(table, name, as_text=True, spellings="merge").values
         if name in dropped["identifiers"] or column.is_unique or _words(name).endswith("name"):
             found[name] = column.array
     return pd.DataFrame(found, range(len(table.cells)))

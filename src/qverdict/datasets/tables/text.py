@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 
 from qverdict.datasets.tables.size import MARGIN, check_bytes, check_size
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 
 MAX_BYTES = 600_000_000
 """The limit on a text file's size, which allows the largest table at 30 characters a cell."""
@@ -25,8 +25,10 @@ class Text:
     notes: tuple[str, ...]
 
 
-def read_text(path: Path, encoding: str | None) -> Text:
-    _refuse_oversized(path)
+def read_text(path: Path, encoding: str | None, lines_are_rows: bool = True) -> Text:
+    check_bytes(path.name, path.stat().st_size, MAX_BYTES)
+    if lines_are_rows:
+        _refuse_oversized(path)
     text, found = _decode(path, encoding)
     lines = io.StringIO(text.replace("\0", ""), newline=None).readlines()
     notes = []
@@ -36,14 +38,14 @@ def read_text(path: Path, encoding: str | None) -> Text:
         word = next(cell for cell in cells if not cell.isascii())[:40]
         notes.append(
             f"Took the text as Windows-1252, which gives {word!r}. If that is misspelt, give "
-            "--encoding, such as cp1250 or cp1251."
+            f"{option('encoding')}, such as cp1250 or cp1251."
         )
     return Text(path.name, lines, found, tuple(notes))
 
 
 def _refuse_oversized(path: Path) -> None:
     """Refuse a file by a lower bound on its size, counted line by line to take no memory."""
-    rows, cells, size, quoted = 0, 0, 0, False
+    rows, cells, quoted = 0, 0, False
     # Latin-1 accepts any byte, and leaves separators, quotes and digits where they are.
     with path.open(encoding="latin-1") as file:
         for line in iter(partial(file.readline, 2**20), ""):
@@ -54,15 +56,15 @@ def _refuse_oversized(path: Path) -> None:
             cells += columns
             # The cells are halved, since decimal commas and text can pass for separators.
             check_size(path.name, rows=rows - MARGIN, columns=columns - MARGIN, cells=cells // 2)
-            check_bytes(path.name, size := size + len(line), MAX_BYTES)
 
 
 def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
     """Return the file's text, and the name of its encoding."""
     raw = path.read_bytes()
     unreadable = InputError(
-        f"{path.name} is damaged, is not a CSV, Excel or Parquet file, or is in another encoding. "
-        "Save it again as UTF-8 CSV, or give its --encoding, such as cp1251 or utf-16-le."
+        f"{path.name} is damaged, is in a format that cannot be read, or is in another encoding. "
+        f"Save it again as UTF-8 CSV, or give its {option('encoding')}, such as cp1251 or "
+        "utf-16-le."
     )
     if encoding is None:
         # With a sample of one character, valid UTF-8 always wins. Scored as prose, a table with
@@ -76,7 +78,9 @@ def _decode(path: Path, encoding: str | None) -> tuple[str, str]:
     try:
         text = raw.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:
-        raise InputError(f"--encoding {encoding!r} is unknown. Try utf-8 or cp1252.") from error
+        raise InputError(
+            f"{option('encoding', encoding)} is unknown. Try utf-8 or cp1252."
+        ) from error
     except UnicodeError as error:
         raise unreadable from error
     if text.count("\0") > len(text) / 10:

@@ -23,7 +23,7 @@ from qverdict.datasets.tables.layout import find_table
 from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.size import MARGIN, check_bytes, check_size
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError, TooLargeError
+from qverdict.errors import InputError, TooLargeError, option
 
 MAX_BYTES = 400_000_000
 """The limit on a workbook's unpacked size, which allows about ten million cells."""
@@ -53,7 +53,7 @@ def read_workbook(
             except TooLargeError as error:
                 if len(names) == 1:
                     raise
-                raise TooLargeError(f"{error} Or choose another sheet with --sheet.") from None
+                raise TooLargeError(f"{error} Or choose another with {option('sheet')}.") from None
     except _DAMAGE as error:
         raise InputError(
             f"{path.name} cannot be opened as a workbook ({error}). If it is an archive, unpack "
@@ -68,10 +68,10 @@ def read_workbook(
         names = [name for name in names if _has_column(grids[name], header_row, expect)]
     if len(names) != 1:
         raise InputError(
-            f"{path.name} has the sheets {listed(grids, 20)}. Choose one with --sheet."
+            f"{path.name} has the sheets {listed(grids, 20)}. Choose one with {option('sheet')}."
         )
     table = find_table(grids.pop(names[0]), header_row)
-    note = f"Did not read the other sheets (--sheet chooses): {listed(grids)}."
+    note = f"Did not read the other sheets ({option('sheet')} chooses): {listed(grids)}."
     return replace(table, notes=(*table.notes, note))
 
 
@@ -90,7 +90,9 @@ def _sheets_to_read(path: Path, book: CalamineWorkbook, wanted: str | None) -> l
         return found[:1]
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return [names[int(wanted) - 1]]
-    raise InputError(f"--sheet {wanted!r} is not in {path.name}, which has {listed(names, 20)}.")
+    raise InputError(
+        f"{option('sheet', wanted)} is not in {path.name}, which has {listed(names, 20)}."
+    )
 
 
 def _read_sheet(path: Path, book: CalamineWorkbook, name: str) -> Grid:
