@@ -28,7 +28,19 @@ MAX_QUBITS = 1_000
 """Qubits in a named feature map, if it is shallow enough to simulate as a matrix product state."""
 
 MAX_CIRCUIT_BYTES = 8 * 2**20
-"""Bytes in an OpenQASM or QPY file."""
+"""Bytes in a QPY file."""
+
+MAX_QASM_BYTES = 256 * 2**10
+"""Bytes in an OpenQASM file, whose reference parser is written in Python."""
+
+MAX_FILE_GATES = 50_000
+"""Gates in a circuit file, once its definitions, loops, powers and broadcasts are written out."""
+
+MAX_GATES = 1_000_000
+"""Gates in a circuit that is given as an object, once it is written out."""
+
+MAX_ANGLE_TERMS = 500
+"""Names and functions in one angle of an OpenQASM file, with its gate's arguments put in."""
 
 MAX_AMPLITUDES = 2**11
 """Amplitudes in an amplitude encoding, whose circuit has two gates for each amplitude."""

@@ -9,7 +9,12 @@ from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import real_amplitudes, zz_feature_map
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from qiskit.transpiler import CouplingMap
-from qiskit_machine_learning.circuit.library import raw_feature_vector
+from qiskit_machine_learning.circuit.library import qnn_circuit, raw_feature_vector
+from qiskit_machine_learning.kernels import (
+    FidelityStatevectorKernel,
+    TrainableFidelityStatevectorKernel,
+)
+from qiskit_machine_learning.neural_networks import EstimatorQNN, SamplerQNN
 from sklearn.gaussian_process import GaussianProcessClassifier, GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
 from sklearn.svm import SVC
@@ -17,7 +22,9 @@ from sklearn.svm import SVC
 import qverdict as q
 from qverdict.backends import Exact, Shots
 from qverdict.backends.measurement import Measurement
+from qverdict.circuits.qasm import read_qasm
 from qverdict.circuits.roles import weights_of
+from qverdict.circuits.sources import read_circuit
 from qverdict.comparison.lineup import resolved
 from qverdict.errors import InputError, ReductionWarning, TooLargeError
 
@@ -169,23 +176,86 @@ def test_what_cannot_be_lowered_is_named(text, message, tmp_path):
         q.QuantumKernel(tmp_path / "m.qasm")([[0.5]])
 
 
-@pytest.mark.parametrize(
-    ("names", "n_features", "weights"),
-    [
-        ("x0 x1 θ0 θ1", 2, "θ0 θ1"),
-        ("_x_0_ _x_1_ _w_0_", 30, "_w_0_"),
-        ("a0 a1 x1 x2", 2, "a0 a1"),
-        ("x y z", 3, ""),
-        ("age mass theta", 2, "theta"),
-        ("r theta", 2, ""),
-        ("θ0 θ1", 1, ""),
-    ],
-)
-def test_roles_follow_from_names(names, n_features, weights):
+def named(names):
     circuit = QuantumCircuit(1)
     for name in names.split():
         circuit.ry(Parameter(name), 0)
-    assert [p.name for p in weights_of(circuit, n_features)] == weights.split()
+    return circuit
+
+
+@pytest.mark.parametrize(
+    ("names", "weights"),
+    [
+        ("x0 x1 θ0 θ1", "θ0 θ1"),
+        ("x[0] x[1] _w_0_", "_w_0_"),
+        ("a0 a1 x1 x2", "a0 a1"),
+        ("x0 x1 gamma", "gamma"),
+        ("x theta", "theta"),
+        ("x p0 p1", "p0 p1"),
+        ("age mass θ[0]", "θ[0]"),
+        ("a0 a1 w0 w1", "w0 w1"),
+        ("x y z", ""),
+        ("age weight height", ""),
+        ("age bmi s1 s2", ""),
+        ("θ0 θ1", ""),
+    ],
+)
+def test_roles_follow_from_names_also_in_a_file(names, weights):
+    circuit = named(names)
+    assert [p.name for p in weights_of(circuit)] == weights.split()
+    assert len(weights_of(read_qasm(qasm3.dumps(circuit), "text"))) == len(weights.split())
+
+
+@pytest.mark.parametrize("names", ["r theta", "age mass w", "x a b", "a0 a1 b0 b1", "w0 θ0"])
+def test_unclear_roles_are_asked_for(names):
+    with pytest.raises(InputError, match="Name the inputs x0"):
+        weights_of(named(names))
+
+
+@pytest.mark.parametrize("n_features", [2, 6, 30])
+def test_roles_do_not_follow_the_table(n_features):
+    circuit = zz_feature_map(2).compose(real_amplitudes(2, reps=1, parameter_prefix="p"))
+    found = read_circuit(circuit, n_features)
+    assert (len(found.inputs), len(found.weights)) == (2, 4)
+
+
+@pytest.mark.filterwarnings("ignore:.*num_qubits argument:DeprecationWarning")
+def test_qiskit_machine_learnings_objects_keep_their_roles(rng):
+    b, a = Parameter("b"), Parameter("a")
+    circuit = named("w")
+    circuit.rx(a, 0)
+    circuit.rz(b, 0)
+    roles = {"input_params": [b, circuit.parameters[2]], "weight_params": [a]}
+    network = EstimatorQNN(
+        circuit=circuit, observables=SparsePauliOp("Y"), default_precision=0, **roles
+    )
+    own, rows = read_circuit(network, 2), rng.random((3, 2))
+    ours = Measurement(Exact(), own, own.observables, 0).readout(rows).linearise(np.ones(1))[0]
+    np.testing.assert_allclose(ours, network.forward(rows, [1.0]), atol=1e-10)
+    kernel = FidelityStatevectorKernel(feature_map=zz_feature_map(2))
+    np.testing.assert_allclose(q.QuantumKernel(kernel)(rows), kernel.evaluate(rows), atol=1e-10)
+    models = [("triple", qnn_circuit(2)), ("function", qnn_circuit), ("k", kernel), ("n", network)]
+    result = q.compare(X4, y4 % 2, [*models, "logistic"], **QUICK)
+    assert not any(model.failure for model in result.summary.models)
+    assert "2 inputs (x) and 8 weights" in " ".join(result.notes)
+
+
+@pytest.mark.filterwarnings("ignore:.*num_qubits argument:DeprecationWarning")
+def test_the_advice_for_other_objects_gives_a_model():
+    circuit, inputs, weights = qnn_circuit(2)
+    qnn = SamplerQNN(circuit=circuit, input_params=inputs, weight_params=weights)
+    with pytest.raises(InputError, match=r"ParametricCircuit\(qnn.circuit, qnn.input_params"):
+        q.compare(X4, y4, [qnn], **QUICK)
+    advised = q.ParametricCircuit(qnn.circuit, qnn.input_params, qnn.weight_params)
+    assert q.VariationalClassifier(advised).fit(X4, y4).score(X4, y4) > 0.5
+    kernel = TrainableFidelityStatevectorKernel(feature_map=plain(), training_parameters=w)
+    with pytest.raises(InputError, match=r"weights=kernel\.training_parameters"):
+        q.compare(X4, y4, [kernel], **QUICK)
+    advised = q.ParametricCircuit(kernel.feature_map, weights=kernel.training_parameters)
+    assert q.QuantumSVC(advised).fit(X4, y4).score(X4, y4) > 0.9
+    base = type("AbstractCircuit", (), {"__module__": "cirq.circuits.circuit"})
+    with pytest.raises(InputError, match="to_qasm"):
+        q.compare(X4, y4, [type("Circuit", (base,), {})()], **QUICK)
 
 
 def embedding(row):

@@ -2,13 +2,15 @@
 
 import io
 import os
-import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
-from qiskit import QuantumCircuit, qasm3, qpy
+from qiskit import QuantumCircuit, qpy
 
+from qverdict.circuits.expansion import expand
+from qverdict.circuits.qasm import read_qasm
 from qverdict.errors import InputError, TooLargeError
-from qverdict.limits import MAX_CIRCUIT_BYTES, MAX_QUBITS
+from qverdict.limits import MAX_CIRCUIT_BYTES, MAX_FILE_GATES, MAX_QASM_BYTES
 
 SUFFIXES = (".qasm", ".qasm3", ".qpy")
 SAFE_QPY = 13
@@ -26,15 +28,26 @@ def read_circuit_file(path: str | os.PathLike) -> QuantumCircuit:
             content = file.read(MAX_CIRCUIT_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot open {path}: {error.strerror}. Check the name.") from error
-    if len(content) > MAX_CIRCUIT_BYTES:
-        raise TooLargeError(f"{path} is past the limit of {MAX_CIRCUIT_BYTES >> 20} MiB.")
-    circuit = (read_qpy if content.startswith(b"QISKIT") else _read_qasm)(content, str(path))
+    if content.startswith(b"QISKIT"):
+        if len(content) > MAX_CIRCUIT_BYTES:
+            raise TooLargeError(f"{path} is past the limit of {MAX_CIRCUIT_BYTES >> 20} MiB.")
+        circuit = read_qpy(content, str(path))
+    elif len(content) > MAX_QASM_BYTES:
+        raise TooLargeError(
+            f"{path} is past the limit of {MAX_QASM_BYTES >> 10} KiB for OpenQASM, which is slow "
+            "to parse. Save the circuit with qiskit.qpy.dump."
+        )
+    else:
+        encoding = "utf-16" if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) else "utf-8-sig"
+        circuit = read_qasm(content.decode(encoding, errors="replace"), str(path))
     if not circuit.parameters:
         raise InputError(
             f"The circuit in {path} has no parameters, so no feature can enter it. Save it before "
-            "binding them. In OpenQASM 3 each is a line such as 'input float x0;'; version 2 has "
-            "none."
+            "binding them, with qiskit.qasm3.dump or qiskit.qpy.dump. OpenQASM 2 holds only "
+            "numbers: after its include line, add 'input float x0;' and so on for each feature, "
+            "and write those names in place of the angles."
         )
+    expand(circuit, MAX_FILE_GATES)  # This counts what powers and library gates stand for.
     return circuit
 
 
@@ -52,25 +65,3 @@ def read_qpy(content: bytes, name: str) -> QuantumCircuit:
     if len(circuits) != 1:
         raise InputError(f"{name} holds {len(circuits)} circuits. Save one on its own.")
     return circuits[0]
-
-
-def _read_qasm(content: bytes, name: str) -> QuantumCircuit:
-    text = content.decode("utf-8-sig", errors="replace")
-    sizes = re.findall(r"(?:bit\s*|reg\s+\w+\s*)\[\s*(\d+)|\$(\d+)", text)
-    if max((float(a or b) for a, b in sizes), default=0) > MAX_QUBITS:
-        raise TooLargeError(f"{name} has more qubits or bits than the limit of {MAX_QUBITS:,}.")
-    try:
-        return qasm3.loads(text)
-    except Exception as error:
-        raise InputError(
-            f"{name} is not OpenQASM 3 that Qiskit can read: {_fault(error)}. Correct it, or save "
-            "the circuit with qiskit.qpy.dump."
-        ) from error
-
-
-def _fault(error: BaseException) -> str:
-    """Say where the parser failed. Its own error has no message, but its cause has the line."""
-    cause = error.__cause__.args[0] if error.__cause__ and error.__cause__.args else None
-    if token := getattr(cause, "offendingToken", None):
-        return f"line {token.line} has an unexpected {token.text[:30]!r}"
-    return str(error).strip("'\".")[:300] or type(error).__name__

@@ -6,37 +6,25 @@ from math import pi
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import (
-    AnnotatedOperation,
-    Barrier,
-    ControlFlowOp,
-    Operation,
-    Parameter,
-    ParameterExpression,
-)
-from qiskit.circuit.library import (
-    HamiltonianGate,
-    PauliEvolutionGate,
-    PermutationGate,
-    UnitaryGate,
-    get_standard_gate_name_mapping,
-)
-from qiskit.quantum_info import Clifford, SparsePauliOp
-from qiskit.transpiler.exceptions import TranspilerError
-from qiskit.transpiler.passes import HighLevelSynthesis
-from scipy.linalg import hadamard
+from qiskit.circuit import Barrier, Operation, Parameter
+from qiskit.circuit.library import Initialize
 
 from qverdict.circuits.amplitudes import amplitude_rotations, encodes_amplitudes
+from qverdict.circuits.expansion import (
+    EVOLUTION,
+    expand,
+    has_parameters,
+    is_expanded,
+    not_unitary,
+    standard_name,
+)
 from qverdict.circuits.expressions import Translator
 from qverdict.engine.angles import AngleBuilder
 from qverdict.engine.fusion import fold_parities
 from qverdict.engine.program import Gate, Kind, Program
 from qverdict.errors import InputError
 
-_STANDARD = get_standard_gate_name_mapping()
 _FIXED_PHASES = {"z": pi, "s": pi / 2, "sdg": -pi / 2, "t": pi / 4, "tdg": -pi / 4}
-# The matrix of a wider gate would take more than 16 MiB.
-_MAX_QUBITS_AS_MATRIX = 10
 
 
 def lower(
@@ -79,13 +67,6 @@ def natural_order(parameters: Iterable[Parameter]) -> list[Parameter]:
     return sorted(parameters, key=lambda parameter: (key(parameter), parameter.name))
 
 
-def standard_name(operation: Operation) -> str | None:
-    """Return a standard gate's name, or None for any other, even one that shares such a name."""
-    standard = _STANDARD.get(operation.name)
-    is_standard = standard and getattr(operation, "base_class", None) is standard.base_class
-    return operation.name if is_standard else None
-
-
 class _Lowering:
     def __init__(self, inputs: Sequence[Parameter], weights: Sequence[Parameter]) -> None:
         self.angles = AngleBuilder()
@@ -96,6 +77,7 @@ class _Lowering:
         self._measured: set[int] = set()
 
     def add_circuit(self, circuit: QuantumCircuit, wires: tuple[int, ...]) -> None:
+        circuit = circuit if is_expanded(circuit) else expand(circuit)
         if circuit.global_phase != 0:
             self._add_global_phase(self._node(circuit.global_phase))
         wire_of = dict(zip(circuit.qubits, wires, strict=True))
@@ -110,13 +92,8 @@ class _Lowering:
         if name == "measure":
             self._measured.update(qubits)
             return
-        resets = name == "reset" or operation.name == "initialize"
-        if resets or isinstance(operation, ControlFlowOp):
-            raise InputError(
-                f"The circuit has '{operation.name}' on qubit {qubits[0]}, and only unitary "
-                "circuits can be simulated. Remove resets, 'initialize' (use 'prepare_state') and "
-                "classical control flow."
-            )
+        if name == "reset" or isinstance(operation, Initialize):
+            raise not_unitary(operation.name, qubits[0])
         if measured := self._measured.intersection(qubits):
             raise InputError(
                 f"The circuit has a mid-circuit 'measure' on qubit {min(measured)}: "
@@ -158,31 +135,14 @@ class _Lowering:
         return True
 
     def _add_composite(self, operation: Operation, qubits: tuple[int, ...]) -> None:
-        if isinstance(operation, Clifford):
-            self.add_circuit(operation.to_circuit(), qubits)
-        elif isinstance(operation, AnnotatedOperation | PermutationGate):
-            self.add_circuit(_synthesised(operation), qubits)
-        elif encodes_amplitudes(operation):
+        if encodes_amplitudes(operation):
             self._add_amplitudes(operation, qubits)
-        elif isinstance(operation, HamiltonianGate):
-            self._add_evolution(operation.params[0], operation.params[1], qubits)
-        elif isinstance(operation, PauliEvolutionGate) and not _terms_commute(operation):
-            # Its definition is a product formula, but Qiskit's Statevector takes the exponential.
-            if len(qubits) > _MAX_QUBITS_AS_MATRIX:
-                raise InputError(
-                    f"'{operation.name}' on {len(qubits)} qubits has terms that do not commute. "
-                    "Call circuit.decompose() to settle on a product formula."
-                )
-            self._add_evolution(_hamiltonian(operation).to_matrix(), operation.time, qubits)
-        elif _has_matrix(operation):
-            self._add_matrix(operation.to_matrix(), qubits)
-        elif operation.definition is not None:
+        elif operation.name == EVOLUTION or (
+            standard_name(operation) and (has_parameters(operation) or len(qubits) > 3)
+        ):
             self.add_circuit(operation.definition, qubits)
         else:
-            raise InputError(
-                f"The gate '{operation.name}' has neither a matrix nor a definition. "
-                "Give it one, or build it from standard gates."
-            )
+            self._add_matrix(operation.to_matrix(), qubits)
 
     def _add_amplitudes(self, operation: Operation, qubits: tuple[int, ...]) -> None:
         if any(not set(qubits).isdisjoint(gate.qubits) for gate in self.gates):
@@ -196,20 +156,6 @@ class _Lowering:
             if control is not None:
                 self.gates.append(Gate(Kind.FLIP, (control, target)))
 
-    def _add_evolution(
-        self, hamiltonian: np.ndarray, time: ParameterExpression | float, qubits: tuple[int, ...]
-    ) -> None:
-        """Add exp(-iHt), as a diagonal in H's eigenbasis that is written as phases on parities."""
-        energies, basis = np.linalg.eigh(hamiltonian)
-        spectrum = hadamard(len(energies)) @ energies / len(energies)
-        t = self._node(time)
-        self._add_matrix(basis.conj().T, qubits)
-        self._add_global_phase(self.angles.scaled(t, -energies[0]))
-        for mask in range(1, len(energies)):
-            subset = tuple(qubit for k, qubit in enumerate(qubits) if mask >> k & 1)
-            self._rotate(Kind.PHASE, subset, t, 2 * spectrum[mask])
-        self._add_matrix(basis, qubits)
-
     def _add_matrix(self, matrix: np.ndarray, qubits: tuple[int, ...]) -> None:
         self.gates.append(Gate(Kind.MATRIX, qubits, len(self.matrices)))
         self.matrices.append(np.array(matrix, dtype=complex))
@@ -220,44 +166,3 @@ class _Lowering:
 
     def _add_global_phase(self, node: int) -> None:
         self.global_phase = self.angles.apply("add", self.global_phase, node)
-
-
-def has_parameters(operation: Operation) -> bool:
-    # Instruction.is_parameterized overlooks the parameters of controlled gates.
-    return any(isinstance(p, ParameterExpression) and p.parameters for p in operation.params)
-
-
-def _has_matrix(operation: Operation) -> bool:
-    """Return True to use a gate's own matrix, which is exact where a synthesis may not be."""
-    return (
-        hasattr(operation, "__array__")
-        and not has_parameters(operation)
-        and (operation.num_qubits <= 3 or isinstance(operation, UnitaryGate))
-    )
-
-
-def _hamiltonian(gate: PauliEvolutionGate) -> SparsePauliOp:
-    parts = gate.operator if isinstance(gate.operator, list) else [gate.operator]
-    return SparsePauliOp.sum(
-        [
-            part if isinstance(part, SparsePauliOp) else SparsePauliOp.from_sparse_observable(part)
-            for part in parts
-        ]
-    )
-
-
-def _terms_commute(gate: PauliEvolutionGate) -> bool:
-    paulis = _hamiltonian(gate).paulis
-    return len(paulis.commutes_with_all(paulis)) == len(paulis)
-
-
-def _synthesised(operation: Operation) -> QuantumCircuit:
-    circuit = QuantumCircuit(operation.num_qubits)
-    circuit.append(operation, circuit.qubits)
-    try:
-        return HighLevelSynthesis(qubits_initially_zero=False)(circuit)
-    except (TranspilerError, TypeError) as error:
-        raise InputError(
-            f"The gate '{operation.name}' cannot be expanded ({error}). "
-            "Build it from standard gates."
-        ) from error

@@ -6,9 +6,11 @@ from typing import Any
 from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 
+from qverdict.circuits.expansion import expand
 from qverdict.circuits.lowering import lower, natural_order
 from qverdict.circuits.observables import read_observables
 from qverdict.circuits.qubits import Numbering, compact
+from qverdict.circuits.verification import verify
 from qverdict.engine.observables import Observables
 from qverdict.errors import InputError
 
@@ -16,7 +18,8 @@ from qverdict.errors import InputError
 class ParametricCircuit:
     """A circuit whose inputs, weights and observables are named. It is lowered once.
 
-    A transpiled circuit is read through its layout, and idle qubits are left out.
+    A transpiled circuit is read through its layout, and idle qubits are left out. The result is
+    checked against Qiskit's ``Statevector`` at random parameters, and refused if it differs.
 
     Parameters
     ----------
@@ -34,7 +37,7 @@ class ParametricCircuit:
     Attributes
     ----------
     circuit : QuantumCircuit
-        A copy, on the qubits in use.
+        A copy on the qubits in use, with its blocks and loops written out.
     inputs, weights : tuple of Parameter
     measured : tuple of int
         The qubits of `circuit` that are read, in the order of their classical bits.
@@ -61,9 +64,10 @@ class ParametricCircuit:
     ) -> None:
         if not isinstance(circuit, QuantumCircuit):
             raise InputError(f"Give a Qiskit QuantumCircuit, not {circuit!r}.")
-        small, measured, numberings = compact(circuit)
+        small, measured, numberings = compact(expand(circuit))
         found = None if observables is None else read_observables(observables, numberings)
         self._hold(small, inputs, weights, measured, found, numberings)
+        verify(circuit, self.program, [*self.inputs, *self.weights], numberings[1])
         self.transpiled = circuit.layout is not None
 
     @classmethod

@@ -9,7 +9,7 @@ from qiskit.circuit import Parameter, ParameterExpression
 from qiskit.circuit.library import RYGate, RZGate
 
 from qverdict.circuits.amplitudes import encodes_amplitudes
-from qverdict.circuits.lowering import standard_name
+from qverdict.circuits.expansion import EVOLUTION, standard_name
 from qverdict.circuits.parametric import ParametricCircuit
 
 Step = tuple[Any, tuple[int, ...]]
@@ -87,7 +87,9 @@ def _steps(circuit: QuantumCircuit, wires: tuple[int, ...]) -> Iterator[Step]:
         )
         if gate.name in ("barrier", "measure") or not at:
             continue
-        is_block = len(at) > 1 and not standard_name(gate) and gate.name != "unitary"
+        # The one-qubit gates in the synthesis of a matrix mean nothing by themselves.
+        is_matrix = gate.name in ("unitary", EVOLUTION)
+        is_block = len(at) > 1 and not standard_name(gate) and not is_matrix
         inner = getattr(gate, "definition", None) if is_block else None
         if inner is not None and not encodes_amplitudes(gate):
             yield from _steps(inner, at)

@@ -10,6 +10,7 @@ from qiskit import QuantumCircuit
 
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.circuits.files import is_circuit_file, read_circuit_file
+from qverdict.circuits.foreign import is_foreign, read_foreign
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.roles import with_roles
 from qverdict.errors import InputError, TooLargeError
@@ -23,9 +24,9 @@ _MOST_WIDTHS_TRIED = 130
 
 
 def is_circuit(source: object) -> bool:
-    """Return True for a circuit, a circuit file or a function that builds a circuit."""
+    """Return True for a circuit, a circuit file, or an object or function that gives one."""
     plain = isinstance(source, QuantumCircuit | ParametricCircuit) or is_circuit_file(source)
-    return plain or is_function(source)
+    return plain or is_foreign(source) or is_function(source)
 
 
 def is_function(source: object) -> bool:
@@ -36,7 +37,7 @@ def is_function(source: object) -> bool:
 def read_circuit(source: Any, n_features: int) -> ParametricCircuit:
     """Return the source's circuit for `n_features` features. Its inputs may differ in number."""
     source = _called(source, n_features) if is_function(source) else read_file(source)
-    circuit = with_roles(source, n_features) if isinstance(source, QuantumCircuit) else source
+    circuit = with_roles(source) if isinstance(source, QuantumCircuit) else source
     if not isinstance(circuit, ParametricCircuit):
         raise InputError(f"Give {FORMS}; not {circuit!r}.")
     if not circuit.inputs:
@@ -49,11 +50,13 @@ def read_file(source: Any) -> Any:
 
     QPY cannot hold another library's placeholder for amplitudes, so that is replaced by our gate.
     """
+    if is_foreign(source):
+        return read_foreign(source)
     source = read_circuit_file(source) if is_circuit_file(source) else source
     if isinstance(source, QuantumCircuit) and any(
         encodes_amplitudes(gate.operation) for gate in source.data
     ):
-        return with_roles(source, source.num_parameters)
+        return with_roles(source)
     return source
 
 
@@ -100,6 +103,8 @@ def _called(function: Any, n: int) -> Any:
                 f"The circuit's function failed at width {n} ({type(error).__name__}: {error})."
             ) from error
         made, said = None, f" Given the width {n}, it raised {type(error).__name__}: {error}."
+    if is_foreign(made):
+        return read_foreign(made)
     if isinstance(made, QuantumCircuit | ParametricCircuit) or "pennylane" not in sys.modules:
         return made
     returned_one = inspect.isfunction(made) or isinstance(made, sys.modules["pennylane"].QNode)

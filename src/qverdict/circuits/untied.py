@@ -12,8 +12,8 @@ from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import CircuitInstruction, Operation, Parameter
 
 from qverdict.circuits.amplitudes import amplitude_rotations, encodes_amplitudes
+from qverdict.circuits.expansion import has_parameters, standard_name
 from qverdict.circuits.expressions import Translator
-from qverdict.circuits.lowering import has_parameters, standard_name
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.angles import AngleBuilder, Angles, AngleValues
 
