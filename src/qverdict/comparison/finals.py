@@ -131,10 +131,11 @@ def with_finals(
     summary: ComparisonSummary, plan: Plan, board: Scoreboard, runner: Runner
 ) -> ComparisonSummary:
     """Fit and diagnose the final models, and return `summary` with what that adds."""
-    tasks: dict[str, Task] = dict(_finalists(plan, board))
+    tasks: dict[str, Task] = {}
     enough = len(plan.resampling.final_rows) >= _FEWEST_ROWS_TO_DIAGNOSE
     if enough and (explaining := explanation(plan, board, runner)):
-        tasks["diagnosis"] = explaining
+        tasks["diagnosis"] = explaining  # first, since on a small table it takes the longest
+    tasks |= _finalists(plan, board)
     failures = runner.run({task.group: task for task in tasks.values()}, announce=False)
     done = {role: task.group for role, task in tasks.items() if task.group not in failures}
     records = {role: runner.store.records[key] for role, key in done.items()}

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
+from scipy.linalg.lapack import dpotrf
 
 _RIDGES = (0.1, 0.05, 0.025, *10.0 ** -np.arange(2, 11))
 _TRAINING_ERROR = 0.045
@@ -67,14 +68,17 @@ def geometric_difference(classical: np.ndarray, quantum: np.ndarray) -> Geometri
     values, vectors = eigh(classical, driver="evd")
     values, overlaps = values.clip(0), vectors.T @ quantum @ vectors
 
-    def norm(factors: np.ndarray) -> float:
-        return float(np.sqrt(np.linalg.eigvalsh(factors[:, None] * overlaps * factors)[-1]))
+    def fits(ridge: float) -> bool:
+        """A norm is below a bound if this matrix has a Cholesky factor, which is quick to try."""
+        errors = ridge / (values + ridge)
+        slack = _TRAINING_ERROR**2 * np.eye(len(values)) - errors[:, None] * overlaps * errors
+        return dpotrf(slack, overwrite_a=True)[1] == 0
 
-    first = bisect(_RIDGES, False, key=lambda r: norm(r / (values + r)) < _TRAINING_ERROR)
-    if first == len(_RIDGES):
+    if (first := bisect(_RIDGES, False, key=fits)) == len(_RIDGES):
         return GeometricDifference(np.inf, _RIDGES[-1])
-    ridge = float(_RIDGES[first])
-    return GeometricDifference(norm(np.sqrt(values) / (values + ridge)), ridge)
+    factors = np.sqrt(values) / (values + _RIDGES[first])
+    largest = np.linalg.eigvalsh(factors[:, None] * overlaps * factors)[-1]
+    return GeometricDifference(float(np.sqrt(largest)), float(_RIDGES[first]))
 
 
 def _centred(gram: np.ndarray) -> np.ndarray:

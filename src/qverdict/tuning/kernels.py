@@ -106,9 +106,13 @@ class KernelSearch(Search):
         def gram(params: Params, inputs: TuningSet) -> np.ndarray:
             return in_single_precision(family_on(inputs).gram(params))
 
+        weights = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
+        if data.scorer.n_classes:
+            weights = weights * compute_sample_weight(estimator.class_weight, data.y)
+        shared: dict[str, Any] = {"penalties": penalties, "weights": weights}
         for params in kernels or family_on(data).candidates(brief=patience != NEVER):
             gram_on = lru_cache(maxsize=1)(partial(gram, params))
-            yield KernelPath(estimator, params, patience, gram_on=gram_on, penalties=penalties)
+            yield KernelPath(estimator, params, patience, gram_on=gram_on, **shared)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -117,15 +121,14 @@ class KernelPath(Proposal):
 
     gram_on: Callable[[TuningSet], np.ndarray]
     penalties: tuple[float, ...]
+    weights: np.ndarray
+    """Each row's weight, with that of its class."""
 
     def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
-        weights = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
-        problem = self.gram_on(data), data.y
+        problem = self.gram_on(data), data.y, self.weights, fold, self.penalties
         if not data.scorer.n_classes:
-            return path_predictions(*problem, weights, fold, self.penalties, self.estimator.epsilon)
-        weights = weights * compute_sample_weight(self.estimator.class_weight, data.y)
-        scored = data.scorer.response != "labels"
-        return path_predictions(*problem, weights, fold, self.penalties, None, scored, _CLASS_STEPS)
+            return path_predictions(*problem, self.estimator.epsilon)
+        return path_predictions(*problem, None, data.scorer.response != "labels", _CLASS_STEPS)
 
     def answers(self, runs: Sequence[Any]) -> Answers:
         for C, found in zip(self.penalties, zip(*runs, strict=True), strict=True):
