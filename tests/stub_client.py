@@ -22,7 +22,10 @@ class StubClient:
     """`fates` is by the number of the submission: a job's state, or a word for what befalls it."""
 
     fates: dict = field(default_factory=dict)
-    billed: float | None = None
+    billed: float = 4
+    """The seconds that a job would take. It is billed for no more than its time limit."""
+    pending_for: float = 0
+    """How often a job's usage is asked for before it is final."""
     jobs: dict = field(default_factory=dict)
     submissions: int = 0
     batches: int = 0
@@ -47,6 +50,8 @@ class StubClient:
             number=number,
             tags=job_tags,
             limit=max_execution_time,
+            billed=min(self.billed, max_execution_time or self.billed),
+            asked=0,
             batch=session_id,
             circuits=sum(pub.size for pub in self.pubs),
             body=json.dumps(result, cls=runtime.RuntimeEncoder),
@@ -71,7 +76,11 @@ class StubClient:
         return job.body if self.fates.get(job.number, "answer lost") == "answer lost" else ""
 
     def job_metadata(self, job_id):
-        return {"usage": {"status": "completed", "qpu_charge_time_seconds": self.billed}}
+        job = self.jobs[job_id]
+        job.asked += 1
+        if job.asked <= self.pending_for:
+            return {"usage": {"status": "pending", "qpu_charge_time_seconds": 0}}
+        return {"usage": {"status": "completed", "qpu_charge_time_seconds": job.billed}}
 
     def backend_status(self, name):
         status = {"operational": True, "pending_jobs": 0, "status_msg": "active"}

@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 from mock_service import MockService
 from qiskit import QuantumCircuit
-from qiskit_ibm_runtime.fake_provider import FakeMelbourneV2
+from qiskit.circuit.library import zz_feature_map
+from qiskit_ibm_runtime import Sampler
+from qiskit_ibm_runtime.fake_provider import FakeMelbourneV2, FakeYorktownV2
 from sklearn.base import clone
 
 from qverdict import QuantumKernel
-from qverdict.backends import IBM, Noisy
+from qverdict.backends import IBM, Noisy, metered
+from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import check_against
 from qverdict.errors import BudgetError, DeviceError, InputError
 
@@ -97,6 +100,29 @@ def test_the_runtimes_own_sampler_on_a_fake_device_agrees_with_the_noisy_back_en
         simulated = QuantumKernel(backend=Noisy("yorktown", mitigation=mitigation))(*rows)
         # The runtime's local mode averages the two directions of a readout error.
         np.testing.assert_allclose(QuantumKernel(backend=backend)(*rows), simulated, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("twirling", "shots"),
+    [
+        ({}, 128),
+        ({"num_randomizations": 3}, 102),
+        ({"shots_per_randomization": 30}, 120),
+        ({"num_randomizations": 2, "shots_per_randomization": 20}, 40),
+    ],
+)
+def test_twirling_is_priced_and_read_by_the_shots_that_run(twirling, shots):
+    def probabilities(budget):
+        sampler = Sampler(FakeYorktownV2(), {"twirling": {"enable_measure": True, **twirling}})
+        run = IBM(sampler=sampler, shots=100, budget=budget).prepare(circuit)
+        return run.outcomes(run.angles(X[:2]))
+
+    circuit = ParametricCircuit(zz_feature_map(2))
+    with pytest.raises(BudgetError, match=f"2 circuits, {2 * shots} shots"):
+        probabilities(2 * shots - 1)
+    with metered() as meter:
+        np.testing.assert_allclose(probabilities(2 * shots).sum(axis=1), 1)
+    assert meter.total.shots == 2 * shots
 
 
 def test_a_gate_outside_the_target_is_caught_here():

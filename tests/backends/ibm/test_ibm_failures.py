@@ -5,10 +5,12 @@ from datetime import timedelta
 
 import numpy as np
 import pytest
+import qiskit_ibm_runtime as runtime
 from stub_client import StubClient, StubService, install
 
 from qverdict import QuantumKernel
 from qverdict.backends import IBM
+from qverdict.backends.ibm import jobs
 from qverdict.backends.ibm.budget import Budget
 from qverdict.errors import BudgetError, DeviceError, InputError
 
@@ -18,6 +20,7 @@ X = np.random.default_rng(0).uniform(0, 1, (6, 2))
 @pytest.fixture
 def client(monkeypatch):
     install(monkeypatch, client := StubClient())
+    monkeypatch.setattr(jobs, "USAGE_PATIENCE_SECONDS", 0)
     return client
 
 
@@ -84,7 +87,7 @@ def test_a_job_deleted_between_runs_is_named_before_it_is_sent_anew(kernel, clie
     check_finishes(kernel(), client, [8, 8, 5, 8])
 
 
-@pytest.mark.parametrize("budget", [42_000, "17s"])
+@pytest.mark.parametrize("budget", [42_000, "25s"])
 def test_a_refused_job_spends_no_budget(budget, kernel, client):
     client.fates[1], same = "refused", kernel(budget=budget)
     with pytest.raises(DeviceError, match=r"reached its limit.*cost nothing") as raised:
@@ -120,10 +123,86 @@ def test_a_time_budget_follows_the_devices_delay_and_limits_each_job(kernel, cli
 
 
 def test_what_was_billed_replaces_the_estimate(kernel, client):
-    client.billed, same = 18, kernel(budget="1min")
+    client.billed, same = 16, kernel(budget="54s")
     same(X)
-    with pytest.raises(BudgetError, match="leaves 6 s"):
+    with pytest.raises(BudgetError, match="leaves 8 s"):
         same(X + 1)
+
+
+def billed(client):
+    return sum(job.billed for job in client.jobs.values())
+
+
+@pytest.mark.parametrize("pending_for", [0, 2, np.inf])
+@pytest.mark.parametrize("rows", [2, 6], ids=["one job", "three jobs"])
+def test_jobs_that_run_long_stay_within_the_budget(pending_for, rows, kernel, client):
+    client.billed, client.pending_for, same = 11.5, pending_for, kernel(budget="30s")
+    with pytest.raises(BudgetError) as raised:
+        [same(X[:rows] + shift) for shift in range(10)]
+    assert 20 < billed(client) <= 30
+    assert pending_for != np.inf or "usage is still pending" in str(raised.value)
+
+
+def test_pending_usage_is_awaited_and_frees_the_budget(kernel, client, monkeypatch):
+    monkeypatch.setattr(jobs, "USAGE_PATIENCE_SECONDS", 60)
+    client.billed, client.pending_for, same = 3, 4, kernel(budget="12s")
+    same(X[:2])
+    same(X[2:4])
+    assert [job.limit for job in client.jobs.values()] == [12, 9]
+
+
+def test_a_job_cancelled_in_the_queue_costs_nothing(kernel, client):
+    client.billed, client.fates[0], same = 0, {"status": "Cancelled"}, kernel(budget="7s")
+    with pytest.raises(DeviceError):
+        same(X[:2])
+    same(X[:2])
+
+
+@pytest.mark.parametrize("pending_for", [0, np.inf])
+@pytest.mark.parametrize("fate", ["dropped", failed("Cancelled", 1305, "Ran too long")])
+def test_a_resumed_run_continues_the_budget(fate, pending_for, kernel, client):
+    client.billed, client.pending_for, client.fates[1] = 9, pending_for, fate
+    with pytest.raises(DeviceError):
+        kernel(budget="30s")(X)
+    client.fates.clear()
+    resumed = kernel(budget="30s")
+    with pytest.raises(BudgetError, match="the run that this one resumes"):
+        [resumed(rows) for rows in (X, X + 1)]
+    assert billed(client) <= 30
+    kernel(budget="30s")(X + 2)  # Other work has a budget of its own.
+
+
+def test_a_job_has_headroom_or_is_not_sent(kernel, client):
+    with pytest.raises(BudgetError, match=r"about 3\.5 s.*limits need 6 s"):
+        kernel(budget="3.7s")(X[:2])
+    assert not client.submissions
+    kernel(budget="6s")(X[:2])
+    assert client.jobs["job-0"].limit == 6
+
+
+def own_sampler(client, **options):
+    service = StubService(client)
+    return {"sampler": runtime.Sampler(service.backend("d"), options)}
+
+
+def test_jobs_are_cut_to_fit_the_samplers_own_time_limit(kernel, client):
+    with pytest.raises(InputError, match="may run for only 3 s"):
+        kernel(**own_sampler(client, max_execution_time=3))(X)
+    assert not client.submissions
+    kernel(budget="5min", **own_sampler(client, max_execution_time=6))(X)
+    assert all(2 + job.circuits * 0.5 < job.limit <= 6 for job in client.jobs.values())
+    assert sum(job.circuits for job in client.jobs.values()) == 21
+
+
+def test_no_job_is_longer_than_the_service_allows(kernel, client):
+    kernel(1.0, budget="100h")(X)  # 2,000 s for each circuit
+    assert all(2_000 * job.circuits < job.limit <= 10_800 for job in client.jobs.values())
+
+
+@pytest.mark.parametrize(("delay", "price"), [(4e-3, r"2\.9 min"), (0.0, r"6\.\d s")])
+def test_the_price_follows_the_samplers_own_delay(delay, price, kernel, client):
+    with pytest.raises(BudgetError, match=f"about {price} of QPU time"):
+        kernel(budget=0, **own_sampler(client, execution={"rep_delay": delay}))(X)
 
 
 def test_no_batch_outlasts_the_open_plans(kernel, client):

@@ -13,7 +13,7 @@ from typing import Any
 
 from platformdirs import user_data_path
 
-from qverdict.backends.ibm.budget import Budget
+from qverdict.backends.ibm.budget import Budget, least_limit
 from qverdict.backends.ibm.connection import Connection, connect
 from qverdict.backends.ibm.jobs import Jobs
 from qverdict.backends.ibm.ledger import Ledger
@@ -41,11 +41,12 @@ class IBM(Backend):
         A name is looked up in your saved account, except that "fake_melbourne" and its like run
         locally. Optional if `sampler` is given.
     shots : int, default 1024
-        Runs of each circuit.
+        Runs of each circuit. A sampler with twirling may round this up, which is priced.
     budget : int, str or timedelta, default 0
         The most that this object and its clones may spend in all: shots, or QPU time such as
-        "10min". A time also sets each job's ``max_execution_time``. With 0, the error tells you
-        the cost.
+        "10min". A time also sets each job's ``max_execution_time``, with headroom over its
+        estimate. A run that resumes unfinished jobs also counts what their run spent. With 0, the
+        error tells you the cost.
     sampler : BaseSamplerV2, optional
         Used in place of the runtime's Sampler in a batch.
     service : QiskitRuntimeService, optional
@@ -119,12 +120,17 @@ class IBM(Backend):
         return DeviceRun(self, circuit, random_state, jobs, tuple(self.mitigation))
 
     def approve(self, cost: Cost) -> None:
-        most_jobs = cost.requests + cost.shots // self.max_executions
-        what = f"All of it on {self.name}: about {cost.circuits:,} circuits"
         # The simulator's cost assumes the usual repetition delay and jobs of the usual size.
-        seconds = cost.qpu_seconds + cost.shots * (self.clock.delay - USUAL_CLOCK.delay)
-        seconds += JOB_SECONDS * (cost.shots // self.max_executions - cost.shots // MOST_EXECUTIONS)
-        Budget.of(self.budget).announce(what, cost.shots, f"at most {most_jobs:,}", seconds)
+        overhead = JOB_SECONDS * (cost.requests + cost.shots // MOST_EXECUTIONS)
+        duration = max((cost.qpu_seconds - overhead) / max(cost.shots, 1) - USUAL_CLOCK.delay, 0)
+        each = self._connection.shots_run(self.shots)
+        jobs = cost.requests + cost.circuits * each // self.max_executions
+        circuits = cost.circuits + (2 * jobs if "readout" in self.mitigation else 0)
+        seconds = JOB_SECONDS * jobs + circuits * each * (self.clock.delay + duration)
+        what = f"All of it on {self.name}: about {circuits:,} circuits"
+        # Each further job of a request has a limit of its own, which is rounded up.
+        needed = least_limit(seconds) + 2 * (jobs - cost.requests)
+        Budget.of(self.budget).announce(what, circuits * each, f"at most {jobs:,}", seconds, needed)
 
     def __deepcopy__(self, memo: dict) -> "IBM":
         return self

@@ -2,8 +2,10 @@
 
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from math import ceil
 from numbers import Integral
 
 from qverdict.errors import BudgetError, InputError, option
@@ -12,6 +14,19 @@ from qverdict.records.cost import format_duration
 OPEN_PLAN_SECONDS = 600
 _UNITS = {"h": 3_600, "min": 60, "s": 1}
 _TIME = re.compile(r"(\d+(?:\.\d+)?) *(?:(h)(?:ours?|rs?)?|(min)(?:ute)?s?|(s)(?:ec(?:ond)?s?)?) *")
+
+_HEADROOM_FACTOR, _HEADROOM_SECONDS = 1.2, 1
+_MOST_TIMES_THE_ESTIMATE = 5
+
+
+def least_limit(seconds: float) -> int:
+    """Return the shortest time limit for a job of this estimate. IBM bills a job that it stops."""
+    return ceil(_HEADROOM_FACTOR * seconds + _HEADROOM_SECONDS)
+
+
+def longest_estimate(limit: int) -> float:
+    """Return the longest estimate that a time limit leaves headroom for."""
+    return (limit - _HEADROOM_SECONDS) / _HEADROOM_FACTOR
 
 
 @dataclass(frozen=True)
@@ -40,17 +55,38 @@ class Budget:
         spent = seconds if self.in_seconds else shots
         return Budget(max(self.amount - spent, 0), self.in_seconds)
 
-    def announce(self, what: str, shots: int, jobs: str, seconds: float) -> None:
-        """Log a cost, or raise `BudgetError` if it is over the budget."""
+    def limits(self, estimates: Sequence[float]) -> list[int]:
+        """Share this time among jobs, each of which gets at least its `least_limit`.
+
+        The limits together stay within the budget, however wrong the estimates are. A limit is held
+        until its job's usage is final, so it is capped to leave room for the next request.
+        """
+        least = [*map(least_limit, estimates)]
+        spare = (self.amount - sum(least)) / sum(estimates)
+        return [
+            min(floor + int(spare * seconds), ceil(_MOST_TIMES_THE_ESTIMATE * seconds))
+            for floor, seconds in zip(least, estimates, strict=True)
+        ]
+
+    def announce(
+        self, what: str, shots: int, jobs: str, seconds: float, needed: int, note: str = ""
+    ) -> None:
+        """Log a cost, or raise `BudgetError` if it is over the budget.
+
+        `seconds` is the estimate, and `needed` is that time with headroom. `note` explains a
+        refusal.
+        """
         statement = (
             f"{what}, {shots:,} shots; jobs: {jobs}; about {format_duration(seconds)} of QPU time."
         )
         if seconds > OPEN_PLAN_SECONDS:
             statement += " That is more than the 10 min that IBM's Open plan gives in 28 days."
-        if (seconds if self.in_seconds else shots) > self.amount:
-            left = f"{self.amount:,.0f} {'s' if self.in_seconds else 'shots'}"
+        if (needed if self.in_seconds else shots) > self.amount:
+            left = f"{int(self.amount):,} {'s' if self.in_seconds else 'shots'}"
+            if self.in_seconds:
+                statement += f" With headroom, the jobs' time limits need {needed:,} s."
             raise BudgetError(
-                f"{statement} The budget leaves {left}, so none of this was sent. Raise "
+                f"{statement} The budget leaves {left}, so none of this was sent.{note} Raise "
                 f"{option('budget')}, or use fewer rows or shots."
             )
         logging.getLogger("qverdict").warning(statement)

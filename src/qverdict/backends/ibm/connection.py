@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from math import ceil
 from typing import Any
 
 from qiskit.exceptions import QiskitError
@@ -14,6 +15,7 @@ from qverdict.circuits.placement import Device
 from qverdict.errors import DeviceError, require
 
 _LOCAL_MODULES = ("qiskit.", "qiskit_aer.", "qiskit_ibm_runtime.fake_provider.")
+_MOST_JOB_SECONDS = 3 * 3_600
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,13 +26,59 @@ class Connection:
     """The user's own sampler, or None."""
     service: Any
     """The service that finds a job by its id, or None if there is none."""
+    _clocks: dict[float, Clock] = field(default_factory=dict, init=False)
 
     @property
     def device(self) -> Device:
         return ("cx", "rz", "sx", "x") if self.backend is None else self.backend.target
 
-    @cached_property
+    @property
     def clock(self) -> Clock:
+        """The device's times, with the repetition delay that the sampler has at present."""
+        delay = self._option("execution", "rep_delay")
+        if not isinstance(delay, int | float):
+            return self._device_clock
+        return self._clocks.setdefault(delay, replace(self._device_clock, delay=delay))
+
+    @property
+    def takes_time_limit(self) -> bool:
+        options = self._option()
+        return self.sampler is None or hasattr(options, "max_execution_time")
+
+    @property
+    def longest_job(self) -> int:
+        """The most seconds that the service, or the user's own sampler, allows one job."""
+        own = self._option("max_execution_time") or self._option(
+            "environment", "max_execution_time"
+        )
+        return min(own or _MOST_JOB_SECONDS, _MOST_JOB_SECONDS)
+
+    def shots_run(self, asked: int) -> int:
+        """Return how often each circuit will run. Twirling runs whole randomisations."""
+        if not any(self._option("twirling", flag) for flag in ("enable_gates", "enable_measure")):
+            return asked
+        count = self._option("twirling", "num_randomizations")
+        each = self._option("twirling", "shots_per_randomization")
+        if isinstance(count, int):
+            return count * (each if isinstance(each, int) else ceil(asked / count))
+        if not isinstance(each, int):
+            each = max(64, ceil(asked / 32))
+        return each * ceil(asked / each)
+
+    def find(self, tag: str, job_id: str | None = None) -> Any:
+        """Return a job from the service, or None if no job was ever sent with that tag."""
+        if job_id is not None:
+            return self.service.job(job_id)
+        return next(iter(self.service.jobs(job_tags=[tag])), None)
+
+    def _option(self, *path: str) -> Any:
+        found = getattr(self.sampler, "options", None)
+        for name in path:
+            found = getattr(found, name, None)
+        return found
+
+    @cached_property
+    def _device_clock(self) -> Clock:
         return Clock.of(self.backend)
 
     @property
@@ -81,19 +129,26 @@ def submit(sampler: Any, pubs: list[tuple], shots: int, tag: str, most_seconds: 
         if environment := getattr(options, "environment", None):
             tags = [*(environment.job_tags or []), tag]
             changes.enter_context(_override(environment, "job_tags", tags))
-        if most_seconds and hasattr(options, "max_execution_time"):
-            own = getattr(options, "max_execution_time", None)
-            most = min(own, most_seconds) if isinstance(own, int) else most_seconds
-            changes.enter_context(_override(options, "max_execution_time", most))
+        if most_seconds is not None:
+            changes.enter_context(_override(options, "max_execution_time", most_seconds))
         return sampler.run(pubs, shots=shots)
 
 
-def billed_seconds(job: Any) -> float | None:
-    """Return the job's billed time, or None if the service has not reported it."""
-    try:
-        return float(job.usage()) or None
-    except Exception:
+def billed_seconds(job: Any, otherwise: float) -> float | None:
+    """Return the job's final billed time, or None while that is pending.
+
+    `otherwise` is returned for a job that will never state its time.
+    """
+    if not hasattr(job, "usage"):
+        return otherwise
+    if seconds := job.usage():
+        return float(seconds)
+    # `usage` gives 0 while it is pending, and also for a job that was cancelled in the queue.
+    usage = job.metrics().get("usage", {})
+    if usage.get("status", "pending") == "pending":
         return None
+    seconds = usage.get("qpu_charge_time_seconds")
+    return otherwise if seconds is None else float(seconds)
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Divide a request into jobs, send those that were never sent, and collect them all."""
 
 import hashlib
+import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +14,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 from qiskit.transpiler import Target
 
-from qverdict.backends.ibm.budget import Budget
+from qverdict.backends.ibm.budget import Budget, least_limit, longest_estimate
 from qverdict.backends.ibm.connection import Connection, billed_seconds, submit
 from qverdict.backends.ibm.failures import (
     FailureKind,
@@ -22,8 +24,9 @@ from qverdict.backends.ibm.failures import (
     redacted_message,
 )
 from qverdict.backends.ibm.ledger import Ledger
+from qverdict.backends.timing import JOB_SECONDS
 from qverdict.circuits.placement import check_against
-from qverdict.errors import DeviceError
+from qverdict.errors import DeviceError, InputError
 
 # IBM's limits on one job, beside that on executions. How instructions are counted across
 # bindings is not documented, so each binding counts in full.
@@ -31,7 +34,9 @@ _INSTRUCTIONS_PER_QUBIT = 26_800_000
 _INSTRUCTION_WEIGHTS = {"rz": 1, "sx": 2, "x": 2, "measure": 10}
 _OTHER_GATE, _INITIALISATION = 5, 50
 _INPUT_BYTES = 40_000_000  # 64 MB once encoded as text
-_MOST_JOB_SECONDS = 3 * 3_600
+
+USAGE_PATIENCE_SECONDS = 30
+"""How long to wait for pending usage, when the time held for it keeps a request from going."""
 
 # A batch of the Open plan closes after 10 minutes, and its waiting jobs then fail. Half of that is
 # left for the time between jobs. A job that has started runs on, so a longer one goes alone.
@@ -58,10 +63,13 @@ class _Part:
 
     name: str
     circuits: range
+    shots: int
     seconds: float
-    """The estimated QPU time, which is charged to the budget."""
+    """The estimated QPU time."""
     job: Any = None
-    is_new: bool = False
+    tag: str = ""
+    surplus: int = 0
+    """How many more shots came back than `shots`."""
 
 
 @dataclass(frozen=True)
@@ -82,25 +90,33 @@ class Jobs:
                 check_against(self.connection.device, circuit)
         key, ledger = self._key(request), self.ledger
         failures: list[JobFailure] = []
-        size = self.connection.clock.size(request.circuit)
+        clock = self.connection.clock
+        size = clock.size(request.circuit)
 
         def part(name: str, circuits: range) -> _Part:
-            executions = (len(circuits) + len(request.extras)) * self.shots
-            return _Part(name, circuits, self.connection.clock.seconds(size, executions, 1))
+            shots = (len(circuits) + len(request.extras)) * self._shots_run
+            return _Part(name, circuits, shots, clock.seconds(size, shots, 1))
 
         with ledger.locked():
             earlier = [part(*each) for each in ledger.parts(key, request.count).items()]
+            if sum(len(p.circuits) for p in earlier if ledger.has_bits(p.name)) < request.count:
+                ledger.resume(key)
             parts = [each for each in earlier if self._resume(each, failures)]
-            gaps = _gaps([each.circuits for each in parts], request.count, self._job_size(request))
+            job_size = self._job_size(request, clock.seconds(size, self._shots_run, 0))
+            gaps = _gaps([each.circuits for each in parts], request.count, job_size)
             unsent = [part(f"{key}/{gap.start}-{gap.stop}", gap) for gap in gaps]
             # While an earlier job is in doubt, nothing more is spent.
             if unsent and not failures:
-                self._announce(request, unsent, len(parts))
+                self._approve(request, unsent, len(parts))
+                ledger.write(f"{key}/sender", account=ledger.account)
                 failures += self._send(request, unsent)
         parts = sorted([*parts, *unsent], key=lambda each: each.circuits.start)
         for each in parts:
             if each.job is not None:
                 failures += self._collect(each)
+        with ledger.locked():
+            ledger.spend(sum(each.surplus for each in unsent), 0)
+            self._settle({each.tag: each.job for each in parts})
         if failures:
             raise device_error(failures, len(parts), sum(ledger.has_bits(p.name) for p in parts))
         return (ledger.read_bits(each.name) for each in parts)
@@ -112,13 +128,18 @@ class Jobs:
         )
         return hashlib.sha256(content).hexdigest()[:32]
 
-    def _job_size(self, request: Request) -> int:
+    @property
+    def _shots_run(self) -> int:
+        return self.connection.shots_run(self.shots)
+
+    def _job_size(self, request: Request, circuit_seconds: float) -> int:
         weights: Counter = Counter()
         for gate in request.circuit.data:
             weight = _INSTRUCTION_WEIGHTS.get(gate.name, _OTHER_GATE)
             weights.update(dict.fromkeys(gate.qubits, weight))
         most = min(
-            self.max_executions // self.shots,
+            self.max_executions // self._shots_run,
+            int((longest_estimate(self.connection.longest_job) - JOB_SECONDS) / circuit_seconds),
             _INSTRUCTIONS_PER_QUBIT // (_INITIALISATION + max(weights.values())),
             _INPUT_BYTES // (8 * max(1, len(request.parameters))),
         )
@@ -135,12 +156,11 @@ class Jobs:
                 f"Job {entry.get('id', entry['tag'])} was sent earlier and never collected. Pass "
                 f"service= to fetch it, or delete {ledger.folder / part.name}.json to pay again."
             )
+        part.tag = entry["tag"]
         found = []
         try:
             if service is not None:
-                part.job = (
-                    service.job(entry["id"]) if "id" in entry else self._find_by_tag(entry["tag"])
-                )
+                part.job = self.connection.find(part.tag, entry.get("id"))
         except Exception as error:
             found = self._record_failure(
                 part, failure_of(entry.get("id", entry["tag"]), None, error)
@@ -154,33 +174,68 @@ class Jobs:
         ledger.forget(part.name)
         return False
 
-    def _find_by_tag(self, tag: str) -> Any:
-        return next(iter(self.connection.service.jobs(job_tags=[tag])), None)
+    def _settle(self, at_hand: dict[str, Any]) -> None:
+        """Replace what is held for each job by its usage, if that is final. Jobs are by tag."""
+        for tag, hold in self.ledger.held.items():
+            with suppress(Exception):  # Whatever keeps the usage unknown, the time stays held.
+                job = at_hand.get(tag) or self.connection.find(tag, hold["id"])
+                if job is None:
+                    self.ledger.settle(tag, 0, was_sent=False)
+                elif (billed := billed_seconds(job, hold["seconds"])) is not None:
+                    self.ledger.settle(tag, billed)
 
     @property
     def _remaining(self) -> Budget:
         return self.budget.less(self.ledger.spent, self.ledger.spent_seconds)
 
-    def _announce(self, request: Request, unsent: list[_Part], n_earlier: int) -> None:
+    def _approve(self, request: Request, unsent: list[_Part], n_earlier: int) -> None:
+        """State the cost, and raise an error unless every job can have a limit with headroom."""
+        least = [least_limit(part.seconds) for part in unsent]
+        if max(least) > self.connection.longest_job:
+            raise InputError(
+                f"The smallest job needs a time limit of {max(least):,} s, and may run for only "
+                f"{self.connection.longest_job:,} s, so nothing was sent. Use fewer shots, or "
+                "raise the sampler's max_execution_time."
+            )
+        note = ""
+        if len(self.ledger.accounts()) > 1:
+            note += " The budget also counts what was spent by the run that this one resumes."
+        if held := self._await_usage(sum(least)):
+            note += f" Of the budget, {held:,.0f} s are held for jobs whose usage is still pending."
         circuits = sum(len(part.circuits) + len(request.extras) for part in unsent)
         jobs = f"{len(unsent):,}"
         if n_earlier:
             jobs += f", beside {n_earlier} sent earlier"
+        shots = sum(part.shots for part in unsent)
         seconds = sum(part.seconds for part in unsent)
         what = f"To send now: {circuits:,} circuits"
-        self._remaining.announce(what, circuits * self.shots, jobs, seconds)
+        self._remaining.announce(what, shots, jobs, seconds, sum(least), note)
+
+    def _await_usage(self, needed: int) -> float:
+        """Wait a while if pending usage could free `needed` seconds. Return the time still held."""
+        deadline = time.monotonic() + USAGE_PATIENCE_SECONDS
+        while True:
+            self._settle({})
+            if not self.budget.in_seconds:
+                return 0
+            held = sum(hold["seconds"] for hold in self.ledger.held.values())
+            left = self.budget.amount - self.ledger.spent_seconds
+            if not left < needed <= left + held or time.monotonic() >= deadline:
+                return held
+            time.sleep(1)
 
     def _send(self, request: Request, unsent: list[_Part]) -> list[JobFailure]:
         """Submit the jobs in batches, and stop at the first job that is refused."""
-        left, needed = self._remaining, sum(part.seconds for part in unsent)
+        limits = {}
+        if self.budget.in_seconds and self.connection.takes_time_limit:
+            shares = self._remaining.limits([part.seconds for part in unsent])
+            longest = self.connection.longest_job
+            limits = {p.name: min(s, longest) for p, s in zip(unsent, shares, strict=True)}
         for parts in _batches(unsent):
             try:
                 with self.connection.batch() as sampler:
                     for part in parts:
-                        # Together the limits stay within the budget, however wrong the estimate.
-                        share = min(part.seconds * left.amount / needed, _MOST_JOB_SECONDS)
-                        limit = max(int(share), 1) if left.in_seconds else None
-                        if failures := self._submit(sampler, request, part, limit):
+                        if failures := self._submit(sampler, request, part, limits.get(part.name)):
                             return failures
             except Exception as error:
                 if parts[-1].job is None:  # Otherwise only closing the batch failed.
@@ -195,24 +250,26 @@ class Jobs:
         columns = [position[parameter] for parameter in request.circuit.parameters]
         values = request.values(slice(part.circuits.start, part.circuits.stop))[:, columns]
         pubs = [(request.circuit, values), *((extra,) for extra in request.extras)]
-        shots = (len(values) + len(request.extras)) * self.shots
-        tag = f"qverdict-{uuid.uuid4().hex}"
-        self.ledger.spend(shots, part.seconds)
+        part.tag = tag = f"qverdict-{uuid.uuid4().hex}"
+        most_seconds = part.seconds if self.connection.is_local else limit or part.seconds
+        self.ledger.hold(tag, part.shots, most_seconds)
         self.ledger.write(part.name, tag=tag)
         try:
             part.job = submit(sampler, pubs, self.shots, tag, limit)
         except Exception as error:
             # The service may have taken it, and only its answer been lost.
             try:
-                part.job = self._find_by_tag(tag) if self.connection.service else None
+                part.job = self.connection.find(tag) if self.connection.service else None
             except Exception:
                 return [JobFailure(tag, FailureKind.UNREACHABLE, redacted_message(error))]
             if part.job is None:
                 self.ledger.forget(part.name)
-                self.ledger.spend(-shots, -part.seconds)
+                self.ledger.settle(tag, 0, was_sent=False)
                 return [JobFailure("a new job", FailureKind.REFUSED, redacted_message(error))]
-        part.is_new = True
         self.ledger.write(part.name, tag=tag, id=part.job.job_id())
+        self.ledger.hold(tag, part.shots, most_seconds, part.job.job_id())
+        if self.connection.is_local:  # Nothing is billed, so the estimate stands.
+            self.ledger.settle(tag, part.seconds)
         return []
 
     def _collect(self, part: _Part) -> list[JobFailure]:
@@ -224,13 +281,11 @@ class Jobs:
         else:
             if bits:
                 self.ledger.write_bits(part.name, bits)
+                part.surplus = sum(each[..., 0].size for each in bits) - part.shots
             else:
                 failure = JobFailure(
                     job.job_id(), FailureKind.LOST, "it finished with an empty result"
                 )
-        if part.is_new and (billed := billed_seconds(job)):
-            with self.ledger.locked():
-                self.ledger.spend(0, billed - part.seconds)
         return self._record_failure(part, failure) if failure else []
 
     def _record_failure(self, part: _Part, failure: JobFailure) -> list[JobFailure]:

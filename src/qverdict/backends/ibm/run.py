@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from qverdict.backends.cost import count_pairs
+from qverdict.backends.cost import charge, count_pairs
 from qverdict.backends.ibm.connection import Connection
 from qverdict.backends.ibm.jobs import Jobs, Request
 from qverdict.backends.measured import MeasuredRun
@@ -14,6 +14,7 @@ from qverdict.backends.mitigation import inverse_confusions, per_qubit, without_
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Placement, place
 from qverdict.engine.observables import Observables
+from qverdict.records.cost import Cost
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class DeviceRun(MeasuredRun):
         for bits, corrections in self._measured(angles):
             outcomes = bits @ (1 << np.arange(self.n_qubits))
             counts = np.array([np.bincount(row, minlength=size) for row in outcomes])
-            parts.append(per_qubit(corrections, counts / self.jobs.shots))
+            parts.append(per_qubit(corrections, counts / bits.shape[1]))
         return np.concatenate(parts)
 
     def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
@@ -93,6 +94,11 @@ class DeviceRun(MeasuredRun):
         """Yield each job's bits, with the matrices that undo the readout errors of that job."""
         for bits, *calibration in self.jobs.run(request):
             self.charge(len(calibration), requests=0)
+            # A sampler may run other numbers of shots than it was asked for, as twirling does.
+            if surplus := (len(bits) + len(calibration)) * (bits.shape[1] - self.jobs.shots):
+                clock = self.backend.clock
+                seconds = clock.seconds(clock.size(request.circuit), surplus, 0)
+                charge(Cost(shots=surplus, qpu_seconds=seconds))
             confusions = np.tile(np.eye(2), (self.n_qubits, 1, 1))
             for prepared, read in enumerate(calibration):
                 ones = read.mean(axis=0)
