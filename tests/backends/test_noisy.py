@@ -1,7 +1,10 @@
+import subprocess
 import sys
 
 import numpy as np
 import pytest
+from qiskit import QuantumCircuit
+from qiskit.quantum_info import Statevector
 from qiskit_aer import AerSimulator
 from qiskit_aer import noise as aer
 
@@ -9,6 +12,8 @@ from qverdict import QuantumKernel
 from qverdict.backends import Noisy
 from qverdict.backends.noise import snapshot
 from qverdict.circuits.feature_maps import feature_map_circuit
+from qverdict.circuits.placement import check_against, gates_of, place
+from qverdict.circuits.untied import untie
 from qverdict.errors import InputError, TooLargeError
 
 
@@ -39,7 +44,9 @@ def compare_with_aer(backend, model, confusion_of, entanglement, rng):
     np.testing.assert_allclose(run.probabilities(X), expected, atol=1e-8, rtol=0)
 
 
-@pytest.mark.parametrize(("name", "entanglement"), [("melbourne", "full"), ("yorktown", "linear")])
+@pytest.mark.parametrize(
+    ("name", "entanglement"), [("melbourne", "full"), ("yorktown", "linear"), ("cairo", "full")]
+)
 def test_a_device_equals_aer(name, entanglement, rng):
     device = snapshot(name)
 
@@ -99,3 +106,51 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "qiskit_aer.noise", None)
     with pytest.raises(ImportError, match=r"pip install '.\[noise\]'"):
         Noisy("melbourne")
+
+
+@pytest.mark.parametrize(("n_qubits", "entanglement"), [(4, "full"), (7, "full"), (12, "linear")])
+def test_a_device_with_two_kinds_of_coupler_runs_the_same_circuit(n_qubits, entanglement, rng):
+    source = untie(feature_map_circuit("zz", n_qubits, 1, entanglement)).circuit
+    placement = place(source, target := snapshot("cairo").target)
+    pair, _ = placement.pair()
+    check_against(target, pair)
+    assert n_qubits == 4 or {"cx", "ecr"} <= set(pair.count_ops())
+
+    values = dict(zip(source.inputs, rng.uniform(0, 3, len(source.inputs)), strict=True))
+    narrow = QuantumCircuit(len(placement.active))
+    for gate, qubits in gates_of(placement.forward.assign_parameters(values)):
+        narrow.append(gate, [*map(placement.active.index, qubits)])
+    ends = [*map(placement.active.index, placement.end)]
+    narrow.compose(source.circuit.assign_parameters(values).inverse(), ends, inplace=True)
+    assert Statevector(narrow).probabilities(ends)[0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("name", "reason"), [("kyoto", "broken"), ("armonk", "the device 1")])
+def test_an_unusable_device_is_refused_by_name(name, reason):
+    with pytest.raises(InputError, match=reason) as raised:
+        QuantumKernel(backend=Noisy(name))([[0.1, 0.2]])
+    assert name in str(raised.value)
+
+
+FORK_AFTER_TRANSPILING = """
+import multiprocessing, sys
+import numpy as np
+from qverdict import QuantumKernel
+from qverdict.backends import IBM, Noisy, Shots
+
+def work(width):
+    for backend in (Shots(), Noisy("melbourne"), IBM("fake_yorktown", 16, budget=10**4)):
+        QuantumKernel(entanglement="full", backend=backend)(np.eye(2, width))
+
+work(4)
+# With another width, the child finds no transpiled circuit in a cache.
+child = multiprocessing.get_context("fork").Process(target=work, args=[3], daemon=True)
+child.start()
+child.join(120)
+sys.exit(child.exitcode != 0)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks safely.")
+def test_a_forked_process_can_transpile_after_its_parent():
+    subprocess.run([sys.executable, "-c", FORK_AFTER_TRANSPILING], check=True)

@@ -12,6 +12,7 @@ from qiskit.circuit.library import get_standard_gate_name_mapping
 from qiskit.quantum_info import Kraus, Pauli, SuperOp
 from qiskit.transpiler import Target
 
+from qverdict.circuits.lines import couplers
 from qverdict.errors import InputError, require
 from qverdict.storable import storable
 
@@ -81,6 +82,22 @@ def snapshot(name: str) -> Any:
             "melbourne, yorktown and marrakesh."
         )
     return known[key]()
+
+
+def check_usable(name: str, n_qubits: int) -> None:
+    """Refuse a device that is too small, or whose calibration would give nothing but noise."""
+    target = snapshot(name).target
+    if n_qubits > target.num_qubits:
+        raise InputError(
+            f"The circuit has {n_qubits} qubits and the device {target.num_qubits}. Use fewer "
+            f"features, set max_qubits, or choose a larger device than '{name}'."
+        )
+    errors = [target[gate][qubits].error or 0 for gate, qubits in couplers(target)]
+    if min(errors, default=0) >= 1:
+        raise InputError(
+            f"Qiskit's calibration of '{name}' marks every two-qubit gate as broken, so the "
+            "results would be pure noise. Choose another device."
+        )
 
 
 def device_noise_model(name: str, qubits: Sequence[int]) -> Any:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from qverdict.backends.mitigation import chosen_mitigations
-from qverdict.backends.noise import Noise, snapshot
+from qverdict.backends.noise import Noise, check_usable, snapshot
 from qverdict.backends.noisy_run import NoisyRun
 from qverdict.backends.protocol import Backend, Limits, check_max_qubits
 from qverdict.backends.timing import USUAL_CLOCK, Clock
@@ -81,6 +81,8 @@ class Noisy(Backend):
         return _device_clock(self.device) if isinstance(self.device, str) else USUAL_CLOCK
 
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> NoisyRun:
+        if isinstance(self.device, str):
+            check_usable(self.device, circuit.program.n_qubits)
         return NoisyRun(self, circuit, random_state, self.device, tuple(self.mitigation))
 
     def __deepcopy__(self, memo: dict) -> "Noisy":

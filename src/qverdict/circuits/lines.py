@@ -29,16 +29,21 @@ def longest_good_line(target: Target) -> int:
     return max(len(_best_lines(_graph(target), True)), 1)
 
 
+def couplers(target: Target) -> list[tuple[str, tuple[int, int]]]:
+    """Return the name and the qubits of each two-qubit gate of a device."""
+    names = sorted(target.operation_names)
+    return [(name, at) for name in names for at in target[name] if at and len(at) == 2]
+
+
 def _graph(target: Target) -> Graph:
     def error(name: str, qubits: tuple[int, ...]) -> float:
         return getattr(target[name].get(qubits), "error", None) or 0.0
 
     n = target.num_qubits or 0
     neighbours: list[dict[int, float]] = [{} for _ in range(n)]
-    for name in target.operation_names:
-        for a, b in (qubits for qubits in target[name] if qubits and len(qubits) == 2):
-            least = min(error(name, (a, b)), neighbours[a].get(b, 1.0))
-            neighbours[a][b] = neighbours[b][a] = least
+    for name, (a, b) in couplers(target):
+        least = min(error(name, (a, b)), neighbours[a].get(b, 1.0))
+        neighbours[a][b] = neighbours[b][a] = least
     return tuple((error("measure", (q,)), tuple(sorted(neighbours[q].items()))) for q in range(n))
 
 

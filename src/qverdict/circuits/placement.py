@@ -1,15 +1,18 @@
 """Transpile a circuit and its inverse, apart, onto the same qubits of a device."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 from qiskit import ClassicalRegister, QuantumCircuit
 from qiskit.circuit import Gate, Parameter, ParameterVector
-from qiskit.transpiler import Target, TranspilerError, generate_preset_pass_manager
+from qiskit.circuit.library import CXGate, get_standard_gate_name_mapping
+from qiskit.transpiler import CouplingMap, Target, TranspilerError, generate_preset_pass_manager
+from qiskit.transpiler.passes import Optimize1qGatesDecomposition
 
-from qverdict.circuits.lines import best_line
+from qverdict.circuits.lines import best_line, couplers
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
 
@@ -19,6 +22,11 @@ _KEEP_LAYOUT = {"layout_method": "trivial", "routing_method": "none"}
 
 Device: TypeAlias = Target | tuple[str, ...]
 """A device's target, or the basis gates of one whose qubits are all coupled."""
+
+# A forked process inherits Qiskit's pool of Rust threads without the threads, and would wait for
+# them forever. Qiskit sets this variable in its own child processes to keep them off that pool.
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=lambda: os.environ.update(QISKIT_IN_PARALLEL="TRUE"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +84,17 @@ def place(source: ParametricCircuit, device: Device) -> Placement:
     wide = n_qubits > _MAX_QUBITS_LEFT_TO_TRANSPILER and source.program.is_line
     line = best_line(device, n_qubits) if wide and isinstance(device, Target) else None
     how = {"initial_layout": line} if line else {}
-    placed = _transpiled(source.circuit.measure_all(inplace=False), device, 3, **how)
+    mixed = device if isinstance(device, Target) and _has_mixed_couplers(device) else None
+    measured = source.circuit.measure_all(inplace=False)
+    placed = _transpiled(measured, device if mixed is None else _with_cx_only(mixed), 3, **how)
     forward = QuantumCircuit(placed.num_qubits)
     for gate, qubits in gates_of(placed):
-        if gate.name not in ("measure", "barrier"):
+        if mixed is not None and gate.name == "cx":
+            forward.compose(_cx_on(mixed, qubits), qubits, inplace=True)
+        elif gate.name not in ("measure", "barrier"):
             forward.append(gate, qubits)
+    if mixed is not None:
+        forward = Optimize1qGatesDecomposition(target=mixed)(forward)
     start = end = list(range(n_qubits))
     if placed.layout is not None:
         start = placed.layout.initial_index_layout(filter_ancillas=True)
@@ -102,6 +116,44 @@ def gates_of(circuit: QuantumCircuit) -> Iterator[tuple[Gate, tuple[int, ...]]]:
     """Yield each gate with the indices of its qubits."""
     for step in circuit.data:
         yield step.operation, tuple(circuit.find_bit(qubit).index for qubit in step.qubits)
+
+
+def _has_mixed_couplers(target: Target) -> bool:
+    """Return True if no one gate serves every coupler, as on cairo, which has both CX and ECR.
+
+    Qiskit cannot orient gates for such a device, so it is given one with CX in both directions.
+    """
+    pairs: dict[str, set[frozenset[int]]] = {}
+    for name, qubits in couplers(target):
+        pairs.setdefault(name, set()).add(frozenset(qubits))
+    return bool(pairs) and set().union(*pairs.values()) not in pairs.values()
+
+
+def _with_cx_only(target: Target) -> Target:
+    plain = Target(num_qubits=target.num_qubits, dt=target.dt)
+    cx = {}
+    for name, (a, b) in couplers(target):
+        cx[a, b] = cx[b, a] = target[name][a, b]
+    plain.add_instruction(CXGate(), cx)
+    for name in sorted(set(target.operation_names) & set(get_standard_gate_name_mapping())):
+        if (operation := target.operation_from_name(name)).num_qubits == 1:
+            plain.add_instruction(operation, dict(target[name]))
+    return plain
+
+
+def _cx_on(target: Target, qubits: tuple[int, ...]) -> QuantumCircuit:
+    """Return a CX on two coupled qubits, written with their coupler's own gate and direction."""
+    natives = [(name, at != qubits) for name, at in couplers(target) if {*at} == {*qubits}]
+    return _cx_from(*min(natives))
+
+
+@cache
+def _cx_from(gate: str, is_reversed: bool) -> QuantumCircuit:
+    circuit = QuantumCircuit(2)
+    circuit.cx(0, 1)
+    coupling = CouplingMap([(1, 0) if is_reversed else (0, 1)])
+    pair = Target.from_configuration([gate, "rz", "sx", "x"], 2, coupling)
+    return _transpiled(circuit, pair, 1, **_KEEP_LAYOUT)
 
 
 def _transpiled(circuit: QuantumCircuit, device: Device, level: int, **how: Any) -> QuantumCircuit:
