@@ -8,18 +8,20 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from qverdict.errors import InputError, require
 from qverdict.execution.backlog import Backlog
+from qverdict.execution.configuration import Configuration
 from qverdict.execution.origins import implementation, versions
 from qverdict.execution.process import Setting, acquire_worker, release_worker
-from qverdict.execution.tasks import Failure, Keyed, Record, WarmUp
+from qverdict.execution.tasks import Failure, Record, Unsendable, WarmUp, packed, packed_steps
 
 PATIENCE_SECONDS = 60
 """How long to wait for a scheduler file or a first worker, unless Dask's configuration says."""
 
 _PATIENCE_SETTING = "distributed.scheduler.no-workers-timeout"
+
+_Packed = tuple[str, bytes]
+"""A task's key and its bytes."""
 
 _log = logging.getLogger("qverdict")
 
@@ -35,7 +37,8 @@ class DaskWorkers:
         self._dask, dask = require("distributed", "dask"), require("dask", "dask")
         patience = dask.config.get(_PATIENCE_SETTING, None) or PATIENCE_SECONDS
         self._patience = dask.utils.parse_timedelta(patience)
-        self._task_arguments = timeout, [*map(cloudpickle.dumps, warm_up)], implementation()
+        self._task_arguments = timeout, packed_steps(warm_up), implementation()
+        self._configuration = Configuration.now()
         self._task_finished = threading.Event()
         place = {"address": address}
         if address.endswith(".json"):
@@ -55,17 +58,21 @@ class DaskWorkers:
         Dask blames a worker's death on every task that was queued there. A task that Dask abandons
         is therefore only a suspect, and fails only if it is abandoned again when it runs alone.
         """
-        running: dict[Any, Keyed] = {}
-        suspects: deque[Keyed] = deque()
+        running: dict[Any, _Packed] = {}
+        suspects: deque[_Packed] = deque()
         while True:
             capacity = 2 * max(1, self._threads())
-            while len(running) < capacity and (job := tasks.take()):
-                running[self._submit(job)] = job
+            while len(running) < capacity and (taken := tasks.take()):
+                key, parcel = taken[0], packed(taken[1], self._configuration)
+                if isinstance(parcel, Unsendable):
+                    yield key, parcel
+                else:
+                    running[self._submit(parcel)] = key, parcel
             if alone := not running:
                 if not suspects:
                     return
                 suspect = suspects.popleft()
-                running[self._submit(suspect)] = suspect
+                running[self._submit(suspect[1])] = suspect
             for future in self._finished(list(running)):
                 job, result = running.pop(future), self._result(future)
                 if result is None and not alone:
@@ -76,8 +83,7 @@ class DaskWorkers:
     def close(self) -> None:
         self._client.close()
 
-    def _submit(self, job: Keyed) -> Any:
-        task = cloudpickle.dumps(job[1].run)
+    def _submit(self, task: bytes) -> Any:
         future = self._client.submit(_attempt, task, *self._task_arguments, pure=False)
         future.add_done_callback(lambda _: self._task_finished.set())
         return future

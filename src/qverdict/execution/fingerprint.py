@@ -1,11 +1,10 @@
 """A hash of objects, and of all the user's code that they can reach.
 
-Code counts twice: as it is in memory, which is what this process runs, and as it is on disk,
-which is what a new worker imports. After an edit without a reload the two differ, and that state
-has a key of its own.
+Code counts twice: as it is in memory, which is what runs, and as it is on disk, which a worker
+imports before it takes over the caller's state. After an edit without a reload the two differ, and
+that state has a key of its own.
 """
 
-import dis
 import hashlib
 import inspect
 import io
@@ -13,18 +12,16 @@ import os
 import sys
 from collections.abc import Iterator
 from functools import cached_property
-from importlib import import_module
-from importlib.util import resolve_name
+from itertools import chain
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
 
+from qverdict.execution.configuration import Configuration
 from qverdict.execution.origins import is_user_module, library_stamp
-
-_DYNAMIC_BUILTINS = {"exec", "eval", "__import__", "globals"}
-_DYNAMIC_IMPORTS = {"import_module", "exec_module", "run_path", "run_module", "modules"}
+from qverdict.execution.reach import closure, members, module_name, patches, uses
 
 
 class Fingerprint:
@@ -52,6 +49,8 @@ class Fingerprint:
         libraries = {name.partition(".")[0] for name in self._modules if not is_user_module(name)}
         found += [(name, library_stamp(name)) for name in sorted(libraries)]
         found += [_on_disk(name) for name in sorted(self._modules) if is_user_module(name)]
+        if self._definitions:
+            found.append(Configuration.now())
         return [*found, os.urandom(16)] if self._unsure else found
 
     def reference(self, value: Any) -> Any:
@@ -73,7 +72,7 @@ class Fingerprint:
         if isinstance(definition, cached_property):
             yield definition.func
             return
-        module = _module_of(definition)
+        module = module_name(definition)
         self._modules.add(module)
         yield f"{module}:{getattr(definition, '__qualname__', '')}"
         own = is_user_module(module)
@@ -82,46 +81,31 @@ class Fingerprint:
         elif isinstance(definition, type | ModuleType):
             if own:
                 yield getattr(definition, "__bases__", ())
-                for name, value in sorted(vars(definition).items()):
-                    if callable(value) or not (name.startswith("__") or name == "_abc_impl"):
-                        yield from (name, value)
+                yield from chain.from_iterable(members(definition).items())
+            else:
+                for each in getattr(definition, "__mro__", [definition]):
+                    yield from chain.from_iterable(patches(each).items())
         else:
             yield getattr(definition, "__wrapped__", None)
 
     def _function(self, function: FunctionType, own: bool) -> Iterator[Any]:
         # A library's decorator or factory holds the user's function or values in its closure.
         if own or "<locals>" in function.__code__.co_qualname:
-            for cell in function.__closure__ or ():
-                try:
-                    yield cell.cell_contents
-                except ValueError:  # not yet assigned
-                    yield None
+            yield from chain.from_iterable(closure(function).items())
         if not own:
             yield function.__code__.co_firstlineno
             return
         yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
         yield vars(function)
-        for code in _nested(function.__code__):
-            steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
-            for k, step in enumerate(steps):
-                if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-                    self._unsure |= step.argval in _DYNAMIC_BUILTINS
-                    yield function.__globals__.get(step.argval)
-                elif step.opname == "IMPORT_NAME":
-                    name = "." * steps[k - 2].argval + step.argval
-                    yield from self._imported(name, steps[k - 1].argval or (), function)
-            self._unsure |= not _DYNAMIC_IMPORTS.isdisjoint(code.co_names)
-
-    def _imported(self, name: str, members: tuple[str, ...], user: FunctionType) -> Iterator[Any]:
-        """Yield the user's modules that an import inside a function loads. Only note a library."""
-        try:
-            name = resolve_name(name, user.__globals__.get("__package__"))
-            self._modules.add(name)
-            if is_user_module(name):
-                __import__(name, fromlist=members)
-                yield from (import_module(name), import_module(name.partition(".")[0]))
-        except Exception:
-            self._unsure = True
+        found = uses(function.__code__)
+        self._unsure |= found.is_dynamic
+        yield from map(function.__globals__.get, found.global_names)
+        for statement in found.imports:
+            try:
+                self._modules.add(statement.absolute(function))
+                yield from statement.user_modules(function)
+            except Exception:  # An import runs the module's code, which may raise anything.
+                self._unsure = True
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -136,22 +120,6 @@ def _is_function(value: Any) -> bool:
         return isinstance(value.__self__, ModuleType | None)
     wraps = callable(value) and "__wrapped__" in getattr(value, "__dict__", ())
     return isinstance(value, FunctionType) or (wraps and not inspect.ismethod(value))
-
-
-def _module_of(definition: Any) -> str:
-    """Name the defining module. Wrappers copy `__module__`, so a function's globals decide."""
-    if isinstance(definition, FunctionType):
-        return definition.__globals__.get("__name__") or "__main__"
-    if isinstance(definition, ModuleType):
-        return definition.__name__
-    return getattr(definition, "__module__", None) or "builtins"
-
-
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
 
 
 def _on_disk(name: str) -> str | None:

@@ -1,9 +1,10 @@
 """Run the tasks that a results folder lacks, and store each as it finishes."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from typing import Protocol
 
@@ -14,13 +15,17 @@ from qverdict.execution.backlog import Backlog
 from qverdict.execution.cluster import DaskWorkers
 from qverdict.execution.folder import Job
 from qverdict.execution.store import Store, open_store
-from qverdict.execution.tasks import Failure, Record, Task, WarmUp
+from qverdict.execution.tasks import Failure, Record, Task, Unsendable, WarmUp, attempt
 from qverdict.execution.threads import on_one_core
 from qverdict.execution.workers import LocalWorkers, NoWorkers
 from qverdict.limits import WORKERS_MEMORY
 
 # A worker's memory holds an interpreter with its libraries, and the simulator's tiles.
 _WORKER_BYTES = 450 * 2**20
+_RUNS_HERE = (
+    "A model, or something that its code refers to, cannot be sent to a worker (%s). Its trials "
+    "run in this process instead, one at a time and with no time limit."
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,7 @@ class Runner:
     store: Store
     workers: Workers
     progress: Callable[[Progress], None] | None = None
+    _unsendable: set[str] = field(default_factory=set, init=False)
 
     def run(self, tasks: Mapping[str, Task], announce: bool = True) -> dict[str, str]:
         """Run the tasks that the store lacks, and return the reason for each failed group."""
@@ -57,6 +63,11 @@ class Runner:
 
         report()
         for key, result in self.workers.run(Backlog(pending, failures)):
+            if isinstance(result, Unsendable):
+                if result.reason not in self._unsendable:
+                    self._unsendable.add(result.reason)
+                    logging.getLogger("qverdict").warning(_RUNS_HERE, result.reason)
+                result = attempt(pending[key])
             if isinstance(result, Failure):
                 group = pending[key].group
                 failures.setdefault(group, result.reason)

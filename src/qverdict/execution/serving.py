@@ -13,7 +13,8 @@ from importlib import import_module
 from typing import IO, Any
 
 from qverdict.execution.origins import is_user_file
-from qverdict.execution.tasks import Failure
+from qverdict.execution.parcel import unpack
+from qverdict.execution.tasks import Failure, Unsendable
 
 IDLE_SECONDS = 300
 """A worker that has had no task for this long ends, and gives its memory back."""
@@ -78,6 +79,10 @@ def _keep_freed_memory() -> None:
 
 def _run_pickled(pickled: bytes) -> Any:
     try:
-        return pickle.loads(pickled)()
+        work = unpack(pickled)
+    except Exception as error:
+        return Unsendable.of(error)
+    try:
+        return work()
     except Exception as error:
         return Failure.of(error)

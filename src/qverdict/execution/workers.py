@@ -4,11 +4,20 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from functools import partial
 
-import cloudpickle
-
 from qverdict.execution.backlog import Backlog
+from qverdict.execution.configuration import Configuration
+from qverdict.execution.parcel import pack
 from qverdict.execution.process import Setting, Worker, acquire_worker, release_worker
-from qverdict.execution.tasks import Failure, Record, Task, WarmUp, attempt
+from qverdict.execution.tasks import (
+    Failure,
+    Record,
+    Task,
+    Unsendable,
+    WarmUp,
+    attempt,
+    packed,
+    packed_steps,
+)
 
 
 class NoWorkers:
@@ -27,8 +36,8 @@ class LocalWorkers:
     def __init__(self, count: int, threads: int, timeout: float | None, warm_up: WarmUp) -> None:
         setting = Setting.now(threads)
         self._timeout = timeout
-        # Unlike pickle, cloudpickle sends the classes and functions of a script or a notebook.
-        self._warm_up = [*map(cloudpickle.dumps, warm_up)]
+        self._configuration = Configuration.now()
+        self._warm_up = packed_steps(warm_up)
         self._steps_to_share = list(self._warm_up) if count > 1 else []
         self._waiters = ThreadPoolExecutor(count)
         self._free = [acquire_worker(setting) for _ in range(count)][::-1]
@@ -47,7 +56,7 @@ class LocalWorkers:
 
     def _share_out_warm_up(self) -> None:
         """One worker compiles each step, and the others then find it in Numba's cache."""
-        steps, nothing = self._steps_to_share, cloudpickle.dumps(tuple)
+        steps, nothing = self._steps_to_share, pack(tuple)
         while steps or self._busy:
             while steps and self._free:
                 step = steps.pop(0)
@@ -74,8 +83,7 @@ class LocalWorkers:
             release_worker(worker)
 
     def _attempt(self, worker: Worker, task: Task) -> Record | Failure:
-        try:
-            job = cloudpickle.dumps(task.run)
-        except Exception as error:
-            return Failure.of(error)
+        job = packed(task, self._configuration)
+        if isinstance(job, Unsendable):
+            return job
         return worker.run(job, self._timeout, self._warm_up)
