@@ -46,6 +46,10 @@ def cached(_):
 
 CACHED = 0
 
+@functools.singledispatch
+def scale(_):
+    return TABLE["scale"]
+
 class Base:
     depth = 0
     def method(self):
@@ -61,7 +65,7 @@ class Task(Base):
         return state_settings.SHIFT
     def run(self):
         with LOCK:
-            values = FLIP, TABLE["scale"], offset(), cached(self.token), self.depth, self.late
+            values = FLIP, scale(0), offset(), cached(self.token), self.depth, self.late
         kinds = Colour(1).name, Pair().left, Options().sizes, SOURCE is None
         scaled = StandardScaler().fit_transform([[0.0], [1.0]])
         library = type(scaled).__name__, np.geterr()["divide"], np.random.rand()

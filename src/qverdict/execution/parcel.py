@@ -15,6 +15,7 @@ from contextlib import suppress
 from importlib import import_module
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import cloudpickle
 
@@ -47,22 +48,21 @@ class _Update(NamedTuple):
 
 
 def pack(value: Any) -> bytes:
-    """Pickle `value`, followed by the updates that it needs, and then by None."""
+    """Pickle `value`, followed by the updates that it needs."""
     content = io.BytesIO()
     pickler = _Pickler(content)
     pickler.dump(value)
     for each in pickler.later:  # The list grows as its members are pickled.
         pickler.dump(each)
-    pickler.dump(None)
     return content.getvalue()
 
 
 def unpack(parcel: bytes) -> Any:
     """Return the packed value, after giving this process's modules the sender's state."""
-    unpickler = pickle.Unpickler(io.BytesIO(parcel))
-    loaded = [unpickler.load()]
-    while (each := unpickler.load()) is not None:
-        loaded.append(each)
+    content = io.BytesIO(parcel)
+    unpickler, loaded = pickle.Unpickler(content), []
+    while content.tell() < len(parcel):
+        loaded.append(unpickler.load())
     for each in loaded:
         if isinstance(each, _Update):
             each.apply()
@@ -78,6 +78,8 @@ class _Pickler(cloudpickle.Pickler):
         """Note what `value` reaches. Pickle's memo ensures one call for each object."""
         if type(value) in _LOCKS:
             return _LOCKS[type(value)], ()
+        if type(value) in (WeakKeyDictionary, WeakValueDictionary):  # `singledispatch` has one.
+            return type(value), (dict(value),)
         if isinstance(value, type | ModuleType):
             self._note_attributes(value)
             if isinstance(value, ModuleType) and _imported(value.__name__) is value:
@@ -148,7 +150,8 @@ def _imported(name: str | None) -> ModuleType | None:
     by_value = cloudpickle.list_registry_pickle_by_value()
     if any(f"{name}.".startswith(f"{package}.") for package in by_value):
         return None
-    return module if is_user_module(name) else None
+    # The top package decides, since `torch.ops` has a made-up file name outside the library.
+    return module if is_user_module(name.partition(".")[0]) else None
 
 
 def _wraps_users_function(value: Any) -> bool:

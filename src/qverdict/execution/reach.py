@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 from qverdict.execution.origins import is_user_file, is_user_module
 
-_DYNAMIC_BUILTINS = {"exec", "eval", "__import__", "globals"}
-_DYNAMIC_IMPORTS = {"import_module", "exec_module", "run_path", "run_module", "modules"}
+_DYNAMIC_GLOBALS = {"exec", "eval", "__import__", "globals", "modules"}
+_DYNAMIC_IMPORTS = {"import_module", "exec_module", "run_path", "run_module"}
 
 
 class Import(NamedTuple):
@@ -52,7 +52,8 @@ def uses(outer: CodeType) -> Uses:
                 name = "." * steps[k - 2].argval + step.argval
                 imports.append(Import(name, steps[k - 1].argval or ()))
         is_dynamic |= not _DYNAMIC_IMPORTS.isdisjoint(code.co_names)
-    return Uses(tuple(names), tuple(imports), is_dynamic or not _DYNAMIC_BUILTINS.isdisjoint(names))
+        is_dynamic |= {"sys", "modules"} <= {*code.co_names}
+    return Uses(tuple(names), tuple(imports), is_dynamic or not _DYNAMIC_GLOBALS.isdisjoint(names))
 
 
 def members(owner: type | ModuleType) -> dict[str, Any]:
