@@ -30,8 +30,8 @@ MAX_QUBITS = 1_000
 MAX_CIRCUIT_BYTES = 8 * 2**20
 """Bytes in a QPY file."""
 
-MAX_QASM_BYTES = 256 * 2**10
-"""Bytes in an OpenQASM file, whose reference parser is written in Python."""
+MAX_QASM_BYTES = 2**20
+"""Bytes in an OpenQASM file, which is parsed in Python."""
 
 MAX_FILE_GATES = 50_000
 """Gates in a circuit file, once its definitions, loops, powers and broadcasts are written out."""

@@ -1,6 +1,7 @@
 """OpenQASM and QPY files, against inlined forms and against the circuit that was saved."""
 
 import numpy as np
+import openqasm3
 import pytest
 from qiskit import QuantumCircuit, qasm3, qpy, transpile
 from qiskit.circuit import AnnotatedOperation, Parameter, ParameterVector, PowerModifier
@@ -10,6 +11,7 @@ from qiskit.transpiler import CouplingMap
 
 import qverdict as q
 from qverdict.circuits.qasm import read_qasm
+from qverdict.circuits.qasm_syntax import parse
 from qverdict.circuits.sources import read_circuit
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_QASM_BYTES
@@ -194,6 +196,19 @@ def test_openqasm_equals_its_inlined_form(text, inlined, saved, assert_kernel):
     assert_kernel(saved(HEAD + layer + text + layer), expected)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_expressions_parse_as_the_reference_parser_has_them(seed):
+    rng = np.random.default_rng(seed)
+    terms = ["x0", "-x1", "2", "-1.5e-3", ".5", "1_0.", "sin(-pi / 2)", "(x0 - 1)", "- -τ"]
+    operators = ["+", "-", "*", "/", "**", "%"]
+    angles = (
+        " ".join(f"{rng.choice(terms)} {rng.choice(operators)}" for _ in range(5)) + " 3"
+        for _ in range(10)
+    )
+    text = "/* a\nb */ // c\n" + "".join(f"inv @ ctrl(2) @ ry({e}) a, b, $2;\n" for e in angles)
+    assert list(parse(text)) == openqasm3.parse(text).statements
+
+
 def test_an_unused_input_keeps_its_column(saved, tmp_path):
     model = q.QuantumKernel(saved(HEAD + "ry(x1) q[0];")).fit(ROWS[:, :2])
     q.save(model, tmp_path / "m.qv")
@@ -228,7 +243,7 @@ def test_a_call_that_qiskit_writes_wrongly_is_refused(saved, assert_kernel):
         ("ry(x0) q[3];", "past the end"),
         ("cx q[0], q[0];", "twice"),
         ("mine q[0];", "mine is not defined"),
-        ("ry(x0 ^ 2) q[0];", r"operator \^"),
+        ("ry(x0 ^ 2) q[0];", r"unexpected '\^'"),
         ("ry(1.0 / 0) q[0];", "zero"),
         ("bit c = measure q[0]; if (c) x q[1];", "'if'"),
         ("gate g a { g a; } g q[0];", "nested|not defined"),

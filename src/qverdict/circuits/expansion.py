@@ -68,9 +68,11 @@ def expand(circuit: QuantumCircuit, limit: int = MAX_GATES) -> QuantumCircuit:
     if is_expanded(circuit):
         return circuit
     try:
-        return _assembled(_Expansion(limit).of_circuit(circuit), circuit)
+        steps = _Expansion(limit).of_circuit(circuit)
     except RecursionError as error:
         raise TooLargeError("The circuit's gates are nested too deeply. Flatten it.") from error
+    check_gates(sum(_size(step.operation) for step in steps), limit)
+    return _assembled(steps, circuit)
 
 
 def is_expanded(circuit: QuantumCircuit) -> bool:
@@ -126,9 +128,14 @@ def _is_basic(operation: Any) -> bool:
 class _Expansion:
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._iterations = 0
+        self._work = 0
         # A block that is used twice is opened once. Holding the block keeps its id its own.
         self._opened: dict[int, tuple[Any, list[_Step]]] = {}
+
+    def _spend(self, n_gates: int) -> None:
+        """Count work that leaves few gates, as the number of gates that would take as long."""
+        self._work += n_gates
+        check_gates(self._work, self._limit)
 
     def of_circuit(self, circuit: QuantumCircuit) -> list[_Step]:
         steps = [_Step(GlobalPhaseGate(circuit.global_phase))] if circuit.global_phase != 0 else []
@@ -182,8 +189,9 @@ class _Expansion:
         return self.of_circuit(operation.definition)
 
     def _unrolled(self, values: Any, counter: Any, body: QuantumCircuit) -> list[_Step]:
-        self._iterations += len(values[: self._limit + 1])
-        check_gates(max(self._iterations, len(values[: self._limit + 1]) * len(body)), self._limit)
+        count = len(values[: self._limit + 1])
+        check_gates(count * len(body), self._limit)
+        self._spend(count)
         steps: list[_Step] = []
         for value in values:
             counted = isinstance(counter, Parameter) and counter in body.parameters
@@ -212,9 +220,10 @@ class _Expansion:
 
     def _power(self, steps: list[_Step], width: int, power: float) -> list[_Step]:
         if power != int(power):
+            self._spend(100 + 4**width // 8 + 4 * len(steps))
             circuit = _assembled(steps, QuantumCircuit(width))
             if circuit.parameters or width > 6:
-                raise TypeError("a fractional power needs a gate without parameters, on 6 qubits")
+                raise TypeError("a fractional power needs a fixed gate on at most 6 qubits")
             matrix = Operator(circuit).power(power).data
             if not width:
                 return [_Step(GlobalPhaseGate(np.angle(matrix.item())))]
@@ -267,8 +276,7 @@ class _Expansion:
 
     def _evolution(self, hamiltonian: np.ndarray, time: ParameterExpression | float) -> Gate:
         """Return exp(-iHt) as one block: rotations about products of Z, in H's eigenbasis."""
-        self._iterations += 4 * len(hamiltonian) + len(hamiltonian) ** 2 // 64
-        check_gates(self._iterations, self._limit)
+        self._spend(20 + 2 * len(hamiltonian))
         energies, basis = np.linalg.eigh(hamiltonian)
         diagonal = SparsePauliOp.from_operator(np.diag(energies), atol=1e-14, rtol=0)
         diagonal.coeffs = diagonal.coeffs.real.astype(complex)
@@ -279,6 +287,12 @@ class _Expansion:
         gate = Gate(EVOLUTION, circuit.num_qubits, list(circuit.parameters))
         gate.definition = circuit
         return gate
+
+
+def _size(operation: Any) -> int:
+    """Return the gates that an operation counts as: one, or two for each row of its matrix."""
+    is_dense = operation.name in ("unitary", EVOLUTION) or encodes_amplitudes(operation)
+    return 2 << operation.num_qubits if is_dense else 1
 
 
 def _own_matrix(operation: Any) -> np.ndarray | None:

@@ -34,7 +34,7 @@ def read_circuit_file(path: str | os.PathLike) -> QuantumCircuit:
         circuit = read_qpy(content, str(path))
     elif len(content) > MAX_QASM_BYTES:
         raise TooLargeError(
-            f"{path} is past the limit of {MAX_QASM_BYTES >> 10} KiB for OpenQASM, which is slow "
+            f"{path} is past the limit of {MAX_QASM_BYTES >> 20} MiB for OpenQASM, which is slow "
             "to parse. Save the circuit with qiskit.qpy.dump."
         )
     else:

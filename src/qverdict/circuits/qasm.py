@@ -1,19 +1,15 @@
-"""Build a Qiskit circuit from OpenQASM, on the tree that the language's reference parser gives.
+"""Build a Qiskit circuit from OpenQASM.
 
 A defined gate is written out where it is called, with its arguments bound in declared order.
 """
 
 import math
 import operator
-import re
 from collections import ChainMap
 from collections.abc import Sequence
-from contextlib import redirect_stderr
-from io import StringIO
 from typing import Any, NamedTuple
 
 import numpy as np
-import openqasm3
 from openqasm3 import ast
 from qiskit import QuantumCircuit
 from qiskit.circuit import (
@@ -31,7 +27,8 @@ from qiskit.exceptions import QiskitError
 from qiskit.transpiler import PassManager
 from qiskit.transpiler.passes import ApplyLayout, SetLayout
 
-from qverdict.circuits.expansion import STANDARD, check_gates, keep_parameters, not_unitary
+from qverdict.circuits.expansion import STANDARD, check_gates, keep_parameters
+from qverdict.circuits.qasm_syntax import parse
 from qverdict.errors import InputError, TooLargeError
 from qverdict.limits import MAX_ANGLE_TERMS, MAX_FILE_GATES, MAX_QUBITS
 
@@ -52,15 +49,6 @@ _OPERATORS = {
 _FUNCTIONS = {name: name for name in ("sin", "cos", "tan", "exp", "log", "abs", "sign")}
 _FUNCTIONS |= {a + name: f"arc{name}" for a in ("a", "arc") for name in ("sin", "cos", "tan")}
 _FUNCTIONS |= {"ln": "log", "conj": "conjugate"}
-_CONTROL_FLOW = {
-    ast.QuantumReset: "reset",
-    ast.BranchingStatement: "if",
-    ast.WhileLoop: "while",
-    ast.SwitchStatement: "switch",
-    ast.BreakStatement: "break",
-    ast.ContinueStatement: "continue",
-}
-_WITHOUT_EFFECT = ast.QuantumBarrier | ast.DelayInstruction | ast.Pragma
 # A term of an expression takes about this share of the time that a gate takes.
 _TERM = 0.1
 
@@ -83,52 +71,21 @@ def read_qasm(text: str, name: str, limit: int = MAX_FILE_GATES) -> QuantumCircu
     """Return the circuit in OpenQASM text of at most `limit` gates. Errors call the text `name`."""
     reader = _Reader(limit)
     try:
-        for statement in _parsed(text, name).statements:
+        for statement in parse(text):
             reader.run(statement, reader.scope)
         return reader.finished()
     except RecursionError as error:
         raise TooLargeError(f"{name} is nested too deeply. Flatten it.") from error
+    except SyntaxError as error:
+        raise InputError(
+            f"{name} is not OpenQASM that can be read: {error}. Correct it, or save the circuit "
+            "with qiskit.qpy.dump."
+        ) from error
     except InputError:
         raise
     except (QiskitError, ArithmeticError, LookupError, TypeError, ValueError) as error:
         fault = str(error).strip("'\".")[:400]
         raise InputError(f"{name} cannot be read at line {reader.line}: {fault}.") from error
-
-
-def _parsed(text: str, name: str) -> ast.Program:
-    try:
-        with redirect_stderr(StringIO()):  # The parser prints its errors too.
-            return openqasm3.parse(_grammatical(text))
-    except RecursionError:
-        raise
-    except Exception as error:
-        # The parser's own error has no message, but its cause has the line.
-        cause = error.__cause__.args[0] if error.__cause__ and error.__cause__.args else None
-        fault = str(error).strip("'\".")[:300] or type(error).__name__
-        if token := getattr(cause, "offendingToken", None):
-            fault = f"line {token.line} has an unexpected {token.text[:30]!r}"
-        raise InputError(
-            f"{name} is not OpenQASM 3: {fault}. Correct it, or save the circuit with "
-            "qiskit.qpy.dump."
-        ) from error
-
-
-def _grammatical(text: str) -> str:
-    """Rewrite what Qiskit writes outside the grammar of version 3, and keep the line numbers.
-
-    That is a gate on no qubits, which is a global phase; and labels or complex numbers as the
-    arguments of a gate that never uses them. Version 2 is read as a part of version 3.
-    """
-    text = re.sub(r"(?m)^OPENQASM 2(\.0)?;", "", text)
-    text = re.sub(r"(?m)^gate global_phase\(\w+\) *\{(\s*)\}", r"\1", text)
-    defined = re.findall(r"(?m)^gate (\w+)\((?:_gate_p_\d+(?:, )?)+\)[^{}\n]*\{([^{}]*)\}", text)
-    unused = {name for name, body in defined if "_gate_p_" not in body}
-
-    def zeroed(call: re.Match[str]) -> str:
-        zeros = ", ".join("0" for _ in call[3].split(","))
-        return f"{call[1]}{call[2]}({zeros})" if call[2] in unused else call[0]
-
-    return re.sub(r"(?m)^( *)(\w+)\(([^;\n]*)\)", zeroed, text)
 
 
 class _Reader:
@@ -158,10 +115,6 @@ class _Reader:
         match node:
             case ast.QuantumGate():
                 self._apply(node.name.name, node.arguments, node.qubits, node.modifiers, scope)
-            case ast.QuantumPhase():
-                self._apply("gphase", [node.argument], node.qubits, node.modifiers, scope)
-            case ast.ExpressionStatement(expression=ast.FunctionCall() as call):
-                self._apply(call.name.name, call.arguments, [], [], scope)
             case ast.QuantumGateDefinition():
                 self._define(node)
             case ast.QuantumMeasurementStatement(measure=ast.QuantumMeasurement() as measure):
@@ -173,21 +126,17 @@ class _Reader:
                 for value in values:
                     counter = {node.identifier.name: _Value(_converted(value, node.type))}
                     self._run_all(node.block, scope.new_child(counter))
-            case ast.Box(body=block) | ast.CompoundStatement(statements=block):
+            case ast.Box(body=block):
                 self._run_all(block, scope.new_child())
             case ast.QubitDeclaration():
                 self._declare(node.qubit, _Value(self._register(Qubit, node.size, scope)), scope)
             case ast.AliasStatement():
                 self._declare(node.target, self._counted(node.value, scope), scope)
-            case ast.ClassicalDeclaration() | ast.ConstantDeclaration() | ast.IODeclaration():
+            case ast.ClassicalDeclaration() | ast.IODeclaration():
                 self._declare(node.identifier, self._variable(node, scope), scope)
             case ast.Include(filename=filename):
                 if filename not in ("stdgates.inc", "qelib1.inc"):
                     raise ValueError(f"{filename} is not opened, so copy its gates into the file")
-            case _ if type(node) in _CONTROL_FLOW:
-                raise not_unitary(_CONTROL_FLOW[type(node)])
-            case _ if not isinstance(node, _WITHOUT_EFFECT):
-                raise _unsupported(node)
 
     def _run_all(self, block: Sequence[Any], scope: Scope) -> None:
         # Opening a block is charged too, since a billion empty ones also take time.
@@ -239,7 +188,7 @@ class _Reader:
                     self._inputs |= made
                     return _Value(list(made.values()))
             raise ValueError(f"the input {name} must be a float, an angle or one array of them")
-        if initial is None or isinstance(kind, ast.DurationType | ast.StretchType):
+        if initial is None:
             return _Value(None)
         value, terms = self._counted(initial, scope, isinstance(kind, ast.IntType | ast.UintType))
         return _Value(_converted(value, kind), terms)
@@ -342,7 +291,7 @@ class _Reader:
         """
         names = [each.name for each in node.arguments]
         if (
-            node.qubits[0].name.startswith("_gate_q_")
+            [qubit.name for qubit in node.qubits[:1]] == ["_gate_q_0"]
             and all(name in self._inputs for name in names)
             and names != [f"p{k}" for k in range(len(names))]
             and names != [getattr(argument, "name", None) for argument in arguments]
@@ -397,9 +346,8 @@ class _Reader:
         return range(start, end + (1 if step > 0 else -1), step)
 
     def _indexed(self, items: Any, index: Any, scope: Scope) -> Any:
-        if not isinstance(items, list) or (isinstance(index, list) and len(index) > 1):
-            raise ValueError("only a register or an array takes an index, and only one")
-        index = index[0] if isinstance(index, list) else index
+        if not isinstance(items, list):
+            raise ValueError("only a register or an array takes an index")
         try:
             if isinstance(index, ast.DiscreteSet | ast.RangeDefinition):
                 self._spend(_TERM * len(items) / 10)
@@ -431,15 +379,10 @@ class _Reader:
                     f"the name {name} is not declared. For a feature or a weight, add the line "
                     f"'input float {name};' before its first use"
                 )
-            case ast.IndexedIdentifier():
-                value = self._evaluate(node.name, scope, whole)
-                for index in node.indices:
-                    value = self._indexed(value, index, scope)
-                return value
-            case ast.IndexExpression():
+            case ast.IndexExpression(index=[index]):
                 items = self._evaluate(node.collection, scope, whole)
-                return self._indexed(items, node.index, scope)
-            case ast.DiscreteSet() | ast.ArrayLiteral():
+                return self._indexed(items, index, scope)
+            case ast.DiscreteSet():
                 return [self._evaluate(each, scope, whole) for each in node.values]
             case ast.Concatenation():
                 sides = (self._evaluate(side, scope, whole) for side in (node.lhs, node.rhs))
@@ -448,15 +391,15 @@ class _Reader:
                 return joined
             case ast.Cast():
                 return _converted(self._evaluate(node.argument, scope, True), node.type)
-            case ast.UnaryExpression() if node.op.name == "-":
+            case ast.UnaryExpression():
                 return -self._evaluate(node.expression, scope, whole)
-            case ast.BinaryExpression() if node.op.name in _OPERATORS:
+            case ast.BinaryExpression():
                 left, right = (self._evaluate(side, scope, whole) for side in (node.lhs, node.rhs))
                 return _calculated(node.op.name, left, right, whole)
             case ast.FunctionCall(name=ast.Identifier(name=name), arguments=[argument]):
                 self._terms += 1
                 return _function(name, self._evaluate(argument, scope, whole))
-        raise _unsupported(node)
+        raise ValueError("a number, a qubit or a function of one argument is needed")
 
 
 def _calculated(symbol: str, left: Any, right: Any, whole: bool) -> Any:
@@ -492,10 +435,4 @@ def _converted(value: Any, kind: Any) -> Any:
             return value if isinstance(value, ParameterExpression) else float(value)
         case ast.ArrayType(dimensions=[_]):
             return [_converted(each, kind.base_type) for each in value]
-    raise _unsupported(kind)
-
-
-def _unsupported(node: Any) -> ValueError:
-    words = re.sub(r"(?<=.)([A-Z])", r" \1", type(node).__name__).lower()
-    what = f"the operator {node.op.name}" if isinstance(node, ast.BinaryExpression) else words
-    return ValueError(f"{what} is not supported. Use gates, constants and for loops")
+    raise ValueError("only integers, floats, angles and one-dimensional arrays hold numbers")
