@@ -154,3 +154,21 @@ def test_trees_that_are_converted_wrongly_are_kept_as_they_are(monkeypatch, tmp_
     model = tree.DecisionTreeRegressor().fit(X * 1e6 + 1e9, Y)
     loaded = reloaded(model, tmp_path, trusted=["sklearn.tree._tree.Tree"])
     assert (loaded.predict(X * 1e6 + 1e9) == Y).all()
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        tree.DecisionTreeClassifier,
+        ensemble.RandomForestClassifier,
+        ensemble.ExtraTreesClassifier,
+        ensemble.HistGradientBoostingClassifier,
+    ],
+)
+def test_trees_that_split_on_categories_are_refused(kind, tmp_path):
+    if "categorical_features" not in kind().get_params():
+        pytest.skip("needs scikit-learn 1.10")
+    codes = (np.arange(120) % 6)[:, None]
+    model = kind(categorical_features=[0]).fit(codes, codes[:, 0] % 2)
+    with pytest.raises(InputError, match="categorical features"):
+        q.save(model, tmp_path / "m.qv")

@@ -96,6 +96,11 @@ def needs_real_trees(kind: Any) -> bool:
 
 
 def extract_trees(kind: type, state: State) -> Trees:
+    if state.get("is_categorical_") is not None:
+        raise InputError(
+            f"A {kind.__name__} with categorical features cannot be kept in a model file. Encode "
+            "them first, with OneHotEncoder or TargetEncoder."
+        )
     if kind in _HISTOGRAM:
         return _histogram(state)
     if kind in _BOOSTING:
@@ -138,11 +143,6 @@ def _starting_scores(state: State, link: str) -> np.ndarray:
 
 
 def _histogram(state: State) -> Trees:
-    if state["is_categorical_"] is not None:
-        raise InputError(
-            "Histogram boosting with categorical features cannot be kept in a model file. Encode "
-            "them first, with OneHotEncoder or TargetEncoder."
-        )
     trees = [
         {
             "left": np.where(nodes["is_leaf"], -1, nodes["left"].astype(int)),
