@@ -52,7 +52,7 @@ def best(*data):
 
 @pytest.fixture(scope="module")
 def model(table):
-    return best(read_table(table, missing=["-999"]))
+    return best(read_table(table, missing=[-999]))
 
 
 @pytest.fixture(params=["file", "frame", "test file"])
@@ -148,6 +148,18 @@ def test_a_test_files_target_is_put_in_the_training_unit(tmp_path):
     (tmp_path / "b.csv").write_text("x,target\n1.5,20\n2.5,\n0.5,50\n")
     found = read_table(tmp_path / "a.csv", test=tmp_path / "b.csv")
     assert found.y.tolist() == [0.1, 0.35, 0.6, 0.2, 0.5]
+
+
+def test_a_test_files_classes_differ_in_case_as_the_training_ones_do(tmp_path):
+    (tmp_path / "a.csv").write_text("x,label\n" + "1.5,AA\n2.5,Aa\n0.5,aa\n" * 4)
+    (tmp_path / "b.csv").write_text("x,label\n1.5,AA\n2.5,aa\n0.5,AA\n")
+    found = read_table(tmp_path / "a.csv", test=tmp_path / "b.csv")
+    assert found.y.tolist()[-3:] == ["AA", "aa", "AA"]
+
+
+def test_advice_in_python_names_no_option_that_predict_lacks(model):
+    with pytest.raises(InputError, match=r"Correct it, or replace it with NaN"):
+        model.predict(pd.DataFrame([ROW | {"age": "old"}]))
 
 
 def test_a_category_is_matched_loosely_only_if_that_is_unambiguous():

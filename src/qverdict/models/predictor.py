@@ -13,6 +13,7 @@ from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.matching import Columns, Matched, match_columns
 from qverdict.datasets.tables.notation import Range
+from qverdict.datasets.tables.remedies import offering
 from qverdict.errors import InputError, NewRowsWarning
 from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.decisions import for_all_classes
@@ -85,7 +86,8 @@ class TablePredictor(BaseEstimator):
             if np.ndim(X) != 2 or np.shape(X)[1] != len(self.columns):
                 raise InputError(f"Give a DataFrame, or an array of {len(self.columns)} columns.")
             X = pd.DataFrame(X, columns=list(self.columns))
-        found = self.match_table(Table.from_frame(X))
+        with offering(in_pandas=True):
+            found = self.match_table(Table.from_frame(X))
         for sentence in found.warnings:
             warn(NewRowsWarning(sentence), stacklevel=3)
         return found.features

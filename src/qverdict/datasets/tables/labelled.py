@@ -7,8 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from qverdict.datasets.dataset import Dataset
-from qverdict.datasets.tables.cells import fold
+from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.files import load_table
 from qverdict.datasets.tables.holdout import read_test_folds, read_times
 from qverdict.datasets.tables.labels import labelled_rows, read_groups
@@ -101,6 +103,8 @@ def read_table(
         raise InputError(
             f"Give only one of {option('test')}, {option('split')} and {option('time')}."
         )
+
+    missing = [spell(to_cell(word)) for word in ([missing] if np.isscalar(missing) else missing)]
 
     def load(file: str | PathLike[str], expect: Sequence[str]) -> Table:
         table = load_table(file, sheet, header_row, encoding, day_first, expect)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qverdict.datasets.dataset import Notation
-from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, tidy, to_cell
+from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, to_cell
 from qverdict.datasets.tables.columns import summarise
 from qverdict.datasets.tables.dates import EPOCH, as_days
 from qverdict.datasets.tables.notation import (
@@ -23,8 +23,9 @@ from qverdict.datasets.tables.notation import (
 )
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.datasets.tables.remedies import CellError, give, offering
 from qverdict.datasets.tables.table import Table
-from qverdict.errors import InputError, option
+from qverdict.errors import InputError
 
 Columns = dict[str, list[str] | None]
 """The categories of each feature by its name, or None for a numeric feature."""
@@ -54,6 +55,7 @@ def ranges_of(X: pd.DataFrame) -> dict[str, Range]:
     return {str(name): (low, high) for name, low, high in ends if not np.isnan(low)}
 
 
+@offering("missing", "decimal", "day_first")
 def match_columns(
     table: Table, columns: Columns, notation: Notation, ranges: Mapping[str, Range]
 ) -> Matched:
@@ -126,7 +128,7 @@ def matcher(known: Iterable[Any]) -> Callable[[Any], Any]:
 def _categories(table: Table, name: str, known: list[str]) -> tuple[pd.Categorical, list[str]]:
     """Return a column as the `known` categories, and the other values that it holds."""
     cells = table.cells[name].astype(object).where(table.cells[name].notna(), "").tolist()
-    declared, find = {"", *(fold(tidy(word)) for word in table.missing)}, matcher(known)
+    declared, find = {"", *(fold(to_cell(word)) for word in table.missing)}, matcher(known)
     found = {cell: find(cell) for cell in set(cells) if fold(cell) not in declared}
     unseen = sorted({spell(c) for c in found if found[c] is None and fold(c) not in MISSING})
     words = [word for word in unseen if fold(word) not in MAYBE_MISSING]
@@ -167,8 +169,9 @@ def as_numbers(table: Table, name: str, values: pd.Series) -> pd.Series:
         return as_days(values)
     if values.dtype != float:
         words = values[pd.to_numeric(values.astype(object), errors="coerce").isna()].dropna()
-        raise InputError(
+        raise CellError(
             f"Column {name!r} has {words.iloc[0]!r} in {table.unit} {words.index[0]}, where a "
-            f"number is needed. Correct it, or give it to {option('missing')}."
+            "number is needed. Correct it",
+            {"missing": f"{give('missing', words.iloc[0])} if it marks a missing value"},
         )
     return values

@@ -63,6 +63,9 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
         labels = match_columns(table, {str(data.y.name): None}, data.notation, ranges)
         notes += labels.warnings
         table = replace(table, cells=table.cells.assign(**{target: labels.features.to_numpy()}))
+    elif len(set(map(fold, data.y.unique()))) < data.y.nunique():
+        # The test rows alone may not show that letter case tells the classes apart.
+        table = replace(table, categories=table.categories | {target})
     table, y = labelled_rows(table, target, notes)
     matched = match_columns(table, columns_of(data.X), data.notation, ranges_of(data.X))
     groups = None
