@@ -51,7 +51,7 @@ def predict_table(
         ) from error
     rows = pd.DataFrame(dict(enumerate([*carried.values(), *answers.values()])), table.cells.index)
     if table.skipped_rows:
-        rows = rows.astype(object).reindex(sorted([*rows.index, *table.skipped_rows]))
+        rows = rows.map(str).reindex(sorted([*rows.index, *table.skipped_rows]))
         notes.append(f"Left the answer empty for {table.unit} {listed(table.skipped_rows)}.")
     rows.insert(0, "row", np.arange(len(rows)) + 1)
     return rows.set_axis(["row", *carried, *answers], axis=1), notes
