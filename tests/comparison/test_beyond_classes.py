@@ -15,7 +15,7 @@ import qverdict
 from qverdict.backends import IBM
 from qverdict.comparison import splits
 from qverdict.comparison.target import read_target
-from qverdict.errors import BudgetError, InputError
+from qverdict.errors import BudgetError, InputError, NewRowsWarning
 
 compare = partial(qverdict.compare, n_jobs=1, timeout=None, folds=3, repeats=1)
 
@@ -113,7 +113,8 @@ def test_the_kept_model_reads_columns_by_name(rng):
     y = np.where((X["Size"] > 0) & (X["colour"] == "Red"), "hot", "cold")
     model = compare(X, y, ["qsvm", "boosting"]).best("classical")
     new = pd.DataFrame({"x": 0, "COLOUR": ["red ", "mauve", None, "Red"], "size": [2, 2, None, -2]})
-    assert model.predict(new).tolist() == ["hot", "cold", "cold", "cold"]
+    with pytest.warns(NewRowsWarning, match="mauve"):
+        assert model.predict(new).tolist() == ["hot", "cold", "cold", "cold"]
     with pytest.raises(InputError, match="needs 'Size'"):
         model.predict(new.drop(columns="size"))
 

@@ -135,6 +135,14 @@ def test_python_warns_of_distant_values_and_of_conversions(model):
         model.predict_proba(pd.DataFrame([ROW | {"rate": 51}]))
 
 
+def test_many_distant_columns_share_a_warning(rng):
+    X = rng.normal(size=(40, 8))
+    model = best(X, np.arange(40) % 2)
+    with pytest.warns(NewRowsWarning) as caught:
+        model.predict(X + 100)
+    assert "'x5', 'x6', 'x7' too" in str(caught[-1].message)
+
+
 def test_a_model_of_a_frame_remembers_too(table):
     frame = pd.read_csv(table, sep=";")
     model, row = best(frame.drop(columns="label"), frame["label"]), ROW | {"seen": "05/11/2022"}

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from qverdict.errors import InputError
 from qverdict.estimators.low_rank_svm import LowRankSVM
 from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 from qverdict.persistence.model_file import FORMAT, to_bytes
+from qverdict.storable import STORABLE
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 X, y = load_iris().data[::3, 1:3], load_iris().target[::3]
@@ -75,6 +77,14 @@ def test_a_loaded_model_gives_identical_values(model, tmp_path):
     model = clone(model).fit(X, y)
     q.save(model, tmp_path / "m.qv")
     assert (values(q.load(tmp_path / "m.qv")) == values(model)).all()
+
+
+def test_a_quantum_model_that_loses_an_attribute_is_refused(monkeypatch, tmp_path):
+    model = q.QuantumSVC(bandwidth=0.2, C=1).fit(X, y)
+    kept = STORABLE["scaler"]
+    monkeypatch.setitem(STORABLE, "scaler", replace(kept, attributes=kept.attributes[:2]))
+    with pytest.raises(InputError, match=r"QuantumSVC\.predict fails"):
+        q.save(model, tmp_path / "m.qv")
 
 
 def test_it_loads_in_a_new_process(path):

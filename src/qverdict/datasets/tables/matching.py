@@ -30,6 +30,9 @@ from qverdict.errors import InputError
 Columns = dict[str, list[str] | None]
 """The categories of each feature by its name, or None for a numeric feature."""
 
+_MOST_DESCRIBED = 5
+"""The most columns whose distant values get a sentence of their own."""
+
 
 @dataclass(frozen=True)
 class Matched:
@@ -62,6 +65,7 @@ def match_columns(
     """Read a new table as the training table was read, and check it against the training rows."""
     table = with_notation(_with_columns(table, columns), notation)
     features, typed, notes, warnings = {}, [], [], []
+    distant: dict[str, str] = {}
     for name, known in columns.items():
         source = table.find(name, "The model's column")
         if f"{source} (2)" in table.cells and f"{name} (2)" not in columns:
@@ -81,9 +85,13 @@ def match_columns(
             unit = unit_of(cells, column.written_as)
             trained = notation.units.get(name, unit)
             values, converted = in_training_unit(cells, values, unit, trained, ranges[name])
-            far = _far_values(table, source, values, trained, ranges[name])
-            warnings += filter(None, [converted, far])
+            warnings += filter(None, [converted])
+            if far := _far_values(table, source, values, trained, ranges[name]):
+                distant[name] = far
         features[name] = values
+    warnings += list(distant.values())[:_MOST_DESCRIBED]
+    if rest := list(distant)[_MOST_DESCRIBED:]:
+        warnings.append(f"Values lie far outside the training range in {listed(rest, 20)} too.")
     return Matched(pd.DataFrame(features), [*summarise(typed), *notes, *warnings], warnings)
 
 
