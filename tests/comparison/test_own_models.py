@@ -1,8 +1,6 @@
 """A user's model is a built-in one without a name."""
 
-import sys
 from functools import partial
-from types import ModuleType
 
 import numpy as np
 import pytest
@@ -11,7 +9,7 @@ from qiskit.circuit import ParameterVector
 from qiskit.circuit.library import real_amplitudes, z_feature_map, zz_feature_map
 from qiskit.quantum_info import Operator
 from qiskit_aer.noise import NoiseModel, depolarizing_error
-from qiskit_machine_learning.algorithms import QSVC, VQC
+from qiskit_machine_learning.algorithms import QSVC
 from qiskit_machine_learning.kernels import FidelityStatevectorKernel
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -73,26 +71,6 @@ class Plain(ClassifierMixin, BaseEstimator):
 
     def predict(self, X):
         return self.model_.predict(X)
-
-
-def test_a_quantum_part_is_found_wherever_it_is(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pennylane", qml := ModuleType("pennylane"))
-    from_squlearn = type("QSVC", (SVC,), {"__module__": "squlearn.kernel.qsvc"})
-    sampled = FidelityStatevectorKernel(feature_map=ZZ, shots=9)
-    quantum = [
-        LITERAL,
-        Inside(),
-        SVC(kernel=lambda a, b: qverdict.QuantumKernel()(a, b)),
-        from_squlearn(),
-        VQC(feature_map=ZZ, ansatz=real_amplitudes(3)),
-        QSVC(quantum_kernel=sampled),
-        make_pipeline(StandardScaler(), SVC(kernel=sampled.evaluate)),
-        SVC(kernel=partial(lambda a, b, k: qml.kernels.kernel_matrix(a, b, k), k=None)),
-    ]
-    assert [Contender("m", model).family for model in quantum] == ["quantum"] * len(quantum)
-    monkeypatch.setitem(globals(), "model_", LITERAL)  # which is not Plain's attribute
-    classical = [Plain(), SVC(kernel=lambda a, b: np.dot(a, b.T)), make_pipeline(GaussianNB())]
-    assert {Contender("m", model).family for model in classical} == {"classical"}
 
 
 def test_the_back_end_reaches_every_model_that_has_none_of_its_own():

@@ -19,7 +19,8 @@ from qiskit.circuit.library import UGate, UnitaryGate
 from qiskit.quantum_info import SuperOp
 
 from qverdict.backends.noise import Noise
-from qverdict.circuits.lowering import has_parameters, lower
+from qverdict.circuits.expansion import has_parameters
+from qverdict.circuits.lowering import lower
 from qverdict.circuits.placement import Placement, gates_of
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import InputError

@@ -8,8 +8,8 @@ from qiskit.circuit import Gate
 from qiskit.quantum_info import Operator
 
 from qverdict.backends.density import NoisyCircuit, euler_angles
+from qverdict.circuits.expansion import has_parameters
 from qverdict.circuits.expressions import Translator
-from qverdict.circuits.lowering import has_parameters
 from qverdict.circuits.placement import gates_of
 from qverdict.engine.angles import AngleBuilder
 from qverdict.engine.observables import Observables

@@ -169,7 +169,7 @@ def read_ansatz(source: Any, n_qubits: int = 0) -> QuantumCircuit | ParametricCi
     circuit = _called(source, n_qubits) if is_function(source) else read_file(source)
     if isinstance(circuit, QuantumCircuit):
         are_inputs = {stem(parameter.name) in INPUT_NAMES for parameter in circuit.parameters}
-        return with_roles(circuit, 0) if are_inputs == {True, False} else circuit
+        return with_roles(circuit) if are_inputs == {True, False} else circuit
     return circuit
 
 

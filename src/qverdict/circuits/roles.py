@@ -50,7 +50,7 @@ def weights_of(circuit: QuantumCircuit) -> list[Parameter]:
     return [parameter for parameter in every if stem(parameter.name) in weights]
 
 
-def with_roles(circuit: QuantumCircuit, _width: int = 0) -> ParametricCircuit:
+def with_roles(circuit: QuantumCircuit) -> ParametricCircuit:
     return ParametricCircuit(circuit, weights=weights_of(circuit))
 
 

@@ -68,7 +68,8 @@ Data = Annotated[
     str,
     typer.Argument(
         metavar="DATA",
-        help="A CSV, Excel, Parquet, ARFF or libsvm file, or a name that 'qverdict data' lists.",
+        help="A CSV, Excel, Parquet, ARFF, libsvm, JSON, NumPy or MATLAB file, or a name that "
+        "'qverdict data' lists.",
     ),
 ]
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .qv file.")]

@@ -97,14 +97,15 @@ def compare(
         May have gaps and text columns. Identifiers and constant columns are left out. A `Dataset`,
         from `read_table` or `load_builtin`, brings its own target and groups.
     y : array of shape (n_rows,)
-        Labels of any type, or a continuous target.
+        Labels of any type, or a continuous target. A Series is aligned with `X` by its index, or
+        refused if that is ambiguous. So are `groups` and `time`.
     models : list, optional
         Built-in names, "default" and "all"; scikit-learn estimators and `Contender` objects; or
         circuits, in any form that `QuantumKernel` takes, which run as a kernel or, if they have
         weights, as a variational model. Name yours by (name, model) pairs. Your model is treated
         like a built-in one: its side, class weights, seed, back end and search follow from it, and
-        what you fixed stays fixed. A `Pipeline` is given the columns as they are; any other
-        estimator gets them filled, encoded and scaled.
+        what you fixed stays fixed. A `Pipeline` is given `X` as it is, with its index. Any other
+        estimator is also tried on filled, encoded and scaled columns.
     groups : str, array of shape (n_rows,) or False, optional
         Rows of one group, such as one patient's, stay on one side of every split. Give the groups
         or their column. By default a repeated identifier is taken; False stops that.
@@ -115,13 +116,15 @@ def compare(
     keep : list of str
         Columns to use although they look like identifiers, or restate the target.
     task : {"classification", "regression"}, optional
-        By default, a target of more than 20 different numbers is continuous.
+        By default, a target of more than 20 different numbers is continuous. So is one that is
+        mostly zero, with fractional amounts.
     metric : str, optional
         For classes: "balanced_accuracy" (the default), "accuracy", "f1_macro", "mcc", "roc_auc",
         "average_precision" or "log_loss". For a continuous target: "r2" (the default), "mae" or
         "rmse". Models are tuned for it.
     positive : label, optional
-        Of two classes, the one that is looked for. By default 1, true or yes, or else the rarer.
+        Of two classes, the one that is looked for. By default 1, true or yes; or the class that the
+        other negates, as notckd negates ckd; or else the rarer.
     cv : int, scikit-learn splitter or list of (train, test) pairs, optional
         The outer splits, in place of `folds` and `repeats`. One pair is a fixed test set.
     time : str, array of shape (n_rows,) or False, optional

@@ -77,6 +77,7 @@ class Finalist:
             np.unique(problem.y[rows]) if problem.classes else None,
             problem.notation,
             ranges_of(problem.X.iloc[rows]),
+            list(problem.given.names) if problem.given else [],
         )
         content = to_bytes(predictor, problem.X.iloc[rows])
         files = {f"models/{_file_name(name)}.qv": content}

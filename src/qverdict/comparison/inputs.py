@@ -15,6 +15,7 @@ from qverdict.datasets.tables.holdout import read_times
 from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.screening import screen_frame
 from qverdict.errors import InputError, TooLargeError
+from qverdict.estimators.given import column_names
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 
@@ -91,7 +92,7 @@ def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
         )
     labels = column_of(from_one_hot(y), "y", n_rows)
     if not isinstance(X, pd.DataFrame):
-        X = pd.DataFrame(X, columns=[f"x{k}" for k in range(n_columns)])
+        X = pd.DataFrame(X, columns=column_names(X))
     elif labels.name in X.columns and X[labels.name].to_numpy().tolist() == labels.tolist():
         raise InputError(f"The target '{labels.name}' is also a column of X. Drop it from X.")
     found = screen_frame(X, keep)

@@ -92,10 +92,10 @@ def _placed(model: Contender, backend: Backend) -> Contender:
     if model.backend_settings:
         return on_backend(model, backend)
     fixed = settings_named(model.estimator, "backend")
-    if backend.is_exact or fixed or model.family != "quantum":
+    if backend.is_exact or fixed or not (model.watched or model.family == "quantum"):
         return model
-    remark = f"It cannot run on {backend.name}, so it is excluded from the verdict."
-    return replace(model, aside=True, remark=remark)
+    model = replace(model, out_of_reach=backend.name)
+    return model if model.watched else model.on_side(None)
 
 
 def choose(
@@ -128,13 +128,18 @@ def implied_task(models: Models, metric: str | None) -> str | None:
         return named_metric(metric).task
     chosen, tasks = _as_list(models), set[str]()
     for model in chosen if isinstance(chosen, Sequence) else ():
-        model = model[1] if isinstance(model, tuple) else model
+        model = _named(model)[1]
         model = model.estimator if isinstance(model, Contender) else model
         if isinstance(model, str):
             tasks.update(found if len(found := _tasks_of(model)) == 1 else ())
         elif isinstance(model, BaseEstimator):
             tasks.add("regression" if is_regressor(model) else "classification")
     return "regression" if tasks == {"regression"} else None
+
+
+def _named(model: Any) -> tuple[str | None, Any]:
+    """Split a (name, model) pair. Qiskit's `qnn_circuit` is a tuple too, and has no name."""
+    return model if isinstance(model, tuple) and not is_circuit(model) else (None, model)
 
 
 def _tasks_of(name: str) -> list[str]:
@@ -155,7 +160,7 @@ def _contender(
 ) -> Contender:
     if isinstance(model, Contender):
         return model
-    name, estimator = model if isinstance(model, tuple) else (None, model)
+    name, estimator = _named(model)
     if isinstance(estimator, CircuitModel) or is_circuit(estimator):
         own = estimator
         if not isinstance(own, CircuitModel):

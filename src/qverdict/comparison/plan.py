@@ -99,13 +99,18 @@ class Plan:
     def _protocol(self) -> str:
         problem, settings = self.problem, self.settings
         choices = settings.metric.name, problem.positive, settings.components
-        return content_key(implementation(), problem.digest, choices)
+        return content_key(implementation(), problem.digest, choices, problem.form_key)
 
     def trials(self) -> dict[str, Trial]:
         """Return the trials fold by fold, so that failures show early and progress is even."""
         return {
             self.keys[contender.name][k]: Trial(
-                self.problem, contender, split, self.settings, self.keys[contender.name][0]
+                self.problem,
+                contender,
+                split,
+                self.settings,
+                self.keys[contender.name][0],
+                watched=contender.watched and k == 0,
             )
             for k, split in enumerate(self.splits)
             for contender in self.contenders
@@ -134,6 +139,8 @@ class Plan:
             keys = self.keys[contender.name]
             failure = failures.get(keys[0])
             outcomes = [] if failure else [parse(Outcome, records[key]) for key in keys]
+            if contender.watched:
+                contender = contender.on_side(outcomes[0].family if outcomes else None)
             entries.append(Entry(contender, keys, outcomes, failure))
         remarks = []
         if purged := self.resampling.request.purged:

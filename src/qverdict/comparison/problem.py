@@ -18,6 +18,8 @@ from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.notation import notation_of
 from qverdict.errors import InputError, TooLargeError, option
+from qverdict.estimators.given import Given
+from qverdict.execution.keys import content_key
 from qverdict.files import file_hashes
 from qverdict.leakage.copies import find_copies
 from qverdict.leakage.label import restates_target
@@ -34,7 +36,7 @@ from qverdict.stats.sampling import quantile_strata
 @dataclass(frozen=True)
 class Problem:
     X: pd.DataFrame
-    """Columns are float64 or category; a missing cell is NaN."""
+    """Columns are float64 or category; a missing cell is NaN. The index is the user's."""
     y: np.ndarray
     """Each row's position in `classes`; in a regression, its target."""
     classes: tuple[Any, ...]
@@ -63,6 +65,7 @@ class Problem:
     files: tuple[Path, ...] = ()
     written_as: Mapping[str, str] = field(default_factory=dict)
     notation: Notation = field(default_factory=Notation)
+    given: Given | None = None
 
     @property
     def task(self) -> str:
@@ -80,6 +83,12 @@ class Problem:
         for codes in (self.y, self.groups):
             content.update(b"none" if codes is None else codes.astype("<f8").tobytes())
         return content.hexdigest()
+
+    @cached_property
+    def form_key(self) -> str:
+        """A hash of what a user's own estimator can see beside the values: the index and dtypes."""
+        index = pd.util.hash_pandas_object(self.X.index).to_numpy()
+        return content_key(index, self.given)
 
     @cached_property
     def file_hashes(self) -> dict[str, str]:
@@ -150,7 +159,11 @@ def make_problem(
     problem = replace(problem, looked_for=tuple(name for name in leaks if leaks[name]))
     problem = _with_groups(problem, data, group_pattern, own_split)
     problem = _with_time(problem, data, own_split)
-    return problem if split_copies else _with_copies(problem)
+    problem = problem if split_copies else _with_copies(problem)
+    table, target = (X.X, X.y) if isinstance(X, Dataset) else (as_pandas(X), as_pandas(y))
+    given = Given.of(table, target, problem.X, classes)
+    index = data.X.index if isinstance(table, pd.DataFrame) else problem.X.index
+    return replace(problem, X=problem.X.set_axis(index), given=given)
 
 
 def _notation(X: Any, data: Dataset) -> Notation:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,7 @@ from qverdict.errors import ReductionWarning
 from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.decisions import for_all_classes
 from qverdict.estimators.inspection import describe, respond
+from qverdict.estimators.sides import watched
 from qverdict.execution.tasks import Failure
 from qverdict.metrics import Predictions, Response
 from qverdict.models.contender import Contender
@@ -47,19 +49,24 @@ class Trial:
     group: str
     """A key that one model's trials in one comparison share."""
     rehearsal: Rehearsal | None = None
+    watched: bool = False
+    """The trial finds out the model's side, from what it runs."""
 
     def run(self) -> dict[str, Any]:
         start, split, problem = time.perf_counter(), self.split, self.problem
-        race = Racer(candidates=self.rehearsal.search) if self.rehearsal else self.search()
         wanted, binary = self.tuner.scorer.response, len(problem.classes) == 2
-        with metered() as meter:
-            model, caught = self.fit(best(race.candidates))
-            found = self._answers(model, "scores" if binary and wanted == "labels" else wanted)
+        with watched() if self.watched else nullcontext() as watch:
+            race = Racer(candidates=self.rehearsal.search) if self.rehearsal else self.search()
+            with metered() as meter:
+                model, caught = self.fit(best(race.candidates))
+                found = self._answers(model, "scores" if binary and wanted == "labels" else wanted)
         notes = [*warning_notes(caught), *_search_notes(race)]
         if wanted == "probabilities" and found.probabilities is None:
             found = replace(found, probabilities=self.calibration(race)(found))
         elif wanted == "scores" and found.scores is found.probabilities is None:
-            notes.append("It has no decision_function or predict_proba, so its labels were ranked.")
+            notes.append(
+                "It has no usable decision values or probabilities, so its labels were ranked."
+            )
         description = describe(model)
         losses = description.losses if split.repeat == split.fold == 0 else []
         outcome = Outcome(
@@ -86,6 +93,7 @@ class Trial:
                 if isinstance(warning, ReductionWarning)
             ],
             entanglement=entanglement_in(list(meter.circuits), description.observables),
+            family=watch.family(model) if watch else None,
         )
         return as_document(outcome)
 
@@ -106,6 +114,7 @@ class Trial:
             self.split.seed,
             self.settings.components,
             model.min_columns,
+            given=problem.given,
         )
 
     def search(self) -> Racer:

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from sklearn import ensemble
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
 from qverdict.estimators.inspection import BASELINES, has_low_rank_form
 from qverdict.estimators.low_rank_svm import LowRankSVM
-from qverdict.estimators.open_settings import fill, settings_named
+from qverdict.estimators.open_settings import fill, parts_of, settings_named
 from qverdict.estimators.protocol import NativeModel
 from qverdict.limits import EXACT_KERNEL_ROWS, FOREST_BYTES, LANDMARKS
 
@@ -20,6 +21,11 @@ _FORESTS = (
     | ensemble.RandomForestClassifier
     | ensemble.RandomForestRegressor
 )
+_BALANCING = (
+    *("sampling_strategy", "scale_pos_weight", "is_unbalance", "class_weights"),
+    "auto_class_weights",
+)
+"""How imbalanced-learn, XGBoost, LightGBM and CatBoost are told to balance the classes."""
 
 
 def sized_for(model: Any, n_rows: int, n_classes: int) -> Any:
@@ -38,27 +44,47 @@ def sized_for(model: Any, n_rows: int, n_classes: int) -> Any:
     return LowRankSVM(model) if has_low_rank_form(model) else model
 
 
-def fit_balanced(model: Any, X: Any, y: np.ndarray, seed: int) -> None:
+def with_class_weights(model: Any) -> Any:
+    """Set, in place, the class weights that were left open; unless the model balances itself."""
+    if _balances_itself(model):
+        return model
+    for part in parts_of(model).values():
+        # Its default last stage would learn the classes' shares again.
+        if isinstance(part, ensemble.StackingClassifier) and part.final_estimator is None:
+            part.set_params(final_estimator=LogisticRegression())
+    return fill(model, class_weight="balanced")
+
+
+def fit_balanced(model: Any, X: Any, y: Any, seed: int) -> None:
     """Fit so that every class counts alike, in the best way that the model allows.
 
-    That is by its `class_weight`, which the caller has set; or else by `sample_weight`; or else by
-    repeating the rows of the rarer classes.
+    That is by its `class_weight`, which `with_class_weights` has set; or else by `sample_weight`;
+    or else by repeating the rows of the rarer classes.
     """
     last, prefix = model, ""
     while isinstance(last, Pipeline):
         prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
     already_balanced = np.ptp(np.unique(y, return_counts=True)[1]) <= 1
-    if already_balanced or settings_named(last, "class_weight") or isinstance(last, BASELINES):
+    weighted = already_balanced or settings_named(last, "class_weight")
+    if weighted or isinstance(last, BASELINES) or _balances_itself(model):
         model.fit(X, y)
     elif has_fit_parameter(last, "sample_weight"):
         model.fit(X, y, **{f"{prefix}sample_weight": compute_sample_weight("balanced", y)})
     else:
-        rows = _balanced_rows(y, np.random.default_rng(seed))
-        model.fit(take_rows(X, rows), y[rows])
+        rows = _balanced_rows(np.ravel(y), np.random.default_rng(seed))
+        model.fit(take_rows(X, rows), take_rows(y, rows))
 
 
 def take_rows(X: Any, rows: np.ndarray) -> Any:
     return X[rows] if isinstance(X, np.ndarray) else X.iloc[rows]
+
+
+def _balances_itself(model: Any) -> bool:
+    return any(
+        path.rpartition("__")[2] in _BALANCING and value not in (None, False, 1)
+        for path, value in parts_of(model).items()
+        if np.isscalar(value) or isinstance(value, dict | list)
+    )
 
 
 def _balanced_rows(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -17,10 +17,11 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.pipeline import Pipeline
 
 from qverdict.backends import resolve
+from qverdict.estimators.adapted import Adapted
 from qverdict.estimators.decisions import respond_by_methods
-from qverdict.estimators.detection import quantum_family
 from qverdict.estimators.open_settings import parts_of, settings_named
 from qverdict.estimators.protocol import Description, NativeModel, Tags
+from qverdict.estimators.sides import held_family
 from qverdict.metrics import Predictions, Response
 from qverdict.solvers.svm import pairwise_predictions
 
@@ -45,6 +46,8 @@ def main_step(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:
         place = next(quantum, len(steps) - 1)
         before, step = main_step(steps[place][1])
         return steps[:place] + before, step
+    if isinstance(estimator, Adapted):
+        return main_step(estimator.estimator)
     if isinstance(estimator, TransformedTargetRegressor):
         return main_step(vars(estimator).get("regressor_", estimator.regressor))
     return [], estimator
@@ -64,7 +67,7 @@ def tags_of(estimator: Any) -> Tags:
     caveats = [tags.caveat for tags in native if tags.family != "classical"]
     main = main_part(estimator)[1]
     return Tags(
-        family=quantum_family(estimator) or "classical",
+        family=held_family(estimator) or "classical",
         caveat=caveats[0] if caveats and all(caveats) else "",
         quadratic=_is_quadratic(estimator),
         has_quantum_kernel=isinstance(main, NativeModel) and main.model_tags.has_quantum_kernel,
@@ -104,7 +107,14 @@ def respond(model: Any, X: Any, response: Response) -> Predictions:
 
 @respond.register
 def _pipeline(model: Pipeline, X: Any, response: Response) -> Predictions:
+    if type(model) is not Pipeline:  # a subclass may predict in a way of its own
+        return respond_by_methods(model, X, response)
     return respond(model[-1], _transformed(model.steps[:-1], X), response)
+
+
+@respond.register
+def _adapted(model: Adapted, X: Any, response: Response) -> Predictions:
+    return model.translated(respond(model.estimator, model.inputs(X), response))
 
 
 @respond.register(svm.SVC | svm.NuSVC)
@@ -123,7 +133,7 @@ def _forest(model: Any, X: Any, response: Response) -> Predictions:
 
 def _transformed(steps: Sequence[tuple[str, Any]], X: Any) -> Any:
     for _, step in steps:
-        if step not in (None, "passthrough"):
+        if hasattr(step, "transform"):  # which "passthrough" and a sampler such as SMOTE lack
             X = step.transform(X)
     return X
 

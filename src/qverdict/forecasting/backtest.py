@@ -76,10 +76,13 @@ class Backtest:
         tasks: dict[str, dict[str, Origin]] = {}
         for model in self.models:
             group = content_key(implementation(), model, self.features, self.seed)
-            tasks[model.name] = {
-                content_key(group, past): Origin(past, model, self.features, self.seed, group)
-                for past in self.histories
-            }
+            own = tasks[model.name] = {}
+            for past in self.histories:
+                watch = (
+                    isinstance(model, Contender) and model.watched and past is self.series.values
+                )
+                origin = Origin(past, model, self.features, self.seed, group, watch)
+                own[content_key(group, past, watch)] = origin
         return tasks
 
     @property
@@ -89,12 +92,20 @@ class Backtest:
     def summary(self, records: Mapping[str, Any], failures: Mapping[str, str]) -> ForecastSummary:
         reasons = {n: failures.get(next(iter(t.values())).group) for n, t in self.tasks.items()}
         done = {n: [records[key] for key in t] for n, t in self.tasks.items() if not reasons[n]}
-        return worded_forecast(_Scores(self, done, reasons).summary())
+        models = [
+            model.on_side(done[model.name][-1]["family"])
+            if isinstance(model, Contender) and model.name in done
+            else model
+            for model in self.models
+        ]
+        return worded_forecast(_Scores(self, models, done, reasons).summary())
 
 
 @dataclass(frozen=True)
 class _Scores:
     plan: Backtest
+    models: Sequence[Contender | Baseline]
+    """The plan's models, each on the side that it showed."""
     records: Mapping[str, Sequence[Any]]
     failures: Mapping[str, str | None]
 
@@ -135,7 +146,7 @@ class _Scores:
         return math.ceil(self.plan.horizon / (self.plan.origins[1] - self.plan.origins[0]))
 
     def members(self, side: str) -> list[str]:
-        return eligible((model for model in self.plan.models if model.name in self.scaled), side)
+        return eligible((model for model in self.models if model.name in self.scaled), side)
 
     def champions(self, side: str) -> list[str]:
         """Return the side's best model so far, at each origin from number `overlap` on."""
@@ -192,7 +203,7 @@ class _Scores:
             origins=len(plan.origins),
             origin_dates=format_dates(series.dates[plan.origins]),
             seed=plan.seed,
-            models=[self._row(model) for model in plan.models],
+            models=[self._row(model) for model in self.models],
             champions={s: dict(Counter(self.champions(s))) for s in SIDES},
             best=best,
             level=LEVEL,
@@ -210,7 +221,7 @@ class _Scores:
             at_chance=[s for s in SIDES if self.members(s) and not self.beats_chance(s)],
             remarks=[
                 remark
-                for model in self.plan.models
+                for model in self.models
                 for remark in standing(model, self.failures[model.name], selected)
             ],
         )

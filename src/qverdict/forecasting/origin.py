@@ -1,12 +1,14 @@
 """One model's forecast from one origin. It is handed no value from after that origin."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from qverdict.estimators.sides import watched
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Features, filled
 from qverdict.metrics import Scorer
@@ -32,14 +34,18 @@ class Origin:
     features: Features
     seed: int
     group: str
+    watched: bool = False
+    """The task finds out the model's side, from what it runs."""
 
     def run(self) -> dict[str, Any]:
         start, values, features = time.perf_counter(), filled(self.history), self.features
-        own = values[:, 0]
+        own, family = values[:, 0], None
         if isinstance(self.model, Baseline):
             path = self.model.extend(own, features.horizon, features.season)
         else:
-            path = self._regress(self.model, values)
+            with watched() if self.watched else nullcontext() as watch:
+                path, fitted = self._regress(self.model, values)
+            family = watch.family(fitted) if watch and fitted is not None else None
         if not np.isfinite(path).all():
             raise ValueError("its forecast is not finite")
         return {
@@ -47,13 +53,15 @@ class Origin:
             "origin": len(own) - 1,
             "forecast": plausible(path, own),
             "seconds": time.perf_counter() - start,
+            "family": family,
         }
 
-    def _regress(self, contender: Contender, values: np.ndarray) -> np.ndarray:
+    def _regress(self, contender: Contender, values: np.ndarray) -> tuple[np.ndarray, Any]:
+        """Return the forecast, and the fitted model if one was needed."""
         features = self.features
         X, y = features.training_table(values, TRAINING_ROWS)
         if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
-            return np.full(features.horizon, values[-1, 0])
+            return np.full(features.horizon, values[-1, 0]), None
         recipe, rows = contender.recipe, np.arange(len(y))
         tuner = Tuner(contender.estimator, recipe, Scorer(R2), X, y, self.seed)
         chosen = Candidate((recipe.scalings or [None])[0], {}, 0.0)
@@ -67,7 +75,7 @@ class Origin:
                 row = pd.DataFrame([features.row(path)], columns=X.columns)
                 change = np.ravel(model.predict(row))[0] * features.size(path)[0]
                 path = np.vstack([path, [path[-1, 0] + change, *path[-1, 1:]]])
-        return path[-features.horizon :, 0]
+        return path[-features.horizon :, 0], model
 
 
 def plausible(path: np.ndarray, past: np.ndarray) -> np.ndarray:

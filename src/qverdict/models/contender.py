@@ -11,6 +11,7 @@ from qverdict.errors import InputError, check_choice, check_count
 from qverdict.estimators.inspection import tags_of
 from qverdict.estimators.open_settings import parts_of
 from qverdict.estimators.protocol import NativeModel, Tags
+from qverdict.estimators.sides import has_unknown_code
 from qverdict.models.qiskit_ml import adopted
 from qverdict.tuning.proposals import Proposal
 from qverdict.tuning.recipes import Recipe, Scalings, recipe_of
@@ -34,7 +35,9 @@ class Contender:
     name : str
     estimator : scikit-learn estimator
     family : {"quantum", "quantum-inspired", "control", "classical"}, optional
-        The first two make up the quantum side. A control is on neither side.
+        The first two make up the quantum side. A control is on neither side. By default the side
+        follows from the parts that the estimator holds; if it has code of your own or of an unknown
+        library, a comparison watches whether that really runs a circuit.
     search : Search, optional
         For example ``Grid({"C": [1, 10]})``. With ``Grid()`` the estimator is taken as it is.
     scalings : tuple of {"standard", "log", None}, None or "auto", default "auto"
@@ -55,11 +58,15 @@ class Contender:
     remark : str, optional
         A sentence about the model, for the notes.
     backend_settings : tuple of str, optional
-        The parameters that take the comparison's back end. A comparison sets this and the next two.
+        The parameters that take the comparison's back end. A comparison sets this and the rest.
     variant_of : str, optional
         For a copy of a model on a further back end, the name of that model.
     min_columns : int, default 0
         The number of inputs of a circuit that was read for the whole table.
+    watched : bool, default False
+        `family` is provisional, until the model has been seen to run.
+    out_of_reach : str, optional
+        The comparison's back end, if it is not exact and the model has no parameter for it.
 
     Examples
     --------
@@ -84,6 +91,8 @@ class Contender:
     backend_settings: tuple[str, ...] = ()
     variant_of: str | None = None
     min_columns: int = 0
+    watched: bool = False
+    out_of_reach: str | None = None
 
     def __post_init__(self) -> None:
         own = adopted(self.estimator)
@@ -92,16 +101,27 @@ class Contender:
         if not (translated and self.search):
             vars(self).update(estimator=own, remark=_TRANSLATED if translated else self.remark)
         methods = ("fit", "predict", "get_params")
-        if isinstance(own, type) or not all(hasattr(self.estimator, m) for m in methods):
+        # A stacking model has `predict` on its class, but not on an instance before it is fitted.
+        holders = self.estimator, type(self.estimator)
+        if isinstance(own, type) or not all(any(hasattr(h, m) for h in holders) for m in methods):
             raise InputError(f"{own!r} is neither a model's name nor an estimator instance.")
         if self.family is None:
-            vars(self)["family"] = self._searched_family()
+            searched = [self.estimator, list(self.search.points) if self.search else []]
+            vars(self).update(family=self._searched_family(), watched=has_unknown_code(searched))
         for name in ("quadratic", "caveat"):
             if getattr(self, name) is None:
                 vars(self)[name] = getattr(self.tags, name)
         check_choice("family", self.family, FAMILIES)
         if self.budget is not None:
             check_count("budget", self.budget)
+
+    def on_side(self, family: str | None) -> "Contender":
+        """Return the model on the side that it showed, or else on its own."""
+        model = replace(self, family=family or self.family, watched=False)
+        if model.family != "quantum" or not model.out_of_reach:
+            return model
+        remark = f"It cannot run on {model.out_of_reach}, so it is excluded from the verdict."
+        return replace(model, aside=True, remark=remark)
 
     def _searched_family(self) -> str:
         """Return the side of every setting that a grid can choose, or refuse a grid of both."""
@@ -136,6 +156,7 @@ class Contender:
             usual,
             search=self.search or usual.search,
             scalings=usual.scalings if isinstance(self.scalings, str) else self.scalings,
+            as_given=usual.as_given and isinstance(self.scalings, str),
             centred=usual.centred if self.centred is None else self.centred,
             budget=self.budget,
         )

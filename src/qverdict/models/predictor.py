@@ -45,6 +45,8 @@ class TablePredictor(BaseEstimator):
         How the training table was written. New rows are read in the same way.
     ranges : dict
         The least and greatest training value of each numeric feature.
+    table_columns : list of str
+        All columns of the training table, with those that are no features.
     """
 
     name: str
@@ -57,6 +59,7 @@ class TablePredictor(BaseEstimator):
     seen: np.ndarray | None = None
     notation: Notation = field(default_factory=Notation)
     ranges: dict[str, Range] = field(default_factory=dict)
+    table_columns: list[str] = field(default_factory=list)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -66,8 +69,10 @@ class TablePredictor(BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         """Return labels, or values in the target's units.
 
-        A DataFrame's columns are matched by name, and others are ignored. An array's are taken
-        in order. A column in another unit is converted or refused. A `NewRowsWarning` names each
+        A DataFrame's columns are matched by name, and others are ignored. An array has the
+        training table's columns, or only the features among them, in order.
+
+        A column in another unit is converted or refused. A `NewRowsWarning` names each
         conversion, unseen categories, and values far outside the training range.
         """
         return self.predict_matched(self.matched(X))
@@ -83,14 +88,15 @@ class TablePredictor(BaseEstimator):
 
     def matched(self, X: Any) -> pd.DataFrame:
         if not isinstance(X := as_pandas(X), pd.DataFrame):
-            if np.ndim(X) != 2 or np.shape(X)[1] != len(self.columns):
-                raise InputError(f"Give a DataFrame, or an array of {len(self.columns)} columns.")
-            X = pd.DataFrame(X, columns=list(self.columns))
+            layouts = {len(names): names for names in (list(self.columns), self.table_columns)}
+            if np.ndim(X) != 2 or not layouts.get(np.shape(X)[1]):
+                raise InputError(f"Give a DataFrame, or an array of {max(layouts)} columns.")
+            X = pd.DataFrame(X, columns=layouts[np.shape(X)[1]])
         with offering(in_pandas=True):
             found = self.match_table(Table.from_frame(X))
         for sentence in found.warnings:
             warn(NewRowsWarning(sentence), stacklevel=3)
-        return found.features
+        return found.features.set_axis(X.index)
 
     def match_table(self, table: Table) -> Matched:
         return match_columns(table, self.columns, self.notation, self.ranges)

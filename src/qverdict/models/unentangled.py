@@ -35,6 +35,7 @@ def unentangled(model: Contender) -> Contender | None:
         name=f"unentangled {model.name}",
         estimator=_plain(model.estimator),
         family="control",
+        watched=False,
         search=search,
     )
 

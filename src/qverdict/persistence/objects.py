@@ -23,6 +23,8 @@ _DECLARING = (
     "preprocessing.table_encoder",
     "preprocessing.scaling",
     "preprocessing.feature_weights",
+    "estimators.adapted",
+    "estimators.given",
     "models.kernel.svc",
     "models.kernel.svr",
     "persistence.tree_ensemble",

@@ -13,6 +13,9 @@ Entanglement = Literal["absent", "removable", "inseparable"]
 """A circuit gives product states; or has a form without its entangling gates; or would lose
 features with those gates."""
 
+AS_GIVEN = "as given"
+"""The `scaling` of a candidate that got the user's own table, with all its columns and dtypes."""
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -75,6 +78,8 @@ class Outcome:
     reductions: list[Reduction] = field(default_factory=list)
     entanglement: Entanglement | None = None
     """Whether the circuits that the chosen setting ran entangle their qubits. None if none ran."""
+    family: str | None = None
+    """The side that the model showed while it was watched, on its first split."""
 
     @property
     def chosen(self) -> Candidate:

@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from qverdict.estimators.adapted import unwrapped
 from qverdict.estimators.fitting import fit_balanced, sized_for, take_rows
+from qverdict.estimators.given import Given
 from qverdict.estimators.inspection import respond
+from qverdict.estimators.labels import fit_as_given
 from qverdict.metrics import Predictions, Scorer
 from qverdict.stats.sampling import Fold
 
@@ -35,18 +38,25 @@ class TuningSet:
     sample_weight: np.ndarray | None = None
     fewest_rows: float = math.inf
     """The size of the smallest training fold."""
+    given: Given | None = None
+    """The form of the user's target, for a model that may depend on it."""
 
     def fit(self, model: Any, rows: np.ndarray) -> Any:
         """Fit `model`, or the form of it that suits so many rows, and return it."""
         model = sized_for(model, len(rows), self.scorer.n_classes)
         X, y = take_rows(self.X, rows), self.y[rows]
+        if self.given is not None:
+            return fit_as_given(model, X, y, self.given, self._fit)
         if self.sample_weight is not None:
-            model.fit(X, y, sample_weight=self.sample_weight[rows])
-        elif self.scorer.metric.balanced:
+            return model.fit(X, y, sample_weight=self.sample_weight[rows])
+        self._fit(model, X, y)
+        return model
+
+    def _fit(self, model: Any, X: Any, y: Any) -> None:
+        if self.scorer.metric.balanced:
             fit_balanced(model, X, y, self.seed)
         else:
             model.fit(X, y)
-        return model
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +81,8 @@ class Proposal:
         """Train on the fold's training rows, and return what `answers` needs for its test rows."""
         model = self.model()
         usual = {name: model.get_params()[name] for name in self.shortcuts}
-        model = data.fit(model.set_params(**self.shortcuts), fold.train).set_params(**usual)
+        model = data.fit(model.set_params(**self.shortcuts), fold.train)
+        unwrapped(model).set_params(**usual)
         return respond(model, take_rows(data.X, fold.test), data.scorer.response)
 
     def answers(self, runs: Sequence[Any]) -> Answers:

@@ -26,7 +26,9 @@ Scalings = tuple[str | None, ...] | None
 class Recipe:
     search: Search = field(default_factory=Grid)
     scalings: Scalings = SCALINGS
-    """The scalings to try on the encoded table. None passes the DataFrame itself instead."""
+    """The scalings to try on the encoded table. None passes the table itself instead."""
+    as_given: bool = False
+    """The table is also tried just as the user gave it, as scikit-learn would pass it."""
     centred: bool = False
     """A regressor is to see its target standardised."""
     prescaled: Mapping[str, Any] = field(default_factory=dict)
@@ -48,7 +50,7 @@ def recipe_of(estimator: Any) -> Recipe:
     if any(isinstance(part, Pipeline) for part in parts_of(estimator).values()):
         return Recipe(scalings=None)
     # A subclass may mean something else by the same parameters, so it gets no search.
-    return _RECIPES.get(type(estimator), lambda _: Recipe())(estimator)
+    return _RECIPES.get(type(estimator), lambda _: Recipe(as_given=True))(estimator)
 
 
 def boosting_recipe(model: Any) -> Recipe:

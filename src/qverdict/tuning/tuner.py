@@ -1,11 +1,13 @@
 """Take a recipe through its scalings and stages, and fit the model that it chose."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
@@ -14,13 +16,15 @@ from sklearn.preprocessing import StandardScaler
 from qverdict.arrays import check_magnitude
 from qverdict.errors import InputError
 from qverdict.estimators.calibration import Calibration, fit_calibration
-from qverdict.estimators.fitting import sized_for, take_rows
+from qverdict.estimators.fitting import sized_for, take_rows, with_class_weights
+from qverdict.estimators.given import Given
+from qverdict.estimators.labels import needs_labels, with_codes
 from qverdict.estimators.open_settings import fill
 from qverdict.metrics import Predictions, Scorer
 from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
-from qverdict.records.trial import Candidate, best
+from qverdict.records.trial import AS_GIVEN, Candidate, best
 from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import Fold
 from qverdict.tuning.evaluator import Evaluator
@@ -46,6 +50,8 @@ class Tuner:
     min_columns: int = 0
     """The estimator needs this many columns, even where the rows lack some category."""
     sample_weight: np.ndarray | None = None
+    given: Given | None = None
+    """The form in which the user gave `X` and `y`."""
 
     def search(self, folds: InnerFolds) -> Racer:
         """Return the finished race. Its best candidate is the setting to fit."""
@@ -54,8 +60,13 @@ class Tuner:
             task = "classification" if self._has_classes else "regression"
             raise InputError(f"{type(self.estimator).__name__} is not a model for a {task}.")
         racer, search = Racer(self.recipe.budget), self.recipe.search
+        errors: list[Exception] = []
         with silenced():
             for scaling in self._scalings():
+                ran_as_given = any(c.scaling == AS_GIVEN for c in racer.candidates)
+                if scaling is None and ran_as_given and self._unscaled_is_as_given:
+                    continue
+                known_failures = dict(racer.failures)
                 try:
                     evaluator = self._evaluator(scaling, folds.sample, folds.of_sample)
                     if leaders := _ranked([c for c in racer.candidates if c.scaling]):
@@ -65,9 +76,14 @@ class Tuner:
                     racer.race(evaluator, proposals, search.finalists)
                 except (ValueError, ArithmeticError) as error:
                     racer.failures.setdefault(f"scaling={scaling!r}", error)
+                if scaling == AS_GIVEN and not any(c.scaling == AS_GIVEN for c in racer.candidates):
+                    # Many models cannot take gaps, text or a DataFrame, and that needs no note.
+                    refusals = [e for k, e in racer.failures.items() if k not in known_failures]
+                    errors += refusals if self._unscaled_is_as_given else []
+                    racer.failures = known_failures
             if not racer.candidates:
                 nothing = ValueError("no setting gave finite predictions")
-                raise next(iter(racer.failures.values()), nothing)
+                raise next(iter([*errors, *racer.failures.values()]), nothing)
             self._try_feature_weights(racer, folds)
             if len(folds.sample) < len(self.y):
                 self._confirm(racer, folds)
@@ -79,7 +95,9 @@ class Tuner:
         """Fit the setting and its preparation of the table to `rows`. Return its warnings too."""
         X, y = take_rows(self.X, rows), self.y[rows]
         steps: list[tuple[str, Any]] = []
-        if self.recipe.scalings is not None:
+        if candidate.scaling == AS_GIVEN:
+            steps = [("as given", self.given.table)] if self.given else []
+        elif self.recipe.scalings is not None:
             steps = [("table", self._encoder()), ("scale", self._scaler(candidate.scaling))]
         if candidate.per_feature:
             steps.append(("weights", FeatureWeights(self._has_classes)))
@@ -90,7 +108,12 @@ class Tuner:
         with silenced() as caught:
             for _, step in steps:
                 X = step.fit_transform(X, y)
-            model = TuningSet(X, y, self.scorer, seed=self.seed).fit(model, np.arange(len(y)))
+            data = TuningSet(X, y, self.scorer, seed=self.seed, given=self._own_labels)
+            model = data.fit(model, np.arange(len(y)))
+        if candidate.scaling == AS_GIVEN and isinstance(model, Pipeline):
+            model = copy(model)
+            model.steps = [*steps, *model.steps]
+            return model, caught
         return Pipeline([*steps, ("model", model)]) if steps else model, caught
 
     def held_out_scores(self, candidate: Candidate, folds: InnerFolds) -> HeldOut:
@@ -137,7 +160,9 @@ class Tuner:
 
     def _evaluator(self, scaling: str | None, rows: np.ndarray, folds: Sequence[Fold]) -> Evaluator:
         X, y, weights = self.X, self.y[rows], self.sample_weight
-        if self.recipe.scalings is not None:
+        if scaling == AS_GIVEN and self.given:
+            X = self.given.table.transform(X)
+        elif self.recipe.scalings is not None:
             X = self._scaler(scaling).fit(self._numbers, sample_weight=weights)
             X = X.transform(self._numbers)
         centre, spread = (self.y.mean(), self.y.std() or 1.0) if self._centres_target else (0, 1)
@@ -149,10 +174,19 @@ class Tuner:
             self.seed,
             None if weights is None else weights[rows],
             min(len(fold.train) for fold in folds),
+            self._own_labels,
         )
         return Evaluator(data, rows, folds, y, centre, spread)
 
     def _scalings(self) -> list[str | None]:
+        """Return the inputs to try. The user's own table comes before the unscaled one."""
+        scalings, recipe = self._recipe_scalings(), self.recipe
+        wanted = recipe.scalings is None or (recipe.as_given and self.components is None)
+        if self.given is None or not wanted or None not in scalings:
+            return scalings
+        return [*(scaling for scaling in scalings if scaling), AS_GIVEN, None]
+
+    def _recipe_scalings(self) -> list[str | None]:
         """Return the recipe's scalings, without the logarithm if no column is skewed."""
         if (scalings := self.recipe.scalings) is None:
             for name, column in self.X.select_dtypes(float).items():
@@ -170,7 +204,22 @@ class Tuner:
         model = fill(clone(self.estimator), random_state=self.seed)
         if self.recipe.scalings is not None and self.recipe.prescaled:
             model.set_params(**self.recipe.prescaled)
-        return fill(model, class_weight="balanced") if self.scorer.metric.balanced else model
+        if self.given and not self._own_labels:
+            model = with_codes(model, self.given.classes)
+        return with_class_weights(model) if self.scorer.metric.balanced else model
+
+    @cached_property
+    def _own_labels(self) -> Given | None:
+        """The form of the user's target, if the estimator is to get that instead of codes."""
+        grid = self.recipe.search.points
+        return self.given if self.given and needs_labels(self.estimator, grid) else None
+
+    @cached_property
+    def _unscaled_is_as_given(self) -> bool:
+        """The table needs no filling or encoding, or the estimator does that itself."""
+        X: pd.DataFrame = self.X
+        is_complete = (X.dtypes == float).all() and X.notna().all(axis=None)  # noqa: E721
+        return self.recipe.scalings is None or bool(is_complete)
 
     @cached_property
     def _numbers(self) -> np.ndarray:

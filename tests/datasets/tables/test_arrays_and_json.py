@@ -58,7 +58,7 @@ def test_one_of_several_sets_keeps_its_split(read):
     content = npz(**{"a/train": rows + 1, "a/test": rows, "b/train": rows[:7], "b/test": rows[7:]})
     with pytest.raises(InputError, match="sheet='a'"):
         read(content, "5")
-    data = read(content, "5", sheet="b", split="train_or_test")
+    data = read(content, "5", sheet="b")
     np.testing.assert_array_equal(data.X, X)
     assert data.test_fold.tolist() == [-1] * 7 + [0] * 3
 

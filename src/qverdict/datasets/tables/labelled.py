@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from qverdict.datasets.dataset import Dataset
+from qverdict.datasets.tables.array_layout import OWN_SPLIT
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.files import load_table
 from qverdict.datasets.tables.holdout import read_test_folds, read_times
@@ -43,7 +44,7 @@ def read_table(
     encoding: str | None = None,
     day_first: bool | None = None,
 ) -> Dataset:
-    """Read a CSV, TSV, Excel, Parquet, ARFF or libsvm file, compressed or not, as labelled rows.
+    """Read a CSV, TSV, Excel, Parquet, ARFF, libsvm, JSON, NumPy or MATLAB file as labelled rows.
 
     A column is given by its name, in any letter case, or by its position from 1.
 
@@ -70,7 +71,7 @@ def read_table(
     missing : sequence of str
         Further words or numbers that mean a missing cell.
     sheet : str, optional
-        A workbook's sheet, by name or position.
+        A workbook's sheet, by name or position. In a file of arrays, "FEATURES,LABELS".
     header_row : int, optional
         The line or row of the column names, from 1; 0 if there is none.
     decimal : {".", ","}, optional
@@ -112,6 +113,8 @@ def read_table(
 
     table = load(path, expect=_TARGET_NAMES if target is None else [target])
     notes = list(table.notes)
+    if OWN_SPLIT in table.cells and not (test or split or time):
+        split = OWN_SPLIT
     if target is None:
         target = _obvious_target(table)
         notes.append(f"Took {target!r} as the target ({option('target')} chooses another).")

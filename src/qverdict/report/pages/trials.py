@@ -10,7 +10,7 @@ from qverdict.metrics import METRICS
 from qverdict.metrics.ranking import hits
 from qverdict.records.comparison import ComparisonSummary, FinalModel, GramMaps, ModelScore
 from qverdict.records.summary import parse
-from qverdict.records.trial import Candidate, Outcome, first_pass
+from qverdict.records.trial import AS_GIVEN, Candidate, Outcome, first_pass
 from qverdict.report.pages.shared import Records
 from qverdict.report.parts import Chart, Image, Layer, Line, Points, Section, Table
 
@@ -21,7 +21,8 @@ _STEPS = np.linspace(0, 1, 201)
 _SCALINGS = {
     "standard": "standardised",
     "log": "logarithms",
-    None: "as given",
+    None: "unscaled",
+    AS_GIVEN: "as given",
     "per feature": "a width for each feature",
 }
 

@@ -1,0 +1,162 @@
+"""The form in which the user gave the table and its target, which other libraries' models get back.
+
+A comparison works on typed columns and on classes that are numbered from 0. A user's pipeline was
+written for the original: its column names, dtypes, labels and width.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from qverdict.datasets.tables.dates import EPOCH
+from qverdict.datasets.tables.table import name_columns
+from qverdict.storable import storable
+
+_PLAIN = (str, int, float)
+"""The types of cell that a model file can hold."""
+
+
+@storable("given-column")
+@dataclass(frozen=True)
+class GivenColumn:
+    """How to turn one typed column back into the user's."""
+
+    name: Any
+    source: str | None
+    """The name of the typed column. None if the comparison left the column out."""
+    dtype: str | None = None
+    """None leaves the typed column as it is, as for numbers that were written as text."""
+    cells: dict[str, Any] = field(default_factory=dict)
+    """The user's value for each category."""
+    categories: list[Any] | None = None
+    ordered: bool = False
+    blank: Any = 0.0
+    """What every row holds if the column was left out, so that no model can learn from it."""
+
+    @classmethod
+    def of(cls, name: Any, source: str, given: pd.Series, typed: pd.Series | None) -> Self:
+        dtype = str(given.dtype)
+        if typed is None:
+            if given.dtype.kind in "biufM":
+                constant = given.dtype.kind != "M" and given.nunique() == 1
+                return cls(name, None, dtype, blank=float(given.max()) if constant else 0.0)
+            first = given.dropna().tolist()[:1] if given.nunique() == 1 else []
+            return cls(name, None, blank=first[0] if first and _are_plain(first) else "")
+        if typed.dtype == float:
+            return cls(name, source, dtype if given.dtype.kind in "biufM" else None)
+        firsts = np.flatnonzero((typed.notna() & ~typed.duplicated()).to_numpy())
+        cells = dict(zip(typed.iloc[firsts], given.iloc[firsts].tolist(), strict=True))
+        categorical = isinstance(given.dtype, pd.CategoricalDtype)
+        categories = given.cat.categories.tolist() if categorical else None
+        if not _are_plain([*cells.values(), *(categories or ())]):
+            return cls(name, source)
+        return cls(name, source, dtype, cells, categories, categorical and given.cat.ordered)
+
+    def restored(self, X: pd.DataFrame) -> pd.Series:
+        column = pd.Series(self.blank, X.index) if self.source is None else X[self.source]
+        if self.dtype is None:
+            return column
+        if self.cells:
+            column = column.astype(object).map(self.cells)
+        if self.categories is not None:
+            return column.astype(pd.CategoricalDtype(self.categories, self.ordered))
+        dtype = pd.api.types.pandas_dtype(self.dtype)
+        if dtype.kind == "M":
+            moments = (EPOCH + pd.to_timedelta(column, "D")).dt.round("ms")
+            zone = getattr(dtype, "tz", None)
+            return moments.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else moments
+        # New rows may have gaps or fractions in a column of whole numbers.
+        present = column if isinstance(dtype, np.dtype) else column.dropna()
+        fits = dtype.kind not in "biu" or (present % 1 == 0).all()
+        return column.astype(dtype) if fits else column
+
+
+@storable("given-columns")
+@dataclass(eq=False, repr=False)
+class GivenColumns(TransformerMixin, BaseEstimator):
+    """Turns typed columns back into the user's DataFrame or array. It needs no fitting."""
+
+    columns: Sequence[GivenColumn]
+    as_array: bool = False
+
+    @classmethod
+    def of(cls, X: Any, features: pd.DataFrame) -> Self:
+        """`X` is the user's table, and `features` what a comparison made of it."""
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(X)
+        named = zip(column_names(X), frame.items(), strict=True)
+        columns = [
+            GivenColumn.of(name, source, given, features.get(source))
+            for source, (name, given) in named
+        ]
+        return cls(columns, frame is not X)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        return self
+
+    def transform(self, X: pd.DataFrame) -> Any:
+        rows = X.reset_index(drop=True)
+        table = pd.DataFrame({k: column.restored(rows) for k, column in enumerate(self.columns)})
+        if self.as_array:
+            return table.to_numpy()
+        return table.set_axis([column.name for column in self.columns], axis=1).set_axis(X.index)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Given:
+    """The form of the user's table and target."""
+
+    table: GivenColumns
+    names: Sequence[str]
+    """The comparison's name for each of the table's columns, those that it left out too."""
+    classes: Sequence[Any]
+    """The labels, or none in a regression."""
+    dtype: str | None = None
+    """The target's dtype, if it is one of NumPy's for numbers."""
+    series: str | None = None
+    """The target's name, if it was a Series."""
+    is_column: bool = False
+    """The target had the shape (n_rows, 1)."""
+
+    @classmethod
+    def of(cls, X: Any, y: Any, features: pd.DataFrame, classes: Sequence[Any]) -> Self:
+        values = np.asarray(y)
+        one_hot = values.ndim == 2 and values.shape[1] > 1
+        return cls(
+            GivenColumns.of(X, features),
+            column_names(X),
+            classes,
+            values.dtype.name if values.dtype.kind in "biuf" and not one_hot else None,
+            str(y.name) if isinstance(y, pd.Series) else None,
+            values.shape[1:] == (1,),
+        )
+
+    @property
+    def is_single(self) -> bool:
+        """The table's numbers had single precision, as PyTorch models expect."""
+        return {c.dtype for c in self.table.columns} & {"float32", "float64"} == {"float32"}
+
+    def target(self, y: np.ndarray, X: Any) -> Any:
+        """Return the user's target for the rows `X`, from its codes or values `y`."""
+        values = pd.Series(self.classes).to_numpy()[y] if self.classes else y
+        values = values.astype(self.dtype) if self.dtype else values
+        if self.series is not None and isinstance(X, pd.DataFrame):
+            return pd.Series(values, X.index, name=self.series)
+        return values[:, None] if self.is_column else values
+
+
+def column_names(X: Any) -> list[str]:
+    """Return the names that a comparison gives to the columns of a DataFrame or an array."""
+    if isinstance(X, pd.DataFrame):
+        return name_columns(X.columns)
+    return [f"x{k}" for k in range(np.shape(X)[1])]
+
+
+def _are_plain(values: Sequence[Any]) -> bool:
+    return all(isinstance(value, _PLAIN) for value in values)
