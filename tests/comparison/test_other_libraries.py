@@ -217,8 +217,7 @@ def test_a_pipeline_gets_every_column_with_its_dtype(rng):
             "unit": "mg",
             "count": rng.integers(0, 5, 150),
             "smokes": rng.random(150) < 0.5,
-            "born": pd.Timestamp("1960", tz="CET")
-            + pd.to_timedelta(rng.permutation(150), "h"),
+            "born": pd.Timestamp("1960", tz="CET") + pd.to_timedelta(rng.permutation(150), "h"),
             "grade": pd.Categorical(rng.choice([3, 20, 100], 150), [100, 20, 3], ordered=True),
             "visits": pd.array(rng.choice([1, 2, None], 150), dtype="Int64"),
             "town": rng.choice(["Ely", "Bath", None], 150),

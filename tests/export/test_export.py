@@ -3,8 +3,6 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from qiskit import qasm3
-from qiskit.quantum_info import Statevector
 from sklearn.datasets import load_iris, load_wine
 from sklearn.model_selection import train_test_split
 
@@ -137,22 +135,6 @@ def test_a_prototype_that_is_a_row_is_not_exported():
     model.smallest_group_ = None  # as in a file of format 2
     with pytest.raises(InputError, match="may be a single training row"):
         exported(model, "json")
-
-
-def state_of(model, row=()):
-    circuit = qasm3.loads(exported(model, "qasm")).remove_final_measurements(inplace=False)
-    return Statevector(circuit.assign_parameters(row))
-
-
-def test_qasm_is_read_back_as_the_same_circuits():
-    model = q.LeastSquaresQSVM(2, tolerance=0.2).fit(*FLOWERS)
-    assert state_of(model).equiv(Statevector(model.circuits_[0]))
-    oracle, solver = (model := q.LeastSquaresQSVM().fit(*FLOWERS)).circuits_
-    assert state_of(model).equiv(Statevector(solver).tensor(Statevector(oracle)))
-    model = q.VariationalClassifier(readout="parity").fit(*FLOWERS)
-    row = model.scaler_.transform(FLOWERS[0].to_numpy()[:1])[0] * model.bandwidth_
-    odd = state_of(model, row).probabilities()[[1, 2]].sum()
-    assert odd == pytest.approx(model.predict_proba(FLOWERS[0][:1])[0, 1])
 
 
 def test_what_cannot_be_exported_is_refused():

@@ -125,6 +125,11 @@ class ParametricCircuit:
         pairs = dict(zip(self.weights, values, strict=True))
         return self.circuit.assign_parameters(pairs, strict=False)
 
+    def on_inputs(self, inputs: Iterable[Any], weights: Iterable[float] = ()) -> QuantumCircuit:
+        """Return Qiskit's circuit with its weights bound, and other expressions as inputs."""
+        values = zip([*self.inputs, *self.weights], [*inputs, *weights], strict=True)
+        return self.circuit.assign_parameters(dict(values))
+
     def _hold(
         self,
         circuit: QuantumCircuit,

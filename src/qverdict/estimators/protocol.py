@@ -33,6 +33,21 @@ class Tags:
 
 
 @dataclass(frozen=True)
+class Runnable:
+    """All that a fitted estimator does between its scaling and its measurements, for an export."""
+
+    circuits: Callable[[np.ndarray], Sequence[QuantumCircuit]]
+    """Builds the circuits from an array of Qiskit parameters, one for each scaled feature."""
+    n_inputs: int = 0
+    values: Callable[[np.ndarray], np.ndarray] | None = None
+    """What the estimator itself measures for some rows, on the exact simulator."""
+    observables: Observables | None = None
+    """What is measured on each circuit. None stands for the overlaps of pairs of rows."""
+    scaler: Any = None
+    """Turns those rows into the scaled features."""
+
+
+@dataclass(frozen=True)
 class Description:
     """Facts about a fitted estimator, for reports, diagnostics and exports."""
 
@@ -50,6 +65,8 @@ class Description:
     """Turns those inputs into the angle of each gate that a feature enters."""
     observables: Observables | None = None
     """What it would read of its circuit without entanglement, if not every qubit."""
+    runnable: Runnable | None = None
+    """None if its circuits have no inputs."""
     gradient_variance: float | None = None
     losses: Sequence[float] = ()
     """Its training loss after each iteration."""

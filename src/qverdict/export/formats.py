@@ -1,26 +1,19 @@
 """The three exported forms of a model."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
-from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm3, transpile
-from sklearn.exceptions import NotFittedError
 
-from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.datasets.digits import RATIOS
-from qverdict.errors import InputError, check_choice
-from qverdict.estimators.inspection import describe
+from qverdict.errors import check_choice
 from qverdict.export.evaluation import figures
+from qverdict.export.qasm import qasm_program
 from qverdict.export.rule import rule_document
 from qverdict.files import as_json
-from qverdict.models.predictor import TablePredictor
 from qverdict.report.colours import colour_of
 
 FORMATS = ("json", "html", "qasm")
-
-_GATES = ["x", "h", "rx", "ry", "rz", "p", "cx", "cz", "cry", "u3"]
 
 
 def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -> str:
@@ -49,7 +42,7 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
     """
     check_choice("format", format, FORMATS)
     if format == "qasm":
-        return _qasm(model.model if isinstance(model, TablePredictor) else model)
+        return qasm_program(model)
     text = as_json(rule_document(model, held_out))
     if format == "json":
         return text + "\n"
@@ -62,31 +55,3 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
         figures=figures,
         colours=[*map(colour_of, range(len(rule["classes"])))],
     )
-
-
-def _qasm(model: Any) -> str:
-    """One program. Several circuits stand side by side, each on registers of its own."""
-    circuits = _circuits(model)
-    program = QuantumCircuit()
-    for number, circuit in enumerate(circuits):
-        name = f"{circuit.name}_{number}" if len(circuits) > 1 else "q"
-        if any(encodes_amplitudes(gate.operation) for gate in circuit.data):
-            raise InputError("OpenQASM cannot express an amplitude encoding of open inputs.")
-        qubits = QuantumRegister(circuit.num_qubits, name)
-        bits = ClassicalRegister(circuit.num_qubits, f"{name}_bits")
-        program.add_register(qubits, bits)
-        plain = transpile(
-            circuit.remove_final_measurements(inplace=False),
-            basis_gates=_GATES,
-            optimization_level=0,
-        )
-        program.compose(plain, qubits, inplace=True)
-        program.measure(qubits, bits)
-    return qasm3.dumps(program)
-
-
-def _circuits(model: Any) -> list[QuantumCircuit]:
-    with suppress(NotFittedError):
-        if circuits := list(describe(model).circuits):
-            return circuits
-    raise InputError(f"This {type(model).__name__} has no qubit circuit, or is not fitted.")

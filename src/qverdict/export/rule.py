@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from qverdict._version import __version__
 from qverdict.errors import COMMAND_LINE, InputError, option
 from qverdict.export.evaluation import from_card, on_rows
+from qverdict.export.scaling import encoded_inputs
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.least_squares.prototypes import PrototypeRule
 from qverdict.models.predictor import TablePredictor
@@ -152,13 +153,7 @@ def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:
     if encoder.means_:
         name = next(iter(encoder.means_))
         raise InputError(f"{name!r} has too many categories for an exported rule. Drop it.")
-    inputs: Inputs = [{"column": c, "fill": v} for c, v in encoder.fills_.items()]
-    inputs += [
-        {"column": column, "equals": category, "opposite": encoder.opposites_.get(column)}
-        for column, known in encoder.categories_.items()
-        for category in known
-    ]
-    knees = iter(scaler.knees_)
+    inputs, knees = encoded_inputs(encoder), iter(scaler.knees_)
     return [
         {**entry, "knee": next(knees) if logged else None, "centre": centre, "scale": scale}
         for entry, logged, centre, scale in zip(

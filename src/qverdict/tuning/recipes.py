@@ -69,8 +69,16 @@ def _open(model: Any, **values: Sequence) -> dict[str, Sequence]:
     return {name: each for name, each in values.items() if _has_default(model, name)}
 
 
+def logistic_penalty(C: float) -> dict[str, float]:
+    """Return the parameter that gives `LogisticRegression` this C. scikit-learn 1.10 renamed it."""
+    return {"alpha": 1 / C} if hasattr(linear_model.LogisticRegression(), "alpha") else {"C": C}
+
+
 def _linear(model: Any) -> Recipe:
-    return Recipe(RacingGrid(_open(model, C=(1.0, 0.1, 10.0, 0.01, 100.0))))
+    values = _open(model, C=(1.0, 0.1, 10.0, 0.01, 100.0))
+    if values and hasattr(model, "alpha"):
+        values = _open(model, alpha=tuple(1 / C for C in values["C"]))
+    return Recipe(RacingGrid(values))
 
 
 def _ridge(model: Any) -> Recipe:

@@ -32,13 +32,16 @@ def read_delimited(text: Text) -> Grid:
 
     # Unless it is strict, the reader lets an unclosed quote swallow the rows after it.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, wrapped, number = [], [], 1
+    rows, wrapped, blank, number = [], [], [], 1
+    last = max((k for k, line in enumerate(lines, 1) if line.strip(" \r\n")), default=0)
     try:
         for fields in reader:
             cells: list[Cell] = list(map(tidy, fields))
             if any(cells):
                 rows.append(Row(number, cells))
                 check_size(text.name, rows=len(rows) - MARGIN, columns=rows[-1].extent - MARGIN)
+            elif number <= last:
+                blank.append(number)
             if reader.line_num > number:
                 wrapped.append(number)
             number = reader.line_num + 1
@@ -49,7 +52,7 @@ def read_delimited(text: Text) -> Grid:
         ) from error
     source = f"{text.name} ({text.encoding} text separated by {_SEPARATORS[separator]})"
     notes = [f"Quoted text runs over several lines from line {listed(wrapped)}."] if wrapped else []
-    return Grid(rows, source, "line", separator in ", ", (*text.notes, *notes))
+    return Grid(rows, source, "line", separator in ", ", (*text.notes, *notes), tuple(blank))
 
 
 def _is_aligned_by_blanks(lines: list[str]) -> bool:

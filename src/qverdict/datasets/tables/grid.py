@@ -31,3 +31,5 @@ class Grid:
     unit: str
     point_is_decimal: bool
     notes: tuple[str, ...] = ()
+    blank_rows: tuple[int, ...] = ()
+    """The numbers of the rows with no filled cell. Empty lines that end a file are not rows."""

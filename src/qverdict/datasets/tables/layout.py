@@ -59,7 +59,12 @@ def find_table(grid: Grid, header_row: int | None = None) -> Table:
             if rows
         ),
     ]
-    return Table(cells, grid.unit, grid.point_is_decimal, (*notes, *grid.notes))
+    start = header.number if header else body[0].number
+    stop = footer[0].number if footer else float("inf")
+    others = {*grid.blank_rows, *(row.number for rows in skipped.values() for row in rows)}
+    inside = tuple(sorted(number for number in others if start < number < stop))
+    notes += grid.notes
+    return Table(cells, grid.unit, grid.point_is_decimal, tuple(notes), skipped_rows=inside)
 
 
 def _row_at(grid: Grid, number: int) -> Row | None:

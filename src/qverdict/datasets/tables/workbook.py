@@ -111,8 +111,11 @@ def _read_sheet(path: Path, book: CalamineWorkbook, name: str) -> Grid:
         if column == last_column and first in cells and 0 <= column - left < sheet.width:
             for n in range(first + 1, min(last + 1, top + sheet.height)):
                 cells[n][column - left] = cells[first][column - left]
-    rows = (Row(n + 1, row) for n, row in cells.items())
-    return Grid([row for row in rows if row.filled], source, "row", point_is_decimal=False)
+    rows = [Row(n + 1, row) for n, row in cells.items()]
+    blank = tuple(row.number for row in rows if not row.filled)
+    return Grid(
+        [row for row in rows if row.filled], source, "row", point_is_decimal=False, blank_rows=blank
+    )
 
 
 def _unpacked_size(path: Path) -> int:

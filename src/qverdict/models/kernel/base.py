@@ -111,7 +111,12 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
     def describe(self) -> Description:
         check_is_fitted(self, "solution_")
         found = self.kernel_.describe(self.support_vectors_.shape[1])
-        return replace(found, backend=self.backend_, inputs=self._inputs)
+        assert found.runnable is not None
+        measure: Any = found.runnable.values
+        runnable = replace(
+            found.runnable, scaler=self.scaler_, values=lambda X: measure(self._inputs(X))
+        )
+        return replace(found, backend=self.backend_, inputs=self._inputs, runnable=runnable)
 
     def make_kernel(self) -> QuantumKernel:
         """Return the kernel that the parameters describe, before a bandwidth is chosen."""

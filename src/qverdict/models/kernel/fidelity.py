@@ -19,7 +19,7 @@ from qverdict.circuits.sources import check_inputs, is_circuit, is_function, rea
 from qverdict.engine.spectrum import gate_angles
 from qverdict.errors import InputError, TooLargeError
 from qverdict.estimators.drawing import MOST_DRAWN_QUBITS, draw
-from qverdict.estimators.protocol import Description, EncodingModel, Tags
+from qverdict.estimators.protocol import Description, EncodingModel, Runnable, Tags
 from qverdict.limits import MAX_GRAM_ENTRIES, MAX_QUBITS
 from qverdict.models.kernel.gaussian_process import GaussianProcessKernel
 from qverdict.storable import storable
@@ -171,7 +171,12 @@ class QuantumKernel(
             kernel=kernel,
             inputs=lambda X: checked_rows(X, "X"),
             angles=lambda inputs: gate_angles(circuit.program, inputs * self.bandwidth),
+            runnable=copy(kernel).set_params(backend=None)._runnable(circuit),
         )
+
+    def _runnable(self, circuit: ParametricCircuit) -> Runnable:
+        bandwidth = np.asarray(self.bandwidth, dtype=float)
+        return Runnable(lambda x: [circuit.on_inputs(x * bandwidth)], len(circuit.inputs), self)
 
     def as_svm_params(self) -> dict[str, Any]:
         """Return the parameters that give a `QuantumSVC` or `QuantumSVR` exactly this kernel."""

@@ -1,13 +1,16 @@
 """The projected quantum kernel."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from qverdict.backends.protocol import Prepared
+from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.observables import Observables
 from qverdict.errors import check_positive
+from qverdict.estimators.protocol import Runnable
 from qverdict.models.kernel.fidelity import (
     QuantumKernel,
     check_gram_size,
@@ -66,6 +69,13 @@ class ProjectedKernel(QuantumKernel):
         check_gram_size(len(left), len(left if right is None else right))
         distances = state_distances(left, right)
         return decayed(distances, self.gamma, out=distances)
+
+    def _runnable(self, circuit: ParametricCircuit) -> Runnable:
+        return replace(
+            super()._runnable(circuit),
+            values=lambda X: self.bloch_vectors(X).reshape(len(X), -1),
+            observables=Observables.each("XYZ", range(circuit.program.n_qubits)),
+        )
 
     def _gram(self, prepared: Prepared, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         check_positive("gamma", self.gamma)

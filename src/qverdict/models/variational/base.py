@@ -22,7 +22,7 @@ from qverdict.errors import (
 )
 from qverdict.estimators.drawing import MOST_DRAWN_QUBITS, draw
 from qverdict.estimators.open_settings import is_auto, is_open
-from qverdict.estimators.protocol import Description, Tags
+from qverdict.estimators.protocol import Description, Runnable, Tags
 from qverdict.models.encoding import bounds_of, fit_scaler
 from qverdict.models.kernel.fidelity import checked_bandwidth
 from qverdict.models.variational.assembly import DEPTHS, Assembly, Parts
@@ -111,8 +111,23 @@ class VariationalModel(Tunable, Assembly):
             inputs=lambda X: network.inputs(self._scaled(X), self.weights_),
             angles=lambda inputs: gate_angles(self.circuit_.program, inputs, angles),
             observables=observables,
+            runnable=self._runnable(network, angles),
             gradient_variance=self.gradient_variance_,
             losses=self.loss_history_,
+        )
+
+    def _runnable(self, network: Network, angles: np.ndarray) -> Runnable:
+        def circuits(scaled: np.ndarray) -> list[Any]:
+            inputs = network.inputs(scaled * self.bandwidth_, self.weights_)
+            return [self.circuit_.on_inputs(inputs, angles)]
+
+        read = self.readout_.observables
+        return Runnable(
+            circuits,
+            self.n_features_in_ if self.input_layer_ else len(self.circuit_.inputs),
+            lambda X: network.values(self._scaled(X), self.weights_),
+            read if isinstance(read, Observables) else Observables.from_table(read),
+            self.scaler_,
         )
 
     def _drawing(self) -> Drawing:

@@ -1,5 +1,6 @@
 """Quantum kitchen sinks: a small fixed circuit as a source of random features."""
 
+from copy import copy
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
 from typing import Self
@@ -21,13 +22,13 @@ from qverdict.engine.angles import NO_WEIGHTS
 from qverdict.engine.observables import Observables
 from qverdict.errors import check_choice, check_count, check_positive
 from qverdict.estimators.open_settings import is_auto, is_open
-from qverdict.estimators.protocol import Description, EncodingModel, Tags
+from qverdict.estimators.protocol import Description, EncodingModel, Runnable, Tags
 from qverdict.models.encoding import fit_scaler
 from qverdict.models.probabilistic import ProbabilisticClassifierMixin
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.storable import storable
 from qverdict.training.training_set import ClassWeight, draw_seed, training_set
-from qverdict.tuning.recipes import Recipe, Tunable
+from qverdict.tuning.recipes import Recipe, Tunable, logistic_penalty
 from qverdict.tuning.search import RacingGrid
 
 _CIRCUITS_AT_ONCE = 2**19
@@ -106,7 +107,8 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, EncodingModel, Tunable, 
         with metered() as meter:
             features = self._features(rows)
         self.backend_, self.cost_ = resolve(self.backend).name, meter.total
-        linear = LogisticRegression(C=C, max_iter=500).fit(features, data.y, data.weights)
+        linear = LogisticRegression(max_iter=500, **logistic_penalty(float(C)))
+        linear.fit(features, data.y, data.weights)
         both = np.array([[0.0], [1.0]]) if len(self.classes_) == 2 else np.eye(len(self.classes_))
         self.coef_, self.intercept_ = both @ linear.coef_, both @ linear.intercept_
         return self
@@ -124,12 +126,24 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, EncodingModel, Tunable, 
 
     def describe(self) -> Description:
         check_is_fitted(self, "coef_")
+        n, circuit = self.n_qubits, _circuit(self.n_qubits, self.entanglement)
+        exact = copy(self).set_params(backend=None)
         return Description(
             backend=self.backend_,
-            circuits=[_circuit(self.n_qubits, self.entanglement).circuit],
+            circuits=[circuit.circuit],
             inputs=self._scaled,
-            angles=lambda rows: rows @ self.maps_ + self.offsets_,
+            angles=self._angles,
+            runnable=Runnable(
+                lambda x: [circuit.on_inputs(each) for each in self._angles(x).reshape(-1, n)],
+                len(self.maps_),
+                lambda X: exact._features(self._scaled(X)),
+                Observables.each("Z", range(n)),
+                self.scaler_,
+            ),
         )
+
+    def _angles(self, rows: np.ndarray) -> np.ndarray:
+        return rows @ self.maps_ + self.offsets_
 
     def _scaled(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "coef_")
@@ -142,7 +156,7 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, EncodingModel, Tunable, 
         )
         features = np.empty((len(rows), len(self.offsets_)))
         for part in gen_batches(len(rows), max(1, _CIRCUITS_AT_ONCE // self.n_episodes)):
-            angles = rows[part] @ self.maps_ + self.offsets_
+            angles = self._angles(rows[part])
             values = run.readout(angles.reshape(-1, n)).linearise(NO_WEIGHTS)[0]
             features[part] = values.reshape(angles.shape)
         return features

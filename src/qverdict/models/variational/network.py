@@ -26,7 +26,10 @@ class TanhLayer:
 
     def apply(self, X: np.ndarray, weights: np.ndarray) -> np.ndarray:
         table = weights.reshape(-1, self.n_outputs)
-        return np.pi / 2 * np.tanh(X @ table[:-1] + table[-1])
+        sums = X @ table[:-1] + table[-1]
+        if sums.dtype == object:  # Qiskit's parameters, which have an exp and no tanh
+            return np.pi / 2 - np.pi / (np.exp(2 * sums) + 1)
+        return np.pi / 2 * np.tanh(sums)
 
     def gradient(self, X: np.ndarray, outputs: np.ndarray, by_output: np.ndarray) -> np.ndarray:
         by_sum = by_output.reshape(outputs.shape) * (np.pi / 2 - outputs**2 * (2 / np.pi))
