@@ -8,12 +8,15 @@ from qiskit.circuit import AnnotatedOperation, Parameter, ParameterVector, Power
 from qiskit.circuit import library as lib
 from qiskit.quantum_info import SparsePauliOp, random_unitary
 from qiskit.transpiler import CouplingMap
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 import qverdict as q
 from qverdict.circuits.qasm import read_qasm
 from qverdict.circuits.qasm_syntax import parse
 from qverdict.circuits.sources import read_circuit
 from qverdict.errors import InputError, TooLargeError
+from qverdict.export import exported
 from qverdict.limits import MAX_QASM_BYTES
 
 pytestmark = pytest.mark.filterwarnings(
@@ -71,6 +74,9 @@ def test_a_random_circuit_gives_one_kernel_in_every_form(
     assert "gate " in defined
     inlined = qasm3.dumps(plain)
     assert "gate " not in inlined
+    model = make_pipeline(QuantumKernel(circuit, bandwidth=2), SVC(kernel="precomputed"))
+    written = exported(model.fit(ROWS[:, :3], [0, 1, 0, 1]), "qasm")
+    assert_kernel(saved(written), circuit.assign_parameters([2 * each for each in x]))
     for source in (circuit, saved(defined), saved(inlined), saved(circuit)):
         assert_kernel(source, circuit)
 

@@ -96,5 +96,5 @@ def test_the_families_are_balanced_and_seeded(name):
 
 def test_advice_that_names_an_option_says_how_a_study_gives_it(tmp_path):
     (path := tmp_path / "t.csv").write_text("a,b,c\n1.5,2.5,3.5\n4.5,5.5,6.5\n")
-    with pytest.raises(InputError, match=r"--target.*an option is a key of the entry"):
+    with pytest.raises(InputError, match=r"`target`.*an option is a key of the entry"):
         run_study({"data": [str(path)], "models": ["logistic"]})

@@ -114,6 +114,8 @@ def _pipeline(model: Pipeline, X: Any, response: Response) -> Predictions:
 
 @respond.register
 def _adapted(model: Adapted, X: Any, response: Response) -> Predictions:
+    if response != "labels" and not model.signs[1]:
+        response = "scores" if model.signs[0] else "labels"
     return model.translated(respond(model.estimator, model.inputs(X), response))
 
 

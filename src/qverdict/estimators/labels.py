@@ -5,6 +5,7 @@ so they get the codes. Any other estimator may depend on the labels, such as -1 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -19,6 +20,7 @@ from qverdict.estimators.given import Given
 from qverdict.estimators.inspection import respond
 from qverdict.estimators.open_settings import parts_of
 from qverdict.estimators.protocol import NativeModel
+from qverdict.metrics import Predictions
 from qverdict.stats.sampling import stratified_sample
 
 _TRANSLATED = ("class_weight", "constant", "positive_class")
@@ -87,12 +89,21 @@ def _verified(model: Adapted, X: Any, y: np.ndarray) -> Adapted:
         columns = [own.index(model.labels[code]) for code in seen]
         model = replace(model, columns=None if columns == list(range(len(own))) else columns)
     rows = stratified_sample(y, max(_PROBE_ROWS, 2 * len(seen)), np.random.default_rng(0))
-    with metered(alone=True):
-        found = respond(model, take_rows(X, rows), "probabilities")
-    predicted = found.labels[:, None] == seen
-    signs = _sign(found.scores, predicted), _sign(found.probabilities, predicted)
+    model, found = _working(model, take_rows(X, rows))
+    predicted, (scores, chances) = found.labels[:, None] == seen, model.signs
+    signs = scores * _sign(found.scores, predicted), chances * _sign(found.probabilities, predicted)
     # Of more than two classes, probabilities that fall with their class cannot be turned.
     return replace(model, signs=(signs[0], 0 if signs[1] < 0 and len(seen) > 2 else signs[1]))
+
+
+def _working(model: Adapted, X: Any) -> tuple[Adapted, Predictions]:
+    """Return the model without any method that fails, as an inherited one may; and its answers."""
+    with metered(alone=True):
+        for signs in ((1, 1), (1, 0)):
+            with suppress(Exception):  # a user's estimator may raise anything
+                usable = replace(model, signs=signs)
+                return usable, respond(usable, X, "probabilities")
+        return replace(model, signs=(0, 0)), respond(model, X, "labels")
 
 
 def _sign(values: np.ndarray | None, predicted: np.ndarray) -> int:
