@@ -74,7 +74,7 @@ def test_a_random_circuit_gives_one_kernel_in_every_form(
     assert "gate " in defined
     inlined = qasm3.dumps(plain)
     assert "gate " not in inlined
-    model = make_pipeline(QuantumKernel(circuit, bandwidth=2), SVC(kernel="precomputed"))
+    model = make_pipeline(q.QuantumKernel(circuit, bandwidth=2), SVC(kernel="precomputed"))
     written = exported(model.fit(ROWS[:, :3], [0, 1, 0, 1]), "qasm")
     assert_kernel(saved(written), circuit.assign_parameters([2 * each for each in x]))
     for source in (circuit, saved(defined), saved(inlined), saved(circuit)):
