@@ -67,3 +67,68 @@ def test_types_shapes_and_copies():
         assert torch.equal(other(rows), layer(rows))
     with pytest.raises(InputError, match="3 real inputs"):
         layer(torch.rand(4, 2))
+
+
+def test_it_returns_what_a_qnode_returns():
+    @qml.qnode(qml.device("default.qubit", wires=3))
+    def node(inputs, weights):
+        qml.AmplitudeEmbedding(inputs[:, :3], [2, 0], pad_with=0.3)
+        qml.RY(qml.math.tanh(weights[0] * inputs[:, 3]), 1)
+        qml.ctrl(qml.RX, [0, 1])(weights[1], 2)
+        return [qml.probs([2, 1]), qml.expval(qml.Projector([1], 0))]
+
+    layer = QuantumLayer(node, n_inputs=4, weight_shapes={"weights": 2}).double()
+    inputs = torch.tensor([[1, -2, 3, 0], [0.5, 0, -1, 4000], [-1, 1, 2, 0.3]], dtype=torch.double)
+    arguments = inputs.requires_grad_(), layer.weight
+    ours, theirs = (
+        (out, *torch.autograd.grad((out**2).sum(), arguments))
+        for out in (layer(inputs), torch.column_stack(node(*arguments)))
+    )
+    torch.testing.assert_close(ours, theirs)
+
+
+@pytest.mark.parametrize(
+    ("returned", "name"), [(qml.state, "qml.state"), (lambda: qml.var(qml.X(0)), "qml.var")]
+)
+def test_no_measurement_becomes_z(returned, name):
+    node = qml.QNode(lambda x: (qml.RY(x[0], 0), returned())[1], qml.device("default.qubit", 1))
+    with pytest.raises(InputError, match=name):
+        QuantumLayer(node)
+    torch.testing.assert_close(QuantumLayer(node, "X")(torch.ones(1)), torch.ones(1).sin())
+
+
+@pytest.mark.parametrize("name", ["sweep", "amplitudes"])
+def test_function_transforms_equal_autograd(name):
+    layer = QuantumLayer(CIRCUITS[name]).double()
+    rows, weight = torch.rand(3, layer.in_features, dtype=torch.double), layer.weight.detach()
+    grad, vmap, both = torch.func.grad, torch.func.vmap, (0, 1)
+
+    def outputs(rows, weight):
+        return torch.func.functional_call(layer, {"weight": weight}, rows)
+
+    def total(rows, weight):
+        return outputs(rows, weight).sum()
+
+    by_rows, by_weight = torch.autograd.functional.jacobian(outputs, (rows, weight))
+    summed, weights = (by_rows.sum(both), by_weight.sum(both)), torch.stack([weight, 2 * weight])
+    for found, expected in (
+        (torch.func.jacrev(outputs, both)(rows, weight), (by_rows, by_weight)),
+        (grad(total, both)(rows, weight), summed),
+        (grad(lambda r: vmap(total, (1, None))(r.T, weight).sum())(rows), summed[0]),
+        (vmap(grad(total, 1), (0, None))(rows, weight), by_weight.sum(1)),
+        (vmap(outputs, (None, 0))(rows, weights)[1], outputs(rows, 2 * weight)),
+    ):
+        torch.testing.assert_close(found, expected)
+
+
+def test_second_derivatives_raise():
+    layer, row = QuantumLayer(CIRCUITS["sweep"]), torch.rand(3)
+
+    def by_weight(weight):
+        return torch.func.functional_call(layer, {"weight": weight}, row).sum()
+
+    for function, at in ((lambda row: layer(row).sum(), row), (by_weight, layer.weight.detach())):
+        with pytest.raises(RuntimeError, match="no second derivatives"):
+            torch.autograd.functional.hessian(function, at)
+        with pytest.raises(RuntimeError, match="no second derivatives"):
+            torch.func.jacrev(torch.func.grad(function))(at)

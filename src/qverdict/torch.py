@@ -1,6 +1,7 @@
 """A circuit as a PyTorch layer. It needs the extra ``torch``."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from qverdict.backends.measurement import Measurement
 from qverdict.circuits.observables import read_observables
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.sources import is_function, read_circuit
+from qverdict.engine.derivatives import Pullback
 from qverdict.engine.observables import Observables
 from qverdict.errors import InputError, require
 
@@ -25,7 +27,7 @@ class QuantumLayer(torch.nn.Module):
     """A batch of inputs in, expectations out, with adjoint gradients for inputs and weights.
 
     The circuit runs on the CPU in double precision, and the result has the inputs' type and
-    device. There are no second derivatives.
+    device. ``torch.func.grad``, ``jacrev`` and ``vmap`` work. A second derivative raises an error.
 
     Parameters
     ----------
@@ -33,7 +35,8 @@ class QuantumLayer(torch.nn.Module):
         In any form that `QuantumKernel` takes. Parameters named x are inputs and the others are
         weights, unless a `ParametricCircuit` says otherwise.
     observables : str, SparsePauliOp or a list of them, optional
-        By default those of the circuit, or else Z on each measured qubit.
+        By default those of the circuit, or else Z on each measured qubit. For a QNode, the outputs
+        are the values of its ``qml.expval`` and ``qml.probs``, joined in the order of its return.
     n_inputs : int, optional
         For a QNode or a function. A QNode's default is the number of its device's wires.
     weight_shapes : dict, optional
@@ -70,9 +73,15 @@ class QuantumLayer(torch.nn.Module):
     ) -> None:
         super().__init__()
         self.circuit = own = _read(circuit, n_inputs, weight_shapes)
-        self.observables = own.observables or Observables.each("Z", own.measured)
         if observables is not None:
             self.observables = read_observables(observables, own.numberings)
+        elif own.observables is None and _device(circuit) is not None:
+            raise InputError(
+                "The QNode returns qml.state, qml.sample or qml.counts, and a layer gives "
+                "expectations. Return qml.expval or qml.probs, or give observables."
+            )
+        else:
+            self.observables = own.observables or Observables.each("Z", own.measured)
         self.backend = resolve(backend)
         self.in_features, self.out_features = len(own.inputs), len(self.observables)
         self.weight = torch.nn.Parameter(torch.empty(len(own.weights)).uniform_(-np.pi, np.pi))
@@ -87,47 +96,109 @@ class QuantumLayer(torch.nn.Module):
         # PyTorch's seed governs the shots too.
         seed = int(torch.randint(2**31, ())) if self.backend.shots else None
         measurement = Measurement(self.backend, self.circuit, self.observables, seed)
-        return _Expectations.apply(inputs, self.weight, measurement, self.out_features)
+        call = _Call(measurement, self.out_features, inputs.requires_grad)
+        # A later change in place does not reach these copies, which the backward pass reads.
+        return _Expectations.apply(call, inputs.clone(), self.weight.clone())
 
     def extra_repr(self) -> str:
         return f"{self.circuit!r}, in_features={self.in_features}, out_features={self.out_features}"
 
 
+class _Call:
+    """One call of a layer. It keeps the latest simulation, which the backward pass uses again."""
+
+    def __init__(self, measurement: Measurement, n_outputs: int, by_inputs: bool) -> None:
+        self._measurement, self._n_outputs, self._by_inputs = measurement, n_outputs, by_inputs
+        self._arguments: tuple[np.ndarray, ...] = ()
+
+    def linearise(self, inputs: Any, weight: Any, by_inputs: bool) -> tuple[np.ndarray, Pullback]:
+        rows = _array(inputs).reshape(inputs.shape[:-1].numel(), inputs.shape[-1])
+        weights = _array(weight)
+        if not len(rows):
+            return np.empty((0, self._n_outputs)), lambda _: np.zeros(len(weights))
+        same = self._arguments and all(map(np.array_equal, self._arguments, (rows, weights)))
+        if not same or (by_inputs and not self._by_inputs):
+            self._arguments, self._by_inputs = (rows, weights), by_inputs or self._by_inputs
+            self._result = self._measurement.readout(rows, self._by_inputs).linearise(weights)
+        return self._result
+
+
 class _Expectations(torch.autograd.Function):
     @staticmethod
-    def forward(
-        ctx: Any, inputs: Any, weight: Any, measurement: Measurement, n_outputs: int
-    ) -> Any:
-        rows = _copied(inputs).reshape(inputs.shape[:-1].numel(), inputs.shape[-1])
-        values, ctx.pullback = np.empty((0, n_outputs)), lambda _: np.zeros(len(weight))
-        if len(rows):
-            readout = measurement.readout(rows, ctx.needs_input_grad[0])
-            values, ctx.pullback = readout.linearise(_copied(weight))
-        ctx.likes = [(each.shape, each.dtype, each.device) for each in (weight, inputs)]
+    def forward(call: _Call, inputs: Any, weight: Any) -> Any:
+        values, _ = call.linearise(inputs, weight, by_inputs=False)
         dtype = (inputs if inputs.is_floating_point() else weight).dtype
-        return _tensor(values, (*inputs.shape[:-1], n_outputs), dtype, inputs.device)
+        shape = (*inputs.shape[:-1], values.shape[1])
+        return torch.tensor(values.reshape(shape), dtype=dtype, device=inputs.device)
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
+    def setup_context(ctx: Any, inputs: tuple, output: Any) -> None:
+        ctx.call = inputs[0]
+        ctx.save_for_backward(*inputs[1:])
+
+    @staticmethod
     def backward(ctx: Any, cotangent: Any) -> Any:
-        gradient = ctx.pullback(_copied(cotangent).reshape(-1, cotangent.shape[-1]))
-        (size,) = ctx.likes[0][0]
-        by_inputs = _tensor(gradient[size:], *ctx.likes[1]) if ctx.needs_input_grad[0] else None
-        return by_inputs, _tensor(gradient[:size], *ctx.likes[0]), None, None
+        by_inputs = ctx.needs_input_grad[1]
+        gradients = _Gradients.apply(ctx.call, by_inputs, cotangent, *ctx.saved_tensors)
+        return None, gradients[1] if by_inputs else None, gradients[0]
+
+    @staticmethod
+    def vmap(info: Any, axes: tuple, call: _Call, inputs: Any, weight: Any) -> Any:
+        if axes[2] is None:
+            return _Expectations.apply(call, inputs.movedim(axes[1], 0), weight), 0
+        return torch.stack(_each(_Expectations, info, axes, (call, inputs, weight))), 0
 
 
-def _copied(tensor: Any) -> np.ndarray:
-    """Copy a tensor, so that a later change in place does not reach the backward pass."""
-    return tensor.detach().to("cpu", torch.float64, copy=True).numpy()
+class _Gradients(torch.autograd.Function):
+    """The backward pass, as a node of the graph, so that a second derivative is not taken as 0."""
+
+    @staticmethod
+    def forward(call: _Call, by_inputs: bool, cotangent: Any, inputs: Any, weight: Any) -> Any:
+        values, pullback = call.linearise(inputs, weight, by_inputs)
+        gradient = pullback(_array(cotangent).reshape(values.shape))
+        parts = np.split(gradient, [len(weight)])
+        return tuple(
+            torch.tensor(part.reshape(like.shape), dtype=like.dtype, device=like.device)
+            for part, like in zip(parts, (weight, inputs) if by_inputs else (weight,), strict=False)
+        )
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: tuple, output: Any) -> None:
+        """Keep nothing. ``torch.func`` requires this method."""
+
+    @staticmethod
+    def backward(ctx: Any, *cotangents: Any) -> Any:
+        raise NotImplementedError(
+            "QuantumLayer has no second derivatives. Take finite differences of its gradients."
+        )
+
+    @staticmethod
+    def vmap(info: Any, axes: tuple, *arguments: Any) -> Any:
+        parts = zip(*_each(_Gradients, info, axes, arguments), strict=True)
+        return tuple(map(torch.stack, parts)), 0
 
 
-def _tensor(values: np.ndarray, shape: Any, dtype: Any, device: Any) -> Any:
-    return torch.from_numpy(np.ascontiguousarray(values).reshape(shape)).to(device, dtype)
+def _each(function: Any, info: Any, axes: tuple, arguments: tuple) -> list[Any]:
+    """Apply a function to each element of a batch of ``torch.func.vmap`` in turn."""
+    pairs = list(zip(arguments, axes, strict=True))
+    return [
+        function.apply(*(each if axis is None else each.select(axis, k) for each, axis in pairs))
+        for k in range(info.batch_size)
+    ]
+
+
+def _array(tensor: Any) -> np.ndarray:
+    return tensor.detach().to("cpu", torch.float64).contiguous().numpy()
+
+
+def _device(source: Any) -> Any:
+    """Return the device of a QNode or of a ``functools.partial`` of one, and otherwise None."""
+    return getattr(source.func if isinstance(source, partial) else source, "device", None)
 
 
 def _read(source: Any, n_inputs: int | None, weight_shapes: Any) -> ParametricCircuit:
     if is_function(source):
-        n_inputs = n_inputs or len(getattr(getattr(source, "device", None), "wires", None) or ())
+        n_inputs = n_inputs or len(getattr(_device(source), "wires", None) or ())
         if not n_inputs:
             raise InputError("Give n_inputs, the width at which to call the circuit's function.")
         if weight_shapes:

@@ -1,6 +1,7 @@
 """Observables as users write them, and the bases in which a device would measure them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from qiskit.exceptions import QiskitError
@@ -9,6 +10,26 @@ from qiskit.quantum_info import SparseObservable, SparsePauliOp
 from qverdict.circuits.qubits import Numbering
 from qverdict.engine.observables import Observables, Term
 from qverdict.errors import InputError
+from qverdict.storable import storable
+
+
+@storable("unreadable")
+@dataclass(frozen=True, eq=False)
+class Unreadable(Observables):
+    """Stands for a circuit's measurements that are no Pauli sums, such as a variance.
+
+    A kernel needs only the circuit's state, so the refusal waits until a model counts the
+    observables, or tests whether there are any.
+    """
+
+    reason: str
+
+    @classmethod
+    def because(cls, reason: str) -> "Unreadable":
+        return cls(0, (), reason)
+
+    def __len__(self) -> int:
+        raise InputError(self.reason)
 
 
 def read_observables(given: Any, numberings: Sequence[Numbering]) -> Observables:
