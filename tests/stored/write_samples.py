@@ -1,6 +1,7 @@
 """python write_samples.py FOLDER saves one model of each kind, with the values that it gives.
 
 It makes the samples of a new format, and those that `make test-oldest` opens after an upgrade.
+With --results, it also writes a results folder of each kind and an exported rule beside FOLDER.
 """
 
 import json
@@ -11,7 +12,9 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from qiskit.circuit.library import zz_feature_map
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_iris
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import GridSearchCV
@@ -22,6 +25,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 import qverdict
+from qverdict.export import exported
 
 X, y = load_iris().data[::3, 1:3], load_iris().target[::3]
 QUICK = {"folds": 2, "repeats": 1, "n_jobs": 1, "timeout": None}
@@ -52,6 +56,43 @@ def write_samples(folder):
     (folder / "expected.json").write_text(json.dumps(expected, default=np.ndarray.tolist))
 
 
+def write_results(folder):
+    rng, rows = np.random.default_rng(0), np.arange(36)
+    table = pd.DataFrame({"bed": np.array(["a", "b"])[rows % 2], "length": 1.5 + 2.3 * (rows % 3)})
+    table = table.assign(
+        length=table["length"] + rng.normal(0, 0.2, 36), width=rng.normal(3, 1, 36)
+    )
+    labels = np.array(["x", "y", "z"])[rows % 3]
+    # A search with a scorer gets the labels themselves, and a pipeline gets the user's table.
+    search = GridSearchCV(SVC(), {"C": [1]}, scoring="accuracy", cv=2)
+    mine = make_pipeline(make_column_transformer(("passthrough", ["length"])), search)
+    qverdict.compare(table, labels, ["qsvm", ("mine", mine)], out=folder / "comparison", **QUICK)
+    one_split = {"cv": [(rows[:24], rows[24:])], "refit": False, "n_jobs": 1}
+    qverdict.compare(table, labels, ["ls-qsvm", "logistic"], out=folder / "holdout", **one_split)
+    series = pd.Series(50 + rng.normal(size=60).cumsum(), pd.date_range("2020", periods=60))
+    qverdict.forecast(series, models=["qbmlp", "naive"], horizon=2, out=folder / "forecast")
+    study = {
+        "data": ["iris"],
+        "models": ["ls-qsvm", "logistic"],
+        "protocol": {"folds": 2, "repeats": 1},
+    }
+    qverdict.run_study(study, out=folder / "study")
+    numbers, two = table[["length", "width"]], np.where(labels == "x", "x", "other")
+    result = qverdict.compare(numbers, two, ["ls-qsvm", "logistic"], **QUICK)
+    (folder / "rule").mkdir()
+    (folder / "rule/rule.json").write_text(exported(result.best("quantum"), "json"))
+    rule, logistic = (result.best(side).predict(numbers) for side in ("quantum", "classical"))
+    numbers.assign(rule=rule, logistic=logistic).to_csv(folder / "rule/rows.csv", index=False)
+    for path in folder.glob("*/*"):  # A report is rebuilt from the rest.
+        if path.suffix not in (".json", ".jsonl", ".qv") and path.name not in (
+            "models",
+            "rows.csv",
+        ):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     write_samples(Path(sys.argv[1]))
+    if "--results" in sys.argv:
+        write_results(Path(sys.argv[1]).parent)
