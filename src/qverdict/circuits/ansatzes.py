@@ -12,8 +12,9 @@ from qiskit.circuit import Parameter, ParameterVector
 
 from qverdict.circuits.feature_maps import ENTANGLEMENTS, coupled_pairs
 from qverdict.circuits.lowering import natural_order
+from qverdict.circuits.names import INPUT_NAMES, stem
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.circuits.roles import INPUT_NAMES, stem, with_roles
+from qverdict.circuits.roles import with_roles
 from qverdict.circuits.separable import without_entanglement
 from qverdict.circuits.sources import FORMS, Source, is_function, read_file
 from qverdict.errors import InputError, check_choice, check_count

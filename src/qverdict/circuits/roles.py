@@ -7,16 +7,9 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Parameter
 
 from qverdict.circuits.lowering import natural_order
+from qverdict.circuits.names import INPUT_NAMES, WEIGHT_NAMES, stem
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.errors import InputError
-
-INPUT_NAMES = ("x", "input", "inputs", "feature", "features", "data")
-WEIGHT_NAMES = ("w", "weight", "weights", "θ", "theta", "thetas", "param", "params")
-
-
-def stem(name: str) -> str:
-    """Return a parameter's name without its index: x for x[3], x3 and OpenQASM's _x_3_."""
-    return re.sub(r"[\W\d_]+", "", name).lower()
 
 
 def weights_of(circuit: QuantumCircuit) -> list[Parameter]:

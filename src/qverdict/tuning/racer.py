@@ -36,6 +36,8 @@ class Racer:
     """The predictions of each of `candidates`."""
     failures: dict[str, Exception] = field(default_factory=dict)
     """The errors of the proposals that failed, by their labels."""
+    refusals: list[Exception] = field(default_factory=list)
+    """The errors on the user's own table, which count only if every other input fails too."""
     out_of_budget: bool = False
     """The budget kept some proposal from starting."""
     _spent: int = 0

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
@@ -60,30 +59,15 @@ class Tuner:
             task = "classification" if self._has_classes else "regression"
             raise InputError(f"{type(self.estimator).__name__} is not a model for a {task}.")
         racer, search = Racer(self.recipe.budget), self.recipe.search
-        errors: list[Exception] = []
         with silenced():
             for scaling in self._scalings():
                 ran_as_given = any(c.scaling == AS_GIVEN for c in racer.candidates)
-                if scaling is None and ran_as_given and self._unscaled_is_as_given:
-                    continue
-                known_failures = dict(racer.failures)
-                try:
-                    evaluator = self._evaluator(scaling, folds.sample, folds.of_sample)
-                    if leaders := _ranked([c for c in racer.candidates if c.scaling]):
-                        proposals = search.refine(self._model, evaluator.data, leaders, 2)
-                    else:
-                        proposals = search.explore(self._model, evaluator.data)
-                    racer.race(evaluator, proposals, search.finalists)
-                except (ValueError, ArithmeticError) as error:
-                    racer.failures.setdefault(f"scaling={scaling!r}", error)
-                if scaling == AS_GIVEN and not any(c.scaling == AS_GIVEN for c in racer.candidates):
-                    # Many models cannot take gaps, text or a DataFrame, and that needs no note.
-                    refusals = [e for k, e in racer.failures.items() if k not in known_failures]
-                    errors += refusals if self._unscaled_is_as_given else []
-                    racer.failures = known_failures
+                if not (scaling is None and ran_as_given and self._unscaled_is_as_given):
+                    self._try_scaling(racer, scaling, folds)
             if not racer.candidates:
-                nothing = ValueError("no setting gave finite predictions")
-                raise next(iter([*errors, *racer.failures.values()]), nothing)
+                # The error on the user's own table is the one that scikit-learn would raise.
+                errors = [*racer.refusals, *racer.failures.values()]
+                raise next(iter(errors), ValueError("no setting gave finite predictions"))
             self._try_feature_weights(racer, folds)
             if len(folds.sample) < len(self.y):
                 self._confirm(racer, folds)
@@ -135,6 +119,23 @@ class Tuner:
 
     def _proposal(self, candidate: Candidate) -> Proposal:
         return Proposal(self._model, self.recipe.search.params_of(candidate))
+
+    def _try_scaling(self, racer: Racer, scaling: str | None, folds: InnerFolds) -> None:
+        search, known, n_finished = self.recipe.search, dict(racer.failures), len(racer.candidates)
+        try:
+            evaluator = self._evaluator(scaling, folds.sample, folds.of_sample)
+            if leaders := _ranked([c for c in racer.candidates if c.scaling]):
+                proposals = search.refine(self._model, evaluator.data, leaders, 2)
+            else:
+                proposals = search.explore(self._model, evaluator.data)
+            racer.race(evaluator, proposals, search.finalists)
+        except (ValueError, ArithmeticError) as error:
+            racer.failures.setdefault(f"scaling={scaling!r}", error)
+        if scaling == AS_GIVEN and len(racer.candidates) == n_finished:
+            # Many models cannot take gaps, text or a DataFrame, and that needs no note.
+            if self._unscaled_is_as_given:
+                racer.refusals = [e for label, e in racer.failures.items() if label not in known]
+            racer.failures = known
 
     def _try_feature_weights(self, racer: Racer, folds: InnerFolds) -> None:
         """Offer the best kernels a width for each feature, on the best scaling."""
@@ -217,7 +218,7 @@ class Tuner:
     @cached_property
     def _unscaled_is_as_given(self) -> bool:
         """The table needs no filling or encoding, or the estimator does that itself."""
-        X: pd.DataFrame = self.X
+        X = self.X
         is_complete = (X.dtypes == float).all() and X.notna().all(axis=None)  # noqa: E721
         return self.recipe.scalings is None or bool(is_complete)
 

@@ -1,7 +1,6 @@
 """Call a user's QNode or quantum function, on symbols or on numbers, and record its tapes."""
 
 import inspect
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,9 +10,8 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
+from qverdict.circuits.names import INPUT_NAMES, stem
 from qverdict.errors import InputError
-
-_ROW_NAME = re.compile(r"(x|inputs?|features?|data|row)[_\d]*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -65,7 +63,8 @@ def _row_name(
     named = {n: p for n, p in parameters.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     free = [name for name in named if name not in weights and name not in bound]
     needed = [name for name in free if named[name].default is inspect.Parameter.empty]
-    rows = [*filter(_ROW_NAME.fullmatch, [*needed, *free]), *needed, *free]
+    likely = [name for name in (*needed, *free) if stem(name) in (*INPUT_NAMES, "row")]
+    rows = [*likely, *needed, *free]
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     others = [name for name in needed if name != rows[0]]
     if others or not rows or (weights.keys() - named.keys() and not takes_any):
