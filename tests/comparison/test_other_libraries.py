@@ -17,6 +17,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier, StackingClassifier
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import (
     FixedThresholdClassifier,
@@ -220,6 +221,10 @@ def test_a_pipeline_gets_every_column_with_its_dtype(rng):
             "born": pd.Timestamp("1960", tz="CET") + pd.to_timedelta(rng.permutation(150), "h"),
             "grade": pd.Categorical(rng.choice([3, 20, 100], 150), [100, 20, 3], ordered=True),
             "visits": pd.array(rng.choice([1, 2, None], 150), dtype="Int64"),
+            "ward": rng.choice(["1", "2", "30"], 150),
+            "rate": [f"{k}%" for k in rng.integers(1, 60, 150)],
+            "price": [f"${k}.50" for k in rng.integers(1, 60, 150)],
+            "seen": [f"2020-03-{k}" for k in rng.integers(10, 29, 150)],
             "town": rng.choice(["Ely", "Bath", None], 150),
         }
     )
@@ -259,3 +264,24 @@ def test_an_array_stays_an_array_of_its_full_width():
     assert_as_in_scikit_learn(wide, WORDS, model)
     best = compare(wide, WORDS, ["logistic"], refit=True).best("classical")
     np.testing.assert_array_equal(best.predict(wide), best.predict(X))
+
+
+def test_a_column_that_was_left_out_is_named(rng):
+    frame = pd.DataFrame({"a": X[:, 0], "text": [f"note {k} {w}" for k, w in enumerate(WORDS)]})
+    model = make_pipeline(make_column_transformer((CountVectorizer(), "text")), SVC())
+    result = compare(frame, WORDS, [("mine", model), "logistic"])
+    assert "give them to `keep`: text" in result.summary.models[0].failure
+    assert "Left out as names or free text" in str(result)
+
+
+def test_a_precomputed_matrix_is_refused_with_the_remedy():
+    result = compare(X @ X.T, WORDS, [SVC(kernel="precomputed"), "logistic"])
+    assert "kernel as a function" in result.summary.models[0].failure
+
+
+def test_a_winner_that_no_file_can_hold_is_still_returned():
+    model = make_pipeline(FunctionTransformer(lambda rows: rows[:, :1]), LogisticRegression())
+    result = compare(X, WORDS, [model], metric="accuracy", refit=True)
+    assert not result.summary.saved
+    found = result.best("classical").predict(X)
+    np.testing.assert_array_equal(found, model.fit(X, WORDS).predict(X))

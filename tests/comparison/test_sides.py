@@ -1,7 +1,7 @@
 """A model's side follows from what it holds and what it really runs."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -78,6 +78,19 @@ def only_builds_a_circuit():
     real_amplitudes(2)
 
 
+@cache
+def cached():
+    statevector()
+
+
+KNOWN = {}
+
+
+def remembered():
+    if not KNOWN:
+        KNOWN["state"] = statevector()
+
+
 def row_of(model, **options):
     return compare(X, y, [("mine", model)], **options).summary.models[0]
 
@@ -115,6 +128,13 @@ def test_an_unclear_side_is_asked_for(model):
     result = compare(X, y, [("mine", model), "logistic"])
     assert "family='quantum'" in result.summary.models[0].failure
     assert compare(X, y, [Contender("mine", model, "quantum")]).summary.models[0].score > 0.8
+
+
+@pytest.mark.parametrize("effect", [cached, remembered])
+def test_a_warm_cache_does_not_make_a_model_classical(effect):
+    effect()
+    result = compare(X, y, [("mine", Features(effect)), "logistic"])
+    assert "from a cache" in result.summary.models[0].failure
 
 
 def test_the_side_that_was_seen_decides_the_verdict_in_workers_too():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from qiskit import QuantumCircuit, qasm3
-from qiskit.circuit import ParameterVector
+from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import real_amplitudes, z_feature_map
 from qiskit.quantum_info import SparsePauliOp, Statevector
 from sklearn.decomposition import PCA
@@ -21,6 +21,7 @@ from qverdict.circuits.qasm import read_qasm
 from qverdict.errors import InputError
 from qverdict.estimators.inspection import describe
 from qverdict.export import exported, scaled_inputs
+from qverdict.export.scaling import apply
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::qverdict.errors.ReductionWarning", "ignore::sklearn.exceptions.ConvergenceWarning"
@@ -29,9 +30,14 @@ X = np.random.default_rng(0).lognormal(size=(60, 3)) * [1, 100, 0.01]
 y = X[:, 0] > 1
 
 
+def facts(text):
+    return json.loads(re.search("// qverdict: (.*)", text)[1])
+
+
 def states(text, rows, read=qasm3.loads):
     circuit = read(text).remove_final_measurements(inplace=False)
-    return [Statevector(circuit.assign_parameters(row)) for row in scaled_inputs(text, rows)]
+    inputs = apply(facts(text)["scaling"], rows)
+    return [Statevector(circuit.assign_parameters(row)) for row in inputs]
 
 
 def gram(text, rows, read=qasm3.loads):
@@ -40,7 +46,7 @@ def gram(text, rows, read=qasm3.loads):
 
 
 def expectations(text, rows, read=qasm3.loads):
-    listed = json.loads(re.search("// qverdict: (.*)", text)[1])["observables"]
+    listed = facts(text)["observables"]
     return np.array(
         [
             [
@@ -134,13 +140,34 @@ def test_a_least_squares_models_circuits_stand_side_by_side():
 
 
 def test_the_steps_of_a_pipeline_are_written_out_or_named():
-    steps = StandardScaler(), PCA(2, whiten=True), MinMaxScaler((-1, 2))
+    steps = StandardScaler(), PCA(2, whiten=True), MinMaxScaler((-1, 2)), MinMaxScaler(clip=True)
     model = make_pipeline(*steps, SVC(kernel=q.QuantumKernel(bandwidth=0.5))).fit(X, y)
     expected = model[-1].kernel(model[:-1].transform(X[:5]))
     np.testing.assert_allclose(gram(exported(model, "qasm"), X[:5]), expected, atol=1e-9)
     model = make_pipeline(QuantileTransformer(n_quantiles=9), q.QuantumSVC()).fit(X, y)
-    with pytest.raises(InputError, match="your own QuantileTransformer"):
-        scaled_inputs(exported(model, "qasm"), X)
+    own, *rest = facts(exported(model, "qasm"))["scaling"]
+    assert own == {"step": "your own", "name": "QuantileTransformer"}
+    np.testing.assert_allclose(scaled_inputs(model, X), apply(rest, model[0].transform(X)))
+
+
+def test_scaled_inputs_takes_rows_as_predict_does():
+    frame = pd.DataFrame(X, columns=list("abc"))
+    with pytest.raises(ValueError, match="same order"):
+        scaled_inputs(q.QuantumSVC().fit(frame, y), frame[list("cba")])
+    text = frame.assign(b=[f"{k % 9}%" for k in range(60)])
+    best = q.compare(text, y, ["qsvm"], cv=2, n_jobs=1, timeout=None).best("quantum")
+    expected = apply(facts(exported(best, "qasm"))["scaling"], best.matched(text))
+    np.testing.assert_allclose(scaled_inputs(best, text[list("cba")]), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", [q.QuantumSVC, q.VariationalClassifier])
+@pytest.mark.parametrize("names", [["x[0]", "x[1]", "x[2]"], ["x1", "x2", "x3"]])
+def test_a_global_phase_and_names_like_ours_do_no_harm(kind, names):
+    circuit = QuantumCircuit(3, global_phase=sum(x := [Parameter(name) for name in names]))
+    for k in range(3):
+        circuit.ry(x[k] + x[k - 1] / 2, k)
+    model = kind(circuit, max_iter=50).fit(X, y)
+    assert len(qasm3.loads(exported(model, "qasm")).parameters) == 3
 
 
 def test_a_comparisons_winner_comes_with_its_encoding_and_names_stay_text(rng):

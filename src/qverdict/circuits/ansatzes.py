@@ -54,7 +54,8 @@ class Builder:
         names = dict(zip(encoder.inputs, values or self.inputs, strict=True))
         names |= {own: self.weight() for own in encoder.weights}
         gates = encoder.circuit
-        gates = gates.remove_final_measurements(inplace=False) if gates.num_clbits else gates
+        gates = gates.remove_final_measurements(inplace=False) if gates.num_clbits else gates.copy()
+        gates.global_phase = 0  # Qiskit cannot give a parameter in it a name that is in use.
         renamed = gates.assign_parameters(names, strict=False)
         self.circuit.compose(renamed, qubits or range(self.n), inplace=True)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from qiskit import QuantumCircuit
-from qiskit.circuit import Parameter
+from qiskit.circuit import Parameter, ParameterVector
 
 from qverdict.circuits.expansion import expand
 from qverdict.circuits.lowering import lower, natural_order
@@ -127,8 +127,10 @@ class ParametricCircuit:
 
     def on_inputs(self, inputs: Iterable[Any], weights: Iterable[float] = ()) -> QuantumCircuit:
         """Return Qiskit's circuit with its weights bound, and other expressions as inputs."""
-        values = zip([*self.inputs, *self.weights], [*inputs, *weights], strict=True)
-        return self.circuit.assign_parameters(dict(values))
+        own = [*self.inputs, *self.weights]
+        between = ParameterVector("renamed", len(own))  # since the new names may be in use
+        circuit = self.circuit.assign_parameters(dict(zip(own, between, strict=True)))
+        return circuit.assign_parameters(dict(zip(between, [*inputs, *weights], strict=True)))
 
     def _hold(
         self,

@@ -36,8 +36,9 @@ from qverdict.records.comparison import (
 )
 from qverdict.records.findings import Remark
 from qverdict.records.summary import as_document, parse
+from qverdict.records.trial import Candidate
 from qverdict.report.wording.comparison import worded_comparison
-from qverdict.silence import silenced
+from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import stratified_sample
 
 _MAP_SIDE = 60
@@ -57,8 +58,9 @@ class Finalist:
         notation, rival = asdict(self.trial.problem.notation), self.rival and self.rival.group
         return content_key("finalist", self.trial.group, self.card, notation, rival)
 
-    def run(self) -> dict[str, Any]:
-        problem, name, rows = self.trial.problem, self.trial.contender.name, self.trial.split.train
+    def fitted(self) -> tuple[TablePredictor, Candidate, Held, Cost]:
+        """Return the model, with its setting, and the warnings and the cost of its fit."""
+        problem, rows = self.trial.problem, self.trial.split.train
         race = self.trial.search()
         chosen = race.winner[0]
         with metered() as fitting:
@@ -67,7 +69,7 @@ class Finalist:
             {"logistic": self.rival.fit(self.rival.search().winner[0])[0]} if self.rival else {}
         )
         predictor = TablePredictor(
-            name,
+            self.trial.contender.name,
             model,
             columns_of(problem.X.iloc[rows]),
             problem.target,
@@ -79,6 +81,15 @@ class Finalist:
             ranges_of(problem.X.iloc[rows]),
             list(problem.given.names) if problem.given else [],
         )
+        return predictor, chosen, caught, fitting.total
+
+    def predictor(self) -> TablePredictor:
+        return self.fitted()[0]
+
+    def run(self) -> dict[str, Any]:
+        predictor, chosen, caught, cost = self.fitted()
+        problem, rows = self.trial.problem, self.trial.split.train
+        name, model = predictor.name, predictor.model
         content = to_bytes(predictor, problem.X.iloc[rows])
         files = {f"models/{_file_name(name)}.qv": content}
         drawing, boundary = drawing_of(describe(model)), self._boundary(model)
@@ -93,7 +104,7 @@ class Finalist:
                 files,
                 trusted,
                 problem.digest,
-                self._device_time(model, fitting.total),
+                self._device_time(model, cost),
             )
         )
 
@@ -136,7 +147,7 @@ def with_finals(
     enough = len(plan.resampling.final_rows) >= _FEWEST_ROWS_TO_DIAGNOSE
     if enough and (explaining := explanation(plan, board, runner)):
         tasks["diagnosis"] = explaining  # first, since on a small table it takes the longest
-    tasks |= _finalists(plan, board)
+    tasks |= finalists(plan, board)
     failures = runner.run({task.group: task for task in tasks.values()}, announce=False)
     done = {role: task.group for role, task in tasks.items() if task.group not in failures}
     records = {role: runner.store.records[key] for role, key in done.items()}
@@ -165,7 +176,7 @@ def with_finals(
     return worded_comparison(summary)
 
 
-def _finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
+def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
     """Return the task that fits each side's best model, by side."""
     found, n_classes = {}, len(plan.problem.classes)
     for side in SIDES:

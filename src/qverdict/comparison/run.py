@@ -6,7 +6,7 @@ from typing import Any
 
 from qverdict.backends import Backend, resolve
 from qverdict.comparison.driver import run_plans, start_runner
-from qverdict.comparison.finals import with_finals
+from qverdict.comparison.finals import finalists, with_finals
 from qverdict.comparison.lineup import implied_task, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import make_problem
@@ -45,7 +45,11 @@ def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison
         summary = judged.summary
         if given.refit:
             summary = with_finals(summary, plan, judged.simulated, runner)
-        return publish(runner.store, summary, Comparison)
+        result = publish(runner.store, summary, Comparison)
+    if given.refit and len(summary.saved) < len(summary.sides):
+        unsaved = finalists(plan, judged.simulated).items()
+        result.refits = {side: f.predictor for side, f in unsaved if side not in summary.saved}
+    return result
 
 
 def resolve_all(backend: Backends) -> list[Backend]:

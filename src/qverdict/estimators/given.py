@@ -4,7 +4,8 @@ A comparison works on typed columns and on classes that are numbered from 0. A u
 written for the original: its column names, dtypes, labels and width.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -12,12 +13,21 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from qverdict.datasets.tables.cells import spell
 from qverdict.datasets.tables.dates import EPOCH
 from qverdict.datasets.tables.table import name_columns
+from qverdict.errors import InputError
 from qverdict.storable import storable
 
 _PLAIN = (str, int, float)
 """The types of cell that a model file can hold."""
+_NOTATIONS: dict[str, Callable[[pd.Series], pd.Series]] = {
+    "number": lambda values: values.map(spell),
+    "per cent": lambda values: (100 * values).round(10).map(spell) + "%",
+    "date": lambda days: _moments(days).dt.strftime("%Y-%m-%d"),
+    "date and time": lambda days: _moments(days).dt.strftime("%Y-%m-%d %H:%M:%S"),
+}
+"""The ways of writing numbers as text that also serve for values that no training row had."""
 
 
 @storable("given-column")
@@ -29,13 +39,15 @@ class GivenColumn:
     source: str | None
     """The name of the typed column. None if the comparison left the column out."""
     dtype: str | None = None
-    """None leaves the typed column as it is, as for numbers that were written as text."""
-    cells: dict[str, Any] = field(default_factory=dict)
-    """The user's value for each category."""
+    """None leaves the typed column as it is."""
+    cells: dict[Any, Any] = field(default_factory=dict)
+    """The user's cell for each category, or for each number that was written as text."""
     categories: list[Any] | None = None
     ordered: bool = False
     blank: Any = 0.0
     """What every row holds if the column was left out, so that no model can learn from it."""
+    notation: str | None = None
+    """For numbers that were written as text, the one of `_NOTATIONS` that stands in for `cells`."""
 
     @classmethod
     def of(cls, name: Any, source: str, given: pd.Series, typed: pd.Series | None) -> Self:
@@ -46,10 +58,13 @@ class GivenColumn:
                 return cls(name, None, dtype, blank=float(given.max()) if constant else 0.0)
             first = given.dropna().tolist()[:1] if given.nunique() == 1 else []
             return cls(name, None, blank=first[0] if first and _are_plain(first) else "")
-        if typed.dtype == float:
-            return cls(name, source, dtype if given.dtype.kind in "biufM" else None)
+        is_text = pd.api.types.infer_dtype(given, skipna=True) == "string"
+        if typed.dtype == float and not is_text:
+            return cls(name, source, dtype if given.dtype.kind in "biufMO" else None)
         firsts = np.flatnonzero((typed.notna() & ~typed.duplicated()).to_numpy())
         cells = dict(zip(typed.iloc[firsts], given.iloc[firsts].tolist(), strict=True))
+        if typed.dtype == float and (notation := _notation_of(cells)):
+            return cls(name, source, dtype, notation=notation)
         categorical = isinstance(given.dtype, pd.CategoricalDtype)
         categories = given.cat.categories.tolist() if categorical else None
         if not _are_plain([*cells.values(), *(categories or ())]):
@@ -60,13 +75,20 @@ class GivenColumn:
         column = pd.Series(self.blank, X.index) if self.source is None else X[self.source]
         if self.dtype is None:
             return column
-        if self.cells:
+        if self.notation:
+            column = _NOTATIONS[self.notation](column).where(column.notna())
+        elif self.cells:
+            if column.dtype == float and not column.dropna().isin(list(self.cells)).all():
+                raise InputError(
+                    f"This model was trained on {self.name!r} as text, and cannot write a new "
+                    "value in that form. Convert the column to numbers, and compare again."
+                )
             column = column.astype(object).map(self.cells)
         if self.categories is not None:
             return column.astype(pd.CategoricalDtype(self.categories, self.ordered))
         dtype = pd.api.types.pandas_dtype(self.dtype)
         if dtype.kind == "M":
-            moments = (EPOCH + pd.to_timedelta(column, "D")).dt.round("ms")
+            moments = _moments(column)
             zone = getattr(dtype, "tz", None)
             return moments.dt.tz_localize("UTC").dt.tz_convert(zone) if zone else moments
         # New rows may have gaps or fractions in a column of whole numbers.
@@ -138,6 +160,11 @@ class Given:
         )
 
     @property
+    def left_out(self) -> list[str]:
+        pairs = zip(self.names, self.table.columns, strict=True)
+        return [name for name, column in pairs if column.source is None]
+
+    @property
     def is_single(self) -> bool:
         """The table's numbers had single precision, as PyTorch models expect."""
         return {c.dtype for c in self.table.columns} & {"float32", "float64"} == {"float32"}
@@ -156,6 +183,19 @@ def column_names(X: Any) -> list[str]:
     if isinstance(X, pd.DataFrame):
         return name_columns(X.columns)
     return [f"x{k}" for k in range(np.shape(X)[1])]
+
+
+def _moments(days: pd.Series) -> pd.Series:
+    return (EPOCH + pd.to_timedelta(days, "D")).dt.round("ms")
+
+
+def _notation_of(cells: dict[float, str]) -> str | None:
+    values, texts = pd.Series(list(cells)), list(cells.values())
+    for name, write in _NOTATIONS.items():
+        with suppress(ValueError, OverflowError):  # a number too large for a date
+            if write(values[:1]).tolist() == texts[:1] and write(values).tolist() == texts:
+                return name
+    return None
 
 
 def _are_plain(values: Sequence[Any]) -> bool:

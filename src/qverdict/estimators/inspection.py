@@ -90,7 +90,7 @@ def describe(model: Any) -> Description:
     else:
         backends = settings_named(model, "backend").values()
         return Description(next((resolve(backend).name for backend in backends), None))
-    return replace(found, inputs=lambda X: found.inputs(_transformed(before, X)))
+    return replace(found, inputs=lambda X: found.inputs(transformed(before, X)))
 
 
 @singledispatch
@@ -109,7 +109,7 @@ def respond(model: Any, X: Any, response: Response) -> Predictions:
 def _pipeline(model: Pipeline, X: Any, response: Response) -> Predictions:
     if type(model) is not Pipeline:  # a subclass may predict in a way of its own
         return respond_by_methods(model, X, response)
-    return respond(model[-1], _transformed(model.steps[:-1], X), response)
+    return respond(model[-1], transformed(model.steps[:-1], X), response)
 
 
 @respond.register
@@ -133,7 +133,7 @@ def _forest(model: Any, X: Any, response: Response) -> Predictions:
     return Predictions(model.classes_[probabilities.argmax(axis=1)], None, probabilities)
 
 
-def _transformed(steps: Sequence[tuple[str, Any]], X: Any) -> Any:
+def transformed(steps: Sequence[tuple[str, Any]], X: Any) -> Any:
     for _, step in steps:
         if hasattr(step, "transform"):  # which "passthrough" and a sampler such as SMOTE lack
             X = step.transform(X)

@@ -1,5 +1,6 @@
 """Units of work, and the ways in which one can fail."""
 
+import textwrap
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -13,6 +14,8 @@ from qverdict.execution.parcel import pack
 
 Record = dict[str, Any]
 """A task's result, as plain data that JSON can hold."""
+
+_LONGEST_MESSAGE = 600
 
 
 class Task(Protocol):
@@ -35,7 +38,9 @@ class Failure:
 
     @classmethod
     def of(cls, error: BaseException) -> "Failure":
-        return cls(f"it failed with {type(error).__name__}: {' '.join(str(error).split())}")
+        # Another library's message may go on to print the rows.
+        message = textwrap.shorten(str(error), _LONGEST_MESSAGE, placeholder=" ...")
+        return cls(f"it failed with {type(error).__name__}: {message}")
 
     @classmethod
     def stalled(cls, timeout: float) -> "Failure":

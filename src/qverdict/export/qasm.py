@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm3, transpile
 from qiskit.circuit import Parameter
 from qiskit.quantum_info import Statevector
 from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import validate_data
 
 from qverdict.backends import Exact, metered
 from qverdict.backends.measurement import Measurement
@@ -19,7 +19,7 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.qasm import read_qasm
 from qverdict.engine.angles import NO_WEIGHTS
 from qverdict.errors import InputError
-from qverdict.estimators.inspection import describe, main_step
+from qverdict.estimators.inspection import describe, main_step, transformed
 from qverdict.estimators.protocol import Runnable
 from qverdict.export.rule import FORMAT
 from qverdict.export.scaling import apply, described, probe_rows
@@ -45,6 +45,7 @@ def qasm_program(model: Any) -> str:
     own = described(runnable.scaler)
     facts = {
         "format": FORMAT,
+        "columns": list(getattr(model, "feature_names_in_", ())) or None,
         "inputs": [parameter.name for parameter in inputs],
         "scaling": [*(s for _, step in main_step(model)[0] for s in described(step)), *own],
         "written_as": predictor.card.get("written_as", {}) if predictor else {},
@@ -54,21 +55,23 @@ def qasm_program(model: Any) -> str:
     text = qasm3.dumps(_side_by_side(circuits, measured))
     with silenced(), metered(alone=True):
         _verify(text, runnable, circuits, facts["inputs"], own)
+    if not runnable.n_inputs:
+        return text
     header = _instructions(runnable, measured)
     version, _, body = text.partition("\n")
     data = json.dumps(json.loads(as_json(facts)))  # on one line, and in ASCII
     return "\n".join([version, *(f"// {line}" for line in header), _MARK + data, body])
 
 
-def scaled_inputs(program: str, X: Any) -> np.ndarray:
-    """Apply the scaling that an exported OpenQASM program carries, to get the values of its inputs.
+def scaled_inputs(model: Any, X: Any) -> np.ndarray:
+    """Return the values that the inputs of the model's exported OpenQASM program take for `X`.
 
     Parameters
     ----------
-    program : str
-        The text from ``exported(model, "qasm")``.
+    model : estimator
+        Fitted; or a comparison's saved model.
     X : DataFrame or array of shape (n_rows, n_features)
-        Rows as the model takes them. For a comparison's model, ``model.matched(X)`` gives those.
+        Rows as the model's `predict` takes them.
 
     Returns
     -------
@@ -77,17 +80,18 @@ def scaled_inputs(program: str, X: Any) -> np.ndarray:
     Examples
     --------
     >>> from qverdict import QuantumSVC
-    >>> from qverdict.export import exported, scaled_inputs
+    >>> from qverdict.export import scaled_inputs
     >>> model = QuantumSVC(bandwidth=0.5, C=1).fit([[0], [1], [2], [3]], list("aabb"))
-    >>> scaled_inputs(exported(model, "qasm"), [[1.5]]).tolist()
+    >>> scaled_inputs(model, [[1.5]]).tolist()
     [[0.0]]
     """
-    if not (line := re.search(f"^{_MARK}(.*)", program, re.MULTILINE)):
-        raise InputError("This program has no scaling. Export the model again.")
-    steps = json.loads(line[1])["scaling"]
-    if steps and steps[0]["step"] == "encode" and not isinstance(X, pd.DataFrame):
-        raise InputError("This scaling reads columns by name. Give it model.matched(X).")
-    return apply(steps, X)
+    if isinstance(model, TablePredictor):
+        model, X = model.model, model.matched(X)
+    runnable, (before, step) = _runnable(model), main_step(model)
+    if not runnable.n_inputs:
+        raise InputError(f"The circuits of a {type(step).__name__} have no inputs.")
+    rows = validate_data(step, transformed(before, X), dtype=float, reset=False)
+    return rows if runnable.scaler is None else runnable.scaler.transform(rows)
 
 
 def _runnable(model: Any) -> Runnable:
@@ -164,11 +168,9 @@ def _listed(observables: Any) -> list[list[Any]]:
 
 
 def _instructions(runnable: Runnable, measured: bool) -> list[str]:
-    if not runnable.n_inputs:
-        return []
     lines = [
         "The inputs are the scaled features. The bandwidth and trained weights are in the gates.",
-        "qverdict.export.scaled_inputs computes the inputs from the 'scaling' below.",
+        "The 'scaling' below computes the inputs, and so does qverdict.export.scaled_inputs.",
     ]
     if runnable.observables is None:
         return [

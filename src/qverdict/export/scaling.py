@@ -49,13 +49,11 @@ def described(transformer: Any) -> list[Step]:
 
 
 def apply(steps: Sequence[Mapping[str, Any]], X: Any) -> np.ndarray:
-    """Take the rows `X` through the steps."""
+    """Take the rows `X` through the steps, of which none may be the user's own."""
     for step in steps:
         if (kind := step["step"]) == "encode":
             X = np.column_stack([_encoded(entry, X) for entry in step["inputs"]])
             continue
-        if kind == "your own":
-            raise InputError(f"The scaling needs your own {step['name']}, which it does not hold.")
         X = np.asarray(X, dtype=float)
         if kind == "arcsinh":
             knees = np.array(step["knees"], dtype=float)
@@ -109,6 +107,8 @@ def _steps(transformer: Any) -> list[Step] | None:
         spread = np.sqrt(transformer.explained_variance_[:, None]) if transformer.whiten else 1
         project = {"step": "project", "components": transformer.components_ / spread}
         return [*_scale(transformer.mean_, np.ones_like(transformer.mean_)), project]
+    if type(transformer) is preprocessing.MinMaxScaler and transformer.clip:
+        return [_clip(transformer.scale_, transformer.min_, *transformer.feature_range)]
     if type(transformer) in _COLUMN_BY_COLUMN and not getattr(transformer, "clip", False):
         zeros = np.zeros((1, transformer.n_features_in_))
         multiplies = isinstance(transformer, preprocessing.MinMaxScaler)
@@ -127,9 +127,12 @@ def _scaler_steps(scaler: Scaler) -> list[Step]:
     if scaler.components_ is not None:
         steps.append({"step": "project", "components": scaler.components_})
     if scaler.bounds:
-        (factor, offset), (low, high) = scaler.stretch_, scaler.bounds
-        steps.append({"step": "clip", "factor": factor, "offset": offset, "low": low, "high": high})
+        steps.append(_clip(scaler.stretch_[0], scaler.stretch_[1], *scaler.bounds))
     return steps
+
+
+def _clip(factor: np.ndarray, offset: np.ndarray, low: float, high: float) -> Step:
+    return {"step": "clip", "factor": factor, "offset": offset, "low": low, "high": high}
 
 
 def _scale(centre: np.ndarray, factor: np.ndarray) -> list[Step]:

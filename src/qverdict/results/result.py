@@ -2,10 +2,12 @@
 
 import io
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import pandas as pd
@@ -135,8 +137,11 @@ class Result:
     def __repr__(self) -> str:
         from qverdict.report.terminal import as_text
 
+        # The command prints these notes while it reads the table.
+        data = [n for n in getattr(self.summary, "data_notes", ()) if n not in self.summary.notes]
         with self._checked():
-            return as_text(self.page)
+            asides = {**self.page.asides, "The data:": data} if data else self.page.asides
+            return as_text(replace(self.page, asides=asides))
 
     def _repr_html_(self) -> str:
         from qverdict.report.html import render_fragment
@@ -186,6 +191,8 @@ class Comparison(_Judged):
     """
 
     summary: ComparisonSummary
+    refits: Mapping[str, Callable[[], "TablePredictor"]] = MappingProxyType({})
+    """For each side whose best model no file can hold, the function that fits that model."""
 
     @property
     def fold_scores(self) -> pd.DataFrame:
@@ -211,11 +218,14 @@ class Comparison(_Judged):
         """Return the best "quantum" or "classical" model, with `predict` and `predict_proba`.
 
         The model was fitted to all rows except a fixed test set. `trusted` is as for `load`.
+        A model that no file can hold, such as a PyTorch network, is fitted again by this call.
         """
         from qverdict.persistence.model_file import read_model
         from qverdict.report.wording.remarks import sentence_of
 
         check_choice("side", side, ("quantum", "classical"))
+        if side in self.refits:
+            return self.refits[side]()
         name = self.summary.saved.get(side)
         with self._checked():
             intact = name is not None and self._store.has_files(self.summary.finals[side])

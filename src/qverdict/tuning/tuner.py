@@ -11,14 +11,15 @@ from sklearn.base import BaseEstimator, clone, is_classifier, is_regressor
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils import get_tags
 
 from qverdict.arrays import check_magnitude
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 from qverdict.estimators.calibration import Calibration, fit_calibration
 from qverdict.estimators.fitting import sized_for, take_rows, with_class_weights
 from qverdict.estimators.given import Given
 from qverdict.estimators.labels import needs_labels, with_codes
-from qverdict.estimators.open_settings import fill
+from qverdict.estimators.open_settings import fill, parts_of
 from qverdict.metrics import Predictions, Scorer
 from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.preprocessing.scaling import Scaler
@@ -54,10 +55,7 @@ class Tuner:
 
     def search(self, folds: InnerFolds) -> Racer:
         """Return the finished race. Its best candidate is the setting to fit."""
-        wrong_kind = is_regressor if self._has_classes else is_classifier
-        if isinstance(self.estimator, BaseEstimator) and wrong_kind(self.estimator):
-            task = "classification" if self._has_classes else "regression"
-            raise InputError(f"{type(self.estimator).__name__} is not a model for a {task}.")
+        self._check_kind()
         racer, search = Racer(self.recipe.budget), self.recipe.search
         with silenced():
             for scaling in self._scalings():
@@ -65,9 +63,7 @@ class Tuner:
                 if not (scaling is None and ran_as_given and self._unscaled_is_as_given):
                     self._try_scaling(racer, scaling, folds)
             if not racer.candidates:
-                # The error on the user's own table is the one that scikit-learn would raise.
-                errors = [*racer.refusals, *racer.failures.values()]
-                raise next(iter(errors), ValueError("no setting gave finite predictions"))
+                raise self._error_of(racer)
             self._try_feature_weights(racer, folds)
             if len(folds.sample) < len(self.y):
                 self._confirm(racer, folds)
@@ -119,6 +115,30 @@ class Tuner:
 
     def _proposal(self, candidate: Candidate) -> Proposal:
         return Proposal(self._model, self.recipe.search.params_of(candidate))
+
+    def _check_kind(self) -> None:
+        if not isinstance(estimator := self.estimator, BaseEstimator):
+            return
+        name = type(estimator).__name__
+        if (is_regressor if self._has_classes else is_classifier)(estimator):
+            task = "classification" if self._has_classes else "regression"
+            raise InputError(f"{name} is not a model for a {task}.")
+        if get_tags(estimator).input_tags.pairwise:
+            raise InputError(
+                f"This {name} takes a precomputed matrix, and a comparison takes a table of "
+                "features. Give the kernel as a function, as in SVC(kernel=my_kernel)."
+            )
+
+    def _error_of(self, racer: Racer) -> Exception:
+        """Return why no setting ran. The error on the user's own table is scikit-learn's own."""
+        nothing = ValueError("no setting gave finite predictions")
+        error = next(iter([*racer.refusals, *racer.failures.values()]), nothing)
+        if racer.refusals and self.given and (names := self.given.left_out):
+            return ValueError(
+                f"{error} (These columns were left out, and hold one constant value unless you "
+                f"give them to {option('keep')}: {', '.join(names[:5])}.)"
+            )
+        return error
 
     def _try_scaling(self, racer: Racer, scaling: str | None, folds: InnerFolds) -> None:
         search, known, n_finished = self.recipe.search, dict(racer.failures), len(racer.candidates)
@@ -203,6 +223,9 @@ class Tuner:
     def _model(self) -> Any:
         """A copy of the estimator, with the seeds and class weights that were left open."""
         model = fill(clone(self.estimator), random_state=self.seed)
+        for part in parts_of(model).values():
+            if isinstance(part, Pipeline):  # A cache on disk would hide what the steps run.
+                part.memory = None
         if self.recipe.scalings is not None and self.recipe.prescaled:
             model.set_params(**self.recipe.prescaled)
         if self.given and not self._own_labels:
