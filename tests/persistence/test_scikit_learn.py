@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.sparse import csr_matrix
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 from sklearn.base import BaseEstimator, TransformerMixin, clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
@@ -172,3 +173,39 @@ def test_trees_that_split_on_categories_are_refused(kind, tmp_path):
     model = kind(categorical_features=[0]).fit(codes, codes[:, 0] % 2)
     with pytest.raises(InputError, match="categorical features"):
         q.save(model, tmp_path / "m.qv")
+
+
+def test_isotonic_calibration_is_kept(rng, tmp_path):
+    rows = rng.normal(size=(90, 2))
+    model = CalibratedClassifierCV(method="isotonic").fit(rows, rows[:, 0] > rng.normal(size=90))
+    q.save(model, tmp_path / "m.qv")
+    found = q.load(tmp_path / "m.qv").predict_proba(2 * rows)
+    np.testing.assert_array_equal(found, model.predict_proba(2 * rows))
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        ensemble.GradientBoostingClassifier(n_estimators=3),
+        ensemble.GradientBoostingRegressor(n_estimators=3),
+        ensemble.HistGradientBoostingClassifier(max_iter=3),
+        ensemble.RandomForestClassifier(3),
+        ensemble.RandomForestRegressor(3, criterion="absolute_error"),
+        ensemble.RandomForestRegressor(3, monotonic_cst=[1, 0]),
+        ensemble.ExtraTreesClassifier(3),
+    ],
+    ids=repr,
+)
+def test_loaded_trees_refuse_the_rows_that_the_original_refuses(model, rng, tmp_path):
+    def answer(model, rows):
+        try:
+            return model.predict(rows).round(9).tolist()
+        except (ValueError, TypeError):
+            return "refused"
+
+    rows = rng.normal(size=(60, 2))
+    q.save(model.fit(rows, (rows[:, 0] > 0).astype(int)), tmp_path / "m.qv")
+    loaded = q.load(tmp_path / "m.qv")
+    for value in (1.0, np.nan, np.inf):
+        for form in (np.array, csr_matrix):
+            assert answer(loaded, form([[value, 0]])) == answer(model, form([[value, 0]])), value

@@ -6,8 +6,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn import neighbors, svm
 from sklearn.base import BaseEstimator
+from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import check_scoring
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
 
@@ -56,6 +58,9 @@ def restored(kind: type, state: Mapping[str, Any]) -> Any:
         _complete_svm(model)
     elif kind in _NEIGHBOURS and "_fit_X" in state:
         _rebuild_index(model)
+    elif kind is IsotonicRegression:
+        # This rebuilds the interpolating function, which is no part of the stored state.
+        model.__setstate__({**state, "_sklearn_version": sklearn.__version__})
     elif kind in _SEARCHES and "cv_results_" in state:
         estimator, scoring = state.get("best_estimator_", model.estimator), model.scoring
         if state["multimetric_"] and not callable(scoring):

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.metrics import accuracy_score, r2_score
@@ -21,7 +22,8 @@ from qverdict.storable import storable
 class TreeEnsemble(BaseEstimator):
     """A fitted tree, forest or boosting model of scikit-learn, as loaded from a model file.
 
-    It predicts what the model did. `clone` and `fit` go back to `estimator`.
+    It predicts what the model did, and refuses the rows that the model refused.
+    `clone` and `fit` go back to `estimator`.
 
     Parameters
     ----------
@@ -68,8 +70,12 @@ class TreeEnsemble(BaseEstimator):
         return metric(y, self.predict(X), sample_weight=sample_weight)
 
     def _sums(self, X: ArrayLike) -> np.ndarray:
-        form = {"dtype": self.trees_.precision, "ensure_all_finite": "allow-nan"}
-        rows = validate_data(self, X, reset=False, accept_sparse=True, **form)
+        takes, precision = get_tags(self).input_tags, self.trees_.precision
+        finite: bool | str = "allow-nan" if takes.allow_nan and not issparse(X) else True
+        if precision == "float64":
+            finite = False  # Histogram boosting takes infinite values too.
+        form = {"dtype": precision, "accept_sparse": takes.sparse, "ensure_all_finite": finite}
+        rows = validate_data(self, X, reset=False, **form)
         return self.trees_.sums(rows if isinstance(rows, np.ndarray) else rows.toarray())
 
     def __sklearn_clone__(self) -> BaseEstimator:
