@@ -5,11 +5,14 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_iris, load_wine
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
 
 import qverdict as q
 from qverdict.datasets.digits import digit_images, pixel_ratios
 from qverdict.errors import InputError
 from qverdict.export import exported
+from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.reproduce.recorded import RAW
 
 IRIS = load_iris(as_frame=True)
@@ -144,3 +147,37 @@ def test_what_cannot_be_exported_is_refused():
         exported(q.LeastSquaresQSVM(), "json")
     with pytest.raises(InputError, match="no qubit circuit"):
         exported(q.QBMLPRegressor(), "qasm")
+
+
+@pytest.mark.parametrize(
+    "dose",
+    [
+        [73.21] + [0] * 119,
+        [73.21, -4.5] + [5] * 118,
+        [73.21] * 2 + [0] * 118,
+        [73.21, 12.5] + [np.nan] * 118,
+    ],
+)
+def test_a_column_whose_mean_gives_away_a_row_is_refused(rng, dose):
+    X = pd.DataFrame(rng.normal(size=(120, 2)), columns=["a", "b"]).assign(dose=dose)
+    steps = TableEncoder(), Scaler(), q.LeastSquaresQSVM()
+    model = make_pipeline(*steps).fit(X.astype(float), X["a"] > 0)
+    with pytest.raises(InputError, match="a training row's value of 'dose'"):
+        exported(model, "json")
+
+
+@pytest.mark.parametrize("n_prototypes", [1, 2])
+def test_a_value_that_is_alone_in_its_class_is_refused(rng, n_prototypes, tmp_path):
+    y = np.arange(120) >= 60
+    X = pd.DataFrame({"a": rng.normal(size=120) + y, "dose": 0.0})
+    X.loc[59:99, "dose"] = rng.uniform(1, 99, 41)
+    q.save(q.LeastSquaresQSVM(n_prototypes, solver="exact").fit(X, y), tmp_path / "m.qv")
+    with pytest.raises(InputError, match="value of 'dose'"):
+        exported(q.load(tmp_path / "m.qv"), "html")
+
+
+def test_rare_categories_flags_and_shared_values_are_exported(rng):
+    X = pd.DataFrame({"a": rng.normal(size=120), "site": ["rare"] + ["u"] * 60 + ["v"] * 59})
+    X = X.assign(flag=[1.0] + [0] * 119, dose=[7.5] * 3 + [0] * 117, constant=4.0)
+    model = make_pipeline(TableEncoder(), Scaler(), q.LeastSquaresQSVM()).fit(X, X["a"] > 0)
+    assert {entry["column"] for entry in json.loads(exported(model, "json"))["inputs"]} == set(X)

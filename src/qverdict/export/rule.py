@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from qverdict._version import __version__
+from qverdict.datasets.tables.phrases import listed
 from qverdict.errors import COMMAND_LINE, InputError, option
 from qverdict.export.evaluation import from_card, on_rows
 from qverdict.export.scaling import encoded_inputs
@@ -35,6 +36,7 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
         logistic = np.vstack([0 * logistic, logistic]) if len(logistic) == 1 else logistic
         logistic_inputs = _encoded_inputs(rival[0], rival[1])
     _describe(inputs, estimator, predictor)
+    _refuse_single_values(estimator, inputs)
     return {
         "format": FORMAT,
         "kind": "least-squares QSVM",
@@ -146,6 +148,28 @@ def _refuse_single_rows(estimator: LeastSquaresQSVM) -> None:
                 "A prototype of this model may be a single training row, which the export would "
                 "publish. Fit it again with this release of qverdict."
             )
+
+
+def _refuse_single_values(estimator: LeastSquaresQSVM, inputs: Inputs) -> None:
+    """Raise `InputError` if a column's mean would give away the value of one or two rows.
+
+    A column of 0 and 1 is let through, since its mean gives away only a count.
+    """
+    if estimator.revealing_ is None:
+        return  # Formats 1 and 2 hold nothing from which to tell.
+    names = [
+        str(entry["column"])
+        for k, entry in enumerate(inputs)
+        if estimator.revealing_[k]
+        and not (estimator.two_valued_[k] and _unscaled(estimator.ranges_[:, k], entry) == [0, 1])
+    ]
+    if names:
+        raise InputError(
+            f"The export would give away a training row's value of {listed(names, 20)}. All but "
+            "one or two rows of the table, of a class or of a prototype have the same value there, "
+            "so the others follow from the mean. Drop each such column, or recode it as 0 and 1, "
+            "and fit the model again."
+        )
 
 
 def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:

@@ -19,7 +19,7 @@ _ADDED: dict[str, tuple[str, dict[str, Any]]] = {
     ),
     "least-squares-qsvm": (
         "ranges_",
-        {"row_hashes_": None, "inner_ranges_": None, "smallest_group_": None},
+        {"row_hashes_": None, "inner_ranges_": None, "smallest_group_": None, "revealing_": None},
     ),
 }
 """For each class: an attribute that a fitted object has, and those that earlier formats lack."""

@@ -20,6 +20,7 @@ from qverdict.estimators.protocol import Description, NativeModel, Tags
 from qverdict.limits import MAX_HHL_SIZE
 from qverdict.metrics import Predictions, Response
 from qverdict.models.least_squares import two_means
+from qverdict.models.least_squares.disclosure import revealing_columns
 from qverdict.models.least_squares.prototypes import FEWEST_ROWS, PrototypeRule, prototypes
 from qverdict.models.least_squares.rule_search import best_rule, best_threshold
 from qverdict.models.least_squares.two_means import TwoMeanRule
@@ -59,6 +60,7 @@ _MOST_CLASSES_FOR_PROTOTYPES = 10
     "ranges_",
     "inner_ranges_",
     "smallest_group_",
+    "revealing_",
     "two_valued_",
     "row_hashes_",
 )
@@ -111,6 +113,8 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         The ranges without the two least and two greatest rows. An export shows these.
     smallest_group_ : float
         The fewest training rows that a class mean or a prototype stands for.
+    revealing_ : ndarray of bool
+        The features whose exported means would give away the value of one or two training rows.
     data_hash_, row_hashes_
         Of the training rows, by which an export recognises them.
     classes_, backend_, cost_
@@ -151,13 +155,15 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         backend = resolve(self.backend)
         backend.rehearse(lambda cheap: copy(self)._fit_rules(data, cheap))
         with metered() as meter:
-            self._fit_rules(data, backend)
+            groups = self._fit_rules(data, backend)
         self.cost_, self.backend_ = meter.total, "recorded" if self.counts else backend.name
         self.data_hash_, self.baseline_ = data.digest, self._baseline(data)
         self.ranges_ = np.array([data.X.min(axis=0), data.X.max(axis=0)])
         trimmed = min(FEWEST_ROWS - 1, (len(data.X) - 2) // 2)
         self.inner_ranges_ = np.sort(data.X, axis=0)[[trimmed, -1 - trimmed]]
         self.two_valued_ = (data.X[:, None] == self.ranges_).any(axis=1).all(axis=0)
+        self.smallest_group_ = float(np.bincount(groups, _copies(data)).min())
+        self.revealing_ = self._revealing(data, groups)
         self.row_hashes_ = row_hashes(data.X, data.y)
         return self
 
@@ -196,6 +202,12 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         table = np.column_stack([slopes, model.intercept_ - slopes @ scaler.centre_])
         return np.vstack([np.zeros_like(table), table]) if len(table) == 1 else table
 
+    def _revealing(self, data: TrainingSet, groups: np.ndarray) -> np.ndarray:
+        if self.n_prototypes == 1 and data.X.shape[1] > 2:
+            # A discriminant mixes the features' class means, so only their overall means are shown.
+            groups = np.zeros_like(groups)
+        return revealing_columns(data.X, _copies(data), groups)
+
     def _margins(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "ranges_")
         rows = validate_data(self, X, dtype=float, reset=False)
@@ -204,7 +216,8 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         scores[scores == 0] = -np.finfo(float).tiny
         return scores * np.sign(self.sides_[:, 0] - self.sides_[:, 1])
 
-    def _fit_rules(self, data: TrainingSet, backend: Backend) -> None:
+    def _fit_rules(self, data: TrainingSet, backend: Backend) -> np.ndarray:
+        """Fit a rule to each pair of classes. Return each row's class mean or prototype."""
         self.circuits_: list[Any] = []
         self.residuals_: list[float] = []
         self.alpha_: Any = None
@@ -221,15 +234,16 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         self.sides_ = np.array(pairs)
         self.rules_: list[TwoMeanRule | PrototypeRule] = []
         if self.n_prototypes == 1:
-            self.smallest_group_ = min(float(_copies(member).sum()) for member in members)
+            groups = data.y
             self._fit_two_means(data, backend)
         else:
-            self._fit_prototypes(data, members, backend)
+            groups = self._fit_prototypes(data, members, backend)
         for k, sides in enumerate(self.sides_):
             if np.ptp(data.class_weights[sides]):
                 pair, rule = data.take(np.isin(data.y, sides)), self.rules_[k]
                 cut = best_threshold(rule.scores(pair.X), pair.y == sides[0], pair.weights)
                 self.rules_[k] = rule.shifted(cut)
+        return groups
 
     def _fit_two_means(self, data: TrainingSet, backend: Backend) -> None:
         self.kernel_ = two_means.TARGETS @ two_means.TARGETS.T
@@ -257,7 +271,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
 
     def _fit_prototypes(
         self, data: TrainingSet, members: list[TrainingSet], backend: Backend
-    ) -> None:
+    ) -> np.ndarray:
         scaler = Scaler().fit(data.X, sample_weight=data.sample_weights)
         scale = scaler.scale_ * np.sqrt(data.X.shape[1])
         found = [
@@ -266,13 +280,16 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
             )
             for m in members
         ]
-        centres, sizes = zip(*found, strict=True)
-        self.smallest_group_ = min(sizes)
+        centres, clusters = zip(*found, strict=True)
+        groups = np.empty(len(data.y), int)
+        for code, cluster in enumerate(clusters):
+            groups[data.y == code] = cluster + sum(map(len, centres[:code]))
         for first, second in self.sides_:
             points = np.vstack([centres[first], centres[second]])
             labels = np.repeat([1.0, -1.0], [len(centres[first]), len(centres[second])])
             alpha = self._solve((points @ points.T) ** 2, labels, backend)
             self.rules_.append(PrototypeRule(scaler.centre_, scale, points, alpha))
+        return groups
 
     def _solve(self, kernel: np.ndarray, labels: np.ndarray, backend: Backend) -> np.ndarray:
         system = kernel + np.eye(len(kernel)) / self.gamma
@@ -321,9 +338,12 @@ class _NeverExported(LeastSquaresQSVM):
     def _baseline(self, data: TrainingSet) -> np.ndarray:
         return np.empty(0)
 
+    def _revealing(self, data: TrainingSet, groups: np.ndarray) -> np.ndarray:
+        return np.empty(0)
+
 
 class _WithoutBaseline(Proposal):
-    """Spares a search the logistic regression, which only an exported page needs."""
+    """Spares a search the logistic regression and the check of means, which only exports need."""
 
     def model(self) -> Any:
         return _NeverExported(**super().model().get_params(deep=False))

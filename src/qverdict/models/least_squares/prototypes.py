@@ -41,8 +41,8 @@ def encoded(rows: np.ndarray) -> np.ndarray:
 
 def prototypes(
     rows: np.ndarray, weights: np.ndarray, copies: np.ndarray, count: int, seed: int
-) -> tuple[np.ndarray, float]:
-    """Return up to `count` k-means centres of a class, `encoded`, and the least cluster's size.
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return up to `count` k-means centres of a class, `encoded`, and each row's cluster.
 
     `rows` are distinct, and `copies` counts each. A cluster of one outlier would publish that row,
     so a tiny cluster joins its nearest neighbour, unless the whole class is tiny.
@@ -55,7 +55,7 @@ def prototypes(
         members = (labels == np.arange(len(sizes))[:, None]) * weights
         centres = members @ rows / members.sum(axis=1, keepdims=True)
         if sizes.min() >= FEWEST_ROWS or sizes.sum() < FEWEST_ROWS * count:
-            return encoded(centres), float(sizes.min())
+            return encoded(centres), labels
         distances = np.linalg.norm(centres - centres[least := sizes.argmin()], axis=1)
         distances[least] = np.inf
         labels[labels == least] = distances.argmin()
