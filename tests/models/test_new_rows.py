@@ -1,5 +1,7 @@
 """A saved model reads new rows as its training table was read, or refuses them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import pytest
 import qverdict as q
 from qverdict.datasets import read_table
 from qverdict.datasets.tables import load_table
-from qverdict.datasets.tables.matching import matcher
+from qverdict.datasets.tables.matching import complete_columns, matcher
 from qverdict.errors import InputError, NewRowsWarning
 from qverdict.preprocessing.table_encoder import TableEncoder
 
@@ -180,3 +182,51 @@ def test_a_gap_or_another_value_lies_between_two_categories():
     encoder = TableEncoder().fit(pd.DataFrame({"sex": pd.Categorical(["F", "M"])}))
     found = encoder.transform(pd.DataFrame({"sex": ["F", None, "X", "M"]}))
     assert found.ravel().tolist() == [0, 0.5, 0.5, 1]
+
+
+@pytest.fixture(scope="module", params=["None", "NA"])
+def pain(request, tmp_path_factory):
+    """Return a model, its training file and its labels. A category is a word for NaN in pandas."""
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.normal(size=90), "pain": [request.param, "Mild", "Severe"] * 30})
+    labels = np.where(rows["pain"] == request.param, "well", "ill")
+    labels[:4] = "well"
+    path = tmp_path_factory.mktemp("pain") / "t.csv"
+    rows.assign(label=labels).to_csv(path, index=False)
+    data = read_table(path, target="label")
+    return replace(best(data), complete=complete_columns(data.X)), path, request.param
+
+
+def test_a_category_that_pandas_read_as_nan_is_restored(pain):
+    model, path, word = pain
+    expected = model.predict_proba(pd.read_csv(path, keep_default_na=False))
+    for rows in (slice(None), slice(1)):
+        with pytest.warns(NewRowsWarning, match=f"'pain' as the category '{word}'"):
+            np.testing.assert_allclose(model.predict_proba(pd.read_csv(path)[rows]), expected[rows])
+
+
+def test_nan_stays_a_gap_where_it_may_be_one(pain):
+    model, path, word = pain
+    with pytest.warns(NewRowsWarning, match="'pain' as a gap, but pandas"):
+        assert replace(model, complete=[]).matched(pd.read_csv(path))["pain"].isna().sum() == 30
+    for cells in ([word, None], ["Mild", ""]):
+        with pytest.warns(NewRowsWarning, match="gaps in 'pain', where the training rows had none"):
+            found = model.matched(pd.DataFrame({"x": 0.0, "pain": cells}))
+        assert found["pain"].isna().tolist() == [False, True]
+
+
+def test_new_gaps_and_blank_rows_are_named(pain):
+    model, _, word = pain
+    rows = pd.DataFrame({"x": [0, np.nan, np.nan], "pain": [word, "Mild", None]}, [5, 7, 9])
+    with pytest.warns(NewRowsWarning) as caught:
+        assert len(model.predict(rows)) == 3
+    blank, gaps = (str(each.message) for each in caught)
+    assert "Every feature is missing in row 9," in blank
+    assert "gaps in 'x', where" in gaps
+
+
+def test_messages_on_new_rows_are_plain(model):
+    with pytest.raises(InputError, match="has no rows"):
+        model.predict(pd.DataFrame([ROW])[:0])
+    with pytest.raises(InputError, match=r"such as 0\.51, and"):
+        model.predict(pd.DataFrame([ROW] * 4).assign(rate=[0.51, 51, 0.2, 20]))

@@ -1,6 +1,6 @@
 """A fitted model together with all that it needs to read a new table."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,13 @@ from sklearn.utils.metaestimators import available_if
 from qverdict.arrays import as_pandas
 from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table
-from qverdict.datasets.tables.matching import Columns, Matched, match_columns
+from qverdict.datasets.tables.matching import (
+    Columns,
+    Matched,
+    gap_warnings,
+    match_columns,
+    read_frame,
+)
 from qverdict.datasets.tables.notation import Range
 from qverdict.datasets.tables.remedies import offering
 from qverdict.errors import InputError, NewRowsWarning
@@ -47,6 +53,8 @@ class TablePredictor(BaseEstimator):
         The least and greatest training value of each numeric feature.
     table_columns : list of str
         All columns of the training table, with those that are no features.
+    complete : list of str
+        The features that are known to have had no gap in the training rows.
     """
 
     name: str
@@ -60,6 +68,7 @@ class TablePredictor(BaseEstimator):
     notation: Notation = field(default_factory=Notation)
     ranges: dict[str, Range] = field(default_factory=dict)
     table_columns: list[str] = field(default_factory=list)
+    complete: list[str] = field(default_factory=list)
 
     @property
     def classes_(self) -> np.ndarray:
@@ -73,7 +82,9 @@ class TablePredictor(BaseEstimator):
         training table's columns, or only the features among them, in order.
 
         A column in another unit is converted or refused. A `NewRowsWarning` names each
-        conversion, unseen categories, and values far outside the training range.
+        conversion, unseen categories, values far outside the training range, gaps in a column that
+        had none in training, and rows without any value. In a column that had no gaps, NaN is taken
+        for a known category that pandas reads as NaN, such as "None".
         """
         return self.predict_matched(self.matched(X))
 
@@ -93,13 +104,18 @@ class TablePredictor(BaseEstimator):
                 raise InputError(f"Give a DataFrame, or an array of {max(layouts)} columns.")
             X = pd.DataFrame(X, columns=layouts[np.shape(X)[1]])
         with offering(in_pandas=True):
-            found = self.match_table(Table.from_frame(X))
-        for sentence in found.warnings:
+            table, restored = read_frame(X, self.columns, self.complete)
+            found = self.match_table(table)
+        for sentence in [*restored, *found.warnings]:
             warn(NewRowsWarning(sentence), stacklevel=3)
         return found.features.set_axis(X.index)
 
     def match_table(self, table: Table) -> Matched:
-        return match_columns(table, self.columns, self.notation, self.ranges)
+        if not len(table.cells):
+            raise InputError("The table has no rows. Give at least one row to predict.")
+        found = match_columns(table, self.columns, self.notation, self.ranges)
+        on_gaps = gap_warnings(found.gaps, set(self.complete), table.unit)
+        return replace(found, notes=found.notes + on_gaps, warnings=found.warnings + on_gaps)
 
     def predict_matched(self, features: pd.DataFrame) -> np.ndarray:
         found = np.ravel(self.model.predict(features))

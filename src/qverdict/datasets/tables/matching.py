@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,6 +33,12 @@ Columns = dict[str, list[str] | None]
 _MOST_DESCRIBED = 5
 """The most columns whose distant values get a sentence of their own."""
 
+_NAN_IN_PANDAS = frozenset(
+    {"None", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "#NA", "<NA>", "null", "NULL", "NaN", "nan"}
+    | {"-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
+)
+"""The words that `pandas.read_csv` reads as a gap by default."""
+
 
 @dataclass(frozen=True)
 class Matched:
@@ -42,6 +48,8 @@ class Matched:
     """How the table was read. The warnings are among them."""
     warnings: list[str]
     """What the training rows were not like: another unit, unseen categories, distant values."""
+    gaps: pd.DataFrame
+    """A mask of the features' cells that had no value. An unseen category is no gap."""
 
 
 def columns_of(X: pd.DataFrame) -> Columns:
@@ -58,6 +66,11 @@ def ranges_of(X: pd.DataFrame) -> dict[str, Range]:
     return {str(name): (low, high) for name, low, high in ends if not np.isnan(low)}
 
 
+def complete_columns(X: pd.DataFrame) -> list[str]:
+    """Return the names of the columns that have no gap."""
+    return [str(name) for name in X.columns[X.notna().all()]]
+
+
 @offering("missing", "decimal", "day_first")
 def match_columns(
     table: Table, columns: Columns, notation: Notation, ranges: Mapping[str, Range]
@@ -66,12 +79,13 @@ def match_columns(
     table = with_notation(_with_columns(table, columns), notation)
     features, typed, notes, warnings = {}, [], [], []
     distant: dict[str, str] = {}
+    gaps: dict[str, np.ndarray] = {}
     for name, known in columns.items():
         source = table.find(name, "The model's column")
         if f"{source} (2)" in table.cells and f"{name} (2)" not in columns:
             raise InputError(f"The table has two columns called {source!r}. Remove one.")
         if known is not None:
-            features[name], unseen = _categories(table, source, known)
+            features[name], gaps[name], unseen = _categories(table, source, known)
             if unseen:
                 warnings.append(
                     f"Taken as none of the known categories of {name!r}: {listed(unseen)}."
@@ -79,8 +93,9 @@ def match_columns(
             continue
         typed.append(column := type_as_trained(table, source, name, notation))
         values, cells = as_numbers(table, source, column.values).to_numpy(), table.cells[source]
-        if gaps := int(np.isnan(values).sum()):
-            notes.append(f"{counted(gaps, 'cell')} of {name!r} had no value.")
+        gaps[name] = np.isnan(values)
+        if count := int(gaps[name].sum()):
+            notes.append(f"{counted(count, 'cell')} of {name!r} had no value.")
         if name in ranges:
             unit = unit_of(cells, column.written_as)
             trained = notation.units.get(name, unit)
@@ -92,7 +107,52 @@ def match_columns(
     warnings += list(distant.values())[:_MOST_DESCRIBED]
     if rest := list(distant)[_MOST_DESCRIBED:]:
         warnings.append(f"Values lie far outside the training range in {listed(rest, 20)} too.")
-    return Matched(pd.DataFrame(features), [*summarise(typed), *notes, *warnings], warnings)
+    notes = [*summarise(typed), *notes, *warnings]
+    return Matched(pd.DataFrame(features), notes, warnings, pd.DataFrame(gaps, table.cells.index))
+
+
+def gap_warnings(gaps: pd.DataFrame, complete: Collection[str], unit: str) -> list[str]:
+    """Return sentences on rows without any value, and on other gaps in the `complete` columns."""
+    blank, sentences = gaps.all(axis=1).to_numpy(), []
+    if blank.any():
+        sentences.append(
+            f"Every feature is missing in {unit} {listed(gaps.index[blank].tolist())}, so the "
+            "answer there rests on no data."
+        )
+    if names := [name for name in gaps.columns[gaps[~blank].any()] if name in complete]:
+        sentences.append(
+            f"There are gaps in {listed(names, 20)}, where the training rows had none. A missing "
+            "number is filled in, and a missing category is taken as none of the known ones."
+        )
+    return sentences
+
+
+def read_frame(
+    frame: pd.DataFrame, columns: Columns, complete: Collection[str]
+) -> tuple[Table, list[str]]:
+    """Return a DataFrame as a table, with the categories that pandas read as NaN, and warnings.
+
+    NaN is taken for a category such as "None" if the column is one of the `complete` ones, and has
+    only one such category. If the column still holds that word, its NaN is a real gap.
+    """
+    table, warnings = _with_columns(Table.from_frame(frame), columns), []
+    for name, known in columns.items():
+        if not (words := sorted(_NAN_IN_PANDAS.intersection(known or ()))):
+            continue
+        cells = table.cells[source := table.find(name, "The model's column")]
+        lost = frame.iloc[:, list(table.cells).index(source)].isna().to_numpy()
+        if not lost.any() or cells.isin(words).any():
+            continue
+        if name in complete and len(words) == 1:
+            table.cells[source] = cells.astype(object).mask(lost, words[0])
+            reading = f"as the category {words[0]!r}, which pandas reads as NaN"
+        else:
+            reading = f"as a gap, but pandas also reads its category {listed(words)} as NaN"
+        warnings.append(
+            f"Took NaN in {counted(int(lost.sum()), 'row')} of {name!r} {reading}. To tell the two "
+            "apart, give pandas keep_default_na=False when it reads the file."
+        )
+    return table, warnings
 
 
 def _with_columns(table: Table, columns: Columns) -> Table:
@@ -133,12 +193,15 @@ def matcher(known: Iterable[Any]) -> Callable[[Any], Any]:
     return find
 
 
-def _categories(table: Table, name: str, known: list[str]) -> tuple[pd.Categorical, list[str]]:
-    """Return a column as the `known` categories, and the other values that it holds."""
+def _categories(
+    table: Table, name: str, known: list[str]
+) -> tuple[pd.Categorical, np.ndarray, list[str]]:
+    """Return a column as the `known` categories, a mask of its gaps, and its other values."""
     cells = table.cells[name].astype(object).where(table.cells[name].notna(), "").tolist()
     declared, find = {"", *(fold(to_cell(word)) for word in table.missing)}, matcher(known)
     found = {cell: find(cell) for cell in set(cells) if fold(cell) not in declared}
-    unseen = sorted({spell(c) for c in found if found[c] is None and fold(c) not in MISSING})
+    filled = {cell for cell in found if found[cell] is not None or fold(cell) not in MISSING}
+    unseen = sorted({spell(cell) for cell in filled if found[cell] is None})
     words = [word for word in unseen if fold(word) not in MAYBE_MISSING]
     if words and not any(found.values()):
         coded = all(map(_is_code, words)) and not any(map(read_number, known))
@@ -147,7 +210,8 @@ def _categories(table: Table, name: str, known: list[str]) -> tuple[pd.Categoric
                 f"Column {name!r} has {listed(words)}, and the model was trained on "
                 f"{listed(known)}. Write its categories as in the training table."
             )
-    return pd.Categorical([found.get(cell) for cell in cells], categories=known), unseen
+    gaps = np.array([cell not in filled for cell in cells], dtype=bool)
+    return pd.Categorical([found.get(cell) for cell in cells], categories=known), gaps, unseen
 
 
 def _is_code(cell: Cell) -> bool:

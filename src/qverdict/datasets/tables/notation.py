@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from qverdict.datasets.dataset import Dataset, Notation
-from qverdict.datasets.tables.cells import Cell
+from qverdict.datasets.tables.cells import Cell, to_cell
 from qverdict.datasets.tables.columns import Column, type_column
 from qverdict.datasets.tables.dates import EPOCH, as_days, read_date
 from qverdict.datasets.tables.numbers import read_number
@@ -125,8 +125,9 @@ def in_training_unit(
     given, wanted = (_PHRASES.get(each, f"amounts in {each}") for each in (unit, trained))
     if len(readings) != 1:
         example = {"%": ", such as 51%", "date": ", such as 2024-01-31"}.get(trained, "")
+        first = to_cell(cells[filled].iloc[0])
         raise InputError(
-            f"Column {cells.name!r} has {given}, such as {cells[filled].iloc[0]!r}, and the model "
+            f"Column {cells.name!r} has {given}, such as {first!r}, and the model "
             f"was trained on {wanted}. Write the column as in the training table{example}."
         )
     (meaning, found), converted = readings.popitem(), values.copy()
