@@ -107,6 +107,7 @@ def test_digits_from_mnist_and_from_the_pad(page_of, touch):
         assert page.locator("#prediction").inner_text() == str(digit)
 
 
+@pytest.mark.filterwarnings("ignore:There are gaps in .sex.")
 def test_the_page_agrees_on_a_value_that_is_neither_of_two_categories(page_of, rng):
     X = pd.DataFrame({"x": rng.normal(size=120), "sex": rng.choice(["F", "M"], 120)})
     y = X["x"] + 2 * (X["sex"] == "M") > 1

@@ -22,7 +22,7 @@ from sklearn.svm import SVC
 
 import qverdict as q
 from qverdict.backends import IBM, Noisy
-from qverdict.errors import InputError
+from qverdict.errors import InputError, NewRowsWarning
 from qverdict.estimators.low_rank_svm import LowRankSVM
 from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 from qverdict.persistence.model_file import FORMAT, to_bytes
@@ -168,7 +168,8 @@ def test_a_columns_name_is_never_a_word_of_the_format(column, text):
     table = pd.DataFrame({column: np.array(["a", "b", "c"])[y] if text else y + X[:, 0] / 9})
     model = q.compare(table, y, ["logistic"], repeats=1, n_jobs=1, timeout=None).best("classical")
     assert (model.predict(table) == y).all()
-    assert len(model.predict(table.assign(**{column: np.nan}))) == len(y)
+    with pytest.warns(NewRowsWarning, match="Every feature is missing"):
+        assert len(model.predict(table.assign(**{column: np.nan}))) == len(y)
 
 
 @pytest.mark.parametrize("model", MODELS, ids=lambda model: type(model).__name__)
