@@ -25,24 +25,31 @@ def aligned(values: Any, name: str, index: pd.Index | None) -> Any:
 
     An index of 0, 1, 2 and so on may label the rows, or may only count them, as it does after
     `reset_index`. Beside such an index, rows match by position if they cannot match by label, and
-    are refused if they could match either way.
+    are refused if they could match either way, or if the other index is a shuffled count from 1.
     """
     own = row_index(values)
     if own is None or index is None or own.equals(index):
         return values
     own, index = own.to_flat_index(), index.to_flat_index()
-    counts_rows = any(each.equals(pd.RangeIndex(len(each))) for each in (own, index))
+    counts_rows = any(map(_counts_rows, (own, index)))
     shared = index.isin(own).all() or own.isin(index).all()
     by_label = f"pass {name}.loc[X.index] to match rows by label"
+    if name != "y":
+        by_label += " (if X is an array, use the index of the first pandas input, such as y)"
     by_position = f"{name}.to_numpy() if it is already in the order of X's rows"
     if len(own) != len(index):
         raise InputError(
             f"{name} must hold one value for each of the {len(index):,} rows of X, but it has "
             f"{len(own):,}. If X has kept its index through a filter, {by_label}."
         )
-    if counts_rows and (not shared or _is_stacked(own) or _is_stacked(index)):
+    if counts_rows and not shared and any(map(_is_shuffled_count, (own, index))):
+        cause = (
+            "one of them is 0, 1, 2 and so on, while the other is row numbers that have been "
+            "shuffled. Restore their order with sort_index(), or pass"
+        )
+    elif counts_rows and (not shared or _is_stacked(own) or _is_stacked(index)):
         return values
-    if not shared:
+    elif not shared:
         stray = index[~index.isin(own)].tolist()[0]
         cause = f"it lacks the label {stray!r}. Take both from the same rows, or pass"
     elif not (own.is_unique and index.is_unique):
@@ -57,6 +64,36 @@ def aligned(values: Any, name: str, index: pd.Index | None) -> Any:
     raise InputError(
         f"The index of {name} differs from the other inputs', and {cause} {by_position}."
     )
+
+
+def pairing_notes(inputs: dict[str, Any], index: pd.Index | None) -> list[str]:
+    """Return a note for each input that `aligned` pairs by position, though one side is shuffled.
+
+    That is right for a frame from `train_test_split` beside `pd.Series(labels)`, and wrong if the
+    labels were left in their first order. The indexes cannot tell the two apart.
+    """
+    return [
+        f"Paired {name} with the rows of X by position, although one index is shuffled and the "
+        "other is 0, 1, 2 and so on. Check that both are in the same order."
+        for name, values in inputs.items()
+        if index is not None
+        and (own := row_index(values)) is not None
+        and any(map(_counts_rows, (own, index)))
+        and any(map(_is_shuffled, (own, index)))
+    ]
+
+
+def _counts_rows(index: pd.Index) -> bool:
+    return index.equals(pd.RangeIndex(len(index)))
+
+
+def _is_shuffled(index: pd.Index) -> bool:
+    return index.dtype.kind in "iu" and index.is_unique and not index.is_monotonic_increasing
+
+
+def _is_shuffled_count(index: pd.Index) -> bool:
+    """Return True for consecutive numbers out of order. A sample of the rows would have gaps."""
+    return _is_shuffled(index) and int(index.max()) - int(index.min()) + 1 == len(index)
 
 
 def _is_stacked(index: pd.Index) -> bool:

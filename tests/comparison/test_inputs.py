@@ -1,12 +1,15 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars
 import pytest
 
+from qverdict import compare
 from qverdict.comparison.diagnose import diagnose
 from qverdict.comparison.inputs import as_dataset
 from qverdict.comparison.problem import make_problem
-from qverdict.datasets import Dataset
+from qverdict.datasets import Dataset, read_table
 from qverdict.errors import InputError
 
 VALUES = np.random.default_rng(0).normal(size=(40, 2))
@@ -64,6 +67,8 @@ def test_equal_indexes_and_tables_without_one_match_by_position(convert, rows):
         (shuffled(ROWS), ROWS, r"0, 1, 2.*\.loc\[X.index\].*\.to_numpy"),
         (ROWS.sample(40, replace=True, random_state=0), ROWS, "labels repeat"),
         (ROWS.set_axis([0, 1] * 20), ROWS.set_axis([1, 0] * 20), "labels repeat"),
+        (shuffled(ROWS.set_axis(range(1, 41))), ROWS, "shuffled.*sort_index"),
+        (ROWS, shuffled(ROWS.set_axis(range(1, 41))), "shuffled.*sort_index"),
         (ROWS[2:], ROWS[1:-1], "lacks the label 39"),
         (ROWS[::2], ROWS, r"20 rows of X, but it has 40.*\.loc"),
     ],
@@ -81,3 +86,70 @@ def test_diagnose_follows_the_same_rule():
     assert found == diagnose(X, rows.y.to_numpy(), groups=rows.groups.to_numpy())
     with pytest.raises(InputError, match="index of y"):
         diagnose(ROWS[["a", "b"]], shuffled(ROWS.y))
+
+
+def test_a_sample_beside_a_fresh_series_is_paired_by_position_with_a_note():
+    rows = ROWS.sample(30, random_state=0)
+    data = as_dataset(rows[["a", "b"]], pd.Series(rows.y.tolist()), None, None, ())
+    assert data.y.tolist() == rows.y.tolist()
+    assert "by position" in data.notes[-1]
+    assert not as_dataset(rows[["a", "b"]], rows.y, None, None, ()).notes
+
+
+@pytest.mark.parametrize("write", [Decimal, str, "${}".format, lambda v: pd.Timedelta(days=v)])
+def test_amounts_of_any_type_are_a_regression(write):
+    amounts = np.arange(40) * 1.25
+    assert make_problem(VALUES, list(map(write, amounts))).y.tolist() == amounts.tolist()
+    few = [write(1.25), write(2.5)] * 20
+    assert make_problem(VALUES, few, task="regression").y.tolist() == [1.25, 2.5] * 20
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["None", "Mild"],
+        ["NA", "EU"],
+        ["AA", "Aa", "aa"],
+        ["0", "1"],
+        ["1.1", "1.10"],
+        ["TRUE", "FALSE"],
+        ["$5", "€5"],
+        [Decimal("0.1"), Decimal("0.2")],
+    ],
+)
+def test_sound_labels_stay_the_users_objects(labels):
+    problem = make_problem(VALUES, (labels * 20)[:40])
+    assert list(map(repr, problem.classes)) == list(map(repr, sorted(labels)))
+
+
+@pytest.mark.parametrize("dtype", [object, "str", "category"])
+def test_spellings_are_merged_and_marks_are_refused(dtype):
+    problem = make_problem(VALUES, pd.Series(["No", "no", "no", "yes"] * 10, dtype=dtype))
+    assert problem.classes == ("no", "yes")
+    assert problem.y.tolist() == [0, 0, 0, 1] * 10
+    assert "Merged spellings: 'No' as 'no'." in problem.notes
+    for mark in "?", "", " N/A":
+        with pytest.raises(InputError, match=r"missing in 10 rows.*index 1\."):
+            make_problem(VALUES, pd.Series(["no", mark, "no", "yes"] * 10, dtype=dtype))
+
+
+def test_numbers_that_are_declared_as_classes_stay_classes(tmp_path):
+    labels = [str(k * 7) for k in range(40)]
+    for name in "train", "test":
+        ROWS[["a", "b"]].assign(label=labels).to_csv(tmp_path / name, index=False)
+    data = read_table(tmp_path / "train", text=["label"], test=tmp_path / "test")
+    assert set(make_problem(data).classes) == set(labels)
+    assert set(make_problem(VALUES, pd.Categorical(labels)).classes) == set(labels)
+    assert set(make_problem(VALUES, labels, task="classification").classes) == set(labels)
+
+
+def test_too_many_or_too_small_numeric_classes_suggest_a_regression():
+    with pytest.raises(InputError, match="task='regression'"):
+        make_problem(np.tile(VALUES, (2, 1)), pd.Categorical(range(80)))
+    with pytest.raises(InputError, match=r"only 1 row.*task='regression'"):
+        compare(VALUES, [1, 2, 3] * 13 + [4], ["logistic"], n_jobs=1)
+
+
+def test_an_ambiguous_time_is_not_to_be_dropped():
+    with pytest.raises(InputError, match=r"pandas\.to_datetime\.$"):
+        make_problem(VALUES, ROWS.y, time=["01/02/2020", "02/01/2020"] * 20)

@@ -28,6 +28,8 @@ def positive_of(common, rare, asked=None):
         (1, -1),
         ("+1", "0"),
         (True, False),
+        ("T", "F"),
+        ("t", "f"),
     ],
 )
 def test_the_class_that_the_other_negates_is_positive(positive, negative):

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from qverdict.arrays import aligned, as_pandas, from_one_hot, row_index
+from qverdict.arrays import aligned, as_pandas, from_one_hot, pairing_notes, row_index
+from qverdict.comparison.target import tidied_labels
 from qverdict.datasets import Dataset
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.holdout import read_times
@@ -27,6 +28,7 @@ def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> D
     if isinstance(X, Dataset) != (y is None):
         raise InputError("Pass features X and labels y, or a Dataset and no y.")
     index = row_index(X.X) if isinstance(X, Dataset) else row_index(X, y, groups, time)
+    notes = pairing_notes({"y": y, "groups": groups, "time": time}, index)
     if isinstance(X, Dataset):
         fields = ("y", "groups", "time", "test_fold")
         X = replace(X, **{name: aligned(getattr(X, name), name, index) for name in fields})
@@ -49,7 +51,7 @@ def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> D
         for name in ("y", "groups", "time")
         if (values := getattr(data, name)) is not None
     }
-    return replace(data, **columns)
+    return replace(data, notes=(*data.notes, *notes), **columns)
 
 
 def _without_column(X: Any, name: str, role: str, keep: Sequence[str]) -> tuple[Any, pd.Series]:
@@ -99,7 +101,9 @@ def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
     if found.features.shape[1] == 0:
         raise InputError(" ".join(["No column is left to serve as a feature.", *found.notes]))
     name = "y" if labels.name is None else labels.name
-    return found.dataset("X", labels.rename(name))
+    labels, notes = tidied_labels(labels.rename(name))
+    data = found.dataset("X", labels)
+    return replace(data, notes=(*notes, *data.notes))
 
 
 def column_of(values: Any, name: str, n_rows: int) -> pd.Series:

@@ -7,16 +7,20 @@ import numpy as np
 import pandas as pd
 
 from qverdict.arrays import check_magnitude
-from qverdict.datasets.tables.cells import fold, to_cell
+from qverdict.datasets.tables.cells import MISSING, fold, to_cell
+from qverdict.datasets.tables.columns import Column, summarise, type_column
 from qverdict.datasets.tables.numbers import read_number
+from qverdict.datasets.tables.phrases import counted, joined, listed
+from qverdict.datasets.tables.remedies import offering
+from qverdict.datasets.tables.table import Table
 from qverdict.errors import COMMAND_LINE, InputError, check_choice, option
 from qverdict.limits import MAX_CLASSES, MOST_NUMERIC_CLASSES
 from qverdict.records.findings import Remark, RemarkKind
 
 TASKS = ("classification", "regression")
 
-_NEGATIVE = {"0", "-1", "false", "no", "n", "negative", "neg", "absent", "absence", "-"}
-_POSITIVE = {"1", "+1", "true", "yes", "y", "positive", "pos", "present", "presence", "+"}
+_NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "absent", "absence", "-"}
+_POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "present", "presence", "+"}
 _NEGATION = "no[nt]?|never|without|un|i[nmlr]|dis"
 _WELL = {"normal", "healthy"}
 """Words whose negation, such as unhealthy, is usually the class that is looked for."""
@@ -27,10 +31,64 @@ def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, 
     if task is not None:
         check_choice("task", task, TASKS)
     y = y.infer_objects()
-    if task == "regression" or (task is None and _is_continuous(y)):
-        guess = Remark("guessed regression", [str(y.name)], y.nunique())
-        return _continuous(y), (), [] if task else [guess]
+    declared = isinstance(y.dtype, pd.CategoricalDtype)
+    if task == "regression" or (task is None and not declared):
+        amounts = y if y.dtype.kind in "biuf" else _as_amounts(y)
+        if task or _is_continuous(amounts):
+            guess = Remark("guessed regression", [str(y.name)], amounts.nunique())
+            return _continuous(amounts), (), [] if task else [guess]
     return *_classes(y), []
+
+
+def tidied_labels(y: pd.Series) -> tuple[pd.Series, list[str]]:
+    """Return labels given in Python with one spelling for each class, as in a file, and notes.
+
+    Each label stays one of the user's objects. A mark of a missing label, such as "?", is refused.
+    """
+    if y.infer_objects().dtype.kind in "biuf":
+        return y, []
+    typed = _typed(y, as_text=isinstance(y.dtype, pd.CategoricalDtype))
+    marks = [label for label in y.unique() if isinstance(label, str) and _is_mark(label)]
+    if (gaps := y.astype(object).isin(marks).to_numpy() | typed.values.isna().to_numpy()).any():
+        raise InputError(
+            f"y is missing in {counted(gaps.sum(), 'row')}, written as {listed(y[gaps].unique())}, "
+            f"first at index {y.index[gaps][0]}. Drop those rows, or rename the label if it is a "
+            "class."
+        )
+    if _is_continuous(typed.values):
+        unit = ["Read the target's durations as days."] if y.dtype.kind == "m" else []
+        return y, [*unit, *summarise([typed])]
+    spelling, meaning = pd.factorize(y)[0], pd.factorize(typed.values)[0]
+    rows = pd.Series(np.bincount(spelling)[spelling])
+    usual = rows.groupby(meaning).transform("idxmax").to_numpy()
+    if not (changed := spelling[usual] != spelling).any():
+        return y, []
+    merged = y.iloc[usual].set_axis(y.index)
+    pairs = dict(zip(y[changed].tolist(), merged[changed].tolist(), strict=True))
+    return merged, [f"Merged spellings: {joined(f'{a!r} as {b!r}' for a, b in pairs.items())}."]
+
+
+def _as_amounts(y: pd.Series) -> pd.Series:
+    """Return decimals, durations and text such as $3.50 as floats, and other labels unchanged."""
+    values = _typed(y).values
+    return values if values.dtype == float and values.notna().all() else y
+
+
+def _is_mark(label: str) -> bool:
+    return fold(to_cell(label)) in MISSING
+
+
+def _typed(y: pd.Series, as_text: bool = False) -> Column:
+    """Type labels as a file's target is typed. A few that are not clearly numbers are text."""
+    table = Table.from_frame(y.to_frame("y" if y.name is None else str(y.name)))
+    name = table.cells.columns[0]
+    try:
+        with offering():
+            return type_column(table, name, as_text, as_labels=True, find_codes=True)
+    except InputError:
+        if y.nunique() > MAX_CLASSES:
+            raise
+        return type_column(table, name, as_text=True)
 
 
 def positive_class(
@@ -138,8 +196,13 @@ def _classes(y: pd.Series) -> tuple[np.ndarray, tuple[Any, ...]]:
             f"different numbers. Correct it, or {_drop_its_rows()}."
         )
     if len(classes) > MAX_CLASSES:
+        remedy = "Merge them into fewer classes, or choose another target."
+        if not words:
+            remedy = (
+                f"If they are amounts, give {option('task', 'regression')}. Or else merge them."
+            )
         raise InputError(
             f"The target '{y.name}' has {len(classes):,} different values, and the limit is "
-            f"{MAX_CLASSES} classes. Merge them into fewer classes, or choose another target."
+            f"{MAX_CLASSES} classes. {remedy}"
         )
     return codes, classes

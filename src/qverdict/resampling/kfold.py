@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from qverdict.errors import InputError, option
 from qverdict.records.splits import SplitDescription
@@ -58,10 +59,15 @@ class RepeatedKFold(Resampling):
             row = "row" if rows.copies is None else "distinct row"
             unit = row if rows.groups is None else "group"
             others = sum(other < needed for other in sizes) - 1
+            numbers = pd.to_numeric(pd.Series(rows.classes), errors="coerce")
+            amounts = ""
+            if len(numbers) > 2 and numbers.notna().all():
+                amounts = f" If the labels are amounts, give {option('task', 'regression')}."
             raise InputError(
                 f"Class '{rows.classes[sizes.index(size)]}' of '{rows.target}' has only {size} "
                 f"{unit}{'' if size == 1 else 's'}, and {n_folds} folds need {needed}"
                 + (f" ({others} more of the {len(sizes)} classes are too small)" if others else "")
                 + ". Merge it with another class, remove its rows"
                 + (f", or use {option('folds', size)}." if size >= 3 else ", or add more.")
+                + amounts
             )

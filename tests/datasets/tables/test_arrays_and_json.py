@@ -98,7 +98,11 @@ class Trap:
         (npz(X=X, data=X, y=Y), "several could be"),
         (npz(train=X, test=X[:, :3]), "do not match"),
         (npz(X=X * 1j, y=Y), "complex"),
-        (mat(data={"X": X, "y": Y}), "save the features as X"),
+        (mat(a={"X": X, "y": Y}, b={"X": X, "y": Y}), "Choose with sheet='a'"),
+        (b'{"a.b": 1, "a": {"b": 2}, "y": 0}', "two values for 'a.b'"),
+        (b'{"a": 1, "a": 2, "y": 0}', "two values for 'a'"),
+        (b"[[0.5,1],[1.5,0]]", 'orient="records"'),
+        (b"[0.5,1]\n[1.5,0]\n", 'orient="records"'),
         (mat(X=X, y=Y)[:200], "damaged"),
         (saved(np.save, X)[:200], "damaged"),
         (b"\x89HDF\r\n\x1a\n" + bytes(99), r"HDF5.*\.h5ad"),
@@ -153,6 +157,44 @@ def test_a_json_array_is_sized_by_its_objects_and_not_by_its_lines(read):
     )
     with pytest.raises(TooLargeError, match="rows"):
         read('{"x":1}' * 100_001)
+
+
+def test_the_fields_of_a_struct_are_arrays(read):
+    struct = {"X": X, "y": Y, "feature_names": np.array(list("abcd"), object), "about": {"v": 1}}
+    for data in (
+        read(mat(data=struct), None),
+        read(mat(other={"X": -X, "y": Y}, data=struct), None, sheet="data"),
+        read(mat(data=struct), None, sheet="data/X,data/y"),
+    ):
+        assert data.X.equals(pd.DataFrame(X, columns=list("abcd")))
+        assert data.y.tolist() == Y.tolist()
+
+
+@pytest.mark.parametrize("save", [npz, mat])
+def test_vectors_are_columns(read, save):
+    columns = dict(zip("xyz", X.T, strict=False))
+    data = read(save(**columns, label=Y), None)
+    assert data.X.equals(pd.DataFrame(columns))
+    assert data.y.tolist() == Y.tolist()
+    assert list(read(save(**columns, label=Y), None, sheet="x,z,label").X) == ["x", "z"]
+
+
+def test_stored_texts_do_not_merge_unseen(read):
+    frame = pd.DataFrame({"v": ["1.1", "1.10", "1.2"] * 10, "n": ["1.5", "2.5"] * 15})
+    frame = frame.assign(many=["0.50", *(f"{k}.5" for k in range(29))], y=frame.v)
+    for content in frame.to_json(orient="records"), frame.to_parquet():
+        data = read(content)
+        assert data.X.v.tolist() == data.y.tolist() == frame.v.tolist()
+        assert data.X.n.dtype == data.X.many.dtype == float
+        assert "Read as the same number: '0.50' and '0.5' in 'many'." in data.notes
+
+
+@pytest.mark.parametrize("codes", [[1, 2, 3], ["1", "2", "3"], [1.0, 2.0, 3.0]])
+def test_parquet_keeps_declared_categories(read, codes):
+    frame = pd.DataFrame({"k": pd.Categorical([*codes * 3, None]), "x": X[:, 0], "y": Y})
+    data = read(frame.to_parquet())
+    assert data.X.k.dropna().tolist() == ["1", "2", "3"] * 3
+    assert data.X.x.dtype == float
 
 
 def test_json_lines_are_flattened(read):

@@ -72,3 +72,27 @@ def test_an_ambiguous_date_needs_its_order(write):
     with pytest.raises(InputError, match="day_first=True"):
         read_table(path, time="day")
     assert read_table(path, time="day", day_first=True).time.is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(
+    ("training", "test", "refused"),
+    [
+        ("12", "01", True),
+        ("123", "012", True),
+        ("ab", "01", True),
+        ("01", "012", False),
+        ("012", "01", False),
+        ("3" + "456" * 9, "456" * 9 + "7", False),
+    ],
+)
+def test_classes_must_be_coded_alike_in_both_files(read, tmp_path, training, test, refused):
+    def table(labels):
+        return "x,y\n" + "".join(f"{k}.5,{label}\n" for k, label in enumerate(labels * 4))
+
+    (tmp_path / "test.csv").write_text(table(test))
+    if refused:
+        with pytest.raises(InputError, match=r"Its labels \(0, 1.* not those"):
+            read(table(training), test=tmp_path / "test.csv")
+    else:
+        data = read(table(training), test=tmp_path / "test.csv")
+        assert "".join(map(str, data.y)) == training * 4 + test * 4

@@ -93,10 +93,28 @@ def read_mat(path: Path, sheet: str | None) -> Table:
         found = matlab.whosmat(file)
         shapes = {name: shape for name, shape, _ in found if not name.startswith("__")}
 
+        def variable(name: str) -> Any:
+            return matlab.loadmat(file, variable_names=[name])[name]
+
+        fields: dict[str, Any] = {}
+        for name in (name for name, _, kind in found if kind == "struct"):
+            del shapes[name]
+            fields.update(_fields(name, variable(name)))
+        shapes |= {name: np.shape(value) for name, value in fields.items()}
+
         def load(name: str) -> np.ndarray:
-            return _plain(matlab.loadmat(file, variable_names=[name])[name], name, path)
+            return _plain(fields[name] if name in fields else variable(name), name, path)
 
         return table_of_arrays(path.name, "MATLAB", shapes, load, sheet)
+
+
+def _fields(name: str, value: Any) -> Iterator[tuple[str, Any]]:
+    """Yield a struct's fields under names such as data/X, and any other value under its own."""
+    if np.shape(value) == (1, 1) and value.dtype.names:
+        for field in value.dtype.names:
+            yield from _fields(f"{name}/{field}", value[field][0, 0])
+    else:
+        yield name, value
 
 
 def _check_unpacked_size(file: IO[bytes], source: str) -> None:
@@ -120,8 +138,8 @@ def _plain(array: Any, name: str, path: Path) -> np.ndarray:
         return array.toarray()
     if array.dtype.names or (array.dtype == object and any(c.size > 1 for c in array.flat)):
         raise InputError(
-            f"{name!r} in {path.name} is a struct, or holds arrays in its cells. Save the matrices "
-            "as variables called X and y, or use writetable."
+            f"{name!r} in {path.name} is an array of structs, or holds arrays in its cells. Save "
+            "the matrices as variables called X and y, or use writetable."
         )
     if array.dtype != object:
         return array

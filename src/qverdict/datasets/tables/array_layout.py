@@ -1,4 +1,4 @@
-"""Find the table among a file's named arrays: X and y, train and test pairs, or one matrix."""
+"""Find the table among a file's named arrays: X and y, train and test, a matrix or columns."""
 
 import re
 from collections import defaultdict
@@ -36,6 +36,45 @@ _COLUMN_NAMES = ("feature_names", "columns")
 
 def table_of_arrays(source: str, kind: str, shapes: Shapes, load: Load, sheet: str | None) -> Table:
     """Return the table in a file. Arrays are chosen and sized by `shapes` before any is loaded."""
+    folders = {name.rpartition("/")[0] for name, shape in shapes.items() if prod(shape) > 1}
+    if sheet is None and len(folders) == 1:
+        sheet = folders.pop() or None
+    if used := _column_vectors(shapes, sheet):
+        n_rows = prod(shapes[used[0]])
+        check_size(source, rows=n_rows, columns=len(used), cells=n_rows * len(used))
+        frame = pd.DataFrame({name: _real(name, load).ravel() for name in used})
+        frame.columns = pd.Index(map(_last_part, used))
+    else:
+        frame, used = _joined_parts(source, shapes, load, sheet)
+    size = f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}"
+    notes = [f"Read {size} from {source} ({kind}: {_described(shapes, used)})."]
+    if unused := [name for name in shapes if name not in used]:
+        notes.append(f"Did not read the other arrays: {listed(unused)}.")
+    return replace(Table.from_frame(frame.set_axis(range(1, len(frame) + 1))), notes=tuple(notes))
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def _column_vectors(shapes: Shapes, sheet: str | None) -> list[str]:
+    """Return the arrays' names if each array is one column of the table, and otherwise []."""
+    names = [name.strip() for name in (sheet or "").split(",")]
+    if len(names) < 3:
+        prefix = "" if sheet is None else f"{sheet}/"
+        names = [n for n, shape in shapes.items() if prod(shape) > 1 and n.startswith(prefix)]
+    if len(names) < 2 or not all(name in shapes for name in names):
+        return []
+    lengths = {size(shapes[name] or (1,)) for name in names for size in (max, prod)}
+    # Vectors with one role each, such as x and y, are a single feature and its labels.
+    roles = {_part_and_role(_last_part(name)) for name in names} - {None}
+    return names if len(lengths) == 1 and len(roles) < len(names) else []
+
+
+def _joined_parts(
+    source: str, shapes: Shapes, load: Load, sheet: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """Return the features and labels of all parts as one frame, and the arrays that were read."""
     parts = _choose(source, shapes, sheet)
     axes = {part: _row_axis(source, shapes, roles) for part, roles in parts.items()}
     features = {part: shapes[roles["features"]] for part, roles in parts.items()}
@@ -46,19 +85,16 @@ def table_of_arrays(source: str, kind: str, shapes: Shapes, load: Load, sheet: s
         raise _unclear(source, shapes, "whose training and test arrays do not match")
 
     frames = [_frame(roles, axes[part], load) for part, roles in parts.items()]
-    frame = pd.concat(frames, ignore_index=True).set_axis(range(1, n_rows + 1))
+    frame = pd.concat(frames, ignore_index=True)
     used = [name for roles in parts.values() for name in roles.values()]
     width = widths.pop()
-    for name in (n for n in _COLUMN_NAMES if prod(shapes.get(n, (0,))) == width):
+    folder = used[0].removesuffix(_last_part(used[0]))
+    for name in (folder + n for n in _COLUMN_NAMES if prod(shapes.get(folder + n, (0,))) == width):
         frame.columns = name_columns([*load(name).ravel(), *frame.columns[width:]])
         used.append(name)
     if len(parts) > 1:
         frame[OWN_SPLIT] = np.repeat(list(parts), list(map(len, frames)))
-    size = f"{counted(n_rows, 'row')} and {counted(frame.shape[1], 'column')}"
-    notes = [f"Read {size} from {source} ({kind}: {_described(shapes, used)})."]
-    if unused := [name for name in shapes if name not in used]:
-        notes.append(f"Did not read the other arrays: {listed(unused)}.")
-    return replace(Table.from_frame(frame), notes=tuple(notes))
+    return frame, used
 
 
 def _choose(source: str, shapes: Shapes, sheet: str | None) -> dict[str, dict[str, str]]:
@@ -83,7 +119,7 @@ def _choose(source: str, shapes: Shapes, sheet: str | None) -> dict[str, dict[st
     if list(parts) == [""] and "label" in parts[""]:
         return parts
 
-    arrays = [name for name in arrays if name not in _COLUMN_NAMES]
+    arrays = [name for name in arrays if _last_part(name) not in _COLUMN_NAMES]
     matrices = [name for name in arrays if max(shapes[name]) < prod(shapes[name])] or arrays
     if len(matrices) == 1:
         ends = shapes[matrices[0]][0], shapes[matrices[0]][-1]
@@ -150,7 +186,7 @@ def _described(shapes: Shapes, names: list[str], most: int = 6) -> str:
 
 def _unclear(source: str, shapes: Shapes, cause: str) -> InputError:
     folders = sorted({name.rpartition("/")[0] for name in shapes} - {""})
-    example = option("sheet", folders[0] if folders else "FEATURES,LABELS")
+    example = option("sheet", folders[0] if len(folders) > 1 else "FEATURES,LABELS")
     return InputError(
         f"{source} holds {_described(shapes, list(shapes), 12) or 'no arrays'}, {cause}. Choose "
         f"with {example}, or save the features as X and the labels as y."

@@ -18,6 +18,7 @@ from qverdict.datasets.tables.remedies import CellError, date_orders, give
 from qverdict.datasets.tables.spellings import Spellings, categories_of
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
+from qverdict.limits import MOST_NUMERIC_CLASSES
 
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")
@@ -52,8 +53,9 @@ def type_column(
 
     `as_text` forces categories. With `as_labels`, the column is numeric only if every cell is a
     number, and is never read as booleans or dates. With `find_codes`, digits with leading zeros,
-    such as 02134, are categories. `spellings` is as for `categories_of`; categories that the file
-    declares are always kept.
+    such as 02134, are categories, and so are a few stored texts of which two, such as "1.1" and
+    "1.10", are one number. `spellings` is as for `categories_of`; categories that the file declares
+    are always kept.
     """
     if table.decimal not in (None, ".", ","):
         raise InputError(f"{option('decimal')} is {table.decimal!r}. Give a point or a comma.")
@@ -88,7 +90,13 @@ def type_column(
         units = {number.unit for number in numbers.values()}
         changes = [("Read per cent as fractions of 1 in", repr(name))] if "%" in units else []
         changes += [("Dropped the currency sign in", repr(name))] if units - {"", "%"} else []
-        column = _converted(cells, _settle_numbers(table, name, numbers), float, gaps, changes)
+        values = _settle_numbers(table, name, numbers)
+        if find_codes and table.stores_types and (twins := _texts_of_one_number(values)):
+            if len(values) <= MOST_NUMERIC_CLASSES and any(fold(a) != fold(b) for a, b in twins):
+                return _categorical_column(cells, counts, gaps, spellings)
+            first, second = twins[0]
+            changes.append(("Read as the same number:", f"{first!r} and {second!r} in {name!r}"))
+        column = _converted(cells, values, float, gaps, changes)
         return replace(column, written_as="percent" if "%" in units else None)
     if not numbers and words and all(folded[word] in _BOOLEANS for word in words):
         if as_labels:
@@ -121,6 +129,13 @@ def _are_codes(name: str, numbers: Collection[Cell]) -> bool:
     digits = all(spell(cell).isdecimal() for cell in numbers)
     padded = digits and any(isinstance(c, str) and re.match("0+[1-9]", c) for c in numbers)
     return padded and not _PADDED_QUANTITY.fullmatch(name)
+
+
+def _texts_of_one_number(values: Mapping[Cell, float]) -> list[tuple[str, str]]:
+    """Return pairs of texts with one value. Zero is exempt, since rounding writes it as -0.0."""
+    texts = {cell: value for cell, value in values.items() if isinstance(cell, str) and value}
+    first = {value: cell for cell, value in reversed(texts.items())}
+    return [(first[value], cell) for cell, value in texts.items() if first[value] != cell]
 
 
 def summarise(columns: Iterable[Column]) -> list[str]:

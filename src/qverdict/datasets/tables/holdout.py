@@ -10,6 +10,7 @@ from qverdict.datasets.tables.columns import type_column
 from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import counted, listed
+from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
 
@@ -56,6 +57,7 @@ def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
     return folds.reset_index(drop=True).rename(f"by the column {name!r}"), notes
 
 
+@offering("decimal", "day_first")
 def read_times(table: Table, name: str) -> pd.Series:
     """Return numbers that order the rows: a numeric column as it is, or dates as days."""
     cells = table.cells[name]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -18,11 +18,13 @@ _ADVICE = 'Write one object on each line, as to_json(orient="records", lines=Tru
 # Between objects may stand an array's punctuation, comments, and a code fence copied with them.
 _BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]|(?://|#|```).*)*+")
 _OBJECT = re.compile(_BETWEEN.pattern + r'\{\s*["}]')
+# Rows that are lists, in an array or one on each line, would otherwise pass for a CSV file.
+_LISTS = re.compile(r'\ufeff?\s*(?:\[\s*\[\s*[-\d"tfn]|\[[^][,\n]*,[^][\n]*\]\s*\n\[)')
 _EXACT_DIGITS = 15
 
 
 def is_json(start: str) -> bool:
-    return bool(_OBJECT.match(start))
+    return bool(_OBJECT.match(start) or _LISTS.match(start))
 
 
 def read_json(text: Text) -> Table:
@@ -45,7 +47,8 @@ def read_json(text: Text) -> Table:
 
 def _records(text: Text) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each object's line and cells. One object is decoded at a time, to bound the memory."""
-    content, decoder = "".join(text.lines), json.JSONDecoder(parse_int=_whole_number)
+    content = "".join(text.lines)
+    decoder = json.JSONDecoder(parse_int=_whole_number, object_pairs_hook=_by_key)
     line, last, end = 1, 0, 0
     while (start := _skip(content, end)) < len(content):
         is_first = end == 0
@@ -54,7 +57,11 @@ def _records(text: Text) -> Iterator[tuple[int, dict[str, Any]]]:
             record, end = decoder.raw_decode(content, start)
             if not isinstance(record, dict):
                 raise ValueError("it is not in braces")
-            cells = dict(_flattened(record))
+            cells = _by_key(_flattened(record))
+        except KeyError as error:
+            raise InputError(
+                f"Line {line} of {text.name} has two values for {error}. Rename one of the keys."
+            ) from error
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", error)
             raise InputError(
@@ -65,6 +72,16 @@ def _records(text: Text) -> Iterator[tuple[int, dict[str, Any]]]:
             raise InputError(f"{text.name} is one object, not an object for each row. {_ADVICE}")
         yield line, cells
         last = start
+
+
+def _by_key(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Return the pairs as a dict. Raise `KeyError` for a repeated key, which would lose a value."""
+    found = {}
+    for key, value in pairs:
+        if key in found:
+            raise KeyError(key)
+        found[key] = value
+    return found
 
 
 def _skip(content: str, position: int) -> int:

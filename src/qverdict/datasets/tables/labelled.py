@@ -85,7 +85,7 @@ def read_table(
     -------
     Dataset
         Features are float64 or category. Labels are int64 or float64 if all are numbers, and
-        text otherwise. Groups are text.
+        text otherwise; text that looks like numbers has dtype category. Groups are text.
 
     Raises
     ------

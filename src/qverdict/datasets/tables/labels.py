@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from qverdict.datasets.tables.columns import summarise, type_column
+from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
@@ -25,7 +26,14 @@ def labelled_rows(
             f"Dropped {counted(len(rows), 'row')} with no label: {table.unit} {listed(rows)}."
         )
         table = replace(table, cells=table.cells[~unlabelled])
-    return table, _with_plain_dtype(labels.values.dropna())
+    return table, marked_as_classes(_with_plain_dtype(labels.values.dropna()))
+
+
+def marked_as_classes(y: pd.Series) -> pd.Series:
+    """Return text labels that look like numbers as categories, so that they stay classes."""
+    if y.dtype.kind in "iuf" or not all(map(read_number, y.unique())):
+        return y
+    return y.astype("category")
 
 
 def read_groups(table: Table, name: str) -> pd.Series:

@@ -25,9 +25,14 @@ def read_parquet(path: Path) -> Table:
             check_bytes(path.name, size, MAX_BYTES)
             stored = file.read()
         stored.validate(full=True)
+        # Arrow restores only categories of text. Those of numbers are in pandas' metadata.
+        described = (stored.schema.pandas_metadata or {}).get("columns", ())
+        declared = {c.get("field_name") for c in described if c["pandas_type"] == "categorical"}
         # Without pandas' metadata a saved index is a column, as it is in a CSV file.
         frame = stored.replace_schema_metadata().to_pandas(integer_object_nulls=True)
-    except (pa.ArrowException, OSError, UnicodeError) as error:
+    except InputError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError) as error:
         raise InputError(
             f"{path.name} is a damaged Parquet file ({error}). Save or download it again."
         ) from error
@@ -39,4 +44,11 @@ def read_parquet(path: Path) -> Table:
             frame.isetitem(position, frame.iloc[:, position].to_numpy().astype(str).astype(float))
     frame.index += 1
     shape = f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}"
-    return replace(Table.from_frame(frame), notes=(f"Read {shape} from {path.name} (Parquet).",))
+    table = Table.from_frame(frame)
+    categories = frozenset(
+        name
+        for name, field in zip(table.cells, stored.schema, strict=True)
+        if field.name in declared or pa.types.is_dictionary(field.type)
+    )
+    notes = (f"Read {shape} from {path.name} (Parquet).",)
+    return replace(table, notes=notes, categories=categories)

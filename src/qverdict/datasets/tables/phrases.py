@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 
 def listed(items: Iterable[object], most: int = 6) -> str:
     """List items as Python writes them, so that a name is in quotes and a row number is not."""
-    return joined(map(repr, items), most)
+    return joined((repr(i.item() if isinstance(i, np.generic) else i) for i in items), most)
 
 
 def joined(phrases: Iterable[str], most: int = 6) -> str:

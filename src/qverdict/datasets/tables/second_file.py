@@ -9,13 +9,13 @@ import pandas as pd
 from qverdict.datasets.dataset import Dataset
 from qverdict.datasets.tables.cells import fold
 from qverdict.datasets.tables.columns import type_column
-from qverdict.datasets.tables.labels import labelled_rows, read_groups
+from qverdict.datasets.tables.labels import labelled_rows, marked_as_classes, read_groups
 from qverdict.datasets.tables.matching import columns_of, match_columns, matcher, ranges_of
 from qverdict.datasets.tables.notation import with_notation
 from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, TooLargeError, option
-from qverdict.limits import MAX_ROWS
+from qverdict.limits import MAX_ROWS, MOST_NUMERIC_CLASSES
 
 
 def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
@@ -25,21 +25,36 @@ def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
     X = _stacked(data.X, test.X)
     # The same label in another spelling, or as text beside a stray word, is the same class.
     labels = _spelt_as(data.y, test.y)
-    if data.y.dtype.kind not in "iuf" and not labels.isin(data.y).any():
+    if _are_coded_differently(data.y, labels):
         raise InputError(
             f"Its labels ({listed(labels.unique())}) are not those of the training rows "
-            f"({listed(data.y.unique())}). Spell them alike."
+            f"({listed(data.y.unique())}). Write the labels alike in both files. If they are "
+            f"meant to differ, put all rows in one file and give {option('split')}."
         )
     return replace(
         data,
         X=X.astype({name: "category" for name in X if X[name].dtype != float}),
-        y=_stacked(data.y, labels.infer_objects()).rename(data.y.name),
+        y=marked_as_classes(_stacked(data.y, labels.infer_objects())).rename(data.y.name),
         groups=_stacked(data.groups, test.groups),
         identifiers=_stacked(data.identifiers, test.identifiers),
         dates=None,
         notes=(*data.notes, *(f"{name}: {note}" for note in test.notes)),
         test_fold=pd.Series(np.repeat([-1, 0], [len(data.y), len(test.y)]), name=f"from {name}"),
     )
+
+
+def _are_coded_differently(training: pd.Series, test: pd.Series) -> bool:
+    """Return True if two files name their classes differently, as 1 and 2 against 0 and 1.
+
+    Either the files share no label, or each has as many labels as the other and some that the other
+    lacks. Rare labels do not count, since a file can lack those by chance.
+    """
+    n_labels = training.nunique()
+    if training.dtype.kind in "iuf" and n_labels > min(MOST_NUMERIC_CLASSES, len(training) / 2):
+        return False
+    unseen, absent = ~test.isin(training), ~training.isin(test)
+    common = max(unseen.mean(), absent.mean()) >= 0.5 / n_labels
+    return bool(unseen.all() or (common and test.nunique() == n_labels))
 
 
 def _spelt_as(training: pd.Series, test: pd.Series) -> pd.Series:

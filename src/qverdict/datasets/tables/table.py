@@ -39,6 +39,8 @@ class Table:
         Whether the source leaves out a numbered column, such as x7, that is 0 in every row.
     skipped_rows : tuple of int
         The rows below the header that are not in `cells`, such as blank ones.
+    stores_types : bool
+        Whether the source tells the text "1.10" from the number 1.10, as JSON does and CSV cannot.
     """
 
     cells: pd.DataFrame
@@ -51,6 +53,7 @@ class Table:
     categories: frozenset[str] = frozenset()
     sparse: bool = False
     skipped_rows: tuple[int, ...] = ()
+    stores_types: bool = False
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Table":
@@ -61,7 +64,8 @@ class Table:
                 columns[name] = pd.Series(column.to_numpy(float, na_value=float("nan")))
             else:
                 columns[name] = pd.Series(map(to_cell, column.astype(object)), dtype=object)
-        return cls(pd.DataFrame(columns, index=range(len(frame))).set_axis(frame.index))
+        cells = pd.DataFrame(columns, index=range(len(frame))).set_axis(frame.index)
+        return cls(cells, stores_types=True)
 
     def find(self, wanted: str, flag: str) -> str:
         """Return the column that `wanted` names, or numbers from 1. Errors quote `flag`."""
