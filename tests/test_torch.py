@@ -132,3 +132,20 @@ def test_second_derivatives_raise():
             torch.autograd.functional.hessian(function, at)
         with pytest.raises(RuntimeError, match="no second derivatives"):
             torch.func.jacrev(torch.func.grad(function))(at)
+
+
+def test_a_qnode_that_leaves_inputs_unused():
+    @qml.qnode(qml.device("default.qubit", wires=3))
+    def node(inputs, w):
+        qml.RY(np.where(inputs[1] > 0, np.sqrt(inputs[1]), 0), 0)
+        return qml.expval(qml.Z(0))
+
+    rows = torch.tensor([[1.0, 4, 2, 3], [1, -4, 2, 3]], requires_grad=True)
+    QuantumLayer(node, n_inputs=4, weight_shapes={"w": 1})(rows).sum().backward()
+    np.testing.assert_allclose(rows.grad, [[0, -np.sin(2) / 4, 0, 0], [0, 0, 0, 0]], atol=1e-6)
+    narrow = QuantumLayer(node, weight_shapes={"w": 1})
+    assert narrow.in_features == 2
+    with pytest.raises(InputError, match="n_inputs"):
+        narrow(rows)
+    with pytest.raises(InputError, match=r"layer.qnode, weight_shapes=\{'w': \(2,\)\}"):
+        QuantumLayer(qml.qnn.TorchLayer(node, {"w": (2,)}))

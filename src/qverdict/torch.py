@@ -1,6 +1,7 @@
 """A circuit as a PyTorch layer. It needs the extra ``torch``."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -38,7 +39,8 @@ class QuantumLayer(torch.nn.Module):
         By default those of the circuit, or else Z on each measured qubit. For a QNode, the outputs
         are the values of its ``qml.expval`` and ``qml.probs``, joined in the order of its return.
     n_inputs : int, optional
-        For a QNode or a function. A QNode's default is the number of its device's wires.
+        For a QNode or a function. A QNode's default is the number of its device's wires, less any
+        last inputs that it does not use.
     weight_shapes : dict, optional
         For a QNode with weights, as for PennyLane's ``TorchLayer``.
     backend : Backend or str, optional
@@ -91,7 +93,8 @@ class QuantumLayer(torch.nn.Module):
         if inputs.shape[-1:] != (self.in_features,) or inputs.is_complex():
             raise InputError(
                 f"The circuit takes {self.in_features} real inputs, and the tensor has shape "
-                f"{tuple(inputs.shape)} and type {inputs.dtype}."
+                f"{tuple(inputs.shape)} and type {inputs.dtype}. For a QNode or a function, "
+                "n_inputs sets the number of inputs."
             )
         # PyTorch's seed governs the shots too.
         seed = int(torch.randint(2**31, ())) if self.backend.shots else None
@@ -197,10 +200,22 @@ def _device(source: Any) -> Any:
 
 
 def _read(source: Any, n_inputs: int | None, weight_shapes: Any) -> ParametricCircuit:
-    if is_function(source):
-        n_inputs = n_inputs or len(getattr(_device(source), "wires", None) or ())
-        if not n_inputs:
-            raise InputError("Give n_inputs, the width at which to call the circuit's function.")
-        if weight_shapes:
-            return ParametricCircuit.from_pennylane(source, n_inputs, weight_shapes)
+    if is_function(source) and not n_inputs:
+        return _read_at_default_width(source, weight_shapes)
+    if is_function(source) and weight_shapes:
+        return ParametricCircuit.from_pennylane(source, n_inputs or 0, weight_shapes)
     return read_circuit(source, n_inputs or 0)
+
+
+def _read_at_default_width(source: Any, weight_shapes: Any) -> ParametricCircuit:
+    """Read a QNode with one input for each wire, or with fewer if it leaves the last unused."""
+    n_wires = len(getattr(_device(source), "wires", None) or ())
+    if not n_wires:
+        raise InputError("Give n_inputs, the width at which to call the circuit's function.")
+    whole = _read(source, n_wires, weight_shapes)
+    present = set(whole.circuit.parameters)
+    used = max((k + 1 for k, each in enumerate(whole.inputs) if each in present), default=n_wires)
+    if used < n_wires:
+        with suppress(InputError):
+            return _read(source, used, weight_shapes)
+    return whole

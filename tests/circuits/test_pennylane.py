@@ -305,7 +305,7 @@ def test_a_wide_circuit_gives_pennylanes_values():
         (lambda x: qml.RX(x[0] % 2, 0), "remainder"),
         (lambda x: qml.RX(float(x[0]), 0), "plain number"),
         (lambda x: qml.RX(x[:, 0] - x[:, 0].mean() + x[:, 1], 0), "other rows"),
-        (lambda x: qml.RX(np.sqrt(x[0] - 100), 0), "cannot be checked"),
+        (lambda x: qml.RX(np.sqrt(x[0] - 1e9), 0), "cannot be checked"),
         (lambda x: qml.evolve(qml.X(0) + qml.Z(0), x[0]), "Evolution"),
         (lambda x: qml.cond(qml.measure(0), qml.RX)(x[0], 1), "unitary"),
         (lambda x: (qml.H(0), qml.AmplitudeEmbedding(x, [0, 1], pad_with=0)), "first gate"),
@@ -386,3 +386,111 @@ def test_a_random_qnode_equals_qiskit_and_pennylane(seed):
     np.testing.assert_allclose(q.QuantumKernel(node)(ROWS), q.QuantumKernel(built)(ROWS), atol=1e-9)
     expected = [np.hstack(node(row)) for row in ROWS]
     np.testing.assert_allclose(values(read(node, 3), ROWS), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "power",
+    [
+        lambda x: qml.PhaseShift(x[0] / 1e9, 0) ** 0.5,
+        lambda x: qml.ctrl(qml.adjoint(qml.RX(x[0] / 2, 0) ** 1.5), [1, 2]),
+        lambda x: qml.pow(qml.X(0), x[0]),
+    ],
+)
+def test_a_fractional_power_that_varies_is_refused(power):
+    with pytest.raises(InputError, match="fractional power"):
+        read(power, 3)
+
+
+def test_powers_that_do_not_jump_are_read():
+    def circuit(x):
+        entangle(x)
+        qml.pow(qml.RX(9.0, 0), 0.5)
+        qml.pow(qml.RY(x[0], 0), 0.5, lazy=False)
+        qml.pow(qml.RX(x[1], 0), -2)
+        return qml.probs()
+
+    assert_same_values(qnode(circuit), 5 * ROWS)
+
+
+def test_the_check_reaches_the_wrap_of_a_scaled_input():
+    def wrapped(value):
+        return np.angle(np.exp(1j * value)) if isinstance(value, float) else value
+
+    with pytest.raises(InputError, match="another state"):
+        read(lambda x: qml.RY(wrapped(x[0] / 1000) / 2, 0), 1)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize(
+    "angles",
+    [
+        lambda x: np.clip(x, -1, 2),
+        lambda x: np.minimum(np.maximum(x, -0.3), 0.7),
+        lambda x: np.minimum(np.clip(3 * x + 1, 0, np.inf), 1),
+        lambda x: [np.min(abs(x)), np.max(-abs(x))],
+        np.arcsinh,
+        lambda x: np.where(x > 0, np.log(x), 0),
+        lambda x: np.where(abs(x - 2) < 2, np.sqrt(x), 1),
+        lambda x: np.where(x > 3, 1, np.exp(x) - 1),
+        lambda x: np.where(x != 0, 1 / x, 2),
+        lambda x: np.where(abs(x) < 1, np.arccos(x), np.where(x > 5, np.log(x - 5), 0.3)),
+    ],
+)
+def test_a_value_that_is_not_chosen_has_no_effect(angles):
+    rows = np.array([[1e17, -1e17, 0.5], [800, 0, -800], [-2, 1e100, 3], [0.2, -0.2, 1]])
+    assert_same_values(qnode(lambda x: (entangle(angles(x)), qml.probs())[1]), rows)
+
+
+def test_the_maximum_of_many_features_is_read():
+    node = qnode(lambda x: (qml.RY(x.max(), 0), qml.probs())[1])
+    assert_same_values(node, X[:12].T)
+
+
+@pytest.mark.filterwarnings("error::qverdict.errors.ReductionWarning")
+@pytest.mark.parametrize("max_qubits", ["auto", 2])
+def test_a_function_gets_the_tables_own_columns(max_qubits):
+    def first_two(x):
+        qml.AngleEmbedding(x[:2], range(2), "Y")
+
+    wide = np.c_[X, X[::-1], X**2]
+    assert len(read(first_two, 9).inputs) == 9
+    model = q.QuantumSVC(first_two, C=1, bandwidth=1, max_qubits=max_qubits)
+    expected = model.fit(X[:, :2], y).decision_function(X[:, :2])
+    np.testing.assert_allclose(model.fit(wide, y).decision_function(wide), expected)
+
+
+@pytest.mark.parametrize("n_wires", [3, 13])
+@pytest.mark.parametrize("split", ["split_non_commuting", "split_to_single_terms"])
+def test_split_measurements_keep_their_values(split, n_wires):
+    def circuit(x):
+        entangle(x)
+        qml.AngleEmbedding(x, range(n_wires))
+        return qml.expval(qml.X(0)), qml.expval(qml.Z(0) + 2 * qml.Y(2) + qml.I(1))
+
+    assert_same_values(getattr(qml.transforms, split)(qnode(circuit)))
+
+
+def observable_built_inside(x):
+    entangle(x)
+    return qml.expval(qml.SparseHamiltonian((qml.Z(0) + qml.X(1)).sparse_matrix(), [0, 1]))
+
+
+@pytest.mark.parametrize(
+    ("function", "ending"),
+    [
+        (observable_built_inside, "outside the circuit"),
+        (lambda x: qml.BasisEmbedding(x, range(3)), "the same state"),
+        (lambda x: qml.BasicEntanglerLayers(x[None], range(4)), r"got 3\)"),
+        (lambda v: (qml.RX(v[0], 0), qml.BitFlip(0.1, 0)), r"Noisy\(...\)"),
+        (lambda x: qml.RX(max(x), 0), "another QNode"),
+        (lambda n: QuantumCircuit(n).h(n), "Given the width 3, it raised CircuitError.*"),
+    ],
+)
+def test_a_refusal_ends_in_its_own_advice(function, ending):
+    with pytest.raises(InputError, match=rf"{ending}\.$"):
+        q.QuantumKernel(function)(ROWS)
+
+
+def test_an_unknown_weight_is_named():
+    with pytest.raises(InputError, match="the key 'weights'"):
+        read(lambda x, w: entangle(x * w), 3, {"weights": 3})

@@ -54,6 +54,8 @@ class ParametricCircuit:
 
     transpiled = False
     """The circuit was laid out for a device, so its gates are no longer the user's own."""
+    traced = False
+    """The circuit was read from a PennyLane function of a row."""
 
     def __init__(
         self,
@@ -100,12 +102,15 @@ class ParametricCircuit:
         function : QNode or callable
             One argument takes a row of `n_inputs` features.
         n_inputs : int
+            The length of a row. The circuit need not use every feature.
         weight_shapes : dict, optional
             The shape of each trainable argument, by name, as for PennyLane's ``TorchLayer``.
         """
         from qverdict.circuits.pennylane import traced
 
-        return cls.verbatim(*traced(function, n_inputs, weight_shapes or {}))
+        built = cls.verbatim(*traced(function, n_inputs, weight_shapes or {}))
+        built.traced = True
+        return built
 
     def with_gates(
         self,
@@ -129,8 +134,9 @@ class ParametricCircuit:
         """Return Qiskit's circuit with its weights bound, and other expressions as inputs."""
         own = [*self.inputs, *self.weights]
         between = ParameterVector("renamed", len(own))  # since the new names may be in use
-        circuit = self.circuit.assign_parameters(dict(zip(own, between, strict=True)))
-        return circuit.assign_parameters(dict(zip(between, [*inputs, *weights], strict=True)))
+        circuit = self.circuit.assign_parameters(dict(zip(own, between, strict=True)), strict=False)
+        values = dict(zip(between, [*inputs, *weights], strict=True))
+        return circuit.assign_parameters(values, strict=False)
 
     def _hold(
         self,

@@ -53,4 +53,7 @@ def describe_roles(circuit: ParametricCircuit) -> str:
         count = f"1 {role}" if len(parameters) == 1 else f"{len(parameters)} {role}s"
         return f"{count} ({', '.join(stems)})" if 0 < len(stems) <= 4 else count
 
-    return f"{listed(circuit.inputs, 'input')} and {listed(circuit.weights, 'weight')}"
+    inputs = listed(circuit.inputs, "input")
+    if unused := len(set(circuit.inputs) - set(circuit.circuit.parameters)):
+        inputs += f", {unused} of them unused,"
+    return f"{inputs} and {listed(circuit.weights, 'weight')}"

@@ -4,13 +4,16 @@ import inspect
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias
 
+import numpy as np
 from qiskit import QuantumCircuit
 
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.circuits.files import is_circuit_file, read_circuit_file
 from qverdict.circuits.foreign import is_foreign, read_foreign
+from qverdict.circuits.names import names_a_row
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.roles import with_roles
 from qverdict.errors import InputError, TooLargeError
@@ -64,7 +67,8 @@ def widest_circuit(source: Any, n_features: int, width: int | None = None) -> Pa
     """Return the source's circuit with at most `n_features` inputs.
 
     A function is asked for `width` inputs, and then for fewer until it gives a circuit: a QNode,
-    for one, takes no more features than its device has wires.
+    for one, takes no more features than its device has wires. A PennyLane function gets the whole
+    row if that takes no more qubits.
     """
     width, errors = width or n_features, []
     widths = list(range(width, 0, -1)[:_MOST_WIDTHS_TRIED]) if is_function(source) else []
@@ -77,8 +81,21 @@ def widest_circuit(source: Any, n_features: int, width: int | None = None) -> Pa
         except InputError as error:
             errors.append(error)
         else:
-            return circuit
+            is_cut = circuit.traced and each == width < n_features
+            return _on_whole_row(source, circuit, n_features) if is_cut else circuit
     raise errors[0]
+
+
+def _on_whole_row(source: Any, narrow: ParametricCircuit, n_features: int) -> ParametricCircuit:
+    """Return the circuit for all features if it has no more qubits than `narrow`, or else that."""
+    # One more feature shows cheaply whether the circuit grows with its row.
+    with suppress(InputError):
+        for width in dict.fromkeys([len(narrow.inputs) + 1, n_features]):
+            wider = read_circuit(source, width)
+            if wider.program.n_qubits > narrow.program.n_qubits:
+                return narrow
+        return wider
+    return narrow
 
 
 def check_inputs(circuit: ParametricCircuit, n_features: int, or_fewer: bool = False) -> None:
@@ -96,7 +113,8 @@ def _called(function: Any, n: int) -> Any:
     if pennylane and isinstance(function, pennylane.QNode):
         return ParametricCircuit.from_pennylane(function, n)
     try:
-        made = function(n)
+        with np.errstate(all="ignore"):  # A function of a row may take arcsin of the width.
+            made = function(n)
     except Exception as error:
         if not pennylane:
             raise InputError(
@@ -111,4 +129,7 @@ def _called(function: Any, n: int) -> Any:
     try:
         return ParametricCircuit.from_pennylane(made if returned_one else function, n)
     except InputError as error:
+        # The call with a width matters only if the function may not be PennyLane's at all.
+        if error.__cause__ is None or any(map(names_a_row, inspect.signature(function).parameters)):
+            raise
         raise InputError(f"{error}{said}") from error

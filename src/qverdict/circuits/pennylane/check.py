@@ -25,9 +25,12 @@ from qverdict.limits import MEMORY_BUDGET
 
 _MOST_WIRES_SIMULATED = 12
 _MOST_WIRES_AS_MATRIX = 6
-_N_POINTS = 4
+_N_POINTS = 7
+# The wide ranges reach the points where an angle wraps, in circuits that scale their inputs down.
+_WIDE_RANGES = [(-1e3, 1e3), (-1e5, 1e5)]
 # The later ranges serve circuits whose angles have a domain, such as an arccos or a square root.
-_RANGES = [(-20, 20), (-np.pi, np.pi), (-1, 1), (0, 20), (0, 1), (1, 3), (-0.1, 0.1), (0, 0.1)]
+_RANGES = [(-20, 20), (-np.pi, np.pi), (-1, 1), (0, 20), (-20, 0)]
+_RANGES += [(0, 1), (1, 3), (-0.1, 0.1), (0, 0.1)]
 # PennyLane computes a gate in single precision if its angle is a float32.
 _TOLERANCE = 1e-6
 # Rounding alone would move a larger angle by more than the tolerance allows.
@@ -55,7 +58,7 @@ class Translation:
                 if found := compare(point, *self.source.transforms([tape])):
                     return found
             except DomainError:
-                return "real angles where the formulas read from it give none"
+                return "finite angles where a part of their formulas is not finite"
         return None
 
     @cached_property
@@ -70,7 +73,7 @@ class Translation:
         """Yield points at which the source is defined, each with its tape."""
         rng, n_inputs = np.random.default_rng(0), self.source.sizes[0]
         reason, found = "its angles are not finite, or are above a million", False
-        for low, high in _RANGES * 3:
+        for low, high in _WIDE_RANGES + _RANGES * 3:
             point = rng.uniform(low, high, len(self.parameters))
             # AmplitudeEmbedding without `normalize` takes only rows of unit length.
             unit = np.r_[point[:n_inputs] / np.linalg.norm(point[:n_inputs]), point[n_inputs:]]
@@ -87,7 +90,7 @@ class Translation:
         if not found:
             raise InputError(
                 "The PennyLane circuit cannot be checked, since it fails at every random input "
-                f"from -20 to 20 that was tried ({reason}). Make it take scaled features."
+                f"that was tried ({reason}). Make it take scaled features."
             )
 
     def _is_comparable(self, point: np.ndarray, tape: Any) -> bool:

@@ -12,6 +12,7 @@ import pennylane as qml
 from qiskit import QuantumCircuit
 from qiskit.circuit import Gate
 from qiskit.circuit.library import MCXGate, UnitaryGate, get_standard_gate_name_mapping
+from qiskit.quantum_info import Operator
 
 from qverdict.circuits.amplitudes import AmplitudeEncoding
 from qverdict.circuits.pennylane.symbols import expression, is_symbolic
@@ -56,7 +57,7 @@ def _gates(operation: Any) -> Steps:
     name, wires = operation.name, list(operation.wires)
     if name in _NO_EFFECT or name == "GlobalPhase":
         return
-    _check_unitary(operation)
+    _check_operation(operation)
     if name in _SAME:
         yield _STANDARD[_SAME[name]].base_class(*map(expression, operation.data)), wires
     elif isinstance(operation, qml.StatePrep) and (row := _real_amplitudes(operation)):
@@ -100,7 +101,7 @@ def _controlled(operation: Any, controls: list[Any]) -> Steps:
     elif name == "GlobalPhase":
         yield from _controlled(qml.PhaseShift(-operation.data[0], controls[-1]), controls[:-1])
     elif name not in _NO_EFFECT:
-        _check_unitary(operation)
+        _check_operation(operation)
         for part in _parts_with_phase(operation):
             yield from _controlled(part, controls)
 
@@ -134,11 +135,11 @@ def _parts(operation: Any) -> list[Any]:
         ]
     try:
         return operation.decomposition()
-    except (qml.exceptions.DecompositionUndefinedError, TypeError, ValueError) as error:
+    except (qml.exceptions.DecompositionUndefinedError, TypeError, ValueError):
         raise InputError(
             f"PennyLane cannot decompose {operation.name} without the values of its parameters. "
             "Build it from rotations."
-        ) from error
+        ) from None
 
 
 def _terms_commute(hamiltonian: Any) -> bool:
@@ -153,12 +154,19 @@ def _needs_matrix(operation: Any) -> bool:
     if isinstance(operation, qml.ops.Evolution):
         return not _terms_commute(operation.base)
     given = isinstance(operation, qml.QubitUnitary | qml.SpecialUnitary | qml.ops.Exp)
+    given = given or _is_fractional_power(operation)
     return operation.has_matrix and (given or not operation.has_decomposition)
 
 
 def _matrix(operation: Any) -> tuple[Gate, list[Any]]:
     size = 1 << len(operation.wires)
     matrix = np.reshape(qml.math.to_numpy(operation.matrix()), (size, size))
+    if not Operator(matrix).is_unitary():
+        raise InputError(
+            f"The PennyLane circuit applies {operation.name} on the wires {list(operation.wires)} "
+            "as a gate, and it is not unitary. PennyLane applies every operator that is built in "
+            "a circuit and not measured, so build an observable's matrix outside the circuit."
+        )
     return UnitaryGate(matrix), list(operation.wires)[::-1]
 
 
@@ -176,7 +184,19 @@ def _real_amplitudes(operation: Any) -> list[Any] | None:
     return None if is_fixed and any(isinstance(each, complex) for each in row) else row
 
 
-def _check_unitary(operation: Any) -> None:
+def _is_fractional_power(operation: Any) -> bool:
+    return isinstance(operation, qml.ops.Pow) and bool(
+        is_symbolic([operation.z]) or operation.z % 1
+    )
+
+
+def _check_operation(operation: Any) -> None:
+    if _is_fractional_power(operation) and is_symbolic([*operation.data, operation.z]):
+        raise InputError(
+            f"The PennyLane circuit has a fractional power of {operation.base.name} that depends "
+            "on an input or a weight. PennyLane takes that power of the gate's matrix, which "
+            "jumps where a phase passes pi. Multiply the angle of a rotation by the exponent."
+        )
     kinds = qml.operation.Channel, qml.ops.Conditional, qml.Projector
     if isinstance(operation, kinds) or "Measure" in type(operation).__name__:
         raise InputError(

@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 import pennylane as qml
 
-from qverdict.circuits.names import INPUT_NAMES, stem
+from qverdict.circuits.names import names_a_row
 from qverdict.errors import InputError
+
+# These transforms only share the measurements out among several runs, and change no value.
+_SPLITS = (qml.transforms.split_non_commuting, qml.transforms.split_to_single_terms)
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,19 @@ class Source:
     def of(
         cls, given: Any, n_inputs: int, weight_shapes: Mapping[str, int | Sequence[int]]
     ) -> "Source":
+        _check_not_layer(given)
         is_partial = isinstance(given, partial)
         node, function = given.func if is_partial else given, given
         transforms, wires, bound = qml.CompilePipeline(), (), given.keywords if is_partial else {}
         if isinstance(node, qml.QNode):
             _check_device(node.device)
-            transforms, wires = node.compile_pipeline, tuple(node.device.wires or ())
+            splits = [each.tape_transform for each in _SPLITS]
+            kept = [each for each in node.compile_pipeline if each.tape_transform not in splits]
+            transforms, wires = qml.CompilePipeline(*kept), tuple(node.device.wires or ())
             function = partial(node.func, *given.args, **bound) if is_partial else node.func
-        shapes = {name: tuple(np.atleast_1d(shape)) for name, shape in weight_shapes.items()}
+        shapes = {
+            name: tuple(np.atleast_1d(shape).tolist()) for name, shape in weight_shapes.items()
+        }
         row = _row_name(function, n_inputs, shapes, bound)
         return cls(function, {row: (n_inputs,), **shapes}, transforms, wires)
 
@@ -63,11 +71,17 @@ def _row_name(
     named = {n: p for n, p in parameters.items() if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     free = [name for name in named if name not in weights and name not in bound]
     needed = [name for name in free if named[name].default is inspect.Parameter.empty]
-    likely = [name for name in (*needed, *free) if stem(name) in (*INPUT_NAMES, "row")]
+    likely = [name for name in (*needed, *free) if names_a_row(name)]
     rows = [*likely, *needed, *free]
     takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     others = [name for name in needed if name != rows[0]]
-    if others or not rows or (weights.keys() - named.keys() and not takes_any):
+    unknown = [name for name in weights if name not in named and not takes_any]
+    if unknown:
+        raise InputError(
+            f"weight_shapes has the key {unknown[0]!r}, but the PennyLane circuit takes "
+            f"({', '.join(parameters)}). Use the names of its trained arguments as keys."
+        )
+    if others or not rows:
         known = [name for name in weights if name in named and rows]
         shapes = ", ".join(f"{name!r}: shape" for name in [*known, *others] or ["weights"])
         raise InputError(
@@ -78,6 +92,17 @@ def _row_name(
             "without its adjoint."
         )
     return rows[0]
+
+
+def _check_not_layer(given: Any) -> None:
+    if hasattr(given, "qnode_weights"):
+        shapes = {name: tuple(each.shape) for name, each in given.qnode_weights.items()}
+        raise InputError(
+            f"A {type(given).__name__} cannot be used as it is. Give its QNode: "
+            f"QuantumLayer(layer.qnode, weight_shapes={shapes}), or for a model "
+            f"ParametricCircuit.from_pennylane(layer.qnode, n_inputs, {shapes}). "
+            "The layer's trained weights are not copied."
+        )
 
 
 def _check_device(device: Any) -> None:

@@ -4,7 +4,9 @@ Qiskit's expressions know few functions, so the others are written in terms of t
 """
 
 import operator
+import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -26,6 +28,34 @@ def _tanh(a: Any) -> Any:
 def _step(sign: Any) -> Any:
     """Return 1 for a sign of 1, and 0 for a sign of 0 or -1."""
     return (sign**2 + sign) / 2
+
+
+def _extreme(direction: int, a: Any, b: Any) -> Any:
+    """Return the larger value for a direction of 1, and the smaller for -1.
+
+    The other value is multiplied by zero, since a sum that cancels it would lose digits.
+    """
+    for own, other in ((a, b), (b, a)):
+        if isinstance(other, float) and other == -direction * np.inf:
+            return own
+    return _share(direction, a, b) * a + _share(-direction, a, b) * b
+
+
+def _share(direction: int, a: Any, b: Any) -> Any:
+    """Return 1 if `a` lies beyond `b` in the direction, a half if they are equal, and otherwise 0.
+
+    Without the abs, Qiskit would take minutes to simplify nested products of such factors.
+    """
+    return abs((1 + direction * _sign(a - b)) / 2)
+
+
+def _sign(a: Any) -> Any:
+    return a.sign() if isinstance(a, ParameterExpression) else float(np.sign(a))
+
+
+def _arcsinh(a: Any) -> Any:
+    side = 1 - 2 * _step(-a.sign())  # The sum below would cancel for a large negative number.
+    return side * (side * a + (a**2 + 1) ** 0.5).log()
 
 
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
@@ -60,13 +90,13 @@ _UFUNCS: dict[str, Callable[..., Any]] = {
     "cosh": lambda a: (a.exp() + (-a).exp()) / 2,
     "tanh": _tanh,
     "expit": lambda a: (1 + _tanh(a / 2)) / 2,
-    "arcsinh": lambda a: (a + (a**2 + 1) ** 0.5).log(),
+    "arcsinh": _arcsinh,
     "arccosh": lambda a: (a + (a**2 - 1) ** 0.5).log(),
     "arctanh": lambda a: ((1 + a) / (1 - a)).log() / 2,
     "deg2rad": lambda a: a * (np.pi / 180),
     "radians": lambda a: a * (np.pi / 180),
-    "maximum": lambda a, b: (a + b + abs(a - b)) / 2,
-    "minimum": lambda a, b: (a + b - abs(a - b)) / 2,
+    "maximum": partial(_extreme, 1),
+    "minimum": partial(_extreme, -1),
     "greater": lambda a, b: _step((a - b).sign()),
     "less": lambda a, b: _step((b - a).sign()),
     "greater_equal": lambda a, b: 1 - _step((b - a).sign()),
@@ -85,6 +115,54 @@ def _clip(a: Any, low: Any, high: Any) -> Any:
     return np.minimum(np.maximum(a, low), high)
 
 
+def _branch(taken: Any, value: Any) -> Any:
+    """Return `value` where `taken` is 1, and zero elsewhere, even if `value` is not finite there.
+
+    Where the branch is not taken, its formula is evaluated at a point where it is finite.
+    """
+    if not isinstance(taken, Symbol):
+        return value if taken else 0.0
+    flag, formula = abs(expression(taken)), expression(value)
+    if isinstance(value, Symbol) and re.search(r"exp|log|asin|acos|\*\*|/", str(formula)):
+        safe = _finite_point(formula)
+        formula = formula.subs({p: flag * p + abs(1 - flag) * at for p, at in safe.items()})
+    return _limited(flag * formula, "where")
+
+
+def _finite_point(formula: ParameterExpression) -> dict[Any, float]:
+    """Return values of the parameters at which the formula is real and finite, if any are found."""
+    rng, parameters = np.random.default_rng(0), sorted(formula.parameters, key=str)
+    for high in (1, -1, 10, -10, 1e3, -1e3, 1e6, -1e6) * 4:
+        point = {p: round(high * rng.uniform(0.1, 0.9), 3) for p in parameters}
+        with suppress(ArithmeticError):
+            value = formula.bind_all(point)
+            if not isinstance(value, complex) and np.isfinite(value):
+                return point
+    return {}
+
+
+def _limited(result: Any, name: str) -> "Symbol":
+    if len(str(result)) > _MOST_CHARACTERS:
+        raise TypeError(f"the formula of an angle passes {_MOST_CHARACTERS:,} characters at {name}")
+    return Symbol(result)
+
+
+def _extreme_of_all(ufunc: np.ufunc, values: np.ndarray) -> "Symbol":
+    """Return a vector's maximum or minimum as the mean of the values that no other one beats.
+
+    This formula grows with the square of their number, and nested pairs would grow exponentially.
+    """
+    direction, terms = 1 if ufunc is np.maximum else -1, [expression(each) for each in values]
+    total = count = 0.0
+    for k, own in enumerate(terms):
+        # A sum is used, since Qiskit takes exponential time to simplify a long product.
+        signs = (_sign(direction * (other - own)) for other in terms[:k] + terms[k + 1 :])
+        weight = abs(1 - _sign(sum(abs(_step(sign)) for sign in signs)))
+        total, count = total + weight * own, count + weight
+        _limited(total, ufunc.__name__)
+    return Symbol(total * abs(1 / count))
+
+
 _COMPOSED: dict[str, Callable[..., Any]] = {"arctan2": _arctan2, "clip": _clip}
 
 
@@ -98,9 +176,7 @@ def _apply(ufunc: np.ufunc, *operands: Any) -> Any:
     if name not in _UFUNCS:
         raise TypeError(f"a gate's angle cannot hold the function {name}")
     result = _UFUNCS[name](*map(expression, operands))
-    if name not in _ARITHMETIC and len(str(result)) > _MOST_CHARACTERS:
-        raise TypeError(f"the formula of an angle passes {_MOST_CHARACTERS:,} characters at {name}")
-    return Symbol(result)
+    return Symbol(result) if name in _ARITHMETIC else _limited(result, name)
 
 
 def _operator(ufunc: np.ufunc, reflected: bool = False) -> Callable[..., Any]:
@@ -167,6 +243,10 @@ class Symbols(_FunctionsAsMethods, np.ndarray):
             return qml.s_prod(*inputs)
         options = {name: options[name] for name in options.keys() & {"axis", "keepdims", "out"}}
         (out,) = options.pop("out", (None,))
+        is_extreme = ufunc in (np.maximum, np.minimum) and method == "reduce"
+        if is_extreme and self.ndim == 1 and is_symbolic(self):
+            extreme = _wrapped(_extreme_of_all(ufunc, self))
+            return np.reshape(extreme, 1) if options.get("keepdims") else extreme
         if ufunc.signature is None:  # A matrix product needs only the symbols' own + and *.
             ufunc = np.frompyfunc(partial(_apply, ufunc), ufunc.nin, 1, identity=None)
         result = getattr(ufunc, method)(*(np.asarray(each, object) for each in inputs), **options)
@@ -178,7 +258,9 @@ class Symbols(_FunctionsAsMethods, np.ndarray):
     def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
         if function is np.where and len(args) == 3:
             chosen, first, second = (np.asarray(each, object).view(Symbols) for each in args)
-            return (chosen != 0) * first + (chosen == 0) * second
+            branch = np.frompyfunc(_branch, 2, 1)
+            pairs = (chosen != 0, first), (chosen == 0, second)
+            return np.add(*(_wrapped(branch(*map(np.asarray, pair))) for pair in pairs))
         if function is np.linalg.norm:
             return _norm(*args, **options)
         if function is np.allclose and _asks_for_unit_length(*args[:2]):

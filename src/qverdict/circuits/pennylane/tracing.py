@@ -27,8 +27,8 @@ def traced(
 ) -> tuple[Any, ...]:
     """Return the circuit, its inputs, weights, measured qubits and observables.
 
-    The inputs are the leading features that it uses. Its state and its measured values are checked
-    against PennyLane's, with a QNode's transforms.
+    Every feature is an input, used or not, unless the circuit uses none. Its state and its measured
+    values are checked against PennyLane's, with a QNode's transforms.
     """
     check_count("n_inputs", n_inputs)
     source = Source.of(function, n_inputs, weight_shapes)
@@ -47,18 +47,18 @@ def traced(
     except InputError:
         raise
     except Exception as error:
+        weighted = f" and weight_shapes={dict(weight_shapes)}" if weight_shapes else ""
         raise InputError(
-            f"The PennyLane circuit cannot be followed for a row of {n_inputs} features "
-            f"({type(error).__name__}: {str(error).rstrip('.')}). {_ADVICE}"
+            f"The PennyLane circuit cannot be followed for a row of {n_inputs} features{weighted} "
+            f"({type(error).__name__}: {str(error).rstrip('.')}).{_error_advice(error)}"
         ) from error
     if difference:
         raise InputError(
             f"The PennyLane circuit gives {difference} when it is called with numbers, so it "
-            f"cannot be read. {_transforms_advice(source)}{_ADVICE}"
+            f"cannot be read. {_difference_advice(source)}"
         )
-    present = set(circuit.parameters)
-    used = max((k + 1 for k, symbol in enumerate(inputs) if symbol in present), default=0)
-    return circuit, inputs[:used], weights, measured, observables
+    uses_none = set(inputs).isdisjoint(circuit.parameters)
+    return circuit, [] if uses_none else inputs, weights, measured, observables
 
 
 def _recorded(source: Source, values: np.ndarray) -> tuple[Source, Any]:
@@ -86,11 +86,18 @@ def _transformed(source: Source, tape: Any) -> Any:
     return tape
 
 
-def _transforms_advice(source: Source) -> str:
+def _error_advice(error: Exception) -> str:
+    """Return advice for an error that symbols cause. An error such as a wrong shape needs none."""
+    if "Basis state" in str(error):
+        return " For inputs of 0 and 1, qml.RX(np.pi * x[k], k) prepares the same state."
+    return f" {_ADVICE}" if isinstance(error, TypeError | AttributeError) else ""
+
+
+def _difference_advice(source: Source) -> str:
     if not source.transforms:
-        return ""
+        return _ADVICE
     names = ", ".join(getattr(t.tape_transform, "__name__", str(t)) for t in source.transforms)
-    return f"Remove its transforms ({names}), or write their effect into the circuit. "
+    return f"Remove its transforms ({names}), or write their effect into the circuit."
 
 
 def _wires(source: Source, tape: Any) -> list[Any]:
