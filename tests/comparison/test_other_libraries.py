@@ -72,6 +72,16 @@ def test_lightgbm_gets_the_frames_own_categories_and_label_weights(rng):
     assert_as_in_scikit_learn(frame, pd.Series(WORDS), make_pipeline(booster))
 
 
+def test_a_lightgbm_winner_is_saved(tmp_path):
+    booster = pytest.importorskip("lightgbm").LGBMClassifier(n_estimators=9, verbose=-1, n_jobs=1)
+    compare(
+        X, WORDS, [("mine", make_pipeline(booster))], metric="accuracy", refit=True, out=tmp_path
+    )
+    trusted = ["lightgbm.sklearn.LGBMClassifier", "lightgbm.basic.Booster"]
+    saved = qverdict.load(tmp_path / "models/mine.qv", trusted)
+    np.testing.assert_array_equal(saved.predict(X), booster.fit(X, WORDS).predict(X))
+
+
 def test_xgboost_gets_codes_for_labels_that_it_refuses():
     xgboost = pytest.importorskip("xgboost")
     model = make_pipeline(xgboost.XGBClassifier(n_estimators=10, random_state=0, n_jobs=1))

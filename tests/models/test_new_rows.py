@@ -9,7 +9,7 @@ import pytest
 import qverdict as q
 from qverdict.datasets import read_table
 from qverdict.datasets.tables import load_table
-from qverdict.datasets.tables.matching import complete_columns, matcher
+from qverdict.datasets.tables.matching import matcher
 from qverdict.errors import InputError, NewRowsWarning
 from qverdict.preprocessing.table_encoder import TableEncoder
 
@@ -194,7 +194,7 @@ def pain(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("pain") / "t.csv"
     rows.assign(label=labels).to_csv(path, index=False)
     data = read_table(path, target="label")
-    return replace(best(data), complete=complete_columns(data.X)), path, request.param
+    return best(data), path, request.param
 
 
 def test_a_category_that_pandas_read_as_nan_is_restored(pain):

@@ -22,7 +22,7 @@ from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem, make_problem
 from qverdict.comparison.settings import Settings, metric_for
-from qverdict.comparison.target import read_target
+from qverdict.comparison.target import read_target, tidied_labels
 from qverdict.datasets import Dataset
 from qverdict.errors import InputError
 from qverdict.estimators.inspection import describe, tags_of
@@ -150,7 +150,7 @@ def _sampled(X: Any, y: Any, groups: Any, task: str | None, seed: int) -> Proble
     if np.shape(y) != (len(rows),) or len(rows) < 2 * _FOLDS:
         raise InputError(f"Give at least {2 * _FOLDS} rows, and a target for each.")
     table = pd.DataFrame(rows, columns=X.columns if isinstance(X, pd.DataFrame) else None)
-    target = pd.Series(np.asarray(y), name="y")
+    target = tidied_labels(pd.Series(as_pandas(y), name="y").reset_index(drop=True))[0]
     codes, classes, _ = read_target(target, task)
     strata = codes if classes else quantile_strata(codes)
     sample = stratified_sample(strata, ROWS, np.random.default_rng(seed), fewest=_FOLDS)

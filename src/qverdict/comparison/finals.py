@@ -16,7 +16,7 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import confusion_of
 from qverdict.comparison.trial import Trial, warning_notes
 from qverdict.comparison.verdict import SIDES
-from qverdict.datasets.tables.matching import columns_of, ranges_of
+from qverdict.datasets.tables.matching import columns_of, complete_columns, ranges_of
 from qverdict.estimators.drawing import drawing_of
 from qverdict.estimators.inspection import describe
 from qverdict.estimators.open_settings import settings_named
@@ -80,6 +80,7 @@ class Finalist:
             problem.notation,
             ranges_of(problem.X.iloc[rows]),
             list(problem.given.names) if problem.given else [],
+            complete_columns(problem.X.iloc[rows]),
         )
         return predictor, chosen, caught, fitting.total
 

@@ -5,7 +5,7 @@ a user's dictionary, such as a column's name, is ever taken for a word of the fo
 """
 
 import io
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Iterable
 from types import BuiltinFunctionType, FunctionType, MethodType
 from typing import Any
@@ -47,7 +47,7 @@ class Writer:
             return [self.write(item, real_trees) for item in value]
         if kind in (tuple, set, frozenset):
             return self._container(kind.__name__, value, real_trees)
-        if kind in (dict, OrderedDict, Bunch):
+        if kind in (dict, OrderedDict, defaultdict, Bunch):
             return self._container("bunch" if kind is Bunch else "dict", map(list, value.items()))
         if kind in (slice, range):
             return self._container(kind.__name__, [value.start, value.stop, value.step])
