@@ -4,7 +4,7 @@ import numpy as np
 import pennylane as qml
 import pytest
 from pennylane import numpy as pnp
-from qiskit import QuantumCircuit
+from qiskit import QuantumCircuit, qasm3
 from qiskit.circuit import ParameterVector
 from scipy.sparse import csr_matrix
 from scipy.special import expit
@@ -14,6 +14,7 @@ import qverdict as q
 from qverdict.backends import Exact
 from qverdict.backends.measurement import Measurement
 from qverdict.errors import InputError
+from qverdict.export import exported
 
 read = q.ParametricCircuit.from_pennylane
 ROWS = np.random.default_rng(0).uniform(-3, 3, (4, 3))
@@ -448,7 +449,7 @@ def test_the_maximum_of_many_features_is_read():
 
 @pytest.mark.filterwarnings("error::qverdict.errors.ReductionWarning")
 @pytest.mark.parametrize("max_qubits", ["auto", 2])
-def test_a_function_gets_the_tables_own_columns(max_qubits):
+def test_a_function_gets_the_tables_own_columns(max_qubits, tmp_path):
     def first_two(x):
         qml.AngleEmbedding(x[:2], range(2), "Y")
 
@@ -457,6 +458,9 @@ def test_a_function_gets_the_tables_own_columns(max_qubits):
     model = q.QuantumSVC(first_two, C=1, bandwidth=1, max_qubits=max_qubits)
     expected = model.fit(X[:, :2], y).decision_function(X[:, :2])
     np.testing.assert_allclose(model.fit(wide, y).decision_function(wide), expected)
+    q.save(model, tmp_path / "m.qv")
+    np.testing.assert_allclose(q.load(tmp_path / "m.qv").decision_function(wide), expected)
+    assert len(qasm3.loads(exported(model, "qasm")).parameters) == 9
 
 
 @pytest.mark.parametrize("n_wires", [3, 13])

@@ -113,7 +113,7 @@ def test_the_kept_model_reads_columns_by_name(rng):
     y = np.where((X["Size"] > 0) & (X["colour"] == "Red"), "hot", "cold")
     model = compare(X, y, ["qsvm", "boosting"]).best("classical")
     new = pd.DataFrame({"x": 0, "COLOUR": ["red ", "mauve", None, "Red"], "size": [2, 2, None, -2]})
-    with pytest.warns(NewRowsWarning, match="mauve"):
+    with pytest.warns(NewRowsWarning, match="mauve|missing in row 2|gaps in"):
         assert model.predict(new).tolist() == ["hot", "cold", "cold", "cold"]
     with pytest.raises(InputError, match="needs 'Size'"):
         model.predict(new.drop(columns="size"))

@@ -18,7 +18,7 @@ from sklearn.svm import SVC
 
 import qverdict as q
 from qverdict.circuits.qasm import read_qasm
-from qverdict.errors import InputError
+from qverdict.errors import InputError, NewRowsWarning
 from qverdict.estimators.inspection import describe
 from qverdict.export import exported, scaled_inputs
 from qverdict.export.scaling import apply
@@ -175,7 +175,8 @@ def test_a_comparisons_winner_comes_with_its_encoding_and_names_stay_text(rng):
     frame = pd.DataFrame({name: X[:, 0], "b": X[:, 1], "sex": rng.choice(["F", "M"], 60)})
     frame.loc[::7, "b"] = np.nan
     best = q.compare(frame, y, ["qsvm"], cv=2, n_jobs=1, timeout=None).best("quantum")
-    rows = best.matched(frame[:8].assign(sex=["F", "M", None, "M"] * 2))
+    with pytest.warns(NewRowsWarning, match="gaps in 'sex'"):
+        rows = best.matched(frame[:8].assign(sex=["F", "M", None, "M"] * 2))
     text, model = exported(best, "qasm"), describe(best.model)
     np.testing.assert_allclose(gram(text, rows), model.kernel(model.inputs(rows)), atol=1e-9)
     assert text.isascii()

@@ -145,8 +145,8 @@ def test_a_model_that_would_answer_otherwise_replaces_no_file(text, tmp_path):
 def test_a_comparison_saves_no_winner_that_would_answer_otherwise():
     models = [("mine", make_pipeline(Forgetful(), GaussianNB()))]
     result = q.compare(X, Y, models, repeats=1, n_jobs=1, timeout=None)
-    with pytest.raises(InputError, match="gives other values"):
-        result.best("classical")
+    assert not result.summary.saved
+    assert any("gives other values" in note for note in result.notes)
 
 
 def test_trees_that_are_converted_wrongly_are_kept_as_they_are(monkeypatch, tmp_path):

@@ -109,7 +109,7 @@ def test_the_reduction_never_drops_a_test_row(write):
         ('data = ["iris", {source = "wine", targt = "x"}]', r"data\[2\]: 'targt' is not a key"),
         ('data = ["iris", "irys"]', r"data\[2\]: 'irys' is neither"),
         ('data = ["iris"]\nmodels = ["qsvm", "svm"]', r"models\[2\], on 'iris': .* 'svm'"),
-        ('data = ["iris"]\nmodels = [{model = "logistic", params = {C = 1.0}}]', "tune = false"),
+        ('data = ["iris"]\nmodels = [{model = "linear-svm", params = {C = 1.0}}]', "tune = false"),
         ('data = ["iris"]\nmodels = [{model = "qsvm", params = {rep = 2}}]', "no parameter 'rep'"),
         ('data = ["iris"]\nbackends = ["shot"]', "at backends: backend cannot be"),
         ('data = ["iris"]\npreprocessing = ["reduce"]', "at preprocessing: reduce needs two"),

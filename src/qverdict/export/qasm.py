@@ -52,7 +52,7 @@ def qasm_program(model: Any) -> str:
         "observables": runnable.observables and _listed(runnable.observables),
     }
     measured = runnable.observables.is_diagonal if runnable.observables else not len(inputs)
-    text = qasm3.dumps(_side_by_side(circuits, measured))
+    text = qasm3.dumps(_side_by_side(circuits, inputs, measured))
     with silenced(), metered(alone=True):
         _verify(text, runnable, circuits, facts["inputs"], own)
     if not runnable.n_inputs:
@@ -104,9 +104,14 @@ def _runnable(model: Any) -> Runnable:
     raise InputError(f"This {type(model).__name__} has no qubit circuit, or is not fitted.")
 
 
-def _side_by_side(circuits: Any, measured: bool) -> QuantumCircuit:
+def _side_by_side(circuits: Any, inputs: np.ndarray, measured: bool) -> QuantumCircuit:
     program = QuantumCircuit()
     bare = [circuit.remove_final_measurements(inplace=False) for circuit in circuits]
+    used = {parameter for circuit in bare for parameter in circuit.parameters}
+    for unused in (parameter for parameter in inputs if parameter not in used):
+        # Qiskit binds values by position, and knows only the inputs that some gate has.
+        bare[0].rz(unused, 0)
+        bare[0].rz(-unused, 0)
     for number, circuit in enumerate(bare):
         name = re.sub(r"\W+\d*", "", circuit.name) + f"_{number}" if len(bare) > 1 else "q"
         program.add_register(qubits := QuantumRegister(circuit.num_qubits, name))

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from qiskit import QuantumCircuit, qpy
+from qiskit.circuit import Parameter
 
 from qverdict.circuits.files import SAFE_QPY, read_qpy
 from qverdict.circuits.parametric import ParametricCircuit
@@ -92,5 +93,5 @@ def read_circuit(
     circuit = read_qpy(content, "A circuit in the model")
     if roles is None:
         return circuit
-    inputs, weights = ([circuit.get_parameter(name) for name in role] for role in roles)
+    inputs, weights = ([circuit.get_parameter(n, Parameter(n)) for n in r] for r in roles)
     return ParametricCircuit.verbatim(circuit, inputs, weights, measured, observables)

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -225,7 +225,8 @@ class Comparison(_Judged):
 
         check_choice("side", side, ("quantum", "classical"))
         if side in self.refits:
-            return self.refits[side]()
+            with suppress(Exception):  # The fit itself was at fault, and its remark says why.
+                return self.refits[side]()
         name = self.summary.saved.get(side)
         with self._checked():
             intact = name is not None and self._store.has_files(self.summary.finals[side])

@@ -30,7 +30,7 @@ def as_report(frame, path):
         population=frame["population"].map("{:,}".format),
         visit=frame["visit"].dt.strftime("%d %b %Y"),
     )
-    body = frame.to_csv(index=False, na_rep="n/a", lineterminator=",\r\n")
+    body = frame.to_csv(index=False, na_rep="n/a", lineterminator="\n").replace("\n", ",\r\n")
     text = f"Survey of 2020, second wave\r\n\r\n{body},,,,,,,\r\nSource: our own\r\n"
     path.write_bytes(text.encode("utf-8-sig"))
 

@@ -94,7 +94,7 @@ def read_mat(path: Path, sheet: str | None) -> Table:
         shapes = {name: shape for name, shape, _ in found if not name.startswith("__")}
 
         def variable(name: str) -> Any:
-            return matlab.loadmat(file, variable_names=[name])[name]
+            return matlab.loadmat(file, variable_names=[name], spmatrix=False)[name]
 
         fields: dict[str, Any] = {}
         for name in (name for name, _, kind in found if kind == "struct"):
