@@ -48,7 +48,8 @@ def take_options(function: Callable) -> dict[str, Option]:
     for name, parameter in inspect.signature(function).parameters.items():
         if get_origin(parameter.annotation) is Annotated:
             kind, option = get_args(parameter.annotation)
-            function.__annotations__[name] = kind
+            # Python 3.14's `help` sees only a new dictionary, and not a change to the old one.
+            function.__annotations__ = function.__annotations__ | {name: kind}
             options[name] = replace(option, type=kind, default=parameter.default)
     return options
 

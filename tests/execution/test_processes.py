@@ -14,7 +14,10 @@ import pytest
 from sklearn.datasets import load_iris
 from threadpoolctl import threadpool_info
 
+import qverdict
 from qverdict import compare
+from qverdict.datasets import load_builtin
+from qverdict.execution.process import stop_idle_workers
 from qverdict.execution.runner import Execution
 
 VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
@@ -53,7 +56,15 @@ def test_one_job_in_this_process_is_one_thread():
 
 
 def test_a_worker_serves_the_next_call_too():
-    assert ask(os.getpid, n_jobs=1) == ask(os.getpid, n_jobs=1) != os.getpid()
+    """The models are built in, since a worker that has imported a user's module is not kept."""
+
+    def children():
+        qverdict.compare(load_builtin("iris"), models=["majority"], cv=2, n_jobs=1, refit=False)
+        return {child.pid for child in psutil.Process().children()}
+
+    stop_idle_workers()
+    before = {child.pid for child in psutil.Process().children()}
+    assert children() - before == children() - before != set()
 
 
 def ended(processes):
