@@ -14,9 +14,7 @@ import pytest
 from sklearn.datasets import load_iris
 from threadpoolctl import threadpool_info
 
-import qverdict
 from qverdict import compare
-from qverdict.datasets import load_builtin
 from qverdict.execution.process import stop_idle_workers
 from qverdict.execution.runner import Execution
 
@@ -59,7 +57,7 @@ def test_a_worker_serves_the_next_call_too():
     """The models are built in, since a worker that has imported a user's module is not kept."""
 
     def children():
-        qverdict.compare(load_builtin("iris"), models=["majority"], cv=2, n_jobs=1, refit=False)
+        compare(*load_iris(return_X_y=True), ["majority"], cv=2, n_jobs=1, refit=False)
         return {child.pid for child in psutil.Process().children()}
 
     stop_idle_workers()
