@@ -46,7 +46,8 @@ def test_a_crash_or_a_stall_costs_no_healthy_task(tmp_path):
     work = tasks("ends its Dask worker", "fine", "crash", "fine", "stall", "fine")
     with (
         cluster(1, allowed_failures=0, scheduler_file=file),
-        Execution(scheduler=file, timeout=3).start() as runner,
+        # The time limit also covers the import of this module by each new process.
+        Execution(scheduler=file, timeout=10).start() as runner,
     ):
         failures = runner.run(work)
     assert set(runner.store.records) == {"1", "3", "5"}

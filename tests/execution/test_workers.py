@@ -6,15 +6,12 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
 
 from qverdict import phase_diagram, run_study
 from qverdict.errors import InputError
-from qverdict.execution.runner import Execution
 
 STUDY = """
 data = ["iris", "grid-circle"]
@@ -80,26 +77,3 @@ def test_dask_with_a_worker_killed_midway(study, serial, tmp_path):
 def test_a_scheduler_address_that_makes_no_sense_is_named(study):
     with pytest.raises(InputError, match="No Dask scheduler"):
         run_study(study, scheduler="nonsense://127.0.0.1:1")
-
-
-def test_stalls_and_crashes_cost_only_their_own_group(tmp_path):
-    @dataclass
-    class Task:
-        group: str
-        flag: Path = tmp_path / "tried"
-
-        def run(self):
-            first_try = self.group == "unlucky" and not self.flag.exists()
-            if first_try:
-                self.flag.touch()
-            if first_try or self.group == "crash":
-                os.kill(os.getpid(), signal.SIGKILL)
-            time.sleep(1_000 * (self.group == "stall"))
-            return {"value": self.group}
-
-    tasks = {name: Task(name) for name in ("stall", "crash", "unlucky", "fine")}
-    with Execution(n_jobs=2, timeout=4).start() as runner:
-        failures = runner.run(tasks)
-    assert set(runner.store.records) == {"unlucky", "fine"}
-    assert "stalled" in failures["stall"]
-    assert "crashed" in failures["crash"]

@@ -171,6 +171,8 @@ def _apply(ufunc: np.ufunc, *operands: Any) -> Any:
     name, operands = ufunc.__name__, tuple(map(_element, operands))
     if not any(isinstance(each, Symbol) for each in operands):
         return ufunc(*operands)
+    if name == "real":  # which newer NumPy calls for a variance
+        return operands[0]
     if name in _COMPOSED:
         return _element(_COMPOSED[name](*(np.asarray(a, object).view(Symbols) for a in operands)))
     if name not in _UFUNCS:
