@@ -15,7 +15,7 @@ from qverdict.storable import storable
 @storable("adapted")
 @dataclass(eq=False, repr=False)
 class Adapted(BaseEstimator):
-    """It is already fitted.
+    """A wrapper around a fitted model, which translates its labels and scores.
 
     Attributes
     ----------

@@ -22,14 +22,14 @@ class Tags:
     caveat: str = ""
     """Why a win of this model would not be a quantum win."""
     quadratic: bool = False
-    """Its cost grows with the square of the rows, and it has no low-rank form."""
+    """The estimator's cost grows with the square of the rows, and it has no low-rank form."""
     has_quantum_kernel: bool = False
     trains_circuit: bool = False
-    """It needs the simulator's gradients."""
+    """The estimator needs the simulator's gradients."""
     is_rule: bool = False
-    """It is small enough to be exported as a page."""
+    """The estimator is small enough to be exported as a page."""
     is_baseline: bool = False
-    """It is meant to give every row the same answer."""
+    """The estimator is meant to give every row the same answer."""
 
 
 @dataclass(frozen=True)
@@ -52,24 +52,24 @@ class Description:
     """Facts about a fitted estimator, for reports, diagnostics and exports."""
 
     backend: str | None = None
-    """The name of the back end on which its qubit circuits ran."""
+    """The name of the back end on which the estimator's qubit circuits ran."""
     circuits: Sequence[QuantumCircuit] = ()
-    """Its qubit circuits, with trained weights bound."""
+    """The estimator's qubit circuits, with trained weights bound."""
     draw: Callable[[], Drawing] | None = None
-    """Makes its drawing, where that is not simply the last of `circuits`."""
+    """Makes the estimator's drawing, where that is not simply the last of `circuits`."""
     kernel: Any = None
-    """Its `QuantumKernel`."""
+    """The estimator's `QuantumKernel`."""
     inputs: Callable[[Any], np.ndarray] = np.asarray
-    """Turns rows of the table into the inputs of its circuit."""
+    """Turns rows of the table into the inputs of the circuit."""
     angles: Callable[[np.ndarray], np.ndarray] | None = None
     """Turns those inputs into the angle of each gate that a feature enters."""
     observables: Observables | None = None
-    """What it would read of its circuit without entanglement, if not every qubit."""
+    """What the estimator would read of its circuit without entanglement, if not every qubit."""
     runnable: Runnable | None = None
-    """None if its circuits have no inputs."""
+    """None if the circuits have no inputs."""
     gradient_variance: float | None = None
     losses: Sequence[float] = ()
-    """Its training loss after each iteration."""
+    """The training loss after each iteration."""
 
 
 class NativeModel:

@@ -64,9 +64,9 @@ class Watch:
     """What the code inside a `watched` block did."""
 
     ran: bool = False
-    """It ran a circuit."""
+    """The code ran a circuit."""
     touched: bool = False
-    """It called a quantum library."""
+    """The code called a quantum library."""
 
     def family(self, fitted: Any) -> str:
         """Return the side of the model that was fitted, or raise `InputError` if it is unclear."""

@@ -30,7 +30,7 @@ from qverdict.silence import silenced
 
 _GATES = ["x", "h", "rx", "ry", "rz", "p", "cx", "cz", "cry", "u3"]
 _MARK = "// qverdict: "
-"""It starts the comment that holds the scaling and the observables, as one line of JSON."""
+"""This mark starts the comment that holds the scaling and the observables, as one line of JSON."""
 
 
 def qasm_program(model: Any) -> str:

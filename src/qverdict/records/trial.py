@@ -26,7 +26,7 @@ class Candidate:
     per_feature: bool = False
     """Each column had a weight of its own."""
     confirmed: bool = False
-    """It was scored on all the training rows, after a search on a sample of them."""
+    """The setting was scored on all the training rows, after a search on a sample of them."""
     position: int | None = None
     """The setting's place in its grid. A stored object, such as a circuit, is only text."""
 
@@ -69,7 +69,7 @@ class Outcome:
     cost: Cost
     """The cost of the chosen setting's fit and predictions."""
     losses: list[float]
-    """Its training curve, on the first split."""
+    """The chosen setting's training curve, on the first split."""
     scores: list[float] | None = None
     """For two classes, decision values that rise with the second."""
     probabilities: list[list[float]] | None = None

@@ -285,7 +285,7 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
 
     @property
     def _is_aligned(self) -> bool:
-        """Its bandwidths or its circuit's weights are trained by kernel-target alignment."""
+        """Whether kernel-target alignment trains the bandwidths or the circuit's weights."""
         weighted = isinstance(self.feature_map, ParametricCircuit) and self.feature_map.weights
         return bool(weighted) or (isinstance(self.bandwidth, str) and self.bandwidth == "aligned")
 

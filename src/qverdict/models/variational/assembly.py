@@ -107,7 +107,7 @@ class Assembly(EncodingModel, BaseEstimator):
 
     @property
     def _is_named(self) -> bool:
-        """Its feature map and its ansatz are both built in."""
+        """Whether the feature map and the ansatz are both built in."""
         return not (is_circuit(self.feature_map) or is_circuit(self.ansatz))
 
     @property
