@@ -1,6 +1,4 @@
 import pickle
-import subprocess
-import sys
 from dataclasses import asdict
 
 import numpy as np
@@ -105,7 +103,6 @@ def test_a_meter_lists_the_circuits_as_they_were_built(backend):
 
 
 FORK_AFTER_WORK = """
-import multiprocessing, sys
 from qiskit.circuit.library import z_feature_map
 from qiskit.quantum_info import random_unitary
 from sklearn.datasets import load_iris
@@ -121,16 +118,8 @@ def work(width):
     assert VariationalClassifier(max_iter=2).fit(X, y).cost_.depth
     assert LeastSquaresQSVM(2).fit(X[50:], y[50:]).cost_.depth
     compare(X, y, ["qsvm", "logistic"], repeats=1, n_jobs=1, timeout=None)
-
-work(4)
-# With another width, the child finds no circuit's size in a cache.
-child = multiprocessing.get_context("fork").Process(target=work, args=[3], daemon=True)
-child.start()
-child.join(120)
-sys.exit(child.exitcode != 0)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks safely.")
-def test_a_process_forked_after_fits_and_a_comparison_can_repeat_them():
-    subprocess.run([sys.executable, "-c", FORK_AFTER_WORK], check=True)
+def test_a_process_forked_after_fits_and_a_comparison_can_repeat_them(repeat_in_a_fork):
+    assert repeat_in_a_fork(FORK_AFTER_WORK) == 0

@@ -1,4 +1,3 @@
-import subprocess
 import sys
 
 import numpy as np
@@ -133,7 +132,6 @@ def test_an_unusable_device_is_refused_by_name(name, reason):
 
 
 FORK_AFTER_TRANSPILING = """
-import multiprocessing, sys
 import numpy as np
 from qverdict import QuantumKernel
 from qverdict.backends import IBM, Noisy, Shots
@@ -141,16 +139,8 @@ from qverdict.backends import IBM, Noisy, Shots
 def work(width):
     for backend in (Shots(), Noisy("melbourne"), IBM("fake_yorktown", 16, budget=10**4)):
         QuantumKernel(entanglement="full", backend=backend)(np.eye(2, width))
-
-work(4)
-# With another width, the child finds no transpiled circuit in a cache.
-child = multiprocessing.get_context("fork").Process(target=work, args=[3], daemon=True)
-child.start()
-child.join(120)
-sys.exit(child.exitcode != 0)
 """
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks safely.")
-def test_a_forked_process_can_transpile_after_its_parent():
-    subprocess.run([sys.executable, "-c", FORK_AFTER_TRANSPILING], check=True)
+def test_a_forked_process_can_transpile_after_its_parent(repeat_in_a_fork):
+    assert repeat_in_a_fork(FORK_AFTER_TRANSPILING) == 0

@@ -61,7 +61,7 @@ class Finalist:
     def fitted(self) -> tuple[TablePredictor, Candidate, Held, Cost]:
         """Return the model, with its setting, and the warnings and the cost of its fit."""
         problem, rows = self.trial.problem, self.trial.split.train
-        race = self.trial.search()
+        X, race = problem.X.iloc[rows], self.trial.search()
         chosen = race.winner[0]
         with metered() as fitting:
             model, caught = self.trial.fit(chosen)
@@ -71,16 +71,16 @@ class Finalist:
         predictor = TablePredictor(
             self.trial.contender.name,
             model,
-            columns_of(problem.X.iloc[rows]),
+            columns_of(X),
             problem.target,
             list(problem.classes),
             self.card | beside,
             self.trial.calibration(race) if problem.classes else None,
             np.unique(problem.y[rows]) if problem.classes else None,
             problem.notation,
-            ranges_of(problem.X.iloc[rows]),
+            ranges_of(X),
             list(problem.given.names) if problem.given else [],
-            complete_columns(problem.X.iloc[rows]),
+            complete_columns(X),
         )
         return predictor, chosen, caught, fitting.total
 

@@ -17,7 +17,12 @@ from qverdict.circuits.sources import Source, is_circuit
 from qverdict.comparison.settings import named_metric
 from qverdict.errors import InputError
 from qverdict.estimators.inspection import main_part
-from qverdict.estimators.open_settings import open_settings, settings_named, with_encodings
+from qverdict.estimators.open_settings import (
+    open_settings,
+    parameter_name,
+    settings_named,
+    with_encodings,
+)
 from qverdict.estimators.protocol import EncodingModel
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
@@ -66,7 +71,7 @@ def resolved(model: Contender, n_features: int, limits: Limits = _NO_LIMITS) -> 
     steps of a pipeline, or on the user's grid, is read when it is fitted.
     """
     before, main = main_part(model.estimator)
-    varied = {path.rpartition("__")[2] for path in model.search.varies} if model.search else set()
+    varied = {parameter_name(path) for path in model.search.varies} if model.search else set()
     sees_table = isinstance(main, EncodingModel) and not (before or varied & _SHAPE_A_CIRCUIT)
 
     def read(part: EncodingModel) -> dict[str, Any]:

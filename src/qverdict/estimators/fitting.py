@@ -11,7 +11,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from qverdict.estimators.inspection import BASELINES, has_low_rank_form
 from qverdict.estimators.low_rank_svm import LowRankSVM
-from qverdict.estimators.open_settings import fill, parts_of, settings_named
+from qverdict.estimators.open_settings import fill, parameter_name, parts_of, settings_named
 from qverdict.estimators.protocol import NativeModel
 from qverdict.limits import EXACT_KERNEL_ROWS, FOREST_BYTES, LANDMARKS
 
@@ -81,7 +81,7 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
 
 def _balances_itself(model: Any) -> bool:
     return any(
-        path.rpartition("__")[2] in _BALANCING and value not in (None, False, 1)
+        parameter_name(path) in _BALANCING and value not in (None, False, 1)
         for path, value in parts_of(model).items()
         if np.isscalar(value) or isinstance(value, dict | list)
     )

@@ -18,7 +18,7 @@ from qverdict.estimators.decisions import decision_values
 from qverdict.estimators.fitting import take_rows
 from qverdict.estimators.given import Given
 from qverdict.estimators.inspection import respond
-from qverdict.estimators.open_settings import parts_of
+from qverdict.estimators.open_settings import parameter_name, parts_of
 from qverdict.estimators.protocol import NativeModel
 from qverdict.metrics import Predictions
 from qverdict.stats.sampling import stratified_sample
@@ -33,10 +33,10 @@ _PROBE_ROWS = 24
 def needs_labels(estimator: Any, grid: Iterable[Mapping[str, Any]]) -> bool:
     """Return True if the estimator, under some setting of `grid`, may depend on the labels."""
     searched = [(path, value) for params in grid for path, value in params.items()]
-    if any(_name(path) in _TRANSLATED for path, _ in searched):
+    if any(parameter_name(path) in _TRANSLATED for path, _ in searched):
         return True
     return any(
-        _is_foreign(part) or (_name(inner or path) in _NOT_TRANSLATED and part is not None)
+        _is_foreign(part) or (parameter_name(inner or path) in _NOT_TRANSLATED and part is not None)
         for path, value in [("", estimator), *searched]
         for inner, part in parts_of(value).items()
     )
@@ -46,10 +46,10 @@ def with_codes(estimator: Any, classes: Sequence[Any]) -> Any:
     """Rewrite, in place, the parameters that name the user's labels so that they name codes."""
     codes, params = {label: code for code, label in enumerate(classes)}, dict[str, Any]()
     for path, value in parts_of(estimator).items():
-        if _name(path) in _TRANSLATED and isinstance(value, Mapping):
+        if parameter_name(path) in _TRANSLATED and isinstance(value, Mapping):
             if value.keys() <= codes.keys():
                 params[path] = {codes[label]: weight for label, weight in value.items()}
-        elif _name(path) in _TRANSLATED[1:] and np.ndim(value) == 0 and value in codes:
+        elif parameter_name(path) in _TRANSLATED[1:] and np.ndim(value) == 0 and value in codes:
             params[path] = codes[value]
     return estimator.set_params(**params) if params else estimator
 
@@ -62,11 +62,13 @@ def fit_as_given(
     A model that refuses the user's labels, as XGBoost refuses words, gets the codes instead.
     """
     labels, target = list(given.classes) or None, given.target(y, X)
-    is_plain = isinstance(target, np.ndarray) and target.dtype == y.dtype
-    is_plain = is_plain and np.array_equal(target, y)
     codes = list(range(len(given.classes))) or None
-    errors = []
-    for names, values in [(labels, target), (codes, y)][is_plain:]:
+    attempts, errors = [(codes, y)], []
+    if not (
+        isinstance(target, np.ndarray) and target.dtype == y.dtype and np.array_equal(target, y)
+    ):
+        attempts.insert(0, (labels, target))
+    for names, values in attempts:
         adapted = Adapted(clone(model), names, given.is_single)
         try:
             fit(adapted.estimator, adapted.inputs(X), values)
@@ -137,7 +139,3 @@ def _is_foreign(part: Any) -> bool:
     is_known = isinstance(part, NativeModel) or type(part).__module__.startswith("sklearn.")
     is_step = type(part).__module__.startswith("qverdict.preprocessing.")
     return hasattr(part, "fit") and not (is_known or is_step)
-
-
-def _name(path: str) -> str:
-    return path.rpartition("__")[2]

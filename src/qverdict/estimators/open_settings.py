@@ -24,6 +24,11 @@ def parts_of(estimator: Any) -> dict[str, Any]:
     return {"": estimator, **deep}
 
 
+def parameter_name(path: str) -> str:
+    """Return the last part of a parameter's path: C for svc__C."""
+    return path.rpartition("__")[2]
+
+
 def settings_named(estimator: Any, name: str) -> dict[str, Any]:
     """Return every parameter of this name, however deep, by the path that `set_params` takes.
 

@@ -11,7 +11,7 @@ from sklearn.base import clone
 from qverdict.backends import resolve
 from qverdict.circuits.feature_maps import FEATURE_MAPS
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.estimators.open_settings import parts_of, with_encodings
+from qverdict.estimators.open_settings import parameter_name, parts_of, with_encodings
 from qverdict.estimators.protocol import EncodingModel
 from qverdict.models.contender import Contender
 from qverdict.tuning.search import Grid
@@ -60,7 +60,7 @@ def _plain(estimator: Any) -> Any:
     grids = {
         path: _plain_values(values)
         for path, values in parts_of(estimator).items()
-        if path.rpartition("__")[2] in _GRIDS
+        if parameter_name(path) in _GRIDS
     }
     estimator = clone(estimator).set_params(**grids) if grids else estimator
     return with_encodings(estimator, _plain_params)
@@ -79,7 +79,7 @@ def _plain_values(grid: Any) -> Any:
         return [_plain_values(each) for each in grid]
     plain = {}
     for path, values in grid.items():
-        name = path.rpartition("__")[2]
+        name = parameter_name(path)
         if name == "entanglement":
             continue
         if isinstance(values, list | tuple):
