@@ -86,8 +86,8 @@ def compare(
     found = result.summary.findings
     assert found is not None
     # The printed report has the safeguards among its notes.
-    unsaid = [*found.guesses, *found.leakage.safeguards] if json else found.guesses
-    for sentence in sentences_of(unsaid):
+    unsaid = found.leakage.safeguards if json else []
+    for sentence in sentences_of([*found.guesses, *unsaid]):
         note(sentence)
     show(result, json)
     for side, name in result.summary.saved.items():

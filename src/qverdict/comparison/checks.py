@@ -10,7 +10,7 @@ from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.verdict import SIDES, standing
 from qverdict.models.registry import BY_TASK, ON_REQUEST
 from qverdict.models.variational.plateau import BARREN
-from qverdict.records.findings import ComparisonFindings, Leakage, Noise, Remark, RemarkKind
+from qverdict.records.findings import ComparisonFindings, Noise, Remark, RemarkKind
 from qverdict.records.trial import Reduction
 
 
@@ -28,12 +28,7 @@ def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
         remarks=[*_unseen_classes(board), *board.departures, *_model_remarks(board)],
         chance=board.chance,
         guesses=list(problem.guesses),
-        leakage=Leakage(
-            looked_for=list(problem.looked_for),
-            safeguards=list(problem.safeguards),
-            groups_given=problem.groups_given,
-            split_by_time=problem.time is not None,
-        ),
+        leakage=problem.leakage,
         departures=list(_departures(board)),
         missing_baselines=[name for name in baselines if name not in members["classical"]],
         barren=[

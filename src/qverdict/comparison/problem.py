@@ -28,7 +28,8 @@ from qverdict.leakage.subjects import find_subjects, given_groups
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS
 from qverdict.metrics import Metric, Scorer
 from qverdict.preprocessing.table_encoder import encoded_width
-from qverdict.records.findings import Leak, Remark
+from qverdict.records.findings import Remark
+from qverdict.records.leakage import Leak, Leakage, Safeguard
 from qverdict.resampling import Rows
 from qverdict.stats.sampling import quantile_strata
 
@@ -59,7 +60,7 @@ class Problem:
     """Each row's moment, counted from 0."""
     test_fold: pd.Series | None = None
     """The fold that tests each row, as in `Dataset`."""
-    safeguards: tuple[Remark, ...] = ()
+    safeguards: tuple[Safeguard, ...] = ()
     """What was done, unasked, to keep a row from helping to predict itself."""
     looked_for: tuple[Leak, ...] = ()
     files: tuple[Path, ...] = ()
@@ -104,10 +105,15 @@ class Problem:
         structure = self.groups, self.groups_given, self.copies, self.time
         return Rows(self.strata, self.classes, self.target, *structure)
 
+    @property
+    def leakage(self) -> Leakage:
+        by_time = self.time is not None
+        return Leakage(list(self.looked_for), list(self.safeguards), self.groups_given, by_time)
+
     def scorer(self, metric: Metric) -> Scorer:
         return Scorer(metric, len(self.classes), self.positive)
 
-    def safeguarded(self, *remarks: Remark, **changes: Any) -> "Problem":
+    def safeguarded(self, *remarks: Safeguard, **changes: Any) -> "Problem":
         return replace(self, safeguards=(*self.safeguards, *remarks), **changes)
 
 
@@ -181,7 +187,7 @@ def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:
     # Where nothing else is left, the table is a function to be learnt, and hides nothing.
     if len(names) in (0, X.shape[1]):
         return problem
-    return problem.safeguarded(Remark("target leakage", names), X=X.drop(columns=names))
+    return problem.safeguarded(Safeguard("target leakage", names), X=X.drop(columns=names))
 
 
 def _with_groups(problem: Problem, data: Dataset, pattern: str | None, own_split: bool) -> Problem:
@@ -193,7 +199,7 @@ def _with_groups(problem: Problem, data: Dataset, pattern: str | None, own_split
     if data.identifiers is None:
         return problem
     found, notes = find_subjects(data.identifiers, problem.strata, len(problem.classes), own_split)
-    remarks = [Remark("repeated identifier", text=note) for note in notes]
+    remarks = [Safeguard("repeated identifier", text=note) for note in notes]
     return problem.safeguarded(*remarks, groups=found)
 
 
@@ -208,14 +214,14 @@ def _with_time(problem: Problem, data: Dataset, own_split: bool) -> Problem:
         order = order_in(time, rest, problem.y, len(problem.classes))
         X = problem.X if name in data.kept or rest.empty else rest
         if order is Order.DEPENDENT:
-            return problem.safeguarded(Remark("time order", [name]), time=time, X=X)
+            return problem.safeguarded(Safeguard("time order", [name]), time=time, X=X)
         if order is Order.SORTED and X.shape != problem.X.shape:
-            problem = problem.safeguarded(Remark("sorted by target", [name]), X=X)
+            problem = problem.safeguarded(Safeguard("sorted by target", [name]), X=X)
     return problem
 
 
 def _with_copies(problem: Problem) -> Problem:
     if (copies := find_copies(problem.X, problem.y)) is None:
         return problem
-    remark = Remark("copies", count=len(copies) - len(set(copies)), total=len(copies))
+    remark = Safeguard("copies", count=len(copies) - len(set(copies)), total=len(copies))
     return problem.safeguarded(remark, copies=copies)

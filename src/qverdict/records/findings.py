@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from qverdict.records.leakage import Leakage
 from qverdict.stats.intervals import Interval
 
 Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
-Leak = Literal["copies", "target", "identifiers", "dates"]
 NoControlReason = Literal[
     "no entanglement",
     "transpiled",
@@ -21,12 +21,6 @@ RemarkKind = Literal[
     "guessed regression",
     "guessed rarer class",
     "guessed second class",
-    # Safeguards against leaks.
-    "copies",
-    "target leakage",
-    "repeated identifier",
-    "time order",
-    "sorted by target",
     # Departures from the protocol.
     "tuning sample",
     "purged rows",
@@ -69,14 +63,6 @@ class Remark:
     """The whole of which `count` is a part."""
     text: str = ""
     """Words from elsewhere that are quoted as they are, such as an error's message."""
-
-
-@dataclass(frozen=True)
-class Leakage:
-    looked_for: list[Leak]
-    safeguards: list[Remark]
-    groups_given: bool
-    split_by_time: bool
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,12 @@ from qverdict.metrics import METRICS
 from qverdict.records.check import Check
 from qverdict.records.comparison import ComparisonSummary, DeviceTime
 from qverdict.records.cost import format_duration
-from qverdict.records.findings import ComparisonFindings, Entanglement, Leakage, Noise, Surrogate
+from qverdict.records.findings import ComparisonFindings, Entanglement, Noise, Surrogate
+from qverdict.report.wording.leakage import leakage_check
 from qverdict.report.wording.phrases import and_list, format_interval, tally
 from qverdict.report.wording.remarks import sentences_of
 from qverdict.report.wording.verdict import selection_notes, verdict_sentence
 
-_LEAKS = {
-    "copies": "copies of rows",
-    "target": "columns that restate the target",
-    "identifiers": "repeated identifiers",
-    "dates": "dependence along dates",
-}
 _NO_CONTROL = {
     "no entanglement": "{model} has no entangling gate that takes effect: its states are product "
     "states, so entanglement has no part in its result.",
@@ -44,7 +39,7 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
     basis = "training rows alone"
     if (n_splits := summary.folds * summary.repeats) > 1:
         basis += ", fold by fold"
-    checks = [_leakage(found.leakage), _baselines(found)]
+    checks = [leakage_check(found.leakage), _baselines(found)]
     notes = sentences_of(found.leakage.safeguards)
     notes += selection_notes(summary, found, basis, f"guessing, which scores {found.chance:.3g}")
     if found.members["quantum"]:
@@ -83,18 +78,6 @@ def _requested_departures(summary: ComparisonSummary) -> Iterator[str]:
         yield f"Each training fold was cut to a stratified sample of {summary.train_rows:,} rows."
     if summary.components:
         yield f"Every model was given at most {summary.components} principal components (PCA)."
-
-
-def _leakage(found: Leakage) -> Check:
-    leaks = and_list(_LEAKS[leak] for leak in found.looked_for)
-    outcome = "" if found.safeguards else ", and none of them needed handling"
-    findings = [f"Looked for {leaks}{outcome}.", *sentences_of(found.safeguards)]
-    if found.groups_given:
-        findings.append("The given groups stayed on one side of every split.")
-    if found.split_by_time:
-        findings.append("Every model was tested on later rows than it was trained on.")
-    findings.append("Near-copies, and subjects that no column names, cannot be found.")
-    return Check("Leakage", "clear" if "copies" in found.looked_for else "attention", findings)
 
 
 def _baselines(found: ComparisonFindings) -> Check:

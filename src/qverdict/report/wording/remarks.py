@@ -7,6 +7,8 @@ from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.errors import option
 from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
 from qverdict.records.findings import Remark, RemarkKind
+from qverdict.records.leakage import Safeguard
+from qverdict.report.wording.leakage import safeguard_sentence
 from qverdict.report.wording.phrases import and_list
 
 TEMPLATES: dict[RemarkKind, str] = {
@@ -14,15 +16,6 @@ TEMPLATES: dict[RemarkKind, str] = {
     "regression ({option} overrides).",
     "guessed rarer class": "Took {quoted}, the rarer class, as positive ({option} overrides).",
     "guessed second class": "Took {quoted}, the second class, as positive ({option} overrides).",
-    "copies": "The features of {rows} of {total:,} are copies of an earlier row's. Copies stay on "
-    "one side of every split ({option} overrides).",
-    "target leakage": "Left out as target leakage, for restating the target ({option} overrides): "
-    "{quoted}.",
-    "repeated identifier": "{text}",
-    "time order": "Rows depend on their neighbours in {quoted}, so models are tested on later rows "
-    "than they were trained on ({option} overrides).",
-    "sorted by target": "The table is sorted by its target along {quoted}, so that column would "
-    "give the target away, and is left out ({option} overrides).",
     "tuning sample": "Settings were searched on a stratified sample of {count:,} training rows, "
     "and the best were scored again on all of them.",
     "purged rows": "Rows with a copy or a row of the same group in a split's test set were removed "
@@ -53,10 +46,6 @@ _OVERRIDES: dict[RemarkKind, tuple] = {
     "guessed regression": ("task",),
     "guessed rarer class": ("positive",),
     "guessed second class": ("positive",),
-    "copies": ("split_copies", True),
-    "target leakage": ("keep",),
-    "time order": ("time", False),
-    "sorted by target": ("keep",),
 }
 
 
@@ -74,10 +63,13 @@ def sentence_of(remark: Remark) -> str:
     )
 
 
-def sentences_of(remarks: Iterable[Remark]) -> list[str]:
+def sentences_of(remarks: Iterable[Remark | Safeguard]) -> list[str]:
     """Word each remark. A note that several models share is said once, after the rest."""
     sentences, models_by_note = [], defaultdict(list)
     for remark in remarks:
+        if isinstance(remark, Safeguard):
+            sentences.append(safeguard_sentence(remark))
+            continue
         if remark.kind != "model note":
             sentences.append(sentence_of(remark))
             continue
