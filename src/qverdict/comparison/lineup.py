@@ -184,6 +184,6 @@ def _contender(
                 f"There is no model '{estimator}' for this target.{hint} Choose from: "
                 f"{', '.join(built_in)}; or default, or all."
             )
-        return replace(built_in[key], name=name or key)
+        return replace(built_in[key], name=name or key, built_in=True)
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     return Contender(name or type(last).__name__, estimator)

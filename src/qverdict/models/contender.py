@@ -67,6 +67,10 @@ class Contender:
         `family` is provisional, until the model has been seen to run.
     out_of_reach : str, optional
         The comparison's back end, if it is not exact and the model has no parameter for it.
+    built_in : bool, default False
+        The model was chosen by a built-in name, as opposed to being the user's own.
+    is_ensemble : bool, default False
+        The model is a side's weighted average of its other models.
 
     Examples
     --------
@@ -93,6 +97,8 @@ class Contender:
     min_columns: int = 0
     watched: bool = False
     out_of_reach: str | None = None
+    built_in: bool = False
+    is_ensemble: bool = False
 
     def __post_init__(self) -> None:
         own = adopted(self.estimator)
