@@ -181,7 +181,7 @@ def test_a_control_must_be_able_to_read_every_feature(settings, has_control, rng
     model = qverdict.VariationalClassifier("angle", "strongly_entangling", **settings)
     result = compare(rows, rows[:, 1] > 0, [model, "unentangled-qsvm"], folds=3)
     assert (result.summary.over_control is not None) == has_control
-    assert entanglement(result).status == "attention"
+    assert entanglement(result).status == ("attention" if has_control else "not run")
 
 
 def test_a_transpiled_circuit_has_no_control():

@@ -14,11 +14,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import LinearSVC, LinearSVR
 
 import qverdict
-from qverdict.comparison.verdict import rows_to_settle
 from qverdict.datasets import read_table
 from qverdict.models.classical.gaussian_process import LengthScaleGPRegressor
 from qverdict.solvers.low_rank import LowRankGram
-from qverdict.stats.intervals import Interval
 from qverdict.stats.length_scales import negative_log_likelihood
 
 compare = partial(qverdict.compare, n_jobs=1, timeout=None, refit=False, repeats=1)
@@ -123,15 +121,6 @@ def test_a_model_that_learns_classically_decides_only_alone():
     alone = compare(X, y, "ls-qsvm,majority")
     assert "better than majority" in alone.sentence
     assert "ls-qsvm, which learns classically" in alone.sentence
-
-
-def test_the_rows_that_would_settle_it_follow_the_usual_power_formula(rng):
-    assert rows_to_settle(Interval(0.05, -0.05, 0.15), 0.02, 100) == pytest.approx(
-        100 * (2.8 / 1.96 * 2) ** 2, rel=0.02
-    )
-    result = compare(*load_iris(return_X_y=True), models="qsvm,logistic")
-    assert result.verdict == "inconclusive"
-    assert any(f"About {result.summary.rows_needed:,} rows" in note for note in result.notes)
 
 
 def test_a_study_gives_every_back_end_the_same_qubits(tmp_path):

@@ -11,7 +11,7 @@ import qverdict
 from qverdict.datasets.series import read_series
 from qverdict.errors import InputError
 from qverdict.forecasting.forecast import make_backtest
-from qverdict.stats.series import diebold_mariano, error_bound
+from qverdict.stats.series import diebold_mariano, error_bound, spikes
 
 forecast = partial(qverdict.forecast, n_jobs=1, timeout=None, origins=12)
 
@@ -83,7 +83,11 @@ def test_a_side_that_does_not_beat_the_naive_forecast_cannot_win(models, ahead, 
     assert result.verdict == "inconclusive"
     assert result.difference.low > 0 if ahead == "quantum" else result.difference.high < 0
     assert result.summary.findings.at_chance == ["quantum", "classical"]
-    assert f"{ahead} side is ahead but not significantly better than the naive" in result.sentence
+    said = {
+        "classical": "does worse than repeating the last value on this data, and no side wins",
+        "quantum": "is not significantly better than the naive forecast, nor is the other side",
+    }
+    assert said[ahead] in result.sentence
 
 
 def test_the_classical_side_wins_if_it_selects_a_model_that_beats_the_naive_forecast(rng):
@@ -153,3 +157,57 @@ def test_the_error_bound_covers_its_level(rng):
     draws = rng.standard_t(3, (4_000, 30))
     covered = [abs(row[-1]) <= error_bound(row[:-1], 0.9) for row in draws]
     assert np.mean(covered) == pytest.approx(0.9, abs=0.015)
+
+
+def weekly(rng, n=140):
+    return 100 + 10 * np.sin(np.arange(n) * 2 * np.pi / 7) + rng.normal(size=n)
+
+
+@pytest.mark.parametrize("place", [5, 100, 128, 138, 139])
+def test_a_wild_value_is_named_and_moves_neither_verdict_nor_margin(place, rng):
+    run, values = partial(forecast, horizon=1, origins=20), weekly(rng)
+    models = [always(0, "quantum"), "ridge"]
+    clean = run(daily(values), models=models)
+    values[place] = 99999
+    result = run(series := daily(values), models=models)
+    assert result.verdict == clean.verdict == "classical_better"
+    assert result.summary.margin == pytest.approx(clean.summary.margin, rel=0.5)
+    assert any(f"99999 on {series.index[place]:%Y-%m-%d}" in note for note in result.notes)
+    assert result.forecast["high"].max() < 150
+
+
+def test_a_step_to_a_new_level_does_not_widen_the_margin_to_a_tie(rng):
+    values = weekly(rng)
+    values[-1:] += 5000
+    values = np.append(values, weekly(rng, 3) + 5000)
+    result = forecast(daily(values), horizon=3, models=[always(0, "quantum"), "ridge"], origins=30)
+    assert not result.summary.findings.wild
+    assert result.summary.margin < 0.02
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda noise, t: noise.cumsum(),
+        lambda noise, t: np.exp(noise),
+        lambda noise, t: 2.0**t,
+        lambda noise, t: np.exp(0.05 * t + 0.3 * noise).cumsum(),
+        lambda noise, t: noise + 500 * (t % 30 == 7),
+        lambda noise, t: noise + 500 * (t > 100),
+        lambda noise, t: 40.0 * (noise > 2),
+    ],
+    ids=["walk", "skewed", "doubling", "total", "pay days", "step", "intermittent"],
+)
+def test_ordinary_series_seldom_have_wild_values(make, rng):
+    found = [spikes(make(noise, np.arange(200))).any() for noise in rng.normal(size=(100, 200))]
+    assert sum(found) <= 5
+
+
+def test_each_quantum_forecaster_has_a_verdict_and_the_users_leads(rng):
+    trend = daily(100 + rng.normal(2, 0.3, 90).cumsum())
+    result = forecast(trend, horizon=2, models=["qsvr", always(5, "quantum"), "drift"])
+    qsvr, mine, drift = result.summary.models
+    assert (mine.verdict, mine.confidence, drift.verdict) == ("classical_better", 0.975, None)
+    assert qsvr.difference.estimate > mine.difference.estimate
+    assert result.sentence.startswith("Your model quantum 5 predicts worse than drift")
+    assert result.tables["verdicts"]["name"].tolist() == ["quantum 5", "qsvr"]

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from qverdict.comparison.verdict import decide
-from qverdict.stats.intervals import Interval, corrected_interval
+from qverdict.stats.intervals import Interval, corrected_interval, split_correlation
 from qverdict.stats.sampling import stratified_folds
 
 
@@ -57,3 +57,18 @@ def test_two_equally_good_sides_seldom_give_a_winner(rng):
             "better"
         )
     assert stats.binomtest(winners, trials, 0.05, alternative="greater").pvalue > 0.01
+
+
+@pytest.mark.parametrize("partitions", [True, False], ids=["repeated folds", "shuffled"])
+def test_the_correlation_of_splits_is_midway_between_that_of_rows_and_of_pairs(partitions, rng):
+    orders = [rng.permutation(60) for _ in range(3 if partitions else 12)]
+    tests = [part for order in orders for part in np.split(order, 4)[: 4 if partitions else 1]]
+    masks = np.array([np.isin(np.arange(60), test) for test in tests], float)
+    pairs = np.array([(np.outer(m, 1 - m) + np.outer(1 - m, m)).ravel() for m in masks])
+
+    def mean_cosine(vectors):
+        products = vectors @ vectors.T
+        return products[np.triu_indices(12, 1)].mean() / products[0, 0]
+
+    expected = (mean_cosine(masks) + mean_cosine(pairs)) / 2
+    assert split_correlation(masks.sum(axis=0), 12, 0.25) == pytest.approx(expected, abs=0.015)

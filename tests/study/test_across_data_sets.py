@@ -42,9 +42,9 @@ def test_many_small_leads_make_one_verdict(rng):
     (overall,), (ranking,) = result.summary.overall, result.summary.rankings
     assert sum(cell.verdict == "inconclusive" for cell in result.summary.cells) > 15
     assert (overall.verdict, overall.data_sets) == ("classical_better", 10)
-    assert result.sentence.startswith("Across 10 data sets, the classical side predicts better")
-    quantum = [m.name for m in result.summary.cells[0].models if m.family == "quantum"]
-    assert f"predicts better than {quantum[0]}" in result.summary.overall[0].sentence
+    assert result.sentence.startswith("Across 10 data sets, your model narrow predicts worse")
+    assert "than logistic and GaussianNB on the typical one" in result.sentence
+    assert (overall.beaten, result.summary.shared_rows) == (["narrow"], [["table 0", "again"]])
     assert [ranking.models[k].name for k in (0, -1)] == ["logistic", "narrow"]
     assert "ranks-1" in result.figures
 

@@ -6,37 +6,51 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.scoreboard import Scoreboard
-from qverdict.comparison.verdict import SIDES, standing
+from qverdict.backends import Shots
+from qverdict.comparison.scoreboard import Entry, Scoreboard
+from qverdict.comparison.verdict import SIDES, USUAL_MARGIN, own_models, standing
+from qverdict.metrics.regression import R2
 from qverdict.models.registry import BY_TASK, ON_REQUEST
 from qverdict.models.variational.plateau import BARREN
-from qverdict.records.findings import ComparisonFindings, Noise, Remark, RemarkKind
+from qverdict.records.findings import ComparisonFindings, Noise, Remark, RemarkKind, WildValue
 from qverdict.records.trial import Reduction
 
 
 def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
     """Return what `board` shows, with the findings of the follow-ups under their fields' names."""
     problem, offered = board.problem, BY_TASK[board.problem.task]
-    members = {side: [entry.name for entry in board.members(side)] for side in SIDES}
+    singles = {s: [e for e in board.members(s) if not e.contender.is_ensemble] for s in SIDES}
+    built_in = {
+        entry.name for entry in board.entries if entry.outcomes and entry.contender.built_in
+    }
     default = {model.name for model in offered if model.family != "control"} - ON_REQUEST
-    # The first classical model only guesses.
-    baselines = [model.name for model in offered if model.family == "classical"][1:]
+    baselines = [m.name for m in offered if m.family == "classical" and not m.tags.is_baseline]
+    contenders = [entry.contender for entry in board.entries]
+    finished = [entry.name for entry in board.entries if entry.outcomes]
+    usual = [name for name, _ in board.selections("classical").most_common(1)]
     return ComparisonFindings(
-        members=members,
-        hand_picked=not default <= {entry.name for entry in board.entries if entry.outcomes},
-        at_chance=[side for side in SIDES if members[side] and not board.beats_chance(side)],
+        members={side: [entry.name for entry in singles[side]] for side in SIDES},
+        hand_picked=not default <= built_in,
+        at_chance=board.judgement().at_chance,
+        own=own_models(contenders, board.judgement, finished),
+        guesser=next((n for n in usual if board.entry(n).contender.tags.is_baseline), None),
+        wild=[WildValue(int(row), float(problem.y[row])) for row in board.wild_rows],
         remarks=[*_unseen_classes(board), *board.departures, *_model_remarks(board)],
         chance=board.chance,
         guesses=list(problem.guesses),
         leakage=problem.leakage,
         departures=list(_departures(board)),
-        missing_baselines=[name for name in baselines if name not in members["classical"]],
+        missing_baselines=[name for name in baselines if name not in built_in],
         barren=[
             entry.name
             for entry in board.members("quantum")
             if entry.gradient_variance is not None and entry.gradient_variance < BARREN
         ],
-        noise=_noise(board) if members["quantum"] else None,
+        gradient_not_measured=[e.name for e in singles["quantum"] if _may_hide_a_plateau(e)],
+        margin_narrowed=board.settings.metric is R2
+        and board.settings.margin is None
+        and board.margin < USUAL_MARGIN,
+        noise=_noise(board, singles["quantum"]) if singles["quantum"] else None,
         built_in_control=next(model.name for model in offered if model.family == "control"),
         **follow_ups,
     )
@@ -55,15 +69,25 @@ def _departures(board: Scoreboard) -> Iterator[Remark]:
         yield Remark(kind, names, how.n_components)
 
 
-def _noise(board: Scoreboard) -> Noise:
-    name = board.selections("quantum").most_common(1)[0][0]
-    own = next(entry for entry in board.entries if entry.name == name).outcomes
+def _may_hide_a_plateau(entry: Entry) -> bool:
+    """Return True for a circuit of unknown gradient that is trained, or that ran elsewhere."""
+    first = entry.outcomes[0]
+    unknown = entry.contender.family == "quantum" and entry.gradient_variance is None
+    return unknown and (bool(first.losses) or first.backend is None)
+
+
+def _noise(board: Scoreboard, models: list[Entry]) -> Noise:
+    selections = board.selections("quantum")
+    model = max(models, key=lambda entry: (selections[entry.name], entry.inner_score))
+    variants = [e for e in board.entries if e.contender.variant_of == model.name and e.outcomes]
     leads = {
         str(entry.outcomes[0].backend): lead
-        for entry in board.entries
-        if entry.contender.variant_of == name and (lead := board.lead(entry.outcomes, own))
+        for entry in variants
+        if (lead := board.lead(entry.outcomes, model.outcomes))
     }
-    return Noise(name, own[0].backend, leads)
+    backends = [backend for entry in (model, *variants) if (backend := entry.backend)]
+    noisy = any(not (backend.is_exact or isinstance(backend, Shots)) for backend in backends)
+    return Noise(model.name, model.outcomes[0].backend, leads, noisy)
 
 
 def _unseen_classes(board: Scoreboard) -> Iterator[Remark]:

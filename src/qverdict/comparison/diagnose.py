@@ -32,7 +32,7 @@ from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.records.comparison import ModelDiagnosis
-from qverdict.report.wording.comparison import entanglement_sentences
+from qverdict.report.wording.checks import entanglement_sentences
 from qverdict.silence import filters_restored
 from qverdict.stats.sampling import Fold, grouped_folds, quantile_strata, stratified_sample
 
@@ -136,7 +136,9 @@ def diagnose(
             raise InputError(f"The kernel has no diagnosis: {judged.board.entries[0].failure}")
         found, gram, rbf_gram = explaining.measure(fitted)
     entanglement = " ".join(
-        entanglement_sentences(judged.follow_ups["entanglement"], len(plan.splits))
+        entanglement_sentences(
+            judged.follow_ups["entanglement"], len(plan.splits), judged.board.margin
+        )
     )
     found = replace(found, sentences=[*found.sentences, entanglement])
     return Diagnosis(**vars(found), entanglement=entanglement, gram=gram, rbf_gram=rbf_gram)

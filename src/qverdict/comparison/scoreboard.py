@@ -10,15 +10,20 @@ import numpy as np
 from qverdict.backends import Backend, resolve
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
-from qverdict.comparison.verdict import USUAL_MARGIN, decide, eligible
+from qverdict.comparison.verdict import SIDES, UNEXPLAINED_MARGIN, USUAL_MARGIN, eligible, judge
 from qverdict.estimators.open_settings import settings_named
 from qverdict.execution.keys import content_key
 from qverdict.metrics import Metric, Predictions
+from qverdict.metrics.regression import R2
 from qverdict.models.contender import Contender
-from qverdict.records.findings import Remark, Verdict
+from qverdict.records.findings import Judgement, Remark, Verdict
 from qverdict.records.trial import Outcome
 from qverdict.resampling import Resampling, Statistic
 from qverdict.stats.intervals import CONFIDENCE, Interval, unseen_share
+from qverdict.stats.wild import wild_cells
+
+_ROUNDING = 1e-12
+"""A smaller share of unexplained variance is rounding error."""
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ class Scoreboard:
     def statistic(self, outcomes: Sequence[Outcome], metric: Metric | None = None) -> Statistic:
         scorer = self.problem.scorer(metric or self.settings.metric)
         answers = Predictions.joined([outcome.answers for outcome in outcomes])
-        return lambda positions: scorer(self._truth[positions], answers.take(positions))
+        return self._on_scored_rows(lambda at: scorer(self._truth[at], answers.take(at)))
 
     def split_scores(self, outcomes: Sequence[Outcome]) -> np.ndarray:
         """Return each split's score, or NaN where a test set cannot be scored alone."""
@@ -136,27 +141,77 @@ class Scoreboard:
         return self.lead(self.side("quantum"), self.side(side), confidence)
 
     def verdict(self, confidence: float = CONFIDENCE) -> Verdict:
-        return decide(self.lead_over("classical", confidence), self.margin, self.beats_chance)
+        return self.judgement(None, confidence).verdict
 
-    def beats_chance(self, side: str) -> bool:
-        """Return True if the whole interval of the side's lead over guessing is above zero."""
-        outcomes = self.side(side)
-        scorer, own = self.problem.scorer(self.settings.metric), self.statistic(outcomes)
+    def judgement(self, name: str | None = None, confidence: float = CONFIDENCE) -> Judgement:
+        """Judge the quantum model `name`, or by default its side, against the classical side."""
+        if (name, confidence) not in self._judged:
+            ours = self.side("quantum") if name is None else self.entry(name).outcomes
+            guesses = {"quantum": self._at_chance(ours), "classical": self._classical_at_chance}
+            lead = self.lead(ours, self.side("classical"), confidence)
+            at_chance = [side for side in SIDES if guesses[side]]
+            self._judged[name, confidence] = judge(lead, self.margin, confidence, at_chance)
+        return self._judged[name, confidence]
 
-        def lead(positions: np.ndarray) -> float:
-            return scorer.metric.sign * (own(positions) - scorer.chance(self._truth[positions]))
-
-        return self._interval(lead, outcomes, CONFIDENCE).low > 0
+    def entry(self, name: str) -> Entry:
+        return next(entry for entry in self.entries if entry.name == name)
 
     @property
     def chance(self) -> float:
-        return self.problem.scorer(self.settings.metric).chance(self._truth)
+        return self._chance(np.arange(len(self._truth)))
 
     @cached_property
     def margin(self) -> float:
         if self.settings.margin is not None:
             return float(self.settings.margin)
-        return USUAL_MARGIN * self._scale(self.side("classical") or self.side("quantum"))
+        scale = self._scale(self.side("classical") or self.side("quantum"))
+        if self.settings.metric is R2:
+            return min(USUAL_MARGIN, UNEXPLAINED_MARGIN * scale)
+        return USUAL_MARGIN * scale
+
+    @cached_property
+    def wild_rows(self) -> np.ndarray:
+        """The tested rows whose continuous target is wild, which no score counts.
+
+        One such row would swamp every model's error. The rows are found from the targets alone,
+        so leaving them out favours neither side.
+        """
+        if self.problem.classes:
+            return np.empty(0, int)
+        wild = np.flatnonzero(wild_cells(self.problem.y[:, None]))
+        rest = ~np.isin(self.resampling.tested, wild)
+        parts = [slice(None)] if self.resampling.pooled else self.resampling.parts
+        if all(rest[part].sum() > 1 for part in parts):
+            return np.intersect1d(wild, self.resampling.tested)
+        return np.empty(0, int)
+
+    @cached_property
+    def _judged(self) -> dict[tuple[str | None, float], Judgement]:
+        """The judgements so far. On a large test set, each takes many passes over the rows."""
+        return {}
+
+    def _on_scored_rows(self, statistic: Statistic) -> Statistic:
+        if not len(self.wild_rows):
+            return statistic
+        scored = ~np.isin(self.resampling.tested, self.wild_rows)
+        return lambda at: statistic(at[scored[at]]) if scored[at].any() else np.nan
+
+    @cached_property
+    def _chance(self) -> Statistic:
+        scorer = self.problem.scorer(self.settings.metric)
+        return self._on_scored_rows(lambda at: scorer.chance(self._truth[at]))
+
+    def _at_chance(self, outcomes: Sequence[Outcome]) -> bool:
+        """Return True for results whose lead over guessing has an interval that reaches zero."""
+        if not outcomes:
+            return False
+        sign, own = self.settings.metric.sign, self.statistic(outcomes)
+        lead = self._interval(lambda at: sign * (own(at) - self._chance(at)), outcomes, CONFIDENCE)
+        return not lead.low > 0
+
+    @cached_property
+    def _classical_at_chance(self) -> bool:
+        return self._at_chance(self.side("classical"))
 
     @cached_property
     def _truth(self) -> np.ndarray:
@@ -173,6 +228,8 @@ class Scoreboard:
 
     def _scale(self, outcomes: Sequence[Outcome]) -> float:
         """Return the unit of the margin and of the least width: 1, or the size of an error."""
+        if self.settings.metric is R2 and outcomes:
+            return float(np.clip(1 - self.estimate(outcomes), _ROUNDING, 1))
         if not (self.settings.metric.in_target_units and outcomes):
             return 1.0
         return self.estimate(outcomes)

@@ -7,29 +7,32 @@ import numpy as np
 from qverdict.backends import Cost, Shots
 from qverdict.comparison.checks import findings_of
 from qverdict.comparison.scoreboard import Entry, Scoreboard
-from qverdict.comparison.verdict import FAMILIES, SIDES, rows_to_settle
+from qverdict.comparison.verdict import FAMILIES, SIDES, model_verdicts, rows_to_settle
 from qverdict.execution.origins import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
 from qverdict.records.comparison import ComparisonSummary, ModelScore
-from qverdict.records.findings import leader
+from qverdict.records.findings import ModelVerdict, leader
 from qverdict.records.trial import first_pass
 from qverdict.report.wording.comparison import worded_comparison
 from qverdict.report.wording.remarks import sentences_of
+from qverdict.stats.intervals import CONFIDENCE
 
 
 def summarise(board: Scoreboard, **follow_ups: Any) -> ComparisonSummary:
     """Return the worded summary. `follow_ups` are findings, as `findings_of` takes them."""
     problem, settings, split = board.problem, board.settings, board.resampling.description
     findings = findings_of(board, **follow_ups)
-    difference, verdict = board.lead_over("classical"), board.verdict()
-    rows_needed = None
-    if difference and verdict == "inconclusive" and not leader(difference):
+    found, rows_needed = board.judgement(), None
+    difference, learnt = found.difference, len(found.at_chance) < 2
+    if difference and found.verdict == "inconclusive" and learnt and not leader(difference):
         n_rows = split.n_test if split.kind == "holdout" else len(problem.y)
         rows_needed = rows_to_settle(difference, board.margin, n_rows)
+    verdicts = verdicts_of(board)
     summary = ComparisonSummary(
-        verdict=verdict,
-        rows_needed=rows_needed,
+        verdict=found.verdict,
+        rows_needed=rows_needed[1] if rows_needed else None,
+        rows_needed_range=rows_needed,
         sentence="",
         notes=[],
         findings=findings,
@@ -57,7 +60,7 @@ def summarise(board: Scoreboard, **follow_ups: Any) -> ComparisonSummary:
         data_hash=problem.digest,
         file_hashes=problem.file_hashes,
         data_notes=[*problem.notes, *sentences_of([*problem.guesses, *problem.safeguards])],
-        models=[model_score(board, entry) for entry in board.entries],
+        models=[model_score(board, entry, verdicts[entry.name]) for entry in board.entries],
         champions={side: dict(board.selections(side)) for side in FAMILIES},
         versions=versions(),
         trials={entry.name: list(entry.keys) for entry in board.entries if entry.outcomes},
@@ -65,11 +68,18 @@ def summarise(board: Scoreboard, **follow_ups: Any) -> ComparisonSummary:
     return worded_comparison(summary)
 
 
-def model_score(board: Scoreboard, entry: Entry) -> ModelScore:
+def verdicts_of(board: Scoreboard, confidence: float = CONFIDENCE) -> dict[str, ModelVerdict]:
+    finished = [entry.name for entry in board.entries if entry.outcomes]
+    models = [entry.contender for entry in board.entries]
+    return model_verdicts(models, board.judgement, finished, confidence)
+
+
+def model_score(board: Scoreboard, entry: Entry, alone: ModelVerdict) -> ModelScore:
     outcomes, n_classes = entry.outcomes, len(board.problem.classes)
     score = board.score(outcomes) if outcomes else None
     backend = entry.backend
     return ModelScore(
+        **vars(alone),
         name=entry.name,
         family=entry.contender.family,
         score=score.estimate if score else None,

@@ -1,10 +1,11 @@
 """The rules of a verdict, which comparisons, studies and forecasts share."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from qverdict.records.findings import Remark, Verdict, leader
-from qverdict.stats.intervals import Interval
+from qverdict.records.findings import Judgement, ModelVerdict, OwnModel, Remark, Verdict, leader
+from qverdict.stats.intervals import CONFIDENCE, Interval, bonferroni
 
 SIDES = ("quantum", "classical")
 FAMILIES = {
@@ -15,7 +16,14 @@ FAMILIES = {
 USUAL_MARGIN = 0.02
 """The default margin: in the metric's units, or for an error as a share of the classical one."""
 
-_FOR_POWER = (1.96 + 0.84) / 1.96
+UNEXPLAINED_MARGIN = 1 - 1 / 1.1**2
+"""As a share of 1 - R², the largest lead at which neither RMSE is over 1.1 times the other."""
+
+Judge = Callable[[str, float], Judgement]
+"""Judges the quantum model of a given name against the classical side, at a given confidence."""
+
+_Z, _Z_POWER, _Z_ONE_IN_FIVE = 1.96, 0.84, 0.253
+"""Normal quantiles: of a 95% interval, of 80% power, and of the middle fifth."""
 
 
 def decide(
@@ -23,10 +31,11 @@ def decide(
 ) -> Verdict:
     """Return the verdict on the quantum side's lead over the classical side.
 
-    The sides are equivalent if the whole interval lies within `margin`. A side that is ahead wins
-    only if `beats_chance(side)`, since a lead over a model that overfits shows no learning.
+    The sides are equivalent if the whole interval lies within `margin` and one of them beats
+    chance. A side that is ahead wins only if `beats_chance(side)`, since a lead over a model that
+    overfits shows no learning.
     """
-    if difference and -margin <= difference.low and difference.high <= margin:
+    if difference and difference.within(margin) and any(map(beats_chance, SIDES)):
         return "equivalent"
     ahead = leader(difference)
     if ahead is None or not beats_chance(ahead):
@@ -34,17 +43,81 @@ def decide(
     return "quantum_better" if ahead == "quantum" else "classical_better"
 
 
-def rows_to_settle(difference: Interval, margin: float, n_rows: int) -> int | None:
-    """Return the rows that give an 80% chance of a win or a tie, if the estimate is the truth.
+def judge(
+    difference: Interval | None, margin: float, confidence: float, at_chance: list[str]
+) -> Judgement:
+    verdict = decide(difference, margin, lambda side: side not in at_chance)
+    return Judgement(verdict, difference, confidence, at_chance)
 
-    The interval narrows with the root of the rows, and it must come to exclude zero or to fit
-    within the margin, whichever is nearer.
+
+def model_verdicts(
+    models: Sequence[Any], alone: Judge, finished: Collection[str], confidence: float = CONFIDENCE
+) -> dict[str, ModelVerdict]:
+    """Return each model's verdict by name, corrected for the `finished` quantum models' number."""
+    verdicts = {model.name: ModelVerdict() for model in models}
+    quantum = [model.name for model in models if model.family in FAMILIES["quantum"]]
+    level = bonferroni(sum(name in finished for name in quantum), confidence)
+    for name in quantum:
+        together = alone(name, level)
+        verdicts[name] = ModelVerdict(
+            verdict=together.verdict,
+            difference=together.difference,
+            confidence=level,
+            uncorrected_verdict=alone(name, confidence).verdict,
+        )
+    return verdicts
+
+
+def own_models(
+    models: Sequence[Any], alone: Judge, finished: Collection[str], confidence: float = CONFIDENCE
+) -> list[OwnModel]:
+    """Return the models that the user brought, each on the back end that gives the verdict.
+
+    The user named them before any result, so they are corrected for their own number alone.
     """
-    size = abs(difference.estimate)
-    if not (room := max(size, margin - size)):
+    replayed = {model.variant_of for model in models if not model.aside}
+    own = [
+        (model, side)
+        for side in SIDES
+        for model in models
+        if model.family in FAMILIES[side]
+        and not (model.built_in or model.is_ensemble or model.name in replayed)
+        and not (model.variant_of and model.aside)
+    ]
+    level = bonferroni(sum(s == "quantum" and m.name in finished for m, s in own), confidence)
+    return [
+        OwnModel(
+            name=model.name,
+            side=side,
+            judgement=alone(model.name, level) if side == "quantum" else None,
+            aside=model.aside,
+            learns_classically=bool(model.caveat),
+            failed=model.name not in finished,
+        )
+        for model, side in own
+    ]
+
+
+def rows_to_settle(difference: Interval, margin: float, n_rows: int) -> list[int] | None:
+    """Return the fewest and the most rows that give an 80% chance of a win or a tie.
+
+    The interval narrows with the root of the rows. The fewest suffice if the truth is at its far
+    end. The most are needed if the truth is half the margin, where a win and a tie are equally
+    hard to show. That number does not depend on the estimate, which moves with the seed.
+    """
+    if not margin:
         return None
-    reach = max(difference.high - difference.estimate, difference.estimate - difference.low)
-    return int(float(f"{n_rows * max(_FOR_POWER * reach / room, 1.25) ** 2:.2g}"))
+    error = (difference.high - difference.low) / 2 / _Z
+    at_best = (_Z + _Z_POWER) * error / max(-difference.low, difference.high)
+    at_worst = 2 * (_Z - _Z_ONE_IN_FIVE) * error / margin
+    fewest, most = (n_rows * max(factor, 1.25) ** 2 for factor in (at_best, at_worst))
+    return [_rounded_up(min(fewest, most)), _rounded_up(most)]
+
+
+def _rounded_up(value: float) -> int:
+    """Round up to one significant digit."""
+    unit = 10 ** math.floor(math.log10(value))
+    return math.ceil(value / unit) * unit
 
 
 def eligible(finished: Iterable[Any], side: str) -> list[str]:

@@ -9,21 +9,29 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.comparison.verdict import SIDES, USUAL_MARGIN, decide, eligible, standing
+from qverdict.comparison.verdict import (
+    SIDES,
+    USUAL_MARGIN,
+    eligible,
+    judge,
+    model_verdicts,
+    own_models,
+    standing,
+)
 from qverdict.datasets.series import Series
 from qverdict.datasets.tables.calendar import format_dates
 from qverdict.errors import InputError, option
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation, versions
 from qverdict.files import file_hashes
-from qverdict.forecasting.baselines import Baseline
-from qverdict.forecasting.features import Features, filled
+from qverdict.forecasting.baselines import Baseline, naive
+from qverdict.forecasting.features import Features, filled, without_spikes
 from qverdict.forecasting.origin import Origin, plausible
 from qverdict.models.contender import Contender
-from qverdict.records.findings import Findings
+from qverdict.records.findings import Findings, Judgement, ModelVerdict, WildValue
 from qverdict.records.forecast import ForecasterScore, ForecastSummary
-from qverdict.report.wording.verdict import worded_forecast
-from qverdict.stats.intervals import Interval
+from qverdict.report.wording.forecast import worded_forecast
+from qverdict.stats.intervals import CONFIDENCE, Interval
 from qverdict.stats.series import diebold_mariano, error_bound
 
 LEVEL = 0.9
@@ -65,10 +73,14 @@ class Backtest:
             f"{option('horizon')}, raise {option('origins')}, or add history."
         )
 
-    @property
+    @cached_property
     def histories(self) -> list[np.ndarray]:
-        """The values up to each origin, and last the whole series."""
-        return [*(self.series.values[: end + 1] for end in self.origins), self.series.values]
+        """The values up to each origin, and last the whole series.
+
+        Wild values are found in each history anew, so that no later value has a part in it.
+        """
+        ends = [*self.origins, len(self.series.dates) - 1]
+        return [without_spikes(self.series.values[: end + 1]) for end in ends]
 
     @cached_property
     def tasks(self) -> dict[str, dict[str, Origin]]:
@@ -79,7 +91,7 @@ class Backtest:
             own = tasks[model.name] = {}
             for past in self.histories:
                 watch = (
-                    isinstance(model, Contender) and model.watched and past is self.series.values
+                    isinstance(model, Contender) and model.watched and past is self.histories[-1]
                 )
                 origin = Origin(past, model, self.features, self.seed, group, watch)
                 own[content_key(group, past, watch)] = origin
@@ -98,7 +110,8 @@ class Backtest:
             else model
             for model in self.models
         ]
-        return worded_forecast(_Scores(self, models, done, reasons).summary())
+        summary = _Scores(self, models, done, reasons).summary()
+        return worded_forecast(summary, format_dates(self.series.dates))
 
 
 @dataclass(frozen=True)
@@ -111,7 +124,7 @@ class _Scores:
 
     @cached_property
     def errors(self) -> dict[str, np.ndarray]:
-        """Each model's errors, of shape (n_origins, horizon), with NaN at gaps in the series."""
+        """Each model's errors, of shape (n_origins, horizon), with NaN at gaps and wild values."""
         return {
             name: np.array([record["forecast"] for record in records[:-1]]) - self.actual
             for name, records in self.records.items()
@@ -120,7 +133,7 @@ class _Scores:
     @cached_property
     def actual(self) -> np.ndarray:
         ahead = self.plan.origins[:, None] + np.arange(1, self.plan.horizon + 1)
-        return self.plan.series.values[ahead, 0]
+        return self.plan.histories[-1][ahead, 0]
 
     @cached_property
     def pasts(self) -> list[np.ndarray]:
@@ -159,37 +172,53 @@ class _Scores:
         chosen = enumerate(self.champions(side), start=self.overlap)
         return _losses(self.scaled[name][k] for k, name in chosen)
 
-    def lead(self, ours: np.ndarray, theirs: np.ndarray) -> Interval | None:
+    def model_losses(self, name: str) -> np.ndarray:
+        return _losses(self.scaled[name][self.overlap :] if name in self.scaled else ())
+
+    def lead(
+        self, ours: np.ndarray, theirs: np.ndarray, confidence: float = CONFIDENCE
+    ) -> Interval | None:
         """Return by how much our losses are lower than theirs, or None if either has none."""
         if not (len(ours) and len(theirs)):
             return None
-        return diebold_mariano(theirs - ours, min(self.overlap, len(ours) // 2))
+        return diebold_mariano(theirs - ours, min(self.overlap, len(ours) // 2), confidence)
 
-    def beats_chance(self, side: str) -> bool:
-        """Return True if the side is significantly better than repeating the last value.
+    def at_chance(self, losses: np.ndarray) -> bool:
+        """Return True for losses that are not significantly below those of the naive forecast.
 
         A side that selects the naive forecast is therefore at chance, as is one that selects the
         majority class in a comparison. It has learnt nothing, however badly the other side does.
         """
         last_values = np.array([past[-1] for past in self.pasts[:-1]])
-        naive = _losses(self._scale(last_values - self.actual)[self.overlap :])
-        lead = self.lead(self.side_losses(side), naive)
-        return lead is not None and lead.low > 0
+        lead = self.lead(losses, _losses(self._scale(last_values - self.actual)[self.overlap :]))
+        return lead is not None and not lead.low > 0
+
+    @cached_property
+    def margin(self) -> float:
+        """A share of the classical side's mean loss, which a jump in the series cannot inflate."""
+        if not len(losses := self.side_losses("classical")):
+            return 0.0
+        return USUAL_MARGIN * float(min(losses.mean(), 2 * np.quantile(losses, 0.75)))
+
+    def judgement(self, name: str | None = None, confidence: float = CONFIDENCE) -> Judgement:
+        """Judge the quantum model `name`, or by default its side, against the classical side."""
+        ours = self.side_losses("quantum") if name is None else self.model_losses(name)
+        losses = {"quantum": ours, "classical": self.side_losses("classical")}
+        lead = self.lead(ours, losses["classical"], confidence)
+        return judge(lead, self.margin, confidence, [s for s in SIDES if self.at_chance(losses[s])])
 
     def summary(self) -> ForecastSummary:
-        plan, series = self.plan, self.plan.series
-        quantum, classical = map(self.side_losses, SIDES)
-        difference = self.lead(quantum, classical)
-        margin = USUAL_MARGIN * float(classical.mean()) if difference else 0.0
+        plan, series, found = self.plan, self.plan.series, self.judgement()
+        verdicts = model_verdicts(self.models, self.judgement, self.scaled)
         best = min(self.scaled, key=lambda name: self.scaled[name].mean(), default=None)
         return ForecastSummary(
-            verdict=decide(difference, margin, self.beats_chance),
+            verdict=found.verdict,
             sentence="",
             notes=[],
-            findings=self._findings(),
-            difference=difference,
+            findings=self._findings(found),
+            difference=found.difference,
             metric="mase",
-            margin=margin,
+            margin=self.margin if found.difference else 0.0,
             data=series.name,
             target=series.target,
             n_rows=len(series.dates),
@@ -203,7 +232,7 @@ class _Scores:
             origins=len(plan.origins),
             origin_dates=format_dates(series.dates[plan.origins]),
             seed=plan.seed,
-            models=[self._row(model) for model in self.models],
+            models=[self._row(model, verdicts[model.name]) for model in self.models],
             champions={s: dict(Counter(self.champions(s))) for s in SIDES},
             best=best,
             level=LEVEL,
@@ -213,12 +242,18 @@ class _Scores:
             trials={name: list(plan.tasks[name]) for name in self.records},
         )
 
-    def _findings(self) -> Findings:
-        selected = self.champions("quantum")
+    def _findings(self, found: Judgement) -> Findings:
+        selected, values = self.champions("quantum"), self.plan.series.values[:, 0]
+        wild = np.flatnonzero(np.isnan(self.plan.histories[-1][:, 0]) & ~np.isnan(values))
+        guessers = [m.name for m in self.models if isinstance(m, Baseline) and m.extend is naive]
+        usual = Counter(self.champions("classical")).most_common(1)
         return Findings(
             members={side: self.members(side) for side in SIDES},
-            hand_picked=self.plan.hand_picked,
-            at_chance=[s for s in SIDES if self.members(s) and not self.beats_chance(s)],
+            hand_picked=self.plan.hand_picked or any(self.failures.values()),
+            at_chance=found.at_chance,
+            own=own_models(self.models, self.judgement, self.scaled),
+            guesser=next((name for name, _ in usual if name in guessers), None),
+            wild=[WildValue(int(row), float(values[row])) for row in wild],
             remarks=[
                 remark
                 for model in self.models
@@ -226,9 +261,10 @@ class _Scores:
             ],
         )
 
-    def _row(self, model: Contender | Baseline) -> ForecasterScore:
+    def _row(self, model: Contender | Baseline, alone: ModelVerdict) -> ForecasterScore:
         errors = self.scaled.get(model.name)
         return ForecasterScore(
+            **vars(alone),
             name=model.name,
             family=model.family,
             score=None if errors is None else float(errors.mean()),

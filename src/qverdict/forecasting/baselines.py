@@ -16,10 +16,13 @@ class Baseline:
     name: str
     extend: Callable[[np.ndarray, int, int], np.ndarray]
     """The forecast, as a function of the values so far, the horizon and the season."""
+    built_in: bool = True
 
     family = "classical"
     caveat = ""
     aside = False
+    is_ensemble = False
+    variant_of = None
 
 
 def naive(values: np.ndarray, horizon: int, season: int) -> np.ndarray:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from qverdict.stats.series import spikes
+
 # In units of the recent size. One data correction must not outweigh every other row.
 _BOUND = 6.0
 _SHORTEST_WINDOW = 4
@@ -53,6 +55,11 @@ class Features:
         targets = [(values[end, 0] - values[end - 1, 0]) / size for end, size in sizes.items()]
         rows = pd.DataFrame([self.row(values[:end]) for end in sizes]).rename(columns=str)
         return rows, np.clip(targets, -_BOUND, _BOUND)
+
+
+def without_spikes(values: np.ndarray) -> np.ndarray:
+    """Return `values` with a gap in place of each wild value of the target or a covariate."""
+    return np.where(np.column_stack([spikes(column) for column in values.T]), np.nan, values)
 
 
 def filled(values: np.ndarray) -> np.ndarray:

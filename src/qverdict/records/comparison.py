@@ -5,7 +5,7 @@ from typing import Any
 
 from qverdict.records.check import Check
 from qverdict.records.cost import Cost
-from qverdict.records.findings import ComparisonFindings
+from qverdict.records.findings import ComparisonFindings, ModelVerdict
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import JudgedSummary
 from qverdict.records.trial import Candidate
@@ -13,7 +13,7 @@ from qverdict.stats.intervals import Interval
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelScore:
+class ModelScore(ModelVerdict):
     name: str
     family: str
     score: float | None
@@ -135,9 +135,11 @@ class ComparisonSummary(JudgedSummary):
     """The score of each side's selected models."""
     over_control: Interval | None
     over_surrogate: Interval | None = None
-    """After a quantum win: the lead over a classical model on the winner's own frequencies."""
+    """After a quantum win: the lead over a classical imitation of the winner."""
     rows_needed: int | None = None
-    """The rows that would probably settle an inconclusive verdict."""
+    """The upper end of `rows_needed_range`."""
+    rows_needed_range: list[int] | None = None
+    """The rows that would probably settle an inconclusive verdict, at best and at worst."""
     task: str
     classes: list[Any]
     positive: Any = None

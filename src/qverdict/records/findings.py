@@ -7,6 +7,8 @@ from qverdict.records.leakage import Leakage
 from qverdict.stats.intervals import Interval
 
 Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
+Match = Literal["matches", "cannot tell", "behind"]
+SurrogateKind = Literal["fourier", "closed form"]
 NoControlReason = Literal[
     "no entanglement",
     "transpiled",
@@ -51,6 +53,13 @@ def leader(difference: Interval | None) -> str | None:
     return "classical" if difference and difference.high < 0 else None
 
 
+def match_of(lead: Interval, margin: float) -> Match:
+    """Return how a surrogate or a control fares, given the quantum model's lead over it."""
+    if lead.high <= margin:
+        return "matches"
+    return "behind" if lead.low > 0 else "cannot tell"
+
+
 @dataclass(frozen=True)
 class Remark:
     """One fact about the data, the protocol or a model. Each kind uses the fields that it needs."""
@@ -63,6 +72,51 @@ class Remark:
     """The whole of which `count` is a part."""
     text: str = ""
     """Words from elsewhere that are quoted as they are, such as an error's message."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """The verdict on the quantum side, or on one quantum model, against the classical side."""
+
+    verdict: Verdict
+    difference: Interval | None
+    confidence: float
+    at_chance: list[str]
+    """Which of "quantum" and "classical" have a result that does not beat guessing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelVerdict:
+    """A quantum model alone against the classical side. Other models have None in each field."""
+
+    verdict: Verdict | None = None
+    difference: Interval | None = None
+    """The model's lead, with an interval that is widened for the number of quantum models."""
+    confidence: float | None = None
+    uncorrected_verdict: Verdict | None = None
+    """The verdict if no other quantum model had been tried."""
+
+
+@dataclass(frozen=True)
+class OwnModel:
+    """A model that the user brought."""
+
+    name: str
+    side: str
+    judgement: Judgement | None = None
+    """For a quantum model, corrected for the number of the user's quantum models."""
+    aside: bool = False
+    learns_classically: bool = False
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class WildValue:
+    """A value of the target that lies so far from the others that no score counts it."""
+
+    row: int
+    """The position in the table or series, counted from 0."""
+    value: float
 
 
 @dataclass(frozen=True)
@@ -84,15 +138,32 @@ class Entanglement:
     """For each model in that lead, its number of splits."""
     without_control: list[NoControl]
 
+    def match(self, margin: float) -> Match | None:
+        """Return how the control fares, or None if that was not measured.
+
+        A circuit without entanglement is its own control. Any other split without a control counts
+        as no gain in `lead`, and so cannot show a match.
+        """
+        measured = all(each.reason == "no entanglement" for each in self.without_control)
+        if self.lead is None:
+            return "matches" if measured and self.without_control else None
+        found = match_of(self.lead, margin)
+        return "cannot tell" if found == "matches" and not measured else found
+
 
 @dataclass(frozen=True)
 class Surrogate:
-    """The quantum winner's lead over a classical model on its frequencies, or why there is none."""
+    """The quantum winner's lead over a classical imitation of it, or why there is none."""
 
     lead: Interval | None = None
     failure: str | None = None
     without_frequencies: dict[str, int] = field(default_factory=dict)
     """For each selected model whose frequencies are unknown, its number of splits."""
+    kinds: list[SurrogateKind] = field(default_factory=lambda: ["fourier"])
+    """The kinds of surrogate that stood for the winner, on one split or more."""
+
+    def match(self, margin: float) -> Match | None:
+        return match_of(self.lead, margin) if self.lead else None
 
 
 @dataclass(frozen=True)
@@ -103,6 +174,8 @@ class Noise:
     backend: str | None
     leads: dict[str, Interval]
     """For each further back end, the model's lead there over itself on `backend`."""
+    device_noise: bool = False
+    """Whether any of these back ends has a device's errors, and not only those of shots."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,16 +183,21 @@ class Findings:
     """The facts behind a verdict, which comparisons and forecasts share."""
 
     members: dict[str, list[str]]
-    """For the quantum and the classical side, the models that could be selected."""
+    """For the quantum and the classical side, the single models that could be selected."""
     hand_picked: bool
     """Whether some of the default models were left out."""
     at_chance: list[str]
     """The sides that have a result and are not significantly better than chance."""
     remarks: list[Remark]
+    own: list[OwnModel] = field(default_factory=list)
+    guesser: str | None = None
+    """The classical side's most selected model, if that model only guesses."""
+    wild: list[WildValue] = field(default_factory=list)
 
-    def rivals(self, side: str) -> list[str]:
-        """Return the members of the other side."""
-        return self.members["classical" if side == "quantum" else "quantum"]
+    @property
+    def picked(self) -> dict[str, list[str]]:
+        """Each side's models, if the line-up was picked by hand."""
+        return self.members if self.hand_picked else {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,8 +210,17 @@ class ComparisonFindings(Findings):
     missing_baselines: list[str]
     barren: list[str]
     """The models on a barren plateau."""
+    gradient_not_measured: list[str] = field(default_factory=list)
+    """The quantum models that may be trained by gradients, but whose gradient is unknown."""
+    margin_narrowed: bool = False
+    """Whether the default margin of R² was narrowed, because the errors are small."""
     noise: Noise | None
     built_in_control: str
     """The name to add to the models so that the controls run."""
     entanglement: Entanglement | None = None
     surrogate: Surrogate | None = None
+
+    def matches(self, margin: float) -> dict[str, Match]:
+        """Return how the "surrogate" and the "control" fare, where that was measured."""
+        both = {"surrogate": self.surrogate, "control": self.entanglement}
+        return {name: m for name, found in both.items() if found and (m := found.match(margin))}

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from qverdict.records.findings import Findings
+from qverdict.records.findings import Findings, ModelVerdict
 from qverdict.records.summary import JudgedSummary, Row
 
 
 @dataclass(frozen=True, kw_only=True)
-class ForecasterScore:
+class ForecasterScore(ModelVerdict):
     name: str
     family: str
     score: float | None

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from qverdict.records.findings import Remark, Verdict
+from qverdict.records.findings import Judgement, Match, ModelVerdict, OwnModel, Remark, Verdict
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import Summary
 from qverdict.stats.intervals import CONFIDENCE, Interval
@@ -17,7 +17,7 @@ class Factors:
 
 
 @dataclass(frozen=True)
-class CellScore:
+class CellScore(ModelVerdict):
     name: str
     family: str
     score: float | None
@@ -44,11 +44,20 @@ class Cell(Factors):
     notes: list[str]
     trials: dict[str, list[str]]
     departures: list[str] = field(default_factory=list)
+    matches: dict[str, Match] = field(default_factory=dict)
+    """After a quantum win: how its "surrogate" and its "control" fare, where they ran."""
+
+
+@dataclass(frozen=True)
+class OverallModel(ModelVerdict):
+    """One quantum model against the classical side, on the typical data set."""
+
+    name: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class Overall:
-    """One verdict across the data sets, under one preprocessing and back end."""
+    """The verdict on the typical data set, under one preprocessing and back end."""
 
     preprocessing: str
     backend: str
@@ -66,6 +75,18 @@ class Overall:
     """Whether the lead is a share of the classical side's error, as it is for MAE and RMSE."""
     beaten: list[str] = field(default_factory=list)
     """The models of the side that is behind, if a line-up was picked by hand."""
+    members: dict[str, list[str]] = field(default_factory=dict)
+    """Each side's models, if a line-up was picked by hand."""
+    at_chance: list[str] = field(default_factory=list)
+    """The sides that beat guessing on no more than half of the data sets."""
+    models: list[OverallModel] = field(default_factory=list)
+    own: list[OwnModel] = field(default_factory=list)
+    exceptions: dict[str, list[str]] = field(default_factory=dict)
+    """For each decisive verdict other than this one, the tables that have it."""
+
+    @property
+    def judgement(self) -> Judgement:
+        return Judgement(self.verdict, self.difference, self.confidence, self.at_chance)
 
 
 @dataclass(frozen=True)
@@ -168,3 +189,7 @@ class StudySummary(Summary):
     growth: list[GrowthLaw]
     data_hashes: dict[str, str]
     remarks: list[Remark] = field(default_factory=list)
+    own: list[str] = field(default_factory=list)
+    """The quantum models that the user brought."""
+    shared_rows: list[list[str]] = field(default_factory=list)
+    """The groups of tables that share their rows. Each group counts as one data set."""

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
-from qverdict.records.findings import Verdict
-from qverdict.stats.intervals import Interval
+from qverdict.records.findings import Findings, Judgement, Verdict
+from qverdict.stats.intervals import CONFIDENCE, Interval
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -47,6 +47,9 @@ class JudgedSummary(Summary):
     """For each side, how often each of its models was selected."""
     trials: dict[str, list[str]]
     """For each finished model, the keys of its trials."""
+
+    def judgement(self, found: Findings) -> Judgement:
+        return Judgement(self.verdict, self.difference, CONFIDENCE, found.at_chance)
 
 
 def parse(kind: type[T], document: Mapping[str, Any]) -> T:

@@ -81,7 +81,8 @@ def cell(table: Table, column: str, value: Any) -> str:
 def heading(table: Table, column: str) -> str:
     """Return a column's heading. A column that is named after a model keeps that name."""
     if table.name == "forecast" or (
-        column in ("low", "high") and table.name in ("verdicts", "overall")
+        column in ("low", "high")
+        and table.name in ("verdicts", "overall", "model-verdicts", "overall-models")
     ):
         return column
     return column if table.name == "folds" else _HEADINGS.get(column, column)

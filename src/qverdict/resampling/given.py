@@ -14,6 +14,7 @@ from qverdict.records.splits import SplitDescription
 from qverdict.resampling.base import Request, Resampling
 from qverdict.resampling.rows import Rows
 from qverdict.silence import silenced
+from qverdict.stats.intervals import overlap_factor, split_correlation
 from qverdict.stats.sampling import Fold
 
 
@@ -30,6 +31,14 @@ class GivenFolds(Resampling):
     def description(self) -> SplitDescription:
         n = len(self.outer)
         return self.described("custom", f"{n:,} splits", f"{n:,} splits ({self.request.source})")
+
+    def widening(self, values: np.ndarray) -> float:
+        """Allow also for the rows that one split trains on and another tests on."""
+        tested = sum(len(fold.test) for fold in self.outer)
+        share = tested / (tested + sum(len(fold.train) for fold in self.outer))
+        correlation = split_correlation(np.bincount(self.tested), len(self.outer), share)
+        wider = overlap_factor(len(self.outer), correlation / (1 - correlation))
+        return max(super().widening(values), wider)
 
 
 def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:

@@ -17,9 +17,17 @@ class Interval:
     def clipped(self, low: float, high: float) -> "Interval":
         return Interval(self.estimate, float(max(self.low, low)), float(min(self.high, high)))
 
+    def within(self, margin: float) -> bool:
+        return -margin <= self.low and self.high <= margin
+
     @classmethod
     def around(cls, estimate: float, half_width: float) -> "Interval":
         return cls(float(estimate), float(estimate - half_width), float(estimate + half_width))
+
+
+def bonferroni(count: int, confidence: float = CONFIDENCE) -> float:
+    """Return the level of each of `count` intervals, so that all hold together at `confidence`."""
+    return 1 - (1 - confidence) / count if count > 1 else confidence
 
 
 def t_half_width(values: np.ndarray, confidence: float = CONFIDENCE) -> float:
@@ -35,6 +43,21 @@ def overlap_factor(n_splits: int, test_over_train: float) -> float:
     where independent values give s²/J.
     """
     return float(np.sqrt(1 + n_splits * test_over_train))
+
+
+def split_correlation(times_tested: np.ndarray, n_splits: int, test_share: float) -> float:
+    """Return the correlation of two splits' scores, given how often each row is tested.
+
+    If the error of a score comes from its test rows alone, the correlation is the share of test
+    rows in common, which is all that Nadeau and Bengio count. If it comes from pairs of a training
+    row and a test row, the correlation is higher, because a pair recurs with its roles swapped. A
+    fitted model has both kinds of error in unknown shares, so this is the mean of the two.
+    """
+    rows = times_tested @ (times_tested - 1) / (times_tested.sum() * max(n_splits - 1, 1))
+    same_roles = rows * (1 - 2 * test_share + rows * test_share)
+    swapped = test_share * (1 - rows) ** 2
+    pairs = np.clip((same_roles + swapped) / (1 - test_share), rows, (1 + rows) / 2)
+    return float(rows + pairs) / 2
 
 
 def serial_factor(values: np.ndarray) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 
 from qverdict.comparison.driver import Judged, run_plans, start_runner
 from qverdict.comparison.plan import Plan
+from qverdict.comparison.summary import verdicts_of
 from qverdict.comparison.verdict import USUAL_MARGIN
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Execution, Progress, Runner
@@ -18,9 +19,10 @@ from qverdict.records.study import Cell, CellScore, Factors, LearningPoint, Stud
 from qverdict.report.wording.study import worded_study
 from qverdict.results.result import Result, publish
 from qverdict.silence import filters_restored
-from qverdict.stats.intervals import CONFIDENCE
+from qverdict.stats.intervals import bonferroni
 from qverdict.study.design import Design
 from qverdict.study.overall import grouped, overall_verdicts, rankings
+from qverdict.study.shared_rows import sharing_rows
 from qverdict.study.spec import read_study
 from qverdict.study.timing import growth_laws, run_timed
 
@@ -89,10 +91,12 @@ def _summary(design: Design, results: Results, runner: Runner) -> StudySummary:
     """Take the timings, once no other task is running, and summarise the whole study."""
     timing, untimed = run_timed(design.timed, runner)
     protocol, drift = design.study.protocol, design.drift
-    confidence = 1 - (1 - CONFIDENCE) / max(1, len(design.cells))
+    confidence = bonferroni(len(design.cells))
     cells = [(factors, results[plan]) for factors, plan in design.cells]
-    groups = grouped(cells)
-    overall = list(overall_verdicts(groups))
+    findings = [found for _, judged in cells if (found := judged.summary.findings)]
+    related = sharing_rows(design.problems)
+    groups = grouped(cells, related)
+    overall = list(overall_verdicts(groups, confidence))
     failures = {
         (entry.name, plan.problem.name, entry.failure)
         for plan, judged in results.items()
@@ -127,20 +131,30 @@ def _summary(design: Design, results: Results, runner: Runner) -> StudySummary:
         timing=timing,
         growth=list(growth_laws(timing)),
         data_hashes=hashes,
+        own=list(dict.fromkeys(m.name for f in findings for m in f.own if m.side == "quantum")),
+        shared_rows=[names for names in related if len(names) > 1],
         versions=versions(),
     )
 
 
 def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
-    alone = judged.summary
+    alone, together = judged.summary, judged.board.judgement(None, confidence)
+    verdicts = verdicts_of(judged.board, confidence)
+    won = alone.verdict == "quantum_better"
     return _record(
         Cell,
         alone,
         factors,
-        verdict=judged.board.verdict(confidence),
-        difference=judged.board.lead_over("classical", confidence),
+        verdict=together.verdict,
+        difference=together.difference,
         uncorrected_verdict=alone.verdict,
-        models=[_record(CellScore, model.cost, model) for model in alone.models],
+        models=[
+            _record(
+                CellScore, m.cost, m, verdicts[m.name], uncorrected_verdict=m.uncorrected_verdict
+            )
+            for m in alone.models
+        ],
+        matches=alone.findings.matches(alone.margin) if won and alone.findings else {},
     )
 
 

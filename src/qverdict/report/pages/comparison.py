@@ -12,9 +12,12 @@ from qverdict.records.summary import parse
 from qverdict.report.cells import decimals, shown
 from qverdict.report.pages.shared import (
     Records,
+    against_classical,
     difference_charts,
     headline,
     lead_figure,
+    model_verdicts,
+    own_figures,
     paragraph,
     provenance,
     software,
@@ -22,6 +25,7 @@ from qverdict.report.pages.shared import (
 )
 from qverdict.report.pages.trials import most_selected, trial_sections
 from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, Section, Table
+from qverdict.report.wording.verdict import own_beside_side
 
 _TRANSPILED = ("depth", "two_qubit_gates", "qpu_seconds")
 _COLUMNS = ("name", "family", "score", "low", "high", "seconds", "one_class")
@@ -32,16 +36,17 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
     finals = {side: parse(FinalModel, records[summary.finals[side]]) for side in summary.saved}
     sections = [
         _scores(summary, metric),
+        *model_verdicts(summary, metric.title, _digits(summary)),
         *trial_sections(summary, finals, records),
         *_circuits(summary, finals.get("quantum"), metric),
         Section("Data", summary.data_notes),
         Section("Methods", _methods(summary, metric)),
     ]
-    found = summary.diagnostics
+    found, own = summary.diagnostics, own_beside_side(summary.findings)
     leads = {
         "over the classical side": summary.difference,
         "over itself, unentangled": summary.over_control,
-        "over its Fourier surrogate": summary.over_surrogate,
+        "over its classical surrogate": summary.over_surrogate,
     }
     return Page(
         f"qverdict: predicting {summary.target} in {summary.data}",
@@ -49,10 +54,12 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         [part for part in sections if part.text or part.charts or part.listing],
         summary.notes,
         _glance(summary, metric),
-        difference_charts(leads, summary.margin, metric.title, wide=True),
+        difference_charts(leads, summary.margin, metric.title, True, own),
         {f"The kernel of {found.model}:": found.sentences} if found else {},
-        headline(summary.verdict, summary.difference),
-        list(_figures(summary, metric)),
+        headline(
+            summary.verdict, summary.difference, summary.findings.own if summary.findings else ()
+        ),
+        [*own_figures(own), *_figures(summary, metric)],
         summary.checks,
     )
 
@@ -64,7 +71,7 @@ def _figures(summary: ComparisonSummary, metric: Metric) -> Iterator[KeyFigure]:
         value = shown(score.estimate, _digits(summary))
         yield KeyFigure(f"{side.capitalize()} side", value, detail, side)
     if summary.difference:
-        yield lead_figure("Quantum lead", summary.difference)
+        yield lead_figure("Quantum side's lead", summary.difference)
     if time := summary.device_time:
         fit, row = (format_duration(cost.qpu_seconds) for cost in (time.fit, time.predict))
         yield KeyFigure("QPU time to fit, estimated", fit, f"and {row} to predict a row", "control")
@@ -82,6 +89,7 @@ def _digits(summary: ComparisonSummary) -> int:
 
 def _glance(summary: ComparisonSummary, metric: Metric) -> Table:
     constant, digits = "one class" if summary.classes else "constant", _digits(summary)
+    judged = any(model.difference for model in summary.models)
     rows = [
         {
             "model": m.name,
@@ -90,6 +98,7 @@ def _glance(summary: ComparisonSummary, metric: Metric) -> Table:
             "95% interval": ""
             if m.failure
             else f"{shown(m.low, digits)} to {shown(m.high, digits)}",
+            **(against_classical(m) if judged else {}),
             "time": "" if m.failure else f"{m.seconds:5.1f} s",
             "": "failed" if m.failure else constant if m.one_class else "",
         }
@@ -182,11 +191,14 @@ def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
     finished = [model for model in summary.models if not model.failure]
     failed = [model.name for model in summary.models if model.failure]
     outside = [m.name for m in finished if m.family == "quantum" and not m.backend]
+    chance = (
+        "A win or a tie also needed a significant lead over guessing. " if summary.findings else ""
+    )
     verdict = (
         "On each split, each side was represented by its model with the best inner score. The "
         f"difference in held-out {metric.title} has a 95% interval from {summary.split.interval}, "
-        f"and the sides count as equivalent if it lies within ±{summary.margin:.3g}. The result "
-        "concerns prediction, and claims no computational speed-up."
+        f"and the sides count as equivalent if it lies within ±{summary.margin:.3g}. {chance}"
+        "The result concerns prediction, and claims no computational speed-up."
     )
     return [
         paragraph(

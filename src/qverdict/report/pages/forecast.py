@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 
+from qverdict.datasets.tables.phrases import counted
 from qverdict.records.forecast import ForecasterScore, ForecastSummary, StoredSeries
 from qverdict.records.summary import parse
 from qverdict.report.cells import cell, decimals_for, shown
 from qverdict.report.pages.shared import (
     Records,
+    against_classical,
     difference_charts,
     headline,
+    judged,
     lead_figure,
+    model_verdicts,
+    own_figures,
     paragraph,
     provenance,
     software,
 )
 from qverdict.report.parts import Chart, KeyFigure, Line, Page, Section, Table
+from qverdict.report.wording.verdict import own_beside_side
 
 
 def forecast_page(summary: ForecastSummary, records: Records) -> Page:
@@ -30,8 +36,12 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
     reach = f"{summary.origins} origins, {summary.horizon} steps ahead"
     title = f"MASE for {_subject(summary)}, over {reach}:"
     sections = [Section("Backtest", [text], [Table("scores", rows)], [*_errors(summary, ranked)])]
-    asides, lead = {}, summary.difference
-    figures = [lead_figure("Quantum lead in MASE", lead)] if lead else []
+    sections += model_verdicts(summary, "MASE")
+    asides, lead, own = {}, summary.difference, own_beside_side(summary.findings)
+    figures = [lead_figure("Quantum side's lead in MASE", lead)] if lead else []
+    glance = rows
+    if any(model.difference for model in ranked):
+        glance = [row | against_classical(m) for row, m in zip(rows, ranked, strict=True)]
     if summary.forecast:
         said = (
             f"The forecast is by {summary.best}, which had the lowest backtest error. Its "
@@ -58,14 +68,16 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
         summary.sentence,
         [part for part in sections if part.text],
         summary.notes,
-        Table("glance", rows, title),
+        Table("glance", glance, title),
         [
             *outlook(summary, records),
-            *difference_charts({"over the classical side": lead}, summary.margin, "MASE"),
+            *difference_charts(
+                {"over the classical side": lead}, summary.margin, "MASE", bool(judged(own)), own
+            ),
         ],
         asides,
-        headline(summary.verdict, lead),
-        figures,
+        headline(summary.verdict, lead, summary.findings.own if summary.findings else ()),
+        [*own_figures(own), *figures],
     )
 
 
@@ -79,13 +91,15 @@ def outlook(summary: ForecastSummary, records: Records, name: str = "forecast") 
     if not (ahead := summary.forecast):
         return
     series = parse(StoredSeries, records[summary.series])
+    wild = {each.row for each in summary.findings.wild} if summary.findings else set()
+    values = [None if row in wild else value for row, value in enumerate(series.values)]
     past = slice(-max(60, 6 * summary.horizon), None)
     dates, guess, low, high = (
         [row[k] for row in ahead] for k in ("date", "forecast", "low", "high")
     )
     label = f"{summary.best}, with {summary.level:.0%} interval"
     layers = [
-        Line(series.dates[past], series.values[past], "observed", colour="ink"),
+        Line(series.dates[past], values[past], "observed", colour="ink"),
         Line(dates, guess, label, low=low, high=high, marked=True, colour=0),
     ]
     yield Chart(name, _subject(summary), layers, y=summary.target, dates=True, wide=True)
@@ -118,7 +132,11 @@ def _methods(summary: ForecastSummary, series: StoredSeries) -> list[str]:
         "of Diebold and Mariano (1995), as corrected by Harvey, Leybourne and Newbold (1997)."
     )
     if summary.findings:
-        verdict += " A side could win only if that test also put it ahead of the naive forecast."
+        verdict += " A win or a tie also needed a significant lead over the naive forecast."
+        if summary.findings.wild:
+            verdict += (
+                f" We treated {counted(len(summary.findings.wild), 'wild value')} as missing."
+            )
     return [
         paragraph(
             f"We backtested {', '.join(model.name for model in finished) or 'no model'} on "

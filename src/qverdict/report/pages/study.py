@@ -12,16 +12,22 @@ from qverdict.records.summary import Row
 from qverdict.report.cells import VERDICTS, decimals
 from qverdict.report.pages.shared import (
     Records,
+    ends,
     headline,
     lead_figure,
+    own_figures,
     paragraph,
     software,
+    verdict_row,
     where_circuits_ran,
 )
 from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, Ranks, Section, Table
-from qverdict.stats.intervals import Interval
 
 _OVERALL = ("preprocessing", "backend", "verdict", "quantum_ahead", "classical_ahead", "p_value")
+_SCORES = (
+    *("name", "family", "score", "low", "high", "one_class"),
+    *("circuits", "shots", "qpu_seconds", "failure"),
+)
 _MOST_ROWS = 36
 _MOST_NOTES = 12
 _WINNERS = {"quantum_better": "quantum", "classical_better": "classical"}
@@ -35,7 +41,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in cells)) or "score"
     verdicts = [
         _fields(cell, _FACTORS)
-        | _ends(cell.difference)
+        | ends(cell.difference)
         | {
             "verdict": cell.verdict if cell.difference else "no verdict",
             "uncorrected": cell.uncorrected_verdict if cell.difference else "no verdict",
@@ -43,7 +49,9 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         }
         for cell in cells
     ]
-    scores = [_fields(cell, _FACTORS) | asdict(model) for cell in cells for model in cell.models]
+    models = [(_fields(cell, _FACTORS), model) for cell in cells for model in cell.models]
+    scores = [factors | _fields(model, _SCORES) for factors, model in models]
+    alone = [at | {"name": m.name} | verdict_row(m) for at, m in models if m.difference]
     notes = [{"comparison": label, "note": note} for label, c in labelled for note in c.notes]
     sizes = [
         m.score for c in cells if METRICS[c.metric].in_target_units for m in c.models if m.score
@@ -52,6 +60,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     tables = [
         Table("verdicts", verdicts, f"The quantum side's lead in {metrics}", digits, keys=4),
         Table("scores", scores, "Every model's score", digits, folded=True, keys=5),
+        Table("model-verdicts", alone, "Each quantum model's lead", digits, folded=True, keys=5),
     ]
     sections = [
         Section("Verdicts", tables=_filled(*tables)),
@@ -89,9 +98,11 @@ def study_page(summary: StudySummary, records: Records) -> Page:
 def _headline(summary: StudySummary) -> str:
     found = {(each.verdict, each.difference is not None) for each in summary.overall}
     if len(found) == 1 and (first := summary.overall[0]).difference:
-        undecided = first.verdict == "inconclusive"
-        words = "There is no winner" if undecided else headline(first.verdict, first.difference)
-        return f"{words} across {first.data_sets} data sets"
+        own = first.own if len(summary.overall) == 1 else []
+        words = headline(first.verdict, first.difference, own)
+        if first.verdict == "inconclusive" and not any(model.judgement for model in own):
+            words = "There is no winner"
+        return f"{words} on the typical one of {first.data_sets} data sets"
     if len(summary.cells) == 1:
         return headline(summary.cells[0].verdict, summary.cells[0].difference)
     return f"{len(summary.cells)} comparisons" if summary.cells else summary.name
@@ -99,6 +110,7 @@ def _headline(summary: StudySummary) -> str:
 
 def _figures(summary: StudySummary) -> Iterator[KeyFigure]:
     if len(summary.overall) == 1 and (lead := summary.overall[0].difference):
+        yield from own_figures(summary.overall[0].own)
         yield lead_figure("Typical quantum lead", lead)
     counts = Counter(cell.verdict if cell.difference else "no verdict" for cell in summary.cells)
     for verdict, count in counts.most_common():
@@ -167,10 +179,6 @@ def _label(cell: Cell, varied: Sequence[str]) -> str:
     return ", ".join(f"seed {cell.seed}" if k == "seed" else getattr(cell, k) for k in varied)
 
 
-def _ends(interval: Interval | None) -> Row:
-    return asdict(interval) if interval else dict.fromkeys(["estimate", "low", "high"])
-
-
 def _grouped(rows: Sequence[Row], key: str) -> Iterator[tuple[str, list[Row]]]:
     for value in dict.fromkeys(row[key] for row in rows):
         yield value, [row for row in rows if row[key] == value]
@@ -192,8 +200,19 @@ def _across(summary: StudySummary) -> Section:
         charts.append(Chart(f"ranks-{number}", title, [layer], "mean rank; 1 is best", wide=True))
         shared = _fields(ranking, ("preprocessing", "backend", "task"))
         ranks += [shared | asdict(model) for model in ranking.models]
-    overall = [_fields(each, _OVERALL) | _ends(each.difference) for each in summary.overall]
-    tables = [Table("overall", overall), Table("ranks", ranks, "Mean ranks", 2, folded=True)]
+    overall = [_fields(each, _OVERALL) | ends(each.difference) for each in summary.overall]
+    alone = [
+        _fields(each, _OVERALL[:2]) | {"name": model.name} | verdict_row(model)
+        for each in summary.overall
+        for model in each.models
+        if each.difference
+    ]
+    title = "Each quantum model's typical lead, with intervals that hold together at 95%"
+    tables = [
+        Table("overall", overall),
+        Table("overall-models", alone, title, keys=3),
+        Table("ranks", ranks, "Mean ranks", 2, folded=True),
+    ]
     return Section("Across the data sets", text, _filled(*tables), charts)
 
 
@@ -222,8 +241,7 @@ def _drift(summary: StudySummary) -> Section:
     )
     rows = [asdict(row) for row in summary.drift]
     verdicts = [
-        {"test": v.test, **_ends(v.difference), "verdict": v.verdict}
-        for v in summary.drift_verdicts
+        {"test": v.test, **ends(v.difference), "verdict": v.verdict} for v in summary.drift_verdicts
     ]
     tables = [Table("drift", rows), Table("drift-verdicts", verdicts, "The quantum side's lead")]
     drawn = Chart("drift", "Score on later data", curves(rows, "test", "score"), y="score")
@@ -247,9 +265,9 @@ def _methods(summary: StudySummary) -> list[str]:
         f"Bonferroni's level of {summary.confidence:.2%} for {len(summary.cells)} comparisons."
     )
     across = (
-        "Across the data sets, each counts once, by its mean lead over the seeds, and they are "
-        "taken to be unrelated. The typical lead is Hodges and Lehmann's, with the interval of "
-        "Wilcoxon's signed-rank test."
+        "Each data set counts once, by its mean lead over the seeds and over the tables that "
+        "share its rows, and the data sets are taken to be unrelated. The typical lead is Hodges "
+        "and Lehmann's, with the interval of Wilcoxon's signed-rank test."
     )
     backends = (cell.backend for cell in summary.cells if any(m.circuits for m in cell.models))
     hashes = "; ".join(f"{name} {digest}" for name, digest in summary.data_hashes.items())

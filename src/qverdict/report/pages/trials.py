@@ -69,7 +69,10 @@ def _held_out(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
             wide = len(summary.classes) > 10
             yield Chart(f"confusion-{side}", title, layers, "predicted", "true", wide=wide)
             continue
-        pairs = np.hstack([[o.truth, o.predictions] for o in first_pass(trials[model.name])])
+        outcomes = first_pass(trials[model.name])
+        wild = [each.row for each in summary.findings.wild] if summary.findings else []
+        scored = ~np.isin(np.concatenate([o.rows for o in outcomes]), wild)
+        pairs = np.hstack([[o.truth, o.predictions] for o in outcomes])[:, scored]
         truth, guesses = pairs[:, :: pairs.shape[1] // 3_000 + 1]
         ends = [truth.min(), truth.max()]
         layers = [Points(truth, guesses, colour=side), Line(ends, ends, colour="ink", dashed=True)]

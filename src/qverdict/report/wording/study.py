@@ -1,17 +1,23 @@
 """The sentences of a study, of its timings, and of a phase diagram."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from qverdict.datasets.tables.phrases import counted
+from qverdict.datasets.tables.phrases import counted, joined, listed
 from qverdict.metrics import METRICS
-from qverdict.records.findings import Verdict, leader
+from qverdict.records.findings import Verdict
 from qverdict.records.others import PhaseDiagramSummary
 from qverdict.records.study import GrowthLaw, Overall, StudySummary
 from qverdict.report.wording.phrases import format_interval
 from qverdict.report.wording.remarks import sentences_of
-from qverdict.report.wording.verdict import predicts_better
+from qverdict.report.wording.verdict import (
+    Terms,
+    is_whole_side,
+    model_clause,
+    own_sentences,
+    sides_clause,
+)
 from qverdict.stats.ranks import fewest_data_sets
 
 _OUTCOMES: dict[Verdict | None, str] = {
@@ -20,6 +26,24 @@ _OUTCOMES: dict[Verdict | None, str] = {
     "equivalent": "the sides are equivalent",
     "inconclusive": "the data cannot tell",
     None: "a side has no result",
+}
+_OWN_OUTCOMES: dict[Verdict | None, str] = {
+    "quantum_better": "is better",
+    "classical_better": "is worse",
+    "equivalent": "ties",
+    "inconclusive": "cannot be told apart",
+    None: "has no verdict",
+}
+_MOST_OWN = 5
+_MOST_EXCEPTIONS = 12
+
+_MATCHES = {
+    ("surrogate", "matches"): "A classical surrogate matches the quantum win on {}.",
+    ("surrogate", "cannot tell"): "A classical surrogate cannot be told apart from the quantum "
+    "winner on {}.",
+    ("control", "matches"): "The control, without entanglement, matches the quantum win on {}.",
+    ("control", "cannot tell"): "The control, without entanglement, cannot be told apart from the "
+    "quantum winner on {}.",
 }
 
 
@@ -36,24 +60,43 @@ def worded_study(summary: StudySummary, n_trials: int) -> StudySummary:
     sentence = f"The study ran {n_trials:,} trials, and asks for no verdict."
     return replace(
         summary,
-        sentence=_sentence(summary, overall) if cells else sentence,
+        sentence=" ".join(_sentences(summary, overall)) if cells else sentence,
         notes=[*notes, *sentences_of(summary.remarks)],
         overall=overall,
     )
 
 
-def _sentence(summary: StudySummary, overall: Sequence[Overall]) -> str:
-    sentences = []
-    for each in overall:
+def _sentences(summary: StudySummary, overall: Sequence[Overall]) -> Iterator[str]:
+    decided = [each for each in overall if each.difference]
+    for each in decided:
         where = f"With {each.preprocessing} on {each.backend}: " if len(overall) > 1 else ""
-        if each.difference:
-            sentences.append(where + each.sentence)
-    counts = Counter(cell.verdict if cell.difference else None for cell in summary.cells)
-    found = ", ".join(f"{words} in {counts[k]}" for k, words in _OUTCOMES.items() if counts[k])
+        yield where + each.sentence
+    if not decided:
+        yield from _own_singly(summary)
     metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in summary.cells))
-    opening = "Taken singly, of" if sentences else "Of"
-    singly = f"{opening} {counted(len(summary.cells), 'comparison')} by {metrics}, {found}."
-    return " ".join([*sentences, singly])
+    found = _tally([cell.verdict if cell.difference else None for cell in summary.cells], _OUTCOMES)
+    opening = "Taken singly, of" if decided else "Of"
+    yield f"{opening} {counted(len(summary.cells), 'comparison')} by {metrics}, {found}."
+    for (rival, match), sentence in _MATCHES.items():
+        if tables := [cell.data for cell in summary.cells if cell.matches.get(rival) == match]:
+            yield sentence.format(joined(dict.fromkeys(tables)))
+    for names in summary.shared_rows:
+        yield f"The tables {listed(names)} share their rows, and count as one data set."
+
+
+def _tally(verdicts: Sequence[Verdict | None], words: Mapping[Verdict | None, str]) -> str:
+    return ", ".join(f"{words[k]} in {verdicts.count(k)}" for k in words if k in verdicts)
+
+
+def _own_singly(summary: StudySummary) -> Iterator[str]:
+    """Count the verdicts on each of the user's quantum models, comparison by comparison."""
+    for name in summary.own[:_MOST_OWN]:
+        scores = [model for cell in summary.cells for model in cell.models if model.name == name]
+        found = _tally([m.verdict if m.difference else None for m in scores], _OWN_OUTCOMES)
+        yield (
+            f"Your model {name}, against the classical side in "
+            f"{counted(len(scores), 'comparison')}, {found}."
+        )
 
 
 def _overall(found: Overall) -> str:
@@ -66,23 +109,26 @@ def _overall(found: Overall) -> str:
             f"{found.data_sets} data sets are too few for one verdict across them, which takes "
             f"{fewest_data_sets(found.confidence)}: {counts}."
         )
-    ahead = leader(found.difference)
-    if found.verdict == "equivalent":
-        outcome = f"the two sides predict equally well, to within {found.margin:g}"
-        if ahead:
-            outcome += f", although the {ahead} side is reliably a little ahead"
-    elif ahead is None:
-        outcome = "neither side is reliably ahead"
-    elif found.verdict == "inconclusive":
-        outcome = f"no side wins, since the {ahead} side is mostly no better than chance"
-    else:
-        outcome = f"the {predicts_better(ahead, found.beaten)}"
+    terms = Terms(found.margin, found.members, " on the typical one", "the evidence")
     unit = ", as a share of the error," if found.relative else ""
-    return (
-        f"Across {found.data_sets} data sets, {outcome}: {counts}, and the typical quantum lead"
-        f"{unit} is {format_interval(found.difference, found.confidence)}, with "
-        f"p = {found.p_value:.2g} by Wilcoxon's signed-rank test."
+    own = replace(terms, where=f" on the typical one of {found.data_sets} data sets")
+    sentences = own_sentences(found.own, own, f"its typical lead{unit}")
+    clause = sides_clause(found.judgement, terms)
+    if is_whole_side(found.own, [model.name for model in found.models]):
+        sentences, clause = [], model_clause(found.own[0], terms)
+    sentences.append(
+        f"Across {found.data_sets} data sets, {clause}: {counts}, "
+        f"and the typical quantum lead{unit} is "
+        f"{format_interval(found.difference, found.confidence)}, with p = {found.p_value:.2g} by "
+        "Wilcoxon's signed-rank test."
     )
+    if exceptions := [
+        f"{words} on {joined(found.exceptions[verdict], _MOST_EXCEPTIONS)}"
+        for verdict, words in _OUTCOMES.items()
+        if verdict in found.exceptions
+    ]:
+        sentences.append(f"Some tables differ from that: {'; '.join(exceptions)}.")
+    return " ".join(sentences)
 
 
 def worded_growth(law: GrowthLaw, smallest: float, largest: float) -> GrowthLaw:
