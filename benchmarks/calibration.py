@@ -70,6 +70,21 @@ def equal_sides(split, metric, seed):
     return compare(X, y, sides, metric=metric, refit=False, **options).verdict.endswith("better")
 
 
+def equal_models(count, seed):
+    """Return whether any of `count` quantum models has a winner, with correction and without."""
+    y = ROWS // 5 % 2
+    X = np.random.default_rng(seed).normal(size=(200, 3 * count + 3)) + 0.7 * y[:, None]
+    models = [
+        Contender(f"model {k}", OwnColumns(3 * k), "quantum" if k else "classical", scalings=None)
+        for k in range(count + 1)
+    ]
+    _, *quantum = compare(X, y, models, refit=False, random_state=seed, **HERE).summary.models
+    return (
+        any(model.verdict.endswith("better") for model in quantum),
+        any(model.uncorrected_verdict.endswith("better") for model in quantum),
+    )
+
+
 def share(outcomes):
     found = wilson_interval(sum(outcomes), len(outcomes))
     return f"{found.estimate:.1%} ({found.low:.1%} to {found.high:.1%})"
@@ -104,6 +119,11 @@ def rows():
             metric: share(each(delayed(equal_sides)(split, metric, seed) for seed in range(400)))
             for metric in ("balanced_accuracy", "roc_auc", "mae")
         }
+    corrected, alone = zip(*each(delayed(equal_models)(5, s) for s in range(400)), strict=True)
+    yield {
+        "Any winner among 5 equal quantum models, 400 data sets": share(corrected),
+        "Without the correction": share(alone),
+    }
     yield {
         "The same in `forecast`, 200 series": share(
             each(map(delayed(equal_forecasters), range(200)))

@@ -15,8 +15,8 @@ from sklearn.model_selection import KFold
 
 import qverdict
 from qverdict import Contender
-from qverdict.comparison.verdict import rows_to_settle
-from qverdict.records.findings import Entanglement, NoControl, Noise, Surrogate
+from qverdict.comparison.rows_needed import rows_to_settle
+from qverdict.records.findings import Entanglement, NoControl, Noise, OwnModel, Surrogate
 from qverdict.report.wording.checks import entanglement_check, noise_check, surrogate_check
 from qverdict.report.wording.comparison import worded_comparison
 from qverdict.stats.intervals import Interval
@@ -172,6 +172,29 @@ def test_an_open_verdict_gives_a_range_of_rows(iris):
     fewest, most = iris.summary.rows_needed_range
     assert (iris.verdict, iris.to_dict()["rows_needed"]) == ("inconclusive", most)
     assert any(f"Between {fewest:,} and {most:,} rows" in note for note in iris.notes)
+
+
+def test_the_rows_needed_hardly_move_with_the_seed(rng):
+    y, noise = rng.normal(size=(2, 300))
+    X = y[:, None] + 0.5 * np.column_stack([noise, rng.permutation(noise)])
+    models = [reader("c", 0, "classical"), reader("q", 1)]
+    found = [compare(X, y, models, random_state=seed).summary for seed in range(8)]
+    widths = [each.difference.high - each.difference.low for each in found]
+    most = [each.rows_needed for each in found]
+    assert max(most) / min(most) <= 1.5 < (max(widths) / min(widths)) ** 2
+    typical = Interval.around(0, np.sqrt(np.mean(np.square(widths))) / 2)
+    assert most[0] == pytest.approx(rows_to_settle(typical, 0.02, 300)[1], rel=0.5)
+
+
+def test_a_check_of_another_model_does_not_vouch_for_the_users(iris):
+    found = replace(iris.summary.findings, entanglement=Entanglement(BEHIND, {"qsvm": 5}, []))
+
+    def status(*own):
+        checks = worded_comparison(replace(iris.summary, findings=replace(found, own=own))).checks
+        return next(check.status for check in checks if check.name == "Entanglement")
+
+    assert status() == status(OwnModel("qsvm", "quantum")) == "clear"
+    assert status(OwnModel("mine", "quantum")) == "attention"
 
 
 MATCH, OPEN, BEHIND = Interval(0.01, 0.001, 0.019), Interval(0, -0.1, 0.1), Interval(0.2, 0.1, 0.3)

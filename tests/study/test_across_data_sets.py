@@ -43,7 +43,7 @@ def test_many_small_leads_make_one_verdict(rng):
     assert sum(cell.verdict == "inconclusive" for cell in result.summary.cells) > 15
     assert (overall.verdict, overall.data_sets) == ("classical_better", 10)
     assert result.sentence.startswith("Across 10 data sets, your model narrow predicts worse")
-    assert "than logistic and GaussianNB on the typical one" in result.sentence
+    assert "than the best of logistic and GaussianNB on the typical one" in result.sentence
     assert (overall.beaten, result.summary.shared_rows) == (["narrow"], [["table 0", "again"]])
     assert [ranking.models[k].name for k in (0, -1)] == ["logistic", "narrow"]
     assert "ranks-1" in result.figures

@@ -153,6 +153,10 @@ class Scoreboard:
             self._judged[name, confidence] = judge(lead, self.margin, confidence, at_chance)
         return self._judged[name, confidence]
 
+    def least_reach(self, reference: Sequence[Outcome], confidence: float = CONFIDENCE) -> float:
+        """Return the half-width below which no interval of a lead over `reference` falls."""
+        return self._scale(reference) * unseen_share(self._effective_rows, confidence)
+
     def entry(self, name: str) -> Entry:
         return next(entry for entry in self.entries if entry.name == name)
 
@@ -237,5 +241,5 @@ class Scoreboard:
     def _interval(
         self, statistic: Statistic, reference: Sequence[Outcome], confidence: float
     ) -> Interval:
-        least = self._scale(reference) * unseen_share(self._effective_rows, confidence)
+        least = self.least_reach(reference, confidence)
         return self.resampling.interval(statistic, least, confidence)

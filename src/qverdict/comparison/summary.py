@@ -6,13 +6,14 @@ import numpy as np
 
 from qverdict.backends import Cost, Shots
 from qverdict.comparison.checks import findings_of
+from qverdict.comparison.rows_needed import rows_needed
 from qverdict.comparison.scoreboard import Entry, Scoreboard
-from qverdict.comparison.verdict import FAMILIES, SIDES, model_verdicts, rows_to_settle
+from qverdict.comparison.verdict import FAMILIES, SIDES, model_verdicts
 from qverdict.execution.origins import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
 from qverdict.records.comparison import ComparisonSummary, ModelScore
-from qverdict.records.findings import ModelVerdict, leader
+from qverdict.records.findings import ModelVerdict
 from qverdict.records.trial import first_pass
 from qverdict.report.wording.comparison import worded_comparison
 from qverdict.report.wording.remarks import sentences_of
@@ -23,20 +24,15 @@ def summarise(board: Scoreboard, **follow_ups: Any) -> ComparisonSummary:
     """Return the worded summary. `follow_ups` are findings, as `findings_of` takes them."""
     problem, settings, split = board.problem, board.settings, board.resampling.description
     findings = findings_of(board, **follow_ups)
-    found, rows_needed = board.judgement(), None
-    difference, learnt = found.difference, len(found.at_chance) < 2
-    if difference and found.verdict == "inconclusive" and learnt and not leader(difference):
-        n_rows = split.n_test if split.kind == "holdout" else len(problem.y)
-        rows_needed = rows_to_settle(difference, board.margin, n_rows)
-    verdicts = verdicts_of(board)
+    found, rows, verdicts = board.judgement(), rows_needed(board), verdicts_of(board)
     summary = ComparisonSummary(
         verdict=found.verdict,
-        rows_needed=rows_needed[1] if rows_needed else None,
-        rows_needed_range=rows_needed,
+        rows_needed=rows[1] if rows else None,
+        rows_needed_range=rows,
         sentence="",
         notes=[],
         findings=findings,
-        difference=difference,
+        difference=found.difference,
         sides={s: board.score(board.side(s)) for s in SIDES if board.side(s)},
         over_control=findings.entanglement.lead if findings.entanglement else None,
         over_surrogate=findings.surrogate.lead if findings.surrogate else None,

@@ -1,6 +1,5 @@
 """The rules of a verdict, which comparisons, studies and forecasts share."""
 
-import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
@@ -21,9 +20,6 @@ UNEXPLAINED_MARGIN = 1 - 1 / 1.1**2
 
 Judge = Callable[[str, float], Judgement]
 """Judges the quantum model of a given name against the classical side, at a given confidence."""
-
-_Z, _Z_POWER, _Z_ONE_IN_FIVE = 1.96, 0.84, 0.253
-"""Normal quantiles: of a 95% interval, of 80% power, and of the middle fifth."""
 
 
 def decide(
@@ -96,28 +92,6 @@ def own_models(
         )
         for model, side in own
     ]
-
-
-def rows_to_settle(difference: Interval, margin: float, n_rows: int) -> list[int] | None:
-    """Return the fewest and the most rows that give an 80% chance of a win or a tie.
-
-    The interval narrows with the root of the rows. The fewest suffice if the truth is at its far
-    end. The most are needed if the truth is half the margin, where a win and a tie are equally
-    hard to show. That number does not depend on the estimate, which moves with the seed.
-    """
-    if not margin:
-        return None
-    error = (difference.high - difference.low) / 2 / _Z
-    at_best = (_Z + _Z_POWER) * error / max(-difference.low, difference.high)
-    at_worst = 2 * (_Z - _Z_ONE_IN_FIVE) * error / margin
-    fewest, most = (n_rows * max(factor, 1.25) ** 2 for factor in (at_best, at_worst))
-    return [_rounded_up(min(fewest, most)), _rounded_up(most)]
-
-
-def _rounded_up(value: float) -> int:
-    """Round up to one significant digit."""
-    unit = 10 ** math.floor(math.log10(value))
-    return math.ceil(value / unit) * unit
 
 
 def eligible(finished: Iterable[Any], side: str) -> list[str]:

@@ -101,7 +101,7 @@ def model_verdicts(summary: Judged, metric: str, digits: int = 3) -> Iterator[Se
     text = f"Each quantum model's lead in {metric} over the classical side."
     if len(rows) > 1:
         text += (
-            f" Each interval is at {models[0].confidence:.2%}, so that all {len(rows)} hold "
+            f" Each interval is at {models[0].confidence:.2%}, so that they all hold "
             "together at 95% (Bonferroni)."
         )
     yield Section("Each quantum model", [text], [Table("verdicts", rows, "", digits)])

@@ -7,6 +7,7 @@ from dataclasses import asdict, astuple, replace
 import numpy as np
 
 from qverdict.metrics import METRICS
+from qverdict.records.findings import Judgement, OwnModel
 from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
 from qverdict.records.summary import Row
 from qverdict.report.cells import VERDICTS, decimals
@@ -104,7 +105,13 @@ def _headline(summary: StudySummary) -> str:
             words = "There is no winner"
         return f"{words} on the typical one of {first.data_sets} data sets"
     if len(summary.cells) == 1:
-        return headline(summary.cells[0].verdict, summary.cells[0].difference)
+        (cell,) = summary.cells
+        own = [
+            OwnModel(m.name, "quantum", Judgement(m.verdict, m.difference, summary.confidence, []))
+            for m in cell.models
+            if m.verdict and m.name in summary.own
+        ]
+        return headline(cell.verdict, cell.difference, own)
     return f"{len(summary.cells)} comparisons" if summary.cells else summary.name
 
 

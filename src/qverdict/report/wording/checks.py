@@ -4,7 +4,7 @@ A check that measured nothing is "not run". One that found no difference, but ca
 needs attention.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from qverdict.errors import option
 from qverdict.records.check import Check
@@ -38,6 +38,15 @@ _NO_CONTROL = {
     "about entanglement.",
     "control failed": "The unentangled control of {model} has no result: {failure}",
 }
+
+
+def beside_own(check: Check, found: ComparisonFindings, tested: Collection[str]) -> Check:
+    """Return `check`, no longer clear if it passed over one of the user's quantum models."""
+    missed = [m.name for m in found.own if m.side == "quantum" and m.name not in tested]
+    if check.status != "clear" or not missed:
+        return check
+    sentence = f"This check did not test your own {and_list(missed)}."
+    return Check(check.name, "attention", [*check.findings, sentence])
 
 
 def baselines_check(found: ComparisonFindings) -> Check:

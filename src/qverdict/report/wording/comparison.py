@@ -11,6 +11,7 @@ from qverdict.records.cost import format_duration
 from qverdict.records.findings import ComparisonFindings
 from qverdict.report.wording.checks import (
     baselines_check,
+    beside_own,
     entanglement_check,
     noise_check,
     surrogate_check,
@@ -32,7 +33,7 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
     """Return `summary` with the sentences that its findings call for."""
     found, metric, margin = summary.findings, METRICS[summary.metric], summary.margin
     assert found is not None
-    basis = "training rows alone"
+    basis, selected = "training rows alone", summary.champions["quantum"]
     if (n_splits := summary.folds * summary.repeats) > 1:
         basis += ", fold by fold"
     checks = [leakage_check(found.leakage), baselines_check(found)]
@@ -40,17 +41,22 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
     notes = [*sentences_of(found.leakage.safeguards), *wild]
     notes += selection_notes(summary, found, basis)
     if found.members["quantum"]:
-        checks.append(entanglement := entanglement_check(found, n_splits, margin))
+        entanglement = entanglement_check(found, n_splits, margin)
+        checks.append(entanglement := beside_own(entanglement, found, selected))
         if found.entanglement:
             notes += entanglement.findings
     if found.surrogate:
-        checks.append(surrogate := surrogate_check(found.surrogate, margin))
+        checks.append(
+            surrogate := beside_own(surrogate_check(found.surrogate, margin), found, selected)
+        )
         notes += surrogate.findings
     notes += _open_verdict(summary, found)
     checks += trainability_checks(summary, found)
     times = [_device_time(summary.device_time)] if summary.device_time else []
     if found.noise:
-        checks.append(noise_check(found.noise, margin, times))
+        checks.append(
+            beside_own(noise_check(found.noise, margin, times), found, [found.noise.model])
+        )
     verdict = verdict_sentence(summary, found, metric.title, metric.difference)
     return replace(
         summary,

@@ -77,8 +77,10 @@ def _sentences(summary: StudySummary, overall: Sequence[Overall]) -> Iterator[st
     found = _tally([cell.verdict if cell.difference else None for cell in summary.cells], _OUTCOMES)
     opening = "Taken singly, of" if decided else "Of"
     yield f"{opening} {counted(len(summary.cells), 'comparison')} by {metrics}, {found}."
+    claimed = any(each.verdict == "quantum_better" for each in overall)
+    wins = [cell for cell in summary.cells if claimed or cell.verdict == "quantum_better"]
     for (rival, match), sentence in _MATCHES.items():
-        if tables := [cell.data for cell in summary.cells if cell.matches.get(rival) == match]:
+        if tables := [cell.data for cell in wins if cell.matches.get(rival) == match]:
             yield sentence.format(joined(dict.fromkeys(tables)))
     for names in summary.shared_rows:
         yield f"The tables {listed(names)} share their rows, and count as one data set."
@@ -112,7 +114,7 @@ def _overall(found: Overall) -> str:
     terms = Terms(found.margin, found.members, " on the typical one", "the evidence")
     unit = ", as a share of the error," if found.relative else ""
     own = replace(terms, where=f" on the typical one of {found.data_sets} data sets")
-    sentences = own_sentences(found.own, own, f"its typical lead{unit}")
+    sentences = own_sentences(found.own, own, f"the typical lead of {{}}{unit}")
     clause = sides_clause(found.judgement, terms)
     if is_whole_side(found.own, [model.name for model in found.models]):
         sentences, clause = [], model_clause(found.own[0], terms)

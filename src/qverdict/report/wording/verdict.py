@@ -42,7 +42,8 @@ class Terms:
 
     @property
     def rivals(self) -> str:
-        return and_list(self.picked.get("classical") or ["the classical side"])
+        names = self.picked.get("classical") or ["the classical side"]
+        return f"the best of {and_list(names)}" if names[1:] else names[0]
 
 
 def capitalised(clause: str) -> str:
@@ -117,7 +118,7 @@ def _nor_the_other(found: Judgement) -> str:
 
 
 def own_sentences(own: Sequence[OwnModel], terms: Terms, lead: str) -> list[str]:
-    """State the verdicts on the user's quantum models. `lead` names a model's difference."""
+    """State the verdicts on the user's quantum models. `lead` has a {} for a model's name."""
     judged = [(model, model.judgement) for model in own if model.judgement]
     if len(judged) > _MOST_OWN_SENTENCES:
         names = defaultdict(list)
@@ -133,7 +134,8 @@ def own_sentences(own: Sequence[OwnModel], terms: Terms, lead: str) -> list[str]
     for model, found in judged:
         sentence = capitalised(model_clause(model, terms))
         if found.difference and not model.aside:
-            sentence += f": {lead} is {format_interval(found.difference, found.confidence)}"
+            interval = format_interval(found.difference, found.confidence)
+            sentence += f": {lead.format(model.name)} is {interval}"
         sentences.append(f"{sentence}.")
     return sentences
 
@@ -155,7 +157,7 @@ def verdict_sentence(
         lacking = "classical" if found.members["quantum"] else "quantum"
         return f"There is no verdict, because no {lacking} model has a result."
     terms = Terms(summary.margin, found.picked, guesser=found.guesser, **words)
-    sentences = own_sentences(found.own, terms, f"its lead in {metric}")
+    sentences = own_sentences(found.own, terms, f"the lead of {{}} in {metric}")
     if not is_whole_side(found.own, found.members["quantum"]):
         clause = sides_clause(summary.judgement(found), terms)
         if summary.verdict == "quantum_better":
@@ -186,8 +188,8 @@ def _own_classical(summary: Judged, found: Findings) -> list[str]:
     count = sum(chosen.get(name, 0) for name in names)
     unit = "origin" if isinstance(summary, ForecastSummary) else "split"
     return [
-        f"{subject} stood for the classical side, as its best, on {count} of "
-        f"{counted(sum(chosen.values()), unit)}."
+        f"{subject} {'are' if several else 'is'} on the classical side, and stood for it on "
+        f"{count} of {counted(sum(chosen.values()), unit)}."
     ]
 
 
