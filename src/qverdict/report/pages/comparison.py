@@ -36,7 +36,6 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
     finals = {side: parse(FinalModel, records[summary.finals[side]]) for side in summary.saved}
     sections = [
         _scores(summary, metric),
-        *model_verdicts(summary, metric.title, _digits(summary)),
         *trial_sections(summary, finals, records),
         *_circuits(summary, finals.get("quantum"), metric),
         Section("Data", summary.data_notes),
@@ -124,6 +123,7 @@ def _scores(summary: ComparisonSummary, metric: Metric) -> Section:
     digits = _digits(summary)
     tables = [
         Table("scores", rows, "", digits),
+        *model_verdicts(summary, metric.title, digits),
         Table("folds", folds, "Each split's scores", digits, True, keys=0),
     ]
     return Section("Scores", [text], tables, [*_score_charts(summary, metric)])
@@ -200,6 +200,10 @@ def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
         f"and the sides count as equivalent if it lies within ±{summary.margin:.3g}. {chance}"
         "The result concerns prediction, and claims no computational speed-up."
     )
+    corrected = (
+        "Each quantum model was also tested alone against the classical side, with Bonferroni's "
+        "correction for their number."
+    )
     return [
         paragraph(
             f"We {'compared' if finished[1:] else 'evaluated'} "
@@ -211,6 +215,7 @@ def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
             "training rows alone, with inner folds.",
             *summary.departures,
             verdict if summary.difference else "",
+            corrected if sum(bool(model.difference) for model in finished) > 1 else "",
             where_circuits_ran(model.backend for model in finished if model.backend),
             f"{', '.join(outside)} ran on no qubit back end of qverdict's." if outside else "",
             software(summary),

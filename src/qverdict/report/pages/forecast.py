@@ -35,8 +35,8 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
     )
     reach = f"{summary.origins} origins, {summary.horizon} steps ahead"
     title = f"MASE for {_subject(summary)}, over {reach}:"
-    sections = [Section("Backtest", [text], [Table("scores", rows)], [*_errors(summary, ranked)])]
-    sections += model_verdicts(summary, "MASE")
+    tables = [Table("scores", rows), *model_verdicts(summary, "MASE")]
+    sections = [Section("Backtest", [text], tables, [*_errors(summary, ranked)])]
     asides, lead, own = {}, summary.difference, own_beside_side(summary.findings)
     figures = [lead_figure("Quantum side's lead in MASE", lead)] if lead else []
     glance = rows

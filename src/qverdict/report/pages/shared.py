@@ -6,7 +6,7 @@ from typing import Any
 
 from qverdict.records.findings import Judgement, ModelVerdict, OwnModel, Verdict
 from qverdict.records.summary import JudgedSummary, Row, Summary
-from qverdict.report.parts import Chart, KeyFigure, Range, Ranges, Section, Table
+from qverdict.report.parts import Chart, KeyFigure, Range, Ranges, Table
 from qverdict.report.wording.phrases import interval_parts
 from qverdict.report.wording.verdict import Judged
 from qverdict.stats.intervals import CONFIDENCE, Interval
@@ -89,8 +89,8 @@ def ends(interval: Interval | None) -> Row:
     return asdict(interval) if interval else dict.fromkeys(["estimate", "low", "high"])
 
 
-def model_verdicts(summary: Judged, metric: str, digits: int = 3) -> Iterator[Section]:
-    """Yield the section on each quantum model alone, with the user's models first."""
+def model_verdicts(summary: Judged, metric: str, digits: int = 3) -> Iterator[Table]:
+    """Yield the table of each quantum model alone, with the user's models first."""
     own = {model.name for model in summary.findings.own} if summary.findings else set()
     models = [model for model in summary.models if model.difference]
     if not models:
@@ -98,13 +98,10 @@ def model_verdicts(summary: Judged, metric: str, digits: int = 3) -> Iterator[Se
     rows = [
         {"name": m.name} | verdict_row(m) for m in sorted(models, key=lambda m: m.name not in own)
     ]
-    text = f"Each quantum model's lead in {metric} over the classical side."
+    title = f"Each quantum model's lead in {metric} over the classical side"
     if len(rows) > 1:
-        text += (
-            f" Each interval is at {models[0].confidence:.2%}, so that they all hold "
-            "together at 95% (Bonferroni)."
-        )
-    yield Section("Each quantum model", [text], [Table("verdicts", rows, "", digits)])
+        title += f", with {models[0].confidence:.2%} intervals that hold together at 95%"
+    yield Table("verdicts", rows, title, digits)
 
 
 def against_classical(model: ModelVerdict) -> Row:
