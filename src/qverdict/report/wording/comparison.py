@@ -40,6 +40,10 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
     wild = list(_wild_targets(summary, found))
     notes = [*sentences_of(found.leakage.safeguards), *wild]
     notes += selection_notes(summary, found, basis)
+    if len(found.at_chance) == 2:
+        notes.append(
+            f"Neither side is significantly better than guessing, which scores {found.chance:.3g}."
+        )
     if found.members["quantum"]:
         entanglement = entanglement_check(found, n_splits, margin)
         checks.append(entanglement := beside_own(entanglement, found, selected))
