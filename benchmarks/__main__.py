@@ -19,6 +19,7 @@ NAMES = (
     "scaling",
     "tables",
     "additions",
+    "leaks",
     "calibration",
     "lineup",
 )

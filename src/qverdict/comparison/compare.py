@@ -27,7 +27,7 @@ def compare(
         Option("The part of that value that counts, such as '^[^_]+'.", "REGEX", study="data"),
     ] = None,
     split_copies: Annotated[
-        bool, Option("Let copies of a row fall on both sides of a split.", study="data")
+        bool, Option("Split copies, near-copies and SMOTE rows like any others.", study="data")
     ] = False,
     keep: Sequence[str] = (),
     task: Annotated[
@@ -108,13 +108,15 @@ def compare(
         estimator is also tried on filled, encoded and scaled columns.
     groups : str, array of shape (n_rows,) or False, optional
         Rows of one group, such as one patient's, stay on one side of every split. Give the groups
-        or their column. By default a repeated identifier is taken; False stops that.
+        or their column. By default a repeated identifier is taken, and near-copies and alike
+        neighbours are kept together; False stops all of that.
     group_pattern : str, optional
         A regular expression for the part of each of `groups` that counts, such as "^[^_]+".
     split_copies : bool, default False
-        Let copies of a row fall on both sides of a split.
+        Let copies and near-copies of a row fall on both sides of a split, and use rows that were
+        interpolated from others, as by SMOTE.
     keep : list of str
-        Columns to use although they look like identifiers, or restate the target.
+        Columns to use although they look like identifiers, or restate or determine the target.
     task : {"classification", "regression"}, optional
         By default, a target of more than 20 different numbers is continuous. So is one that is
         mostly zero, with fractional amounts.
@@ -130,7 +132,8 @@ def compare(
     time : str, array of shape (n_rows,) or False, optional
         Dates or numbers, or the column that has them. Models are then tested on later rows than
         they were trained on, in `folds` stretches. By default that is done if `X` has dates, and
-        rows depend on their neighbours; False stops that.
+        rows depend on their neighbours. Without dates, such rows are tested in contiguous blocks.
+        False stops both.
     folds : int, default 5
         The folds of the default outer splits, which are repeated stratified cross-validation.
     repeats : int, optional

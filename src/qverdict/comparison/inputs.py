@@ -44,8 +44,10 @@ def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> D
     data = replace(X, kept=(*X.kept, *keep)) if isinstance(X, Dataset) else _screened(X, y, keep)
     if groups is not None:
         data = replace(data, groups=None if groups is False else groups, identifiers=None)
+        data = replace(data, ungrouped=groups is False)
     if time is not None:
         data = replace(data, time=None if time is False else time, dates=None)
+        data = replace(data, unordered=time is False)
     columns = {
         name: column_of(values, name, len(data.X)).set_axis(data.X.index)
         for name in ("y", "groups", "time")

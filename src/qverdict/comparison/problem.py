@@ -11,20 +11,17 @@ import numpy as np
 import pandas as pd
 
 from qverdict.arrays import as_pandas
-from qverdict.comparison.inputs import as_dataset, column_of, moments
+from qverdict.comparison.inputs import as_dataset
+from qverdict.comparison.safeguards import with_safeguards
 from qverdict.comparison.target import positive_class, read_target
 from qverdict.datasets import Dataset
 from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.notation import notation_of
-from qverdict.errors import InputError, TooLargeError, option
+from qverdict.errors import TooLargeError
 from qverdict.estimators.given import Given
 from qverdict.execution.keys import content_key
 from qverdict.files import file_hashes
-from qverdict.leakage.copies import find_copies
-from qverdict.leakage.label import restates_target
-from qverdict.leakage.neighbours import Order, order_in
-from qverdict.leakage.subjects import find_subjects, given_groups
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS
 from qverdict.metrics import Metric, Scorer
 from qverdict.preprocessing.table_encoder import encoded_width
@@ -55,7 +52,11 @@ class Problem:
     groups_given: bool = False
     """Whether the user gave the groups, as opposed to their being found in an identifier."""
     copies: np.ndarray | None = None
-    """A number that copies of a row share."""
+    """A number that copies and near-copies of a row share."""
+    left_out: np.ndarray | None = None
+    """A mask of the rows that were interpolated from others. They keep their places in `X`."""
+    reach: int = 0
+    """If neighbouring rows of the table are alike, over how many rows."""
     time: np.ndarray | None = None
     """Each row's moment, counted from 0."""
     test_fold: pd.Series | None = None
@@ -63,6 +64,7 @@ class Problem:
     safeguards: tuple[Safeguard, ...] = ()
     """What was done, unasked, to keep a row from helping to predict itself."""
     looked_for: tuple[Leak, ...] = ()
+    switched_off: tuple[Leak, ...] = ()
     files: tuple[Path, ...] = ()
     written_as: Mapping[str, str] = field(default_factory=dict)
     notation: Notation = field(default_factory=Notation)
@@ -103,12 +105,25 @@ class Problem:
     @property
     def rows(self) -> Rows:
         structure = self.groups, self.groups_given, self.copies, self.time
-        return Rows(self.strata, self.classes, self.target, *structure)
+        return Rows(
+            self.strata,
+            self.classes,
+            self.target,
+            *structure,
+            reach=self.reach,
+            left_out=self.left_out,
+        )
 
     @property
     def leakage(self) -> Leakage:
         by_time = self.time is not None
-        return Leakage(list(self.looked_for), list(self.safeguards), self.groups_given, by_time)
+        return Leakage(
+            list(self.looked_for),
+            list(self.safeguards),
+            self.groups_given,
+            by_time,
+            list(self.switched_off),
+        )
 
     def scorer(self, metric: Metric) -> Scorer:
         return Scorer(metric, len(self.classes), self.positive)
@@ -130,7 +145,7 @@ def make_problem(
     split_copies: bool = False,
     own_split: bool = False,
 ) -> Problem:
-    """Build the problem from `compare`'s arguments. `own_split` says that `cv` was given."""
+    """Build the problem from `compare`'s arguments. `own_split` says that `cv` chooses the rows."""
     data = as_dataset(X, y, groups, time, keep)
     codes, classes, about_task = read_target(data.y, task)
     code, about_positive = positive_class(codes, classes, positive)
@@ -154,18 +169,8 @@ def make_problem(
         written_as=data.written_as,
         notation=_notation(X, data),
     )
-    problem = _without_restated_target(problem, data.kept)
     own_split = own_split or data.test_fold is not None
-    leaks: dict[Leak, bool] = {
-        "copies": not split_copies,
-        "target": True,
-        "identifiers": data.groups is None and data.identifiers is not None,
-        "dates": data.time is None and data.dates is not None and not own_split,
-    }
-    problem = replace(problem, looked_for=tuple(name for name in leaks if leaks[name]))
-    problem = _with_groups(problem, data, group_pattern, own_split)
-    problem = _with_time(problem, data, own_split)
-    problem = problem if split_copies else _with_copies(problem)
+    problem = with_safeguards(problem, data, group_pattern, split_copies, own_split)
     table, target = (X.X, X.y) if isinstance(X, Dataset) else (as_pandas(X), as_pandas(y))
     given = Given.of(table, target, problem.X, classes)
     index = data.X.index if isinstance(table, pd.DataFrame) else problem.X.index
@@ -179,49 +184,3 @@ def _notation(X: Any, data: Dataset) -> Notation:
     frame = as_pandas(X) if isinstance(as_pandas(X), pd.DataFrame) else pd.DataFrame()
     written = frame.loc[:, [dtype.kind not in "iuf" for dtype in frame.dtypes]]
     return notation_of(Table.from_frame(written), data)
-
-
-def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:
-    X, n_classes = problem.X, len(problem.classes)
-    names = [n for n in X if n not in kept and restates_target(X[n], problem.y, n_classes)]
-    # Where nothing else is left, the table is a function to be learnt, and hides nothing.
-    if len(names) in (0, X.shape[1]):
-        return problem
-    return problem.safeguarded(Safeguard("target leakage", names), X=X.drop(columns=names))
-
-
-def _with_groups(problem: Problem, data: Dataset, pattern: str | None, own_split: bool) -> Problem:
-    if data.groups is not None:
-        groups = given_groups(column_of(data.groups, "groups", len(problem.y)), pattern)
-        return replace(problem, groups=groups, groups_given=True)
-    if pattern is not None:
-        raise InputError(f"{option('group_pattern')} needs {option('groups')} too.")
-    if data.identifiers is None:
-        return problem
-    found, notes = find_subjects(data.identifiers, problem.strata, len(problem.classes), own_split)
-    remarks = [Safeguard("repeated identifier", text=note) for note in notes]
-    return problem.safeguarded(*remarks, groups=found)
-
-
-def _with_time(problem: Problem, data: Dataset, own_split: bool) -> Problem:
-    if data.time is not None:
-        return replace(problem, time=moments(column_of(data.time, "time", len(problem.y))))
-    if data.dates is None or own_split:
-        return problem
-    for name, dates in data.dates.items():
-        time = moments(dates.fillna(dates.min()))
-        rest = problem.X.drop(columns=name, errors="ignore")
-        order = order_in(time, rest, problem.y, len(problem.classes))
-        X = problem.X if name in data.kept or rest.empty else rest
-        if order is Order.DEPENDENT:
-            return problem.safeguarded(Safeguard("time order", [name]), time=time, X=X)
-        if order is Order.SORTED and X.shape != problem.X.shape:
-            problem = problem.safeguarded(Safeguard("sorted by target", [name]), X=X)
-    return problem
-
-
-def _with_copies(problem: Problem) -> Problem:
-    if (copies := find_copies(problem.X, problem.y)) is None:
-        return problem
-    remark = Safeguard("copies", count=len(copies) - len(set(copies)), total=len(copies))
-    return problem.safeguarded(remark, copies=copies)

@@ -16,6 +16,7 @@ from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution
 from qverdict.models.registry import BY_TASK
 from qverdict.options import Options, in_study
+from qverdict.resampling import is_own_split
 from qverdict.results.result import Comparison, publish
 from qverdict.silence import filters_restored
 from qverdict.training.training_set import draw_seed
@@ -31,7 +32,7 @@ def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison
     backends = resolve_all(given.backend)
     about_data = {name: arguments[name] for name in in_study(options, "data")}
     about_data["task"] = given.task or implied_task(given.models, given.metric)
-    about_data["own_split"] = given.cv is not None
+    about_data["own_split"] = is_own_split(given.cv)
     problem = make_problem(
         given.X, given.y, given.groups, given.keep, time=given.time, **about_data
     )

@@ -141,4 +141,5 @@ def load_builtin(name: str, **options: Any) -> Dataset:
         known = ", ".join(entry.options) or "none"
         raise InputError(f"'{name}' has no option '{unknown[0]}'. Its options: {known}.")
     X, y = entry.make(**options)
-    return Dataset(name, X, y, notes=(f"{entry.description}.",))
+    # A synthetic target is meant to follow from the columns.
+    return Dataset(name, X, y, notes=(f"{entry.description}.",), kept=tuple(X))

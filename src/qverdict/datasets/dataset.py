@@ -64,6 +64,9 @@ class Dataset:
         "percent", "boolean" or "date".
     notation : Notation
         How the file was written, so that new rows can be read in the same way.
+    unordered, ungrouped : bool
+        True if the user said that the rows have no order in time, or no groups. A comparison then
+        does not look for one in the values either.
 
     Examples
     --------
@@ -86,3 +89,5 @@ class Dataset:
     files: tuple[Path, ...] = ()
     written_as: Mapping[str, str] = field(default_factory=dict)
     notation: Notation = field(default_factory=Notation)
+    unordered: bool = False
+    ungrouped: bool = False

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from qverdict.datasets.tables.screening import names_a_subject
+from qverdict.datasets.tables.screening import names_a_row_number, names_a_subject
 from qverdict.errors import InputError, option
 
 _MIN_GROUPS = 10
@@ -16,17 +16,16 @@ _PREFIXES = (r"^(.+)[_\-/#:.][^_\-/#:]*$", r"^(.+)[_\-/#:][^_\-/#:]*$", r"^([^_\
 
 
 def find_subjects(
-    identifiers: pd.DataFrame, strata: np.ndarray, n_classes: int, own_split: bool
+    identifiers: pd.DataFrame, strata: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray | None, list[str]]:
     """Return group codes from a repeated identifier, or None, and notes for the user.
 
     An identifier named for a subject, such as patient_id, is preferred, and then the one with the
-    fewest groups. `own_split` says that the user chose the test rows.
+    fewest groups.
     """
     found = [
         (not names_a_subject(str(name)), groups.max(), k, words, groups)
         for k, (name, column) in enumerate(identifiers.items())
-        if names_a_subject(str(name)) or not (own_split and _is_row_counter(column))
         for words, groups in _groupings(str(name), column, strata, n_classes)
     ]
     if not found:
@@ -38,9 +37,27 @@ def find_subjects(
     ]
 
 
-def _is_row_counter(column: pd.Series) -> bool:
-    """Return True if a column counts up by 1. Its values repeat if a test file starts again."""
-    return bool((pd.to_numeric(column.astype(object), errors="coerce").diff() == 1).mean() > 0.9)
+def without_row_numbers(
+    identifiers: pd.DataFrame, own_split: bool, test_fold: pd.Series | None
+) -> pd.DataFrame:
+    """Return the identifiers without row numbers, which repeat where a second file starts again.
+
+    `own_split` says that the user chose the test rows, and `test_fold` which those are, if known.
+    """
+
+    def numbers_rows(name: str, column: pd.Series) -> bool:
+        if names_a_subject(name) or not (own_split or names_a_row_number(name)):
+            return False
+        digits = column.astype(str).str.extract(r"^\D*(\d{1,15})(?:\.0|\D*)$")[0].astype(float)
+        if (digits.diff() > 0).mean() > 0.9:
+            return True
+        if test_fold is None or digits.isna().any():
+            return False
+        # Shuffled or filtered, a file's row numbers still start near zero and do not repeat.
+        files = [part for _, part in digits.groupby(test_fold.to_numpy())]
+        return all(part.is_unique and part.max() < 3 * len(part) for part in files)
+
+    return identifiers[[n for n, column in identifiers.items() if not numbers_rows(str(n), column)]]
 
 
 def _groupings(

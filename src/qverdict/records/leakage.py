@@ -3,13 +3,21 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-Leak = Literal["copies", "target", "identifiers", "dates"]
+Leak = Literal[
+    "copies", "near-copies", "interpolation", "target", "formula", "identifiers", "dates", "order"
+]
 SafeguardKind = Literal[
     "copies",
     "target leakage",
     "repeated identifier",
     "time order",
     "sorted by target",
+    "near-copies",
+    "interpolated",
+    "row order",
+    "row order in own split",
+    "formula",
+    "wild cells",
 ]
 
 
@@ -24,6 +32,9 @@ class Safeguard:
     total: int = 0
     """The whole of which `count` is a part."""
     text: str = ""
+    rows: list[str] = field(default_factory=list)
+    """For the first few wild cells, each one's label in the index. `names` has its column."""
+    values: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -32,3 +43,5 @@ class Leakage:
     safeguards: list[Safeguard]
     groups_given: bool
     split_by_time: bool
+    switched_off: list[Leak] = field(default_factory=list)
+    """The leaks that the user asked not to look for."""

@@ -7,19 +7,33 @@ from typing import Any
 import numpy as np
 
 from qverdict.errors import InputError, check_count
-from qverdict.resampling import forward, given, holdout, kfold
+from qverdict.resampling import blocks, forward, given, holdout, kfold
 from qverdict.resampling.base import Request, Resampling, Statistic
 from qverdict.resampling.rows import Rows
 
-__all__ = ["RESAMPLINGS", "Request", "Resampling", "Rows", "Statistic", "resampling_for"]
+__all__ = [
+    "RESAMPLINGS",
+    "Request",
+    "Resampling",
+    "Rows",
+    "Statistic",
+    "is_own_split",
+    "resampling_for",
+]
 
 RESAMPLINGS: list[type[Resampling]] = [
     holdout.Holdout,
     forward.Forward,
     given.GivenFolds,
+    blocks.Blocks,
     kfold.RepeatedKFold,
 ]
 """The first class whose `suits` accepts a request is used."""
+
+
+def is_own_split(cv: Any) -> bool:
+    """Return True if `cv` chooses the test rows, and is not merely a number of folds."""
+    return not (cv is None or isinstance(cv, Integral))
 
 
 def resampling_for(request: Request, X: Any, y: np.ndarray) -> Resampling:

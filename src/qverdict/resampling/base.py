@@ -1,7 +1,7 @@
 """The base class of resamplings, which give outer folds, inner folds and a confidence interval."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -66,18 +66,24 @@ class Resampling(ABC):
     @property
     def final_rows(self) -> np.ndarray:
         """The indices of the rows to which the saved models are fitted."""
-        return np.arange(len(self.rows))
+        return self.rows.used
 
     def inner(self, train: np.ndarray, rng: np.random.Generator, n: int) -> list[Fold]:
-        """Return tuning folds of positions in `train`, which respect groups and time."""
+        """Return tuning folds of positions in `train`, which respect groups and order.
+
+        Where no earlier rows can teach what later ones test, folds in time become blocks.
+        """
         rows = self.rows
-        divide = rows.shuffled_folds if rows.time is None else rows.forward_folds
-        min_strata = 2 if rows.classes else 1
-        return [
-            fold
-            for fold in divide(train, n, rng)
-            if len(fold.test) and len(set(rows.strata[train[fold.train]])) >= min_strata
-        ]
+        ways = [rows.shuffled_folds if rows.order is None else rows.block_folds]
+        for divide in ways if rows.time is None else [rows.forward_folds, *ways]:
+            folds = [fold for fold in divide(train, n, rng) if rows.can_learn(train[fold.train])]
+            if folds and rows.can_learn(train[np.concatenate([fold.test for fold in folds])]):
+                break
+        return folds
+
+    def of_used_rows(self, folds: Iterable[Fold]) -> list[Fold]:
+        """Return folds of positions in `rows.used` as folds of row indices."""
+        return [Fold(self.rows.used[train], self.rows.used[test]) for train, test in folds]
 
     @cached_property
     def tested(self) -> np.ndarray:

@@ -29,19 +29,21 @@ class Forward(Resampling):
         assert time is not None
         if request.cv is not None:
             return sorted(request.cv, key=lambda fold: time[fold.test].min())
-        folds = self.rows.forward_folds(np.arange(len(time)), request.folds, request.rng(0, 0))
+        folds = self.rows.forward_folds(self.rows.used, request.folds, request.rng(0, 0))
         if len(folds) < 2:
             raise InputError(
                 f"The {len(set(time))} distinct times give {len(folds)} later stretch to test on, "
                 f"and an interval needs two. Give a finer {option('time')}, or name the test rows "
                 f"with {option('cv')}."
             )
-        return folds
+        return self.of_used_rows(folds)
 
     @property
     def description(self) -> SplitDescription:
         n, given = len(self.outer), self.request.cv is not None
-        tested = self.request.source if given else "the later half of the rows"
+        share = len(self.tested) / len(self.rows.used)
+        later = "the later half" if abs(share - 0.5) < 0.05 else f"{share:.0%}"
+        tested = self.request.source if given else f"{later} of the rows"
         method = f"{n} consecutive stretches of time ({tested}), each predicted from earlier rows"
         return self.described("time", f"{n} folds forward in time", method)
 

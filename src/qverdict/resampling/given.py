@@ -49,7 +49,11 @@ def with_folds(request: Request, X: Any, y: np.ndarray) -> Request:
     try:
         with silenced():
             for number, pair in enumerate(_pairs(cv, X, y, request), start=1):
-                fold = _checked(Fold(*(_indices(part, len(rows)) for part in pair)), rows, number)
+                given = Fold(*(_indices(part, len(rows)) for part in pair))
+                fold = Fold(*(part[np.isin(part, rows.used)] for part in given))
+                if len(given.test) and not len(fold.test):
+                    continue  # every test row was interpolated
+                fold = _checked(fold, rows, number)
                 # A repeated split adds no evidence, so it is kept only once.
                 folds[fold.train.tobytes(), fold.test.tobytes()] = fold
                 size += len(fold.train) + len(fold.test)

@@ -60,14 +60,14 @@ class Holdout(GivenFolds):
 
     @property
     def _is_timed(self) -> bool:
-        return self.rows.time is not None
+        return self.rows.order is not None
 
     @cached_property
     def _blocks(self) -> list[np.ndarray]:
         """The positions in `tested` that the jackknife leaves out together."""
         _, first, unit = np.unique(self.units, return_index=True, return_inverse=True)
-        if self.rows.time is not None:
-            rank = np.argsort(np.argsort(self.rows.time[self.tested[first]], kind="stable"))
+        if self.rows.order is not None:
+            rank = np.argsort(np.argsort(self.rows.order[self.tested[first]], kind="stable"))
             block = rank * min(_STRETCHES, len(first)) // len(first)
         else:
             # Each block costs a pass over the rows, so a large test set gets fewer blocks. Units

@@ -18,16 +18,13 @@ class RepeatedKFold(Resampling):
 
     @cached_property
     def outer(self) -> list[Fold]:
-        request, everything = self.request, np.arange(len(self.rows))
-        if self.rows.classes:
-            self._check_class_sizes(request.folds)
-        else:
-            self._check_regression_size(request.folds)
-        return [
+        request, everything = self.request, self.rows.used
+        self._check_sizes()
+        return self.of_used_rows(
             fold
             for repeat in range(request.repeats)
             for fold in self.rows.shuffled_folds(everything, request.folds, request.rng(repeat, 0))
-        ]
+        )
 
     @property
     def description(self) -> SplitDescription:
@@ -35,12 +32,18 @@ class RepeatedKFold(Resampling):
         method = f"{repeats} x {folds}-fold stratified cross-validation"
         return self.described("kfold", f"{repeats} x {folds} folds", method, repeats)
 
+    def _check_sizes(self) -> None:
+        if self.rows.classes:
+            self._check_class_sizes(self.request.folds)
+        else:
+            self._check_regression_size(self.request.folds)
+
     def _check_regression_size(self, n_folds: int) -> None:
         rows, needed = self.rows, max(10, 3 * n_folds)
-        if len(rows) < needed:
+        if len(rows.used) < needed:
             raise InputError(
-                f"A regression on {n_folds} folds needs {needed} rows, and there are {len(rows)}. "
-                f"Add rows, or lower {option('folds')}."
+                f"A regression on {n_folds} folds needs {needed} rows, and there are "
+                f"{len(rows.used)}. Add rows, or lower {option('folds')}."
             )
         if rows.together is not None and len(set(rows.together)) < max(4, n_folds):
             raise InputError(
@@ -53,7 +56,8 @@ class RepeatedKFold(Resampling):
         needed = 4 if n_folds == 2 else n_folds
         rows = self.rows
         units = np.arange(len(rows)) if rows.together is None else rows.together
-        sizes = [len(set(units[rows.strata == code])) for code in range(len(rows.classes))]
+        units, strata = units[rows.used], rows.strata[rows.used]
+        sizes = [len(set(units[strata == code])) for code in range(len(rows.classes))]
         size = min(sizes)
         if size < needed:
             row = "row" if rows.copies is None else "distinct row"

@@ -156,6 +156,8 @@ def read_table(
         test_fold=folds,
         identifiers=None if "group" in off else found.identifiers,
         dates=None if "time" in off else found.dates,
+        ungrouped="group" in off,
+        unordered="time" in off,
         files=tuple(Path(file).expanduser() for file in (path, test) if file is not None),
     )
     data = replace(data, notation=notation_of(table, data))

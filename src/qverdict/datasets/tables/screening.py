@@ -38,6 +38,7 @@ _SUBJECT = re.compile(
     r"(patient|subject|subj|participant|person|individual|user|customer|client|speaker|donor|animal"
     r"|mouse|specimen|student|respondent) ?(id|no|nr|num|number|code|name|#)?|pid|mrn"
 )
+_ROW_NUMBER = re.compile(r"index|idx|unnamed 0( \d+)?|level 0|column 1|row ?(id|no|names?|number)?")
 _DATE = re.compile(r"(.+ )?(date|datetime|timestamp)|ds|period|time|day|week|month|quarter|year")
 _BIRTH = re.compile(r"birth|\bborn\b|\bdob\b")
 _FEWEST_SUBJECTS, _FEWEST_DATES = 10, 20
@@ -112,6 +113,11 @@ def screen_frame(frame: pd.DataFrame, keep: Sequence[str]) -> Screened:
 def names_a_subject(name: str) -> bool:
     """Return True for the name of a column of subjects, such as patient or speaker_id."""
     return bool(_SUBJECT.fullmatch(_words(name)))
+
+
+def names_a_row_number(name: str) -> bool:
+    """Return True for the name that a saved index gets, such as "Unnamed: 0"."""
+    return bool(_ROW_NUMBER.fullmatch(_words(name)))
 
 
 def select_features(

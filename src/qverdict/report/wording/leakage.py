@@ -3,15 +3,22 @@
 from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.errors import option
 from qverdict.records.check import Check
-from qverdict.records.leakage import Leakage, Safeguard, SafeguardKind
+from qverdict.records.leakage import Leak, Leakage, Safeguard, SafeguardKind
 from qverdict.report.wording.phrases import and_list
 
-_LEAKS = {
+_LEAKS: dict[Leak, str] = {
     "copies": "copies of rows",
+    "near-copies": "near-copies",
+    "interpolation": "rows interpolated from others",
     "target": "columns that restate the target",
+    "formula": "a target that is a sum or threshold of columns",
     "identifiers": "repeated identifiers",
     "dates": "dependence along dates",
+    "order": "dependence between neighbouring rows",
 }
+_ALIKE = "Neighbouring rows of the table are alike in both features and target"
+_UNRESOLVED: set[SafeguardKind] = {"formula", "row order in own split"}
+"""The findings that are reported and not acted on, so that the user has to judge them."""
 _TEMPLATES: dict[SafeguardKind, str] = {
     "copies": "The features of {rows} of {total:,} are copies of an earlier row's. Copies stay on "
     "one side of every split ({option} overrides).",
@@ -22,33 +29,87 @@ _TEMPLATES: dict[SafeguardKind, str] = {
     "than they were trained on ({option} overrides).",
     "sorted by target": "The table is sorted by its target along {quoted}, so that column would "
     "give the target away, and is left out ({option} overrides).",
+    "near-copies": "Found near-copies of an earlier row in {rows} of {total:,}. Near-copies stay "
+    "on one side of every split ({option} overrides).",
+    "interpolated": "Left out {rows} of {total:,} for lying on a line between two other rows, as "
+    "rows made by SMOTE do. No model is trained or tested on them ({option} overrides).",
+    "row order": _ALIKE + ", so models are tested on contiguous blocks of rows ({option} "
+    "overrides).",
+    "row order in own split": _ALIKE + ". Settings are chosen on contiguous blocks, but your split "
+    "is used as given, so the scores are too high if it puts neighbours on both sides ({option} "
+    "overrides).",
+    "formula": "The target is {rule} {quoted}. That may be meant, so nothing was left out. Drop "
+    "what gives the target away, or confirm it with {option}.",
 }
 _OVERRIDES: dict[SafeguardKind, tuple] = {
     "copies": ("split_copies", True),
     "target leakage": ("keep",),
     "time order": ("time", False),
     "sorted by target": ("keep",),
+    "near-copies": ("split_copies", True),
+    "interpolated": ("split_copies", True),
+    "row order": ("time", False),
+    "row order in own split": ("time", False),
+    "formula": ("keep",),
 }
 
 
 def safeguard_sentence(found: Safeguard) -> str:
+    if found.kind == "wild cells":
+        return _wild_cells(found)
     override = _OVERRIDES.get(found.kind)
     return _TEMPLATES[found.kind].format(
         quoted=listed(found.names),
         rows=counted(found.count, "row"),
         total=found.total,
         text=found.text,
+        rule=_rule(found),
         option=option(*override) if override else "",
     )
 
 
+def _rule(found: Safeguard) -> str:
+    """Name a formula. `found.count` is the number of classes."""
+    if len(found.names) == 1:
+        return "given exactly by a threshold of" if found.count else "a linear function of"
+    if found.count:
+        return 'given exactly by a rule such as "any", "all" or a threshold of a weighted sum, on'
+    return "a sum or weighted sum of"
+
+
+def _wild_cells(found: Safeguard) -> str:
+    places = "; ".join(
+        f"{value:.10g} in {name!r}, row {row}"
+        for name, row, value in zip(found.names, found.rows, found.values, strict=True)
+    )
+    if found.count == 1:
+        return f"One cell lies far from the rest of its column, and may be a mistake: {places}."
+    more = f"; and {rest:,} more" if (rest := found.count - len(found.rows)) else ""
+    return (
+        f"{found.count:,} cells lie far from the rest of their columns, and may be mistakes: "
+        f"{places}{more}."
+    )
+
+
 def leakage_check(found: Leakage) -> Check:
-    leaks = and_list(_LEAKS[leak] for leak in found.looked_for)
-    outcome = "" if found.safeguards else ", and none of them needed handling"
-    findings = [f"Looked for {leaks}{outcome}.", *map(safeguard_sentence, found.safeguards)]
+    """Return the check. It is clear if no search was switched off and every leak was closed."""
+    leaks = [each for each in found.safeguards if each.kind != "wild cells"]
+    outcome = "" if leaks else ", and found none"
+    findings = [
+        f"Looked for {and_list(_LEAKS[leak] for leak in found.looked_for)}{outcome}.",
+        *map(safeguard_sentence, leaks),
+    ]
     if found.groups_given:
         findings.append("The given groups stayed on one side of every split.")
     if found.split_by_time:
         findings.append("Every model was tested on later rows than it was trained on.")
-    findings.append("Near-copies, and subjects that no column names, cannot be found.")
-    return Check("Leakage", "clear" if "copies" in found.looked_for else "attention", findings)
+    needless = {"identifiers"} if found.groups_given else set()
+    needless |= {"dates", "order"} if found.split_by_time else set()
+    if others := [_LEAKS[leak] for leak in _LEAKS if leak not in {*found.looked_for, *needless}]:
+        findings.append(f"Did not look for {and_list(others)}.")
+    findings.append(
+        "No search can find loosely similar rows of one subject that are scattered through the "
+        "table, or a column that would not be known at the time of a prediction."
+    )
+    doubtful = found.switched_off or any(each.kind in _UNRESOLVED for each in leaks)
+    return Check("Leakage", "attention" if doubtful else "clear", findings)
