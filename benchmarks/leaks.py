@@ -56,7 +56,7 @@ FEATURES = {
 
 
 def honest_table(seed):
-    """Independent rows with a noisy target. Some tables are rounded, sorted, or have gaps or text."""
+    """Independent rows with a noisy target. Some are rounded or sorted, or have gaps or text."""
     rng, kind = np.random.default_rng(seed), list(FEATURES)[seed % len(FEATURES)]
     n, d = int(rng.choice([80, 200, 500, 1500])), int(rng.choice([2, 3, 5, 10, 30]))
     X = pd.DataFrame(FEATURES[kind](rng, n, d).astype(float).round(rng.choice([2, 4, 12])))

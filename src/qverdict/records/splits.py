@@ -6,7 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class SplitDescription:
     kind: str
-    """One of kfold, holdout, time and custom."""
+    """One of kfold, blocks, holdout, time and custom."""
     short: str
     method: str
     interval: str
