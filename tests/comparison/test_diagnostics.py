@@ -75,8 +75,9 @@ def test_copies_do_not_raise_a_diagnosis_above_chance():
 
 
 def test_groups_do_not_raise_a_diagnosis_above_chance(rng):
-    groups = np.repeat(np.arange(40), 5)
-    X = rng.normal(size=(40, 6))[groups] + 0.1 * rng.normal(size=(200, 6))
+    # The groups are loose and scattered, so that nothing but `groups` gives them away.
+    groups = rng.permutation(np.repeat(np.arange(40), 5))
+    X = rng.normal(size=(40, 10))[groups] + 0.5 * rng.normal(size=(200, 10))
     assert diagnose(X, groups % 2, groups=groups).score < 0.7 < diagnose(X, groups % 2).score
 
 
