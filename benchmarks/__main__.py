@@ -7,6 +7,7 @@ from importlib import import_module
 NAMES = (
     "gram",
     "wide",
+    "gpu",
     "training",
     "hybrid",
     "field",

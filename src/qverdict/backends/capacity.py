@@ -3,11 +3,10 @@
 from functools import lru_cache
 from typing import Literal
 
-from qverdict.engine.expectations import check_fits as check_outcomes_fit
 from qverdict.engine.mps import MPS
 from qverdict.engine.observables import Observables
 from qverdict.engine.program import Program
-from qverdict.engine.simulator import simulator
+from qverdict.engine.simulator import Simulator
 from qverdict.engine.sweep import sweep_of
 
 Reading = Literal["overlaps", "bloch_vectors", "local_gradients", "outcomes"]
@@ -36,12 +35,12 @@ def affordable_qubits(sample: Program, reading: Reading) -> tuple[int, bool]:
     return MPS_QUBITS if _has_small_bonds(sample) else STATEVECTOR_QUBITS, False
 
 
-def check_fits(program: Program, reading: Reading, memory: int) -> None:
-    """Raise `TooLargeError` unless the simulator can read `program` so within `memory` bytes."""
+def check_fits(engine: Simulator, reading: Reading) -> None:
+    """Raise `TooLargeError` unless the simulator has the memory to read its program in this way."""
     if reading == "outcomes":
-        check_outcomes_fit(program.n_qubits, memory)
+        engine.check_outcomes_fit()
     else:
-        simulator(program, memory).check_fits(overlaps=reading == "overlaps")
+        engine.check_fits(overlaps=reading == "overlaps")
 
 
 def has_cheap_overlaps(program: Program) -> bool:

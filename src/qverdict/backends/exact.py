@@ -1,19 +1,18 @@
 """Exact values, from the built-in simulator."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
 
 import numpy as np
 
+from qverdict.backends.capacity import Reading, check_fits
 from qverdict.backends.cost import Work, charge_request, count_pairs
-from qverdict.backends.protocol import Backend, Diagonal, Prepared, Readout
+from qverdict.backends.protocol import Backend, Limits, Prepared, Readout
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.engine.derivatives import AngleMap, Pullback
-from qverdict.engine.expectations import Expectations, check_fits
-from qverdict.engine.observables import Observables
+from qverdict.engine.derivatives import Linearise, Pullback
+from qverdict.engine.gpu.card import usable_memory
+from qverdict.engine.observables import Diagonal
 from qverdict.engine.simulator import Simulator, simulator
-from qverdict.errors import check_count
+from qverdict.errors import check_choice, check_count
 from qverdict.limits import MEMORY_BUDGET
 from qverdict.storable import storable
 
@@ -28,6 +27,9 @@ class Exact(Backend):
     memory : int, default 1 GiB
         Bytes that the simulator may take beside its arguments and its result. With less, it
         works in smaller blocks; a circuit that does not fit at all is refused.
+    device : {"cpu", "gpu"}, default "cpu"
+        Where statevectors are computed. "gpu" needs an NVIDIA GPU and the ``gpu`` extra, and
+        keeps the states in the GPU's memory, which does not count towards `memory`.
 
     Examples
     --------
@@ -38,8 +40,8 @@ class Exact(Backend):
     """
 
     memory: int = MEMORY_BUDGET
+    device: str = "cpu"
 
-    name = "exact"
     shots = None
     max_qubits = None
     is_exact = True
@@ -47,13 +49,35 @@ class Exact(Backend):
 
     def __post_init__(self) -> None:
         check_count("memory", self.memory)
+        check_choice("device", self.device, ("cpu", "gpu"))
+
+    @property
+    def name(self) -> str:
+        return "exact:gpu" if self.device == "gpu" else "exact"
 
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
-        return _ExactRun(circuit, simulator(circuit.program, int(self.memory)))
+        return _ExactRun(circuit, self._simulator(circuit))
 
     @property
     def single_precision(self) -> Backend:
-        return _SinglePrecision(self.memory)
+        return self if self.device == "gpu" else _SinglePrecision(self.memory)
+
+    @property
+    def limits(self) -> Limits:
+        if self.device == "gpu":
+            usable_memory()  # A comparison asks first, and so stops before any trial fails.
+        return super().limits
+
+    def check_fits(self, circuit: ParametricCircuit, reading: Reading) -> None:
+        check_fits(self._simulator(circuit), reading)
+
+    def _simulator(self, circuit: ParametricCircuit) -> Simulator:
+        if self.device == "cpu":
+            return simulator(circuit.program, int(self.memory))
+        usable_memory()
+        from qverdict.engine.gpu.simulator import gpu_simulator
+
+        return gpu_simulator(circuit.program, int(self.memory))
 
 
 class _SinglePrecision(Exact):
@@ -79,29 +103,16 @@ class _ExactRun:
         return self.engine.probabilities(X)
 
     def readout(self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False) -> Readout:
-        program, engine = self.engine.program, self.engine
-        work, n_gates = Work(self.circuit), program.n_parameterised(by_inputs)
-        if isinstance(observables, Observables):
-            if sweep := engine.sweep(observables):
-                angles = AngleMap(program.angles, X, program.n_weights, by_inputs)
-                linearise = partial(angles.linearised, run=sweep.linearise)
-                return _AdjointReadout(linearise, len(X), n_gates, work)
-            check_fits(program.n_qubits, engine.memory)
-            observables = _table(observables, program.n_qubits)
-        expectations = Expectations(program, engine.memory, X, observables, by_inputs)
-        return _AdjointReadout(expectations.linearise, len(X), n_gates, work)
-
-
-@lru_cache(maxsize=2)
-def _table(observables: Observables, n_qubits: int) -> np.ndarray:
-    return observables.table(n_qubits)
+        linearise = self.engine.expectations(X, observables, by_inputs)
+        n_gates = self.engine.program.n_parameterised(by_inputs)
+        return _AdjointReadout(linearise, len(X), n_gates, Work(self.circuit))
 
 
 @dataclass(frozen=True)
 class _AdjointReadout:
     """Computes adjoint gradients, but charges what a device would run: two circuits a gate."""
 
-    function: Callable[[np.ndarray], tuple[np.ndarray, Pullback]]
+    function: Linearise
     n_rows: int
     n_trainable_gates: int
     work: Work

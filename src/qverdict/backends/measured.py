@@ -12,13 +12,13 @@ from qiskit.circuit import Parameter
 from scipy.linalg import eigh
 
 from qverdict.backends.cost import BasisChanged, Work, charge, charge_request, count_pairs
-from qverdict.backends.protocol import Backend, Diagonal, Readout
+from qverdict.backends.protocol import Backend, Readout
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Placement
 from qverdict.circuits.untied import Untied, untie
 from qverdict.engine.angles import AngleValues
 from qverdict.engine.derivatives import AngleMap, Pullback, Slopes
-from qverdict.engine.observables import Observables
+from qverdict.engine.observables import Diagonal, Observables
 from qverdict.errors import TooLargeError
 from qverdict.records.cost import Cost
 

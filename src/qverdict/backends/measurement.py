@@ -8,11 +8,11 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from qverdict.backends.cost import BasisChanged
-from qverdict.backends.protocol import Backend, Diagonal, Readout
+from qverdict.backends.protocol import Backend, Readout
 from qverdict.circuits.observables import by_basis
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.derivatives import Pullback
-from qverdict.engine.observables import Observables
+from qverdict.engine.observables import Diagonal, Observables
 
 
 class Measurement:

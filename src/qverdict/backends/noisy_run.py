@@ -10,13 +10,12 @@ from qverdict.backends.measured import MOST_QUBITS_BY_OUTCOMES, GateSlopes, Meas
 from qverdict.backends.mitigation import inverse_confusions, per_qubit, without_depolarising
 from qverdict.backends.noise import Noise, device_noise_model, snapshot
 from qverdict.backends.noisy_sweep import noisy_sweep, reading_of_z
-from qverdict.backends.protocol import Diagonal
 from qverdict.backends.shots import binomial_frequencies, multinomial_frequencies, sampled_means
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Placement, place
 from qverdict.engine.angles import NO_WEIGHTS
 from qverdict.engine.derivatives import AngleMap
-from qverdict.engine.observables import Observables
+from qverdict.engine.observables import Diagonal, Observables
 from qverdict.engine.statevector import Statevectors
 from qverdict.engine.sweep import Sweep
 from qverdict.errors import TooLargeError

@@ -14,15 +14,13 @@ from qverdict.circuits.lines import longest_good_line
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Device
 from qverdict.engine.derivatives import Pullback
-from qverdict.engine.observables import Observables
+from qverdict.engine.observables import Diagonal
+from qverdict.engine.simulator import simulator
 from qverdict.errors import check_count
 from qverdict.limits import MEMORY_BUDGET
 from qverdict.records.cost import Cost
 
 _USUAL_QUBITS = 4
-
-Diagonal = Observables | np.ndarray
-"""Observables that are sums of strings of Z, or their values of shape (n_outputs, 2^n_qubits)."""
 
 
 class Limits(NamedTuple):
@@ -135,7 +133,7 @@ class Backend(ABC):
 
     def check_fits(self, circuit: ParametricCircuit, reading: Reading) -> None:
         """Raise `TooLargeError` if the circuit is too wide to be simulated and read in this way."""
-        check_fits(circuit.program, reading, self.memory)
+        check_fits(simulator(circuit.program, self.memory), reading)
 
     def approve(self, cost: Cost) -> None:  # noqa: B027
         """State the cost of some work that is about to start, and refuse it if it is too high."""

@@ -13,6 +13,9 @@ _TINY = 1e-300
 Pullback = Callable[[np.ndarray], np.ndarray]
 """Maps dL/d(values) to dL/d(weights), followed by the flattened dL/d(inputs) if `by_inputs`."""
 
+Linearise = Callable[[np.ndarray], tuple[np.ndarray, Pullback]]
+"""Maps the weights to values and their pullback."""
+
 Slopes = Callable[[np.ndarray], AngleValues]
 """Maps dL/d(values) to dL/d(angles)."""
 

@@ -65,3 +65,7 @@ class Observables:
     @cached_property
     def _hash(self) -> int:
         return hash(tuple((*term[:2], term[3]) for term in self.terms))
+
+
+Diagonal = Observables | np.ndarray
+"""Observables that are sums of strings of Z, or their values of shape (n_outputs, 2^n_qubits)."""

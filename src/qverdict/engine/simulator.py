@@ -2,19 +2,36 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from qverdict.engine.chain import Chain
+from qverdict.engine.derivatives import AngleMap, Linearise
+from qverdict.engine.expectations import Expectations, check_fits
 from qverdict.engine.mps import MAX_BOND, MPS
-from qverdict.engine.observables import Observables
+from qverdict.engine.observables import Diagonal, Observables
 from qverdict.engine.program import Program
 from qverdict.engine.statevector import Statevectors
 from qverdict.engine.sweep import Sweep, sweep_of
 from qverdict.errors import TooLargeError
 
-Route = Statevectors | Chain | MPS
+
+class Route(Protocol):
+    """One way to simulate a program. `embed` returns the rows' states in the route's own form."""
+
+    @property
+    def single(self) -> bool: ...
+
+    def cost(self, n_rows: int, n_pairs: int) -> float: ...
+
+    def embed(self, inputs: np.ndarray) -> Any: ...
+
+    def fidelities(self, left: Any, right: Any) -> np.ndarray: ...
+
+    def bloch_vectors(self, inputs: np.ndarray) -> np.ndarray: ...
+
 
 # Up to this many qubits, statevectors always beat an MPS, so its cost is not worked out.
 _ALWAYS_STATEVECTORS = 7
@@ -33,12 +50,19 @@ class Simulator:
     single: bool = False
     """Whether a route that offers single precision may use it."""
 
+    speed: ClassVar[float] = 1
+    """How many times as fast as on the CPU statevectors are."""
+
+    @cached_property
+    def statevectors(self) -> Any:
+        # Sums over more amplitudes would lose too many digits.
+        single = self.single and self.program.n_qubits <= _MAX_QUBITS_IN_SINGLE
+        return Statevectors(self.program, self.memory, single)
+
     @cached_property
     def routes(self) -> list[Route]:
         """Return the routes that fit the memory budget. Raise `TooLargeError` if none does."""
-        # Sums over more amplitudes would lose too many digits.
-        single = self.single and self.program.n_qubits <= _MAX_QUBITS_IN_SINGLE
-        states, mps = Statevectors(self.program, self.memory, single), MPS(self.program)
+        states, mps = self.statevectors, MPS(self.program)
         routes: list[Route] = [states] if self._capacity(states) >= 2 else []
         chain = Chain(self.program, self.single)
         if chain.fits and self._capacity(chain) >= 2:
@@ -93,7 +117,7 @@ class Simulator:
     def sweep(self, observables: Observables) -> Sweep | None:
         """Return a `Sweep` for `observables` if it fits and beats statevectors, or else None."""
         found, n = sweep_of(self.program, observables), min(self.program.n_qubits, 100)
-        cheaper = found and found.cost <= 1.5 * 2**n * len(self.program.gates)
+        cheaper = found and self.speed * found.cost <= 1.5 * 2**n * len(self.program.gates)
         return found if found and cheaper and found.fits(self.memory) else None
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
@@ -107,13 +131,37 @@ class Simulator:
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
         """Return outcome probabilities, of shape (n_rows, 2^n_qubits), in Qiskit's order."""
-        route = self.routes[0]
-        if not isinstance(route, Statevectors) or len(X) * 8 << self.program.n_qubits > self.memory:
+        route = self.statevectors
+        if (
+            self.routes[0] is not self.statevectors
+            or len(X) * 8 << self.program.n_qubits > self.memory
+        ):
             raise TooLargeError(
                 f"The outcomes of {self.program.n_qubits} qubits for {len(X):,} rows do not fit "
                 f"the memory budget of {self.memory / 2**20:,.0f} MiB. Use fewer of either."
             )
-        return np.concatenate([abs(route.embed(block)) ** 2 for block in self._blocks(route, X)])
+        return np.concatenate([route.probabilities(block) for block in self._blocks(route, X)])
+
+    def check_outcomes_fit(self) -> None:
+        """Raise `TooLargeError` if the gradients of statevectors do not fit."""
+        check_fits(self.program.n_qubits, self.memory)
+
+    def expectations(
+        self, X: np.ndarray, observables: Diagonal, by_inputs: bool = False
+    ) -> Linearise:
+        """Return the function from weights to the values of `observables` and their pullback."""
+        if isinstance(observables, Observables) and (sweep := self.sweep(observables)):
+            angles = AngleMap(self.program.angles, X, self.program.n_weights, by_inputs)
+            return partial(angles.linearised, run=sweep.linearise)
+        self.check_outcomes_fit()
+        return self._from_statevectors(X, observables, by_inputs)
+
+    def _from_statevectors(
+        self, X: np.ndarray, observables: Diagonal, by_inputs: bool
+    ) -> Linearise:
+        if isinstance(observables, Observables):
+            observables = _table(observables, self.program.n_qubits)
+        return Expectations(self.program, self.memory, X, observables, by_inputs).linearise
 
     def _blocks(self, route: Route, X: np.ndarray) -> list[np.ndarray]:
         size = max(1, min(_TILE, self._capacity(route) // 4))
@@ -123,26 +171,32 @@ class Simulator:
     def _tile(self) -> int:
         return max(1, min(_TILE, math.isqrt(self.memory // 8 // _BYTES_PER_OVERLAP)))
 
-    def _capacity(self, route: Route) -> int:
+    def _capacity(self, route: Any) -> int:
         """Return how many rows fit at once, beside the workspace and one tile of overlaps."""
         spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
         return (spare - route.workspace) // route.bytes_per_row
 
     def _too_wide_message(self, mps: MPS) -> str:
-        n_qubits = self.program.n_qubits
-        spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
-        max_qubits = max(0, (spare // 64).bit_length() - 1)
+        reach, remedy = self._reach()
         as_mps = (
             f"it needs bond dimension 2^{math.log2(mps.bond):.0f}, and the limit is {MAX_BOND}"
             if mps.bond > MAX_BOND
             else "it does not fit either"
         )
         return (
-            f"This {n_qubits}-qubit circuit is too wide to simulate exactly. Statevectors reach "
-            f"{max_qubits} qubits in the memory budget of {self.memory / 2**20:,.0f} MiB; as a "
-            f"matrix product state {as_mps}. Each two-qubit gate doubles the bonds that it spans, "
-            "so use entanglement='linear' and at most 5 repetitions, or fewer qubits "
-            "(max_qubits), or a larger budget (backend=Exact(memory=...))."
+            f"This {self.program.n_qubits}-qubit circuit is too wide to simulate exactly. "
+            f"{reach}; as a matrix product state {as_mps}. Each two-qubit gate doubles the bonds "
+            "that it spans, so use entanglement='linear' and at most 5 repetitions, or fewer "
+            f"qubits (max_qubits), or {remedy}."
+        )
+
+    def _reach(self) -> tuple[str, str]:
+        """Return a clause on how far statevectors reach, and what would take them further."""
+        spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
+        return (
+            f"Statevectors reach {max(0, (spare // 64).bit_length() - 1)} qubits in the memory "
+            f"budget of {self.memory / 2**20:,.0f} MiB",
+            "a larger budget (backend=Exact(memory=...))",
         )
 
 
@@ -150,6 +204,11 @@ def _self_fidelities(route: Route, block: np.ndarray) -> np.ndarray:
     fidelities = route.fidelities(block, block)
     np.fill_diagonal(fidelities, 1.0)
     return fidelities
+
+
+@lru_cache(maxsize=2)
+def _table(observables: Observables, n_qubits: int) -> np.ndarray:
+    return observables.table(n_qubits)
 
 
 @lru_cache(maxsize=64)

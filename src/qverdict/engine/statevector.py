@@ -64,6 +64,9 @@ class Statevectors:
     def bloch_vectors(self, inputs: np.ndarray) -> np.ndarray:
         return bloch_of_states(self.embed(inputs), self.program.n_qubits)
 
+    def probabilities(self, inputs: np.ndarray) -> np.ndarray:
+        return abs(self.embed(inputs)) ** 2
+
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Return the matrix |<left_i|right_j>|². If `right is left`, only half is computed."""
         real, same = np.float32 if self.single else float, right is left

@@ -53,6 +53,14 @@ def site_patterns(program: Program) -> list[np.ndarray]:
     return [pattern[..., 0] for pattern in _contract(program, patterns)]
 
 
+def pair_matrices(program: Program, gate: Gate, angles: np.ndarray) -> np.ndarray:
+    """Return the matrix of a gate within qubits 0 and 1, of shape (len(angles), 4, 4)."""
+    operators = _operators(program, gate, lambda _: angles)
+    low, high = (operators.get(site, _I.reshape(1, 2, 2, 1, 1)) for site in (0, 1))
+    matrices = np.einsum("abm...,mcd...->...cadb", low[0], high[:, :, :, 0])
+    return np.broadcast_to(matrices.reshape(-1, 4, 4), (len(angles), 4, 4))
+
+
 def _generic_angle(angle: int) -> np.ndarray:
     """Return an angle at which no entry of a gate vanishes by coincidence."""
     return np.ones(1)

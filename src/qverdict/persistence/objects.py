@@ -9,6 +9,7 @@ from typing import Any
 from qiskit import QuantumCircuit, qpy
 from qiskit.circuit import Parameter
 
+from qverdict.backends.spec import runnable_here
 from qverdict.circuits.files import SAFE_QPY, read_qpy
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.observables import Observables
@@ -56,6 +57,8 @@ def own_state(storable: Storable, value: Any) -> dict[str, Any]:
 def own_object(name: str, state: Mapping[str, Any]) -> Any:
     """Build one of qverdict's objects from what a file of any format kept of it."""
     name, state = migrated(name, state)
+    if "backend" in state:
+        state["backend"] = runnable_here(state["backend"])
     storable = storable_named(name)
     arguments = state.keys() & parameter_defaults(storable.kind).keys()
     if unknown := state.keys() - {*arguments, *storable.attributes, *_BOOKKEEPING}:

@@ -145,8 +145,9 @@ class VariationalModel(Tunable, Assembly):
 
     @property
     def _exact(self) -> Exact:
-        """The exact simulator, with the memory of the model's own back end."""
-        return Exact(resolve(self.backend).memory)
+        """The exact simulator, with the memory and the device of the model's own back end."""
+        backend = resolve(self.backend)
+        return backend if isinstance(backend, Exact) else Exact(backend.memory)
 
     @property
     def _alpha(self) -> float:
