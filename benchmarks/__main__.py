@@ -19,6 +19,7 @@ NAMES = (
     "protocol",
     "scaling",
     "tables",
+    "designs",
     "additions",
     "leaks",
     "calibration",

@@ -8,7 +8,7 @@ from collections import defaultdict
 import numpy as np
 
 from qverdict import compare
-from qverdict.comparison.problem import make_problem
+from qverdict.comparison.intake import make_problem
 from qverdict.datasets import read_table
 from qverdict.files import data_folder
 from qverdict.models.registry import BY_TASK, ON_REQUEST

@@ -1,12 +1,16 @@
 """By simulation: how often equal sides get a winner, and how often intervals hold the future."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.signal import lfilter
+from scipy.spatial.distance import cdist
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import ShuffleSplit
 
+from benchmarks import planted
 from qverdict import Contender, QBMLPRegressor, compare, forecast
 from qverdict.stats.counts import wilson_interval
 
@@ -34,9 +38,10 @@ SPLITS = {
 class OwnColumns(BaseEstimator):
     """Least squares on three of the columns, quick enough for thousands of comparisons."""
 
-    def __init__(self, first=0, classes=True):
+    def __init__(self, first=0, classes=True, width=3):
         self.first = first
         self.classes = classes
+        self.width = width
 
     def fit(self, X, y, sample_weight=None):
         self.slopes_ = np.linalg.lstsq(self._inputs(X), y - 0.5 * self.classes)[0]
@@ -49,7 +54,50 @@ class OwnColumns(BaseEstimator):
         return self.decision_function(X) > 0 if self.classes else self.decision_function(X)
 
     def _inputs(self, X):
-        return np.column_stack([np.ones(len(X)), np.asarray(X)[:, self.first : self.first + 3]])
+        return np.column_stack([np.ones(len(X)), np.asarray(X)[:, self.first :][:, : self.width]])
+
+
+class NearestRows(OwnColumns):
+    """The mean target of the three nearest training rows."""
+
+    def fit(self, X, y, sample_weight=None):
+        self.rows_, self.targets_ = self._inputs(X), np.asarray(y) - 0.5 * self.classes
+        return self
+
+    def decision_function(self, X):
+        distances = cdist(self._inputs(X), self.rows_)
+        return self.targets_[np.argpartition(distances, 3, axis=1)[:, :3]].mean(axis=1)
+
+
+def signal(rng, n_rows=200, rare=0.5, shift=0.5):
+    """Eight equally informative columns."""
+    y = rng.permutation(np.arange(n_rows) < rare * n_rows) * 1
+    return rng.normal(size=(n_rows, 8)) + shift * y[:, None], y
+
+
+def with_signal(X, y):
+    return X + 0.5 * X.std(axis=0) * y[:, None], y
+
+
+def interleaved(X, y):
+    """Give each side the means and the spreads of two channels."""
+    return X[:, [0, 1, 4, 5, 2, 3, 6, 7]], y
+
+
+LEAKS = {
+    "none": lambda rng, _: signal(rng),
+    "none, with a weak signal": lambda rng, _: signal(rng, shift=0.25),
+    "near-copies": lambda rng, _: planted.near_copies(*signal(rng, 100), rng, times=3),
+    "SMOTE": lambda rng, _: planted.interpolated(*signal(rng, rare=0.25), rng),
+    "oversampling": lambda rng, _: planted.oversampled(*signal(rng, rare=0.25), rng),
+    "an oversampled survey": lambda _, seed: planted.oversampled_survey(seed, 200, 10),
+    "subjects in turn": lambda rng, _: planted.subjects_in_turn(*signal(rng, 40), rng),
+    "overlapping windows": lambda _, seed: with_signal(
+        *interleaved(*planted.windows(seed, n_channels=4))
+    ),
+    "slow drift": lambda _, seed: with_signal(*planted.drift(seed, n_columns=8)),
+    "random walks": lambda _, seed: planted.walks(seed, n_columns=8),
+}
 
 
 def equal_sides(split, metric, seed):
@@ -78,11 +126,32 @@ def equal_models(count, seed):
         Contender(f"model {k}", OwnColumns(3 * k), "quantum" if k else "classical", scalings=None)
         for k in range(count + 1)
     ]
-    _, *quantum = compare(X, y, models, refit=False, random_state=seed, **HERE).summary.models
+    result = compare(X, y, models, refit=False, random_state=seed, **HERE)
+    quantum = result.summary.models[1 : count + 1]
     return (
         any(model.verdict.endswith("better") for model in quantum),
         any(model.uncorrected_verdict.endswith("better") for model in quantum),
     )
+
+
+def equal_teams(leak, seed):
+    """Each side has two least-squares models and one that memorises, on columns of its own.
+
+    So each side has an ensemble, and a model that would profit from a leak.
+    """
+    X, y = LEAKS[leak](np.random.default_rng(seed), seed)
+    half, classes = X.shape[1] // 2, y.dtype.kind != "f"
+    models = []
+    for family, first in (("quantum", 0), ("classical", half)):
+        parts = np.array_split(np.arange(first, first + half), 2)
+        members = [OwnColumns(part[0], classes, len(part)) for part in parts]
+        members.append(NearestRows(first, classes, half))
+        models += [
+            Contender(f"{family} {k}", model, family, scalings=None)
+            for k, model in enumerate(members)
+        ]
+    result = compare(X, y, models, refit=False, random_state=seed, **HERE)
+    return result.verdict.endswith("better"), result.summary.champions["quantum"]
 
 
 def share(outcomes):
@@ -118,6 +187,14 @@ def rows():
         yield {"A winner between equal sides, 400 data sets": split} | {
             metric: share(each(delayed(equal_sides)(split, metric, seed) for seed in range(400)))
             for metric in ("balanced_accuracy", "roc_auc", "mae")
+        }
+    for leak in LEAKS:
+        winners, sent = zip(*each(delayed(equal_teams)(leak, s) for s in range(200)), strict=True)
+        ensembles = sum(map(Counter, sent), Counter())
+        yield {
+            "Equal sides of three models, 200 data sets, with this leak": leak,
+            "A winner": share(winners),
+            "Ensembles sent": f"{ensembles['quantum-ensemble'] / ensembles.total():.0%}",
         }
     corrected, alone = zip(*each(delayed(equal_models)(5, s) for s in range(400)), strict=True)
     yield {

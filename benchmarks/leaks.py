@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks import planted
 from benchmarks.measure import format_seconds, timed
-from qverdict.comparison.problem import make_problem
+from qverdict.comparison.intake import make_problem
 
 HONEST_TABLES, SEEDS = 600, 20
 

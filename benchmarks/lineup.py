@@ -10,8 +10,8 @@ from scipy.signal import lfilter
 
 from benchmarks.calibration import HERE
 from qverdict import compare
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.errors import InputError

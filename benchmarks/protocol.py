@@ -17,9 +17,9 @@ from benchmarks.measure import command, format_seconds, ratio, warm
 from benchmarks.training import qiskit_fit
 from qverdict import QuantumSVC, compare, save
 from qverdict.backends import Exact, metered
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin
 from qverdict.models.registry import CLASSIFIERS

@@ -15,8 +15,8 @@ from sklearn.svm import SVC
 
 import qverdict
 from qverdict import QuantumKernel
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin
 from qverdict.errors import InputError, TooLargeError
@@ -44,7 +44,8 @@ def test_a_lead_that_no_entangled_kernel_shares_is_not_credited_to_entanglement(
 
 def test_shuffled_labels_score_at_chance_for_every_model(rng):
     result = compare(rng.normal(size=(240, 5)), rng.permutation(240) % 2, folds=3, repeats=1)
-    assert list(result.table["name"]) == [c.name for c in CLASSIFIERS if c.name not in ON_REQUEST]
+    default = [c.name for c in CLASSIFIERS if c.name not in ON_REQUEST]
+    assert list(result.table["name"]) == [*default, "quantum-ensemble", "classical-ensemble"]
     # Three standard errors of a fair coin on 240 rows.
     assert (abs(result.table["score"] - 0.5) < 0.1).all()
     assert any("better than guessing" in note for note in result.notes)

@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 import qverdict
 from qverdict.backends import Exact
 from qverdict.comparison.driver import run_plans, start_runner
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.verdict import decide

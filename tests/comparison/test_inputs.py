@@ -8,7 +8,7 @@ import pytest
 from qverdict import compare
 from qverdict.comparison.diagnose import diagnose
 from qverdict.comparison.inputs import as_dataset
-from qverdict.comparison.problem import make_problem
+from qverdict.comparison.intake import make_problem
 from qverdict.datasets import Dataset, read_table
 from qverdict.errors import InputError
 

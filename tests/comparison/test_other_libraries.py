@@ -52,7 +52,7 @@ def score(X, y, model, **options):
 
 
 def assert_as_in_scikit_learn(X, y, model, metric="accuracy"):
-    result = compare(X, y, [("mine", model)], metric=metric)
+    result = compare(X, y, [Contender("mine", model, search=Grid())], metric=metric)
     np.testing.assert_array_equal(held_out(result), cross_val_predict(model, X, y, cv=CV))
 
 

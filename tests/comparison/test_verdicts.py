@@ -1,6 +1,7 @@
 """What a comparison says: each model's verdict, ties, wild targets, checks and rows needed."""
 
 import json
+import re
 from dataclasses import replace
 from functools import partial
 
@@ -53,10 +54,15 @@ def test_each_quantum_model_has_a_verdict_at_bonferronis_level(rng, tmp_path):
     result = compare(X, y, [reader("rival", 0, "classical"), *quantum], out=tmp_path)
     rival, *models = json.loads((tmp_path / "summary.json").read_text())["models"]
     assert (rival["verdict"], rival["difference"]) == (None, None)
-    assert [m["verdict"] for m in models] == ["quantum_better", "classical_better", "inconclusive"]
+    assert [m["verdict"] for m in models[:3]] == [
+        "quantum_better",
+        "classical_better",
+        "inconclusive",
+    ]
+    assert models[3]["name"] == "quantum-ensemble"
     for model in models:
         leads = result.fold_scores[model["name"]] - result.fold_scores["rival"]
-        reach = stats.t.ppf(1 - 0.025 / 3, 4) * leads.std() * np.sqrt(1 / 5 + 1 / 4)
+        reach = stats.t.ppf(1 - 0.025 / 4, 4) * leads.std() * np.sqrt(1 / 5 + 1 / 4)
         expected = [leads.mean(), leads.mean() - reach, leads.mean() + reach]
         assert list(model["difference"].values()) == pytest.approx(expected)
     assert result.tables["verdicts"]["verdict"].tolist() == [m["verdict"] for m in models]
@@ -69,7 +75,7 @@ def test_the_users_model_leads_although_another_one_wins(rng):
     result = compare(X, y, [rival, stock, reader("mine", 2)])
     assert result.verdict == "quantum_better"
     assert result.sentence.startswith("Your model mine predicts worse than rival on this data")
-    assert "the quantum side predicts better than rival on this data, with stock" in result.sentence
+    assert re.search("quantum side predicts better than rival .* with .*stock", result.sentence)
     assert result.page.headline == "Your model mine predicts worse than the classical side"
     assert result.page.figures[0].label == "Lead of mine"
     (own,) = (model for model in result.summary.findings.own if model.side == "quantum")
@@ -137,7 +143,7 @@ def test_a_wild_target_is_named_and_has_no_part_in_any_score(metric, scoring, rn
     assert result.summary.models[0].score == pytest.approx(abs(expected))
     assert result.verdict == "classical_better"
     assert result.summary.margin < 0.02
-    assert any("1000000 in row 8" in note for note in result.notes)
+    assert any("1000000 in 'y' at index 7" in note for note in result.notes)
     assert max(result.page.charts["fit-quantum"].layers[0].x) < 10
 
 

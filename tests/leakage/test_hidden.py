@@ -10,8 +10,8 @@ from sklearn.model_selection import KFold
 
 import qverdict
 from benchmarks import leaks, planted
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin, read_table
 from qverdict.report.wording.leakage import leakage_check, safeguard_sentence
@@ -209,5 +209,8 @@ def test_wild_cells_are_named_with_their_row_and_value_and_are_no_leak(rng):
     X.loc[57, "b"], y[60] = 999, -5e4
     problem = make_problem(X, y)
     (sentence,) = map(safeguard_sentence, problem.safeguards)
-    assert sentence.endswith("999 in 'b', row 57; -50000 in 'dose', row 60.")
+    assert ": 999 in 'b' at index 57. " in sentence
+    assert problem.X.loc[57, "b"] < 4
+    assert problem.wild_targets.tolist() == [10]
+    assert make_problem(X, y, keep=["b"]).X.loc[57, "b"] == 999
     assert leakage_check(problem.leakage).status == "clear"

@@ -10,8 +10,8 @@ from sklearn.datasets import load_breast_cancer, load_wine
 from sklearn.model_selection import KFold
 
 import qverdict
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin, read_table
 from qverdict.errors import InputError

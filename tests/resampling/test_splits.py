@@ -9,8 +9,8 @@ from sklearn import model_selection as ms
 from sklearn.metrics import balanced_accuracy_score
 
 import qverdict
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.verdict import decide
 from qverdict.errors import InputError, TooLargeError

@@ -24,7 +24,7 @@ def test_a_slip_is_found_and_moved_to_just_beyond_the_rest(column, slip):
     assert np.flatnonzero(wild_cells(X)).tolist() == [7]
     rest, moved = np.delete(X, [7, 9]), tamed(X)[7, 0]
     beyond = moved - rest.max() if slip > 0 else rest.min() - moved
-    assert 0 < beyond < 0.11 * np.ptp(rest)
+    assert 0 < beyond <= max(0.11 * np.ptp(rest), 1)
 
 
 def test_a_few_slips_are_found_but_a_population_is_left():

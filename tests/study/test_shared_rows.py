@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from qverdict import Contender, run_study
-from qverdict.comparison.problem import make_problem
+from qverdict.comparison.intake import make_problem
 from qverdict.study.shared_rows import sharing_rows
 
 KINDS = {
@@ -96,5 +96,6 @@ def test_the_overall_verdict_names_the_tables_that_differ_and_judges_each_model(
     assert result.tables["overall-models"]["verdict"].tolist() == [
         "quantum_better",
         "classical_better",
+        "quantum_better",  # their ensemble
     ]
-    assert result.summary.cells[0].models[0].confidence == pytest.approx(1 - 0.05 / 20)
+    assert result.summary.cells[0].models[0].confidence == pytest.approx(1 - 0.05 / 30)

@@ -44,7 +44,7 @@ def test_a_study_with_every_part(write, tmp_path):
     result = run_study(path, out=tmp_path / "out", n_jobs=2)
     tables, summary = result.tables, result.to_dict()
     stored = (tmp_path / "out/trials.jsonl").read_text().splitlines()
-    controls = ('"model":"unentangled', "surrogate")
+    controls = ('"model":"unentangled', "surrogate", "-ensemble")
     keys = [json.loads(line)["key"] for line in stored if not any(c in line for c in controls)]
     assert sorted(keys) == sorted([*design.trials, *design.timed])
 

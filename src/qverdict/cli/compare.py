@@ -34,8 +34,8 @@ def compare(
     backend: Annotated[
         str,
         flag(
-            "exact, shots:1024, noisy:melbourne or ibm:DEVICE. Several, with commas between, "
-            "are shown side by side.",
+            "exact, exact:gpu, shots:1024, noisy:melbourne or ibm:DEVICE. Several, with commas "
+            "between, are shown side by side.",
             "SPEC",
         ),
     ] = "exact",
@@ -90,5 +90,7 @@ def compare(
     for sentence in sentences_of([*found.guesses, *unsaid]):
         note(sentence)
     show(result, json)
-    for side, name in result.summary.saved.items():
-        note(f"The best {side} model is {Path(result.folder or '', name)}")
+    for role, name in sorted(result.summary.saved.items()):
+        side, _, is_ensemble = role.partition("-")
+        what = f"{side} side's ensemble" if is_ensemble else f"best {side} model"
+        note(f"The {what} is {Path(result.folder or '', name)}")

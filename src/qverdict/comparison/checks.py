@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from qverdict.backends import Shots
+from qverdict.comparison.ensembles import mean_weights, sent_ensembles
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import SIDES, USUAL_MARGIN, own_models, standing
 from qverdict.metrics.regression import R2
@@ -28,13 +29,20 @@ def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
     contenders = [entry.contender for entry in board.entries]
     finished = [entry.name for entry in board.entries if entry.outcomes]
     usual = [name for name, _ in board.selections("classical").most_common(1)]
+    wild = problem.wild_targets
+    sent = {side: sent_ensembles(board, side) for side in SIDES}
     return ComparisonFindings(
         members={side: [entry.name for entry in singles[side]] for side in SIDES},
         hand_picked=not default <= built_in,
         at_chance=board.judgement().at_chance,
         own=own_models(contenders, board.judgement, finished),
         guesser=next((n for n in usual if board.entry(n).contender.tags.is_baseline), None),
-        wild=[WildValue(int(row), float(problem.y[row])) for row in board.wild_rows],
+        wild=[
+            WildValue(int(row), float(problem.y[row]), "" if problem.files else str(label))
+            for row, label in zip(wild, problem.X.index[wild], strict=True)
+        ],
+        ensembles={side: mean_weights(sent[side]) for side in SIDES if sent[side]},
+        in_ensembles=dict(Counter(n for each in sent.values() for o in each for n in o.members)),
         remarks=[*_unseen_classes(board), *board.departures, *_model_remarks(board)],
         chance=board.chance,
         guesses=list(problem.guesses),

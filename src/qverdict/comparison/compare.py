@@ -65,7 +65,8 @@ def compare(
     margin: Annotated[
         float | None,
         Option(
-            "The largest difference that is a tie: 0.02, or 2% of an MAE or RMSE.",
+            "The largest difference that is a tie: 0.02, less for an R² near 1, or 2% of an MAE "
+            "or RMSE.",
             "SCORE",
             study="protocol",
         ),
@@ -88,8 +89,9 @@ def compare(
 ) -> "Comparison":
     """Find out whether a quantum model predicts `y` from `X` better than a classical one.
 
-    Every model is tuned inside the same splits. On each, each side sends the model that did best
-    on the training rows, and the verdict compares their test scores.
+    Every model is tuned inside the same splits. On each, each side sends the model, or the
+    weighted average of models, that did best on the training rows. The verdict compares their test
+    scores.
 
     Parameters
     ----------
@@ -117,6 +119,7 @@ def compare(
         interpolated from others, as by SMOTE.
     keep : list of str
         Columns to use although they look like identifiers, or restate or determine the target.
+        Their wild cells, such as a typed 999, are also left as they are.
     task : {"classification", "regression"}, optional
         By default, a target of more than 20 different numbers is continuous. So is one that is
         mostly zero, with fractional amounts.
@@ -140,7 +143,8 @@ def compare(
         The repeats of that cross-validation. By default 3, and past 5,000 rows 1.
     margin : float, optional
         The sides are equivalent if the whole interval of their difference lies within this. By
-        default 0.02; for "mae" and "rmse", 2% of the classical side's error.
+        default 0.02; for "mae" and "rmse", 2% of the classical side's error. For "r2" it is smaller
+        if one side's RMSE could otherwise be 10% larger.
     backend : Backend, str or a list of them, optional
         Where qubit models run that have none of their own. The first gives the verdict, and any
         others are shown beside it. With `IBM`, models are tuned on a simulator, and only each

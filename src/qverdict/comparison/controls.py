@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from qverdict.comparison.ensembles import sent_models, together
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.trial import Trial
@@ -32,27 +33,36 @@ class Controls:
     def finding(
         self, records: Mapping[str, Any], failures: Mapping[str, str]
     ) -> Entanglement | None:
-        """Return the lead over the controls. A split whose model has none counts as no gain."""
+        """Return the lead over the controls. A model that has none counts as no gain.
+
+        An ensemble's control is the ensemble of its members' controls.
+        """
         if not self._wanted:
             return None
-        champions, own = self.board.champions("quantum"), self.board.side("quantum")
-        reasons = Counter(
-            (entry.name, self.obstacle(entry, k)) for k, entry in enumerate(champions)
-        )
+        reasons = Counter((entry.name, self.obstacle(entry, k)) for k, entry in self._sent)
         without = [NoControl(name, why, splits) for (name, why), splits in reasons.items() if why]
-        tested, controls = Counter(champions[k].name for k in self._trials), list(own)
-        for k, (key, trial) in self._trials.items():
-            name, failure = champions[k].name, failures.get(trial.group)
-            if not failure:
-                controls[k] = parse(Outcome, records[key])
-            if failure or controls[k].entanglement in ("removable", "inseparable"):
+        tested, own = Counter(name for _, name in self._trials), self.board.side("quantum")
+        members: list[list[Outcome]] = [[] for _ in own]
+        for k, entry in self._sent:
+            if (k, name := entry.name) not in self._trials:
+                members[k].append(entry.outcomes[k])
+                continue
+            key, trial = self._trials[k, name]
+            if not (failure := failures.get(trial.group)):
+                members[k].append(parse(Outcome, records[key]))
+            if failure or members[k][-1].entanglement in ("removable", "inseparable"):
                 reason: NoControlReason = "control failed" if failure else "control entangled"
                 return Entanglement(
                     None, {}, [*without, NoControl(name, reason, tested[name], failure)]
                 )
-        return Entanglement(
-            self.board.lead(own, controls) if tested else None, dict(tested), without
-        )
+        if not tested:
+            return Entanglement(None, {}, without)
+        controlled = {k for k, _ in self._trials}
+        controls = [
+            together(self.plan, k, members[k]) if k in controlled else sent
+            for k, sent in enumerate(own)
+        ]
+        return Entanglement(self.board.lead(own, controls), dict(tested), without)
 
     @cached_property
     def of_model(self) -> dict[str, Contender | None]:
@@ -89,19 +99,24 @@ class Controls:
         return bool(asked and self.board.members("quantum"))
 
     @cached_property
-    def _trials(self) -> dict[int, tuple[str, Trial]]:
-        """The key and the trial of the control, for each split whose model has one.
+    def _sent(self) -> list[tuple[int, Entry]]:
+        """Each split's number, with the model that it sent or with each member of its ensemble."""
+        sent = sent_models(self.board, "quantum") if self._wanted else []
+        return [(k, entry) for k, members in enumerate(sent) for entry in members]
+
+    @cached_property
+    def _trials(self) -> dict[tuple[int, str], tuple[str, Trial]]:
+        """The key and the trial of the control, for each split and model that has one.
 
         None run if that is under half of the splits, since a lead would then be mostly zeros.
         """
-        champions = self.board.champions("quantum") if self._wanted else []
         controls = {
-            k: control
-            for k, entry in enumerate(champions)
+            (k, entry.name): control
+            for k, entry in self._sent
             if (control := self.of_model[entry.name]) and not self.obstacle(entry, k)
         }
-        if 2 * len(controls) < len(champions):
+        if 2 * len({k for k, _ in controls}) < len(self.plan.splits):
             return {}
         plan = self.plan.with_contenders(list({c.name: c for c in controls.values()}.values()))
-        keys, trials = {k: plan.keys[c.name][k] for k, c in controls.items()}, plan.trials()
-        return {k: (key, trials[key]) for k, key in keys.items()}
+        keys, trials = {at: plan.keys[c.name][at[0]] for at, c in controls.items()}, plan.trials()
+        return {at: (key, trials[key]) for at, key in keys.items()}

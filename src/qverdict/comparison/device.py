@@ -6,7 +6,6 @@ from qverdict.backends import Backend, Cost
 from qverdict.comparison.lineup import on_backend
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
-from qverdict.comparison.trial import Rehearsal
 from qverdict.errors import InputError
 from qverdict.execution.store import Store
 from qverdict.records.findings import Remark
@@ -27,10 +26,7 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
     for k, (name, split) in enumerate(zip(champions, plan.splits, strict=True)):
         rehearsal = by_name[name].outcomes[k]
         contender = on_backend(by_name[name].contender, device)
-        trial = replace(
-            plan.single(contender, split),
-            rehearsal=Rehearsal(by_name[name].contender, rehearsal.search),
-        )
+        trial = replace(plan.single(contender, split), rehearsal=by_name[name].contender)
         trials[trial.group] = trial
         cost += Cost() if store.has(trial.group) else rehearsal.cost
     if cost.circuits:
@@ -41,9 +37,9 @@ def replay_on_device(plan: Plan, board: Scoreboard, device: Backend, store: Stor
 
     name = f"{champions[0] if len(set(champions)) == 1 else 'chosen'}@{device.name}"
     outcomes = [parse(Outcome, store.records[key]) for key in trials]
-    measured = Entry(
-        replace(able[0].contender, name=name, variant_of=champions[0]), list(trials), outcomes
-    )
+    built_in = any(by_name[champion].contender.built_in for champion in champions)
+    first = replace(by_name[champions[0]].contender, variant_of=champions[0], built_in=built_in)
+    measured = Entry(replace(first, name=name), list(trials), outcomes)
     others = [
         replace(e, contender=replace(e.contender, aside=e.contender.family != "classical"))
         for e in board.entries

@@ -18,9 +18,10 @@ from qverdict.comparison.controls import Controls
 from qverdict.comparison.diagnostics import ROWS, explanation, svm_on
 from qverdict.comparison.driver import run_plans, start_runner
 from qverdict.comparison.inputs import column_of
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import Problem, make_problem
+from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings, metric_for
 from qverdict.comparison.target import read_target, tidied_labels
 from qverdict.datasets import Dataset

@@ -149,7 +149,7 @@ def _retuned(entry: Entry, regression: bool) -> Contender:
         main = svm_on(main, regression)
         estimator = Pipeline([*before, ("retuned", main)]) if before else main
     main.set_params(**dict.fromkeys(("bandwidth", "gamma", "C", "scaling"), "auto"))
-    scalings: Any = None if model.recipe.scalings is None else "auto"
+    scalings: Any = model.scalings if model.recipe.scalings is None else "auto"
     name = f"retuned {model.name}"
     return replace(
         model, name=name, estimator=estimator, search=None, scalings=scalings, budget=None

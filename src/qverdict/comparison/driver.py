@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from qverdict.backends import Backend
 from qverdict.comparison.controls import Controls
 from qverdict.comparison.device import replay_on_device
+from qverdict.comparison.ensembles import with_ensembles
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import summarise
@@ -72,10 +73,13 @@ def run_plans(
 
     The plans in `only_scored` join the first batch and get no follow-ups. With a `device`, each
     split's quantum model is replayed there for the verdict, and follow-ups stay on the simulator.
+    Neither side then sends an ensemble, since each quantum member would be paid for.
     """
     every_plan, store = [*plans, *only_scored], runner.store
     failures = runner.run({key: t for plan in every_plan for key, t in plan.trials().items()})
     simulated = {plan: plan.scoreboard(store.records, failures) for plan in every_plan}
+    if device is None:
+        simulated = {plan: with_ensembles(plan, board, store) for plan, board in simulated.items()}
     boards = dict(simulated)
     if device is not None:
         boards |= {plan: replay_on_device(plan, simulated[plan], device, store) for plan in plans}

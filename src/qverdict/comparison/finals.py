@@ -1,6 +1,7 @@
 """After the verdict: fit each side's best model to be saved, and explain the quantum kernel."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
 
@@ -11,8 +12,10 @@ from sklearn.linear_model import LogisticRegression
 from qverdict.backends import Cost, metered, resolve
 from qverdict.backends.timing import JOB_SECONDS, USUAL_SHOTS
 from qverdict.comparison.diagnostics import explanation
+from qverdict.comparison.ensembles import mean_weights, sent_ensembles
+from qverdict.comparison.final_fit import Fit
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.scoreboard import Scoreboard
+from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.summary import confusion_of
 from qverdict.comparison.trial import Trial, warning_notes
 from qverdict.comparison.verdict import SIDES
@@ -36,14 +39,16 @@ from qverdict.records.comparison import (
 )
 from qverdict.records.findings import Remark
 from qverdict.records.summary import as_document, parse
-from qverdict.records.trial import Candidate
+from qverdict.records.trial import ensemble_name
 from qverdict.report.wording.comparison import worded_comparison
-from qverdict.silence import Held, silenced
+from qverdict.silence import silenced
 from qverdict.stats.sampling import stratified_sample
 
 _MAP_SIDE = 60
 _MAP_POINTS = 300
 _FEWEST_ROWS_TO_DIAGNOSE = 20
+_LEAST_WEIGHT = 0.08
+"""A saved ensemble leaves out the members of a lower mean weight, since each must be fitted."""
 
 
 @dataclass(frozen=True)
@@ -52,43 +57,44 @@ class Finalist:
     card: dict[str, Any]
     rival: Trial | None = None
     """The logistic regression that stands beside an exported rule."""
+    members: Sequence[Trial] = ()
+    """For an ensemble, its members. Their weights are in the card."""
 
     @property
     def group(self) -> str:
         notation, rival = asdict(self.trial.problem.notation), self.rival and self.rival.group
-        return content_key("finalist", self.trial.group, self.card, notation, rival)
+        members = [member.group for member in self.members]
+        return content_key("finalist", self.trial.group, self.card, notation, rival, members)
 
-    def fitted(self) -> tuple[TablePredictor, Candidate, Held, Cost]:
-        """Return the model, with its setting, and the warnings and the cost of its fit."""
+    def fitted(self) -> tuple[TablePredictor, Fit]:
         problem, rows = self.trial.problem, self.trial.split.train
-        X, race = problem.X.iloc[rows], self.trial.search()
-        chosen = race.winner[0]
-        with metered() as fitting:
-            model, caught = self.trial.fit(chosen)
-        beside = (
-            {"logistic": self.rival.fit(self.rival.search().winner[0])[0]} if self.rival else {}
-        )
+        X = problem.X.iloc[rows]
+        if self.members:
+            fit = Fit.of_ensemble(self.members, self.card["weights"])
+        else:
+            fit = Fit.of(self.trial)
+        beside = {"logistic": Fit.of(self.rival).model} if self.rival else {}
         predictor = TablePredictor(
             self.trial.contender.name,
-            model,
+            fit.model,
             columns_of(X),
             problem.target,
             list(problem.classes),
             self.card | beside,
-            self.trial.calibration(race) if problem.classes else None,
+            self.trial.tuner.calibration(fit.held_out) if problem.classes else None,
             np.unique(problem.y[rows]) if problem.classes else None,
             problem.notation,
             ranges_of(X),
             list(problem.given.names) if problem.given else [],
             complete_columns(X),
         )
-        return predictor, chosen, caught, fitting.total
+        return predictor, fit
 
     def predictor(self) -> TablePredictor:
         return self.fitted()[0]
 
     def run(self) -> dict[str, Any]:
-        predictor, chosen, caught, cost = self.fitted()
+        predictor, fit = self.fitted()
         problem, rows = self.trial.problem, self.trial.split.train
         name, model = predictor.name, predictor.model
         content = to_bytes(predictor, problem.X.iloc[rows])
@@ -98,24 +104,25 @@ class Finalist:
         return as_document(
             FinalModel(
                 name,
-                chosen,
-                warning_notes(caught),
+                fit.chosen,
+                warning_notes(fit.warnings),
                 drawing,
                 boundary,
                 files,
                 trusted,
                 problem.digest,
-                self._device_time(model, cost),
+                self._device_time(model, fit.cost),
             )
         )
 
     def _device_time(self, model: Any, fit: Cost) -> DeviceTime | None:
         with metered() as predicting, silenced():
             model.predict(self.trial.problem.X.iloc[:1])
-        backends = settings_named(self.trial.contender.estimator, "backend").values()
+        estimators = [trial.contender.estimator for trial in self.members or [self.trial]]
+        backends = [b for each in estimators for b in settings_named(each, "backend").values()]
         if not (backends and (fit.circuits or predicting.total.circuits)):
             return None
-        backend = resolve(next(iter(backends)))
+        backend = resolve(backends[0])
         clock, shots = backend.clock, backend.shots or USUAL_SHOTS
         name = self.trial.contender.name
         return DeviceTime(clock.name, shots, clock.delay, fit, predicting.total, name, JOB_SECONDS)
@@ -159,50 +166,69 @@ def with_finals(
     for role, task in tasks.items():
         if reason := failures.get(task.group):
             remarks.append(
-                Remark("not saved" if role in SIDES else "not diagnosed", [role], text=reason)
+                Remark("not diagnosed" if role == "diagnosis" else "not saved", [role], text=reason)
             )
     remarks += [
         Remark("own code", [final.model], text=repr(final.trusted))
         for final in models.values()
         if final.trusted and runner.store.folder
     ]
+    quantum = models.get(ensemble_name("quantum"), models.get("quantum"))
     summary = replace(
         summary,
         findings=replace(summary.findings, remarks=remarks),
         diagnostics=diagnosis,
         saved={side: next(iter(final.files)) for side, final in models.items()},
         finals=done,
-        device_time=models["quantum"].device_time if "quantum" in models else None,
+        device_time=quantum.device_time if quantum else None,
     )
     return worded_comparison(summary)
 
 
 def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
-    """Return the task that fits each side's best model, by side."""
-    found, n_classes = {}, len(plan.problem.classes)
+    """Return the task that fits each side's best single model, under the side's name.
+
+    An ensemble that the side sent on most splits is fitted too, under its own name.
+    """
+    singles = replace(board, entries=[e for e in board.entries if not e.contender.is_ensemble])
+    ensembles, found = {}, {}
     for side in SIDES:
-        if entry := board.favourite(side):
+        if entry := singles.favourite(side):
             is_rule = entry.contender.tags.is_rule
-            rivals = [
-                e for e in board.entries if is_rule and e.outcomes and _is_logistic(e.contender)
-            ]
-            beside = {entry.name: entry} | ({"logistic": rivals[0]} if rivals else {})
-            card = {
-                "data": plan.problem.name,
-                "data_hash": plan.problem.digest,
-                "versions": versions(),
-                "metric": plan.settings.metric.name,
-                "score": board.estimate(entry.outcomes),
-                "scores": {n: list(astuple(board.score(e.outcomes))) for n, e in beside.items()},
-                "file_hashes": plan.problem.file_hashes,
-                "written_as": dict(plan.problem.written_as),
-                "held_out": {n: t for n, e in beside.items() if (t := confusion_of(e, n_classes))},
-                "held_out_by": f"Held out by {board.resampling.description.method}: each row was "
-                "predicted by a model that was tuned and fitted without it.",
-            }
-            rival = plan.final_trial(rivals[0].contender) if rivals else None
-            found[side] = Finalist(plan.final_trial(entry.contender), card, rival)
-    return found
+            rivals = (e for e in board.entries if e.outcomes and _is_logistic(e.contender))
+            rival = next(rivals, None) if is_rule else None
+            card = _card(plan, board, entry, rival)
+            beside = plan.final_trial(rival.contender) if rival else None
+            found[side] = Finalist(plan.final_trial(entry.contender), card, beside)
+        sent = sent_ensembles(board, side)
+        if (
+            2 * len(sent) > len(plan.splits)
+            and len(weights := mean_weights(sent, _LEAST_WEIGHT)) > 1
+        ):
+            entry = board.entry(ensemble_name(side))
+            members = [plan.final_trial(c) for c in plan.contenders if c.name in weights]
+            card = _card(plan, board, entry, None) | {"weights": weights}
+            ensembles[entry.name] = Finalist(plan.final_trial(entry.contender), card, None, members)
+    return ensembles | found  # the longest first
+
+
+def _card(plan: Plan, board: Scoreboard, entry: Entry, rival: Entry | None) -> dict[str, Any]:
+    """Return where a saved model came from, and how it and its rival did on held-out rows."""
+    beside = {entry.name: entry} | ({"logistic": rival} if rival else {})
+    n_classes = len(plan.problem.classes)
+    return {
+        "data": plan.problem.name,
+        "data_hash": plan.problem.digest,
+        "versions": versions(),
+        "metric": plan.settings.metric.name,
+        "score": board.estimate(entry.outcomes),
+        "scores": {n: list(astuple(board.score(e.outcomes))) for n, e in beside.items()},
+        "file_hashes": plan.problem.file_hashes,
+        "written_as": dict(plan.problem.written_as),
+        "held_out": {n: t for n, e in beside.items() if (t := confusion_of(e, n_classes))},
+        "held_out_by": f"Held out by {board.resampling.description.method}: each row was "
+        "predicted by a model that was tuned and fitted without it.",
+    }
 
 
 def _is_logistic(contender: Contender) -> bool:

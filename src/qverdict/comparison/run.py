@@ -7,9 +7,9 @@ from typing import Any
 from qverdict.backends import Backend, resolve
 from qverdict.comparison.driver import run_plans, start_runner
 from qverdict.comparison.finals import finalists, with_finals
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import implied_task, lineup
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import make_problem
 from qverdict.comparison.settings import Settings
 from qverdict.errors import InputError
 from qverdict.execution.folder import Job
@@ -47,9 +47,9 @@ def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison
         if given.refit:
             summary = with_finals(summary, plan, judged.simulated, runner)
         result = publish(runner.store, summary, Comparison)
-    if given.refit and len(summary.saved) < len(summary.sides):
+    if summary.findings and any(r.kind == "not saved" for r in summary.findings.remarks):
         unsaved = finalists(plan, judged.simulated).items()
-        result.refits = {side: f.predictor for side, f in unsaved if side not in summary.saved}
+        result.refits = {role: f.predictor for role, f in unsaved if role not in summary.saved}
     return result
 
 

@@ -1,15 +1,12 @@
 """Look for each leak in a problem, and close those that are found."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from qverdict.comparison.inputs import column_of, moments
+from qverdict.comparison.problem import Problem
 from qverdict.datasets import Dataset
 from qverdict.errors import InputError, option
 from qverdict.leakage.copies import find_copies, merged
@@ -22,10 +19,7 @@ from qverdict.leakage.neighbours import Order, order_in
 from qverdict.leakage.order import reach_of_neighbours
 from qverdict.leakage.subjects import find_subjects, given_groups, without_row_numbers
 from qverdict.records.leakage import Leak, Safeguard
-from qverdict.stats.wild import wild_cells
-
-if TYPE_CHECKING:
-    from qverdict.comparison.problem import Problem
+from qverdict.stats.wild import tamed
 
 _NAMED_CELLS = 5
 
@@ -64,7 +58,6 @@ def with_safeguards(
         looked_for=tuple(leak for leak in looks if looks[leak]),
         switched_off=tuple(leak for leak in off if off[leak]),
     )
-    wild = _wild_cells(problem, cells, data.X.index)
     used = np.arange(len(y))
     if looks["interpolation"] and (made := find_interpolated(cells, y, n_classes)) is not None:
         found = Safeguard("interpolated", count=int(made.sum()), total=len(y))
@@ -79,7 +72,7 @@ def with_safeguards(
         problem = problem.safeguarded(found, reach=reach)
     if looks["formula"] and set(names := formula_columns(cells, y, n_classes)) - set(data.kept):
         problem = problem.safeguarded(Safeguard("formula", names, count=n_classes))
-    return problem.safeguarded(*wild)
+    return _with_wild_cells_tamed(problem, data)
 
 
 def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:
@@ -139,18 +132,24 @@ def _with_copies(problem: Problem, cells: Cells, used: np.ndarray, near_too: boo
     return replace(problem, copies=copies)
 
 
-def _wild_cells(problem: Problem, cells: Cells, index: pd.Index) -> list[Safeguard]:
-    values, names = cells.numbers, [*cells.names, problem.target]
-    values = values if problem.classes else np.column_stack([values, problem.y])
-    if not len(found := np.argwhere(wild_cells(values))):
-        return []
-    rows, columns = found[:_NAMED_CELLS].T
-    return [
-        Safeguard(
-            "wild cells",
-            [names[column] for column in columns],
-            count=len(found),
-            rows=[str(label) for label in index[rows].tolist()],
-            values=values[rows, columns].tolist(),
-        )
-    ]
+def _with_wild_cells_tamed(problem: Problem, data: Dataset) -> Problem:
+    """Move each wild cell to the edge of its column, for every model alike.
+
+    One such cell ruins a column's scale in training, and a linear model's error in a test. The
+    cells are found without the target, so a test row's label has no part in it.
+    """
+    numbers = problem.X.select_dtypes(float).drop(columns=list(data.kept), errors="ignore")
+    moved = tamed(values := numbers.to_numpy())
+    if not len(places := np.argwhere((moved != values) & ~np.isnan(values))):
+        return problem
+    rows, columns = places[:_NAMED_CELLS].T
+    found = Safeguard(
+        "wild cells",
+        numbers.columns[columns].tolist(),
+        count=len(places),
+        rows=["" if data.files else str(label) for label in data.X.index[rows].tolist()],
+        values=values[rows, columns].tolist(),
+    )
+    X = problem.X.copy()
+    X[numbers.columns] = moved
+    return problem.safeguarded(found, X=X)

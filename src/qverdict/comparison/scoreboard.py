@@ -20,7 +20,6 @@ from qverdict.records.findings import Judgement, Remark, Verdict
 from qverdict.records.trial import Outcome
 from qverdict.resampling import Resampling, Statistic
 from qverdict.stats.intervals import CONFIDENCE, Interval, unseen_share
-from qverdict.stats.wild import wild_cells
 
 _ROUNDING = 1e-12
 """A smaller share of unexplained variance is rounding error."""
@@ -180,9 +179,7 @@ class Scoreboard:
         One such row would swamp every model's error. The rows are found from the targets alone,
         so leaving them out favours neither side.
         """
-        if self.problem.classes:
-            return np.empty(0, int)
-        wild = np.flatnonzero(wild_cells(self.problem.y[:, None]))
+        wild = self.problem.wild_targets
         rest = ~np.isin(self.resampling.tested, wild)
         parts = [slice(None)] if self.resampling.pooled else self.resampling.parts
         if all(rest[part].sum() > 1 for part in parts):

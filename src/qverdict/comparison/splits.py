@@ -12,8 +12,10 @@ from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.steps import near_boundary
 from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.resampling import Resampling
+from qverdict.silence import silenced
 from qverdict.stats.sampling import Fold, stratified_sample
 from qverdict.tuning.folds import INNER_FOLDS, InnerFolds, inner_folds
+from qverdict.tuning.scalings import promising_geometries
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Split:
     sample: np.ndarray
     """The positions in `train` of the rows that a model without a low-rank form trains on."""
     seed: int
+    geometries: tuple[str, ...] = ()
+    """The scalings "unit" and "periodic", if they are worth a search on the training rows."""
 
 
 def make_splits(problem: Problem, settings: Settings, resampling: Resampling) -> list[Split]:
@@ -53,6 +57,7 @@ def make_split(
             f"'{problem.classes[strata[train[0]]]}', so nothing can be learnt from them. If the "
             "table is sorted by class, split it another way."
         )
+    train = train[~np.isin(train, problem.wild_targets)]
     if settings.near_boundary:
         numbers = Scaler().fit_transform(TableEncoder().fit_transform(problem.X.iloc[train]))
         train = train[near_boundary(numbers, problem.y[train], share=settings.near_boundary)]
@@ -66,4 +71,9 @@ def make_split(
             "choose settings: they have too few groups, times or rows of some class. Train on more."
         )
     sample = stratified_sample(strata[train], EXACT_KERNEL_ROWS, rng)
-    return Split(repeat, fold, train, test, inner, sample, int(rng.integers(2**31)))
+    X, y = problem.X.iloc[train[inner.sample]], problem.y[train[inner.sample]]
+    with silenced():
+        geometries = promising_geometries(
+            TableEncoder(bool(problem.classes)).fit_transform(X, y), y
+        )
+    return Split(repeat, fold, train, test, inner, sample, int(rng.integers(2**31)), geometries)

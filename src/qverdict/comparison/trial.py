@@ -1,10 +1,11 @@
 """One model on one outer fold: tune on the training rows, refit, predict the test rows."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -16,28 +17,23 @@ from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split
 from qverdict.errors import ReductionWarning
-from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.decisions import for_all_classes
 from qverdict.estimators.inspection import describe, respond
 from qverdict.estimators.sides import watched
 from qverdict.execution.tasks import Failure
-from qverdict.metrics import Predictions, Response
+from qverdict.metrics import Predictions, Response, Scorer
 from qverdict.models.contender import Contender
 from qverdict.records.summary import as_document
-from qverdict.records.trial import Candidate, Outcome, Reduction, best
+from qverdict.records.trial import Candidate, Outcome, Reduction, Votes
 from qverdict.silence import Held, silenced
-from qverdict.stats.sampling import Fold
+from qverdict.stats.sampling import Fold, stratified_sample
 from qverdict.tuning.folds import InnerFolds
-from qverdict.tuning.racer import Racer
+from qverdict.tuning.pipelines import make_tuner
+from qverdict.tuning.racer import HeldOut, Racer
 from qverdict.tuning.tuner import Tuner
 
-
-@dataclass(frozen=True)
-class Rehearsal:
-    """For a trial on a device: the same model on a simulator, and its search there."""
-
-    contender: Contender
-    search: list[Candidate]
+_VOTING_ROWS = 2_000
+"""An ensemble is chosen on at most this many training rows."""
 
 
 @dataclass(frozen=True)
@@ -48,34 +44,36 @@ class Trial:
     settings: Settings
     group: str
     """A key that one model's trials in one comparison share."""
-    rehearsal: Rehearsal | None = None
+    rehearsal: Contender | None = None
+    """For a trial on a device, the same model on the simulator, which runs the search."""
     watched: bool = False
     """The trial finds out the model's side, from what it runs."""
 
     def run(self) -> dict[str, Any]:
         start, split, problem = time.perf_counter(), self.split, self.problem
-        wanted, binary = self.tuner.scorer.response, len(problem.classes) == 2
+        scorer = self.tuner.scorer
         with watched() if self.watched else nullcontext() as watch:
-            race = Racer(candidates=self.rehearsal.search) if self.rehearsal else self.search()
+            race = self.search()
+            chosen, held_out = race.winner
             with metered() as meter:
-                model, caught = self.fit(best(race.candidates))
-                found = self._answers(model, "scores" if binary and wanted == "labels" else wanted)
-        notes = [*warning_notes(caught), *_search_notes(race)]
+                model, caught = self.fit(chosen)
+                found = self._answers(model, scorer.fullest_response)
+        notes, wanted = [*warning_notes(caught), *_search_notes(race)], scorer.response
+        votes = self._votes(held_out, found)
         if wanted == "probabilities" and found.probabilities is None:
-            found = replace(found, probabilities=self.calibration(race)(found))
+            found = replace(found, probabilities=self.tuner.calibration(held_out)(found))
         elif wanted == "scores" and found.scores is found.probabilities is None:
             notes.append(
                 "It has no usable decision values or probabilities, so its labels were ranked."
             )
         description = describe(model)
         losses = description.losses if split.repeat == split.fold == 0 else []
-        outcome = Outcome(
-            model=self.contender.name,
-            repeat=split.repeat,
-            fold=split.fold,
-            rows=split.test.tolist(),
-            truth=problem.y[split.test].tolist(),
-            predictions=found.labels.tolist(),
+        outcome = outcome_of(
+            self.contender.name,
+            problem,
+            split,
+            scorer,
+            found,
             search=race.candidates,
             seconds=time.perf_counter() - start,
             notes=notes,
@@ -83,10 +81,6 @@ class Trial:
             gradient_variance=description.gradient_variance,
             cost=meter.total,
             losses=list(losses[:: len(losses) // 1_000 + 1]),
-            scores=found.ranking.tolist() if binary else None,
-            probabilities=np.asarray(found.probabilities).tolist()
-            if wanted == "probabilities"
-            else None,
             reductions=[
                 Reduction(warning.method, warning.n_components)
                 for _, warning in caught
@@ -94,6 +88,7 @@ class Trial:
             ],
             entanglement=entanglement_in(list(meter.circuits), description.observables),
             family=watch.family(model) if watch else None,
+            votes=votes,
         )
         return as_document(outcome)
 
@@ -105,7 +100,7 @@ class Trial:
     @cached_property
     def tuner(self) -> Tuner:
         model, problem, train = self.contender, self.problem, self.split.train
-        return Tuner(
+        return make_tuner(
             model.estimator,
             model.recipe,
             problem.scorer(self.settings.metric),
@@ -115,23 +110,25 @@ class Trial:
             self.settings.components,
             model.min_columns,
             given=problem.given,
+            geometries=self.split.geometries,
         )
 
     def search(self) -> Racer:
+        if self.rehearsal:
+            return replace(self, contender=self.rehearsal, rehearsal=None).search()
         return self.tuner.search(self._inner)
 
     def fit(self, candidate: Candidate) -> tuple[Any, Held]:
         """Fit a setting to the training rows. Return the model and its warnings."""
         return self.tuner.fit(candidate, self._usable(np.arange(len(self.split.train))))
 
-    def calibration(self, race: Racer) -> Calibration:
-        """Fit probabilities to the winner's scores for training rows that it had not seen."""
-        tuner = self.tuner
-        if self.rehearsal:  # further fits on a device would cost money
-            tuner = replace(tuner, estimator=self.rehearsal.contender.estimator)
-        elif tuner.scorer.response != "labels":
-            return tuner.calibration(race.winner[1])
-        return tuner.calibration(tuner.held_out_scores(best(race.candidates), self._inner))
+    def _votes(self, inner: HeldOut, test: Predictions) -> Votes:
+        strata, rng = self.problem.strata[self.split.train], np.random.default_rng(self.split.seed)
+        kept = stratified_sample(strata[inner.rows], _VOTING_ROWS, rng)
+        vote: Callable[[Predictions], np.ndarray] = attrgetter("labels")
+        if self.problem.classes:
+            vote = self.tuner.voting_calibration(inner).log_probabilities
+        return Votes.of(inner.rows[kept], vote(inner.predictions.take(kept)), vote(test))
 
     @property
     def _inner(self) -> InnerFolds:
@@ -158,6 +155,24 @@ class Trial:
             return found
         trained_on = split.train[self._usable(np.arange(len(split.train)))]
         return for_all_classes(found, np.unique(problem.y[trained_on]), len(problem.classes))
+
+
+def outcome_of(
+    name: str, problem: Problem, split: Split, scorer: Scorer, found: Predictions, **facts: Any
+) -> Outcome:
+    """Record a model's answers for a split's test rows. `facts` are the other fields."""
+    needs_probabilities = scorer.response == "probabilities"
+    return Outcome(
+        model=name,
+        repeat=split.repeat,
+        fold=split.fold,
+        rows=split.test.tolist(),
+        truth=problem.y[split.test].tolist(),
+        predictions=found.labels.tolist(),
+        scores=found.ranking.tolist() if scorer.n_classes == 2 else None,
+        probabilities=np.asarray(found.probabilities).tolist() if needs_probabilities else None,
+        **facts,
+    )
 
 
 def warning_notes(caught: Held) -> list[str]:

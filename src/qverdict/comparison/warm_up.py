@@ -21,12 +21,13 @@ from qverdict.tuning.kernels import KernelSearch
 def warm_up_for(contenders: Iterable[Contender]) -> WarmUp:
     """Return the steps that these models need, the longest first."""
     models = list(contenders)
+    recipes = [model.recipe for model in models]
     has_circuits = any(model.family in ("quantum", "control") for model in models)
     needed = {
         _statevectors: has_circuits,
         _gradients: any(model.tags.trains_circuit for model in models),
         _chains: has_circuits,
-        _solver: any(isinstance(model.recipe.search, KernelSearch) for model in models),
+        _solver: any(isinstance((r.last_step or r).search, KernelSearch) for r in recipes),
     }
     return [step for step in needed if needed[step]]
 

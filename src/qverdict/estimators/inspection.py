@@ -14,6 +14,7 @@ from sklearn import ensemble, gaussian_process, svm
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.kernel_ridge import KernelRidge
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import Pipeline
 
 from qverdict.backends import resolve
@@ -27,6 +28,9 @@ from qverdict.solvers.svm import pairwise_predictions
 
 LIBSVM = svm.SVC | svm.NuSVC | svm.SVR | svm.NuSVR
 BASELINES = DummyClassifier | DummyRegressor
+_LIKELIEST_CLASS = (
+    ensemble.ExtraTreesClassifier | ensemble.RandomForestClassifier | KNeighborsClassifier
+)
 _WHOLE_MATRIX = (
     LIBSVM
     | gaussian_process.GaussianProcessClassifier
@@ -127,8 +131,10 @@ def _svm(model: Any, X: Any, response: Response) -> Predictions:
     return Predictions(model.predict(X), pairwise_predictions(margins, model.classes_).scores)
 
 
-@respond.register(ensemble.ExtraTreesClassifier | ensemble.RandomForestClassifier)
-def _forest(model: Any, X: Any, response: Response) -> Predictions:
+@respond.register(_LIKELIEST_CLASS)
+def _likeliest_class(model: Any, X: Any, response: Response) -> Predictions:
+    if not type(model).__module__.startswith("sklearn."):  # a subclass may predict otherwise
+        return respond_by_methods(model, X, response)
     probabilities = model.predict_proba(X)
     return Predictions(model.classes_[probabilities.argmax(axis=1)], None, probabilities)
 

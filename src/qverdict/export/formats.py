@@ -6,12 +6,14 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 
 from qverdict.datasets.digits import RATIOS
-from qverdict.errors import check_choice
+from qverdict.errors import InputError, check_choice
+from qverdict.estimators.ensemble import Ensemble
 from qverdict.export.evaluation import figures
 from qverdict.export.qasm import qasm_program
 from qverdict.export.rule import rule_document
 from qverdict.files import as_json
 from qverdict.report.colours import colour_of
+from qverdict.report.wording.phrases import and_list
 
 FORMATS = ("json", "html", "qasm")
 
@@ -41,6 +43,13 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
     True
     """
     check_choice("format", format, FORMATS)
+    if isinstance(inner := getattr(model, "model", None), Ensemble):
+        names = and_list(member.name for member in inner.members)
+        raise InputError(
+            f"This model is an ensemble of {names}, and only a single model can be exported. The "
+            "side's best single model is saved beside it; in Python, it is "
+            "result.best(side, ensemble=False)."
+        )
     if format == "qasm":
         return qasm_program(model)
     text = as_json(rule_document(model, held_out))

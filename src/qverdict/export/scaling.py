@@ -13,7 +13,7 @@ from sklearn import decomposition, preprocessing
 from qverdict.errors import InputError
 from qverdict.estimators.given import GivenColumns
 from qverdict.preprocessing.feature_weights import FeatureWeights
-from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.scaling import Scaler, phases, unit_rows
 from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.silence import silenced
 
@@ -58,6 +58,10 @@ def apply(steps: Sequence[Mapping[str, Any]], X: Any) -> np.ndarray:
         if kind == "arcsinh":
             knees = np.array(step["knees"], dtype=float)
             X = np.where(np.isnan(knees), X, np.arcsinh(X / knees))
+        elif kind == "unit":
+            X = unit_rows(X)
+        elif kind == "phase":
+            X = phases(X, np.array(step["periods"], dtype=float))
         elif kind == "scale":
             X = (X - step["centre"]) * step["factor"]
         elif kind == "project":
@@ -90,7 +94,7 @@ def probe_rows(transformer: Any) -> Any:
     is_weights = isinstance(transformer, FeatureWeights)
     width = len(transformer.weights_) if is_weights else transformer.n_features_in_
     rows = rng.uniform(0.1, 0.9, (_PROBE_ROWS, width))
-    if isinstance(transformer, Scaler):
+    if isinstance(transformer, Scaler) and transformer.scaling != "unit":
         rows, logged = transformer.centre_ + rows * transformer.scale_, transformer.logged_
         rows[:, logged] = np.sinh(rows[:, logged]) * transformer.knees_
     return rows
@@ -123,6 +127,10 @@ def _scaler_steps(scaler: Scaler) -> list[Step]:
     if scaler.logged_.any():
         each = [next(knees) if logged else None for logged in scaler.logged_]
         steps.append({"step": "arcsinh", "knees": each})
+    if scaler.scaling == "unit":
+        steps.append({"step": "unit"})
+    if scaler.periods_.any():
+        steps.append({"step": "phase", "periods": scaler.periods_})
     steps += _scale(scaler.centre_, 1 / scaler.scale_)
     if scaler.components_ is not None:
         steps.append({"step": "project", "components": scaler.components_})

@@ -19,8 +19,8 @@ from qverdict.resampling.rows import forward_folds
 from qverdict.silence import silenced
 from qverdict.stats.series import is_cumulative
 from qverdict.tuning.folds import InnerFolds
+from qverdict.tuning.pipelines import make_tuner
 from qverdict.tuning.search import Grid
-from qverdict.tuning.tuner import Tuner
 
 TRAINING_ROWS = 240
 
@@ -63,9 +63,9 @@ class Origin:
         if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
             return np.full(features.horizon, values[-1, 0]), None
         recipe, rows = contender.recipe, np.arange(len(y))
-        tuner = Tuner(contender.estimator, recipe, Scorer(R2), X, y, self.seed)
+        tuner = make_tuner(contender.estimator, recipe, Scorer(R2), X, y, self.seed)
         chosen = Candidate((recipe.scalings or [None])[0], {}, 0.0)
-        if recipe.search != Grid():
+        if recipe.search != Grid() or recipe.last_step:
             folds = tuple(forward_folds(rows, 2))
             chosen = tuner.search(InnerFolds(rows, folds, folds)).winner[0]
         model = tuner.fit(chosen, rows)[0]

@@ -92,6 +92,11 @@ class Scorer:
         wanted = self.metric.response
         return "probabilities" if wanted == "scores" and self.n_classes > 2 else wanted
 
+    @property
+    def fullest_response(self) -> Response:
+        """As `response`, but with a classifier's scores too, which an ensemble averages."""
+        return "scores" if self.n_classes and self.response == "labels" else self.response
+
     def __call__(
         self, truth: np.ndarray, predictions: Predictions, weights: np.ndarray | None = None
     ) -> float:
@@ -108,6 +113,18 @@ class Scorer:
         if self.class_weights:
             weights = weights * np.take(self.class_weights, truth)
         return float(self.metric.score(self._coded(truth), response, weights))
+
+    def row_weights(self, truth: np.ndarray) -> np.ndarray:
+        """Return how much each row counts. Under a balanced metric, the classes count alike."""
+        return 1 / np.bincount(truth)[truth] if self.metric.balanced else np.ones(len(truth))
+
+    def largest_error(self, score: float, n_rows: int) -> float:
+        """Return the largest standard error that an accuracy on so many rows could have.
+
+        For a metric in the target's units, it is that share of `score`.
+        """
+        scale = abs(score) if self.metric.in_target_units else 1.0
+        return scale / (2 * np.sqrt(n_rows)) or 1.0
 
     def chance(self, truth: np.ndarray) -> float:
         return float(self.metric.chance(self._coded(truth)))

@@ -15,7 +15,7 @@ from qverdict.estimators.sides import has_unknown_code
 from qverdict.models.qiskit_ml import adopted
 from qverdict.tuning.proposals import Proposal
 from qverdict.tuning.recipes import Recipe, Scalings, recipe_of
-from qverdict.tuning.search import Search
+from qverdict.tuning.search import Grid, Search
 
 FAMILIES = ("quantum", "quantum-inspired", "control", "classical")
 
@@ -40,9 +40,10 @@ class Contender:
         library, a comparison watches whether that really runs a circuit.
     search : Search, optional
         For example ``Grid({"C": [1, 10]})``. With ``Grid()`` the estimator is taken as it is.
-    scalings : tuple of {"standard", "log", None}, None or "auto", default "auto"
-        The scalings to try on the filled and encoded table. None instead of a tuple passes the
-        DataFrame itself, with its gaps and text, to an estimator that does its own preparation.
+    scalings : tuple, None or "auto", default "auto"
+        The scalings to try on the filled and encoded table, of "standard", "log", "unit",
+        "periodic" and None. None instead of a tuple passes the DataFrame itself, with its gaps and
+        text, to an estimator that does its own preparation, and leaves a `Pipeline` as it is.
     quadratic : bool, optional
         Its cost grows with the square of the rows, so on a large table it trains on a sample.
     centred : bool, optional
@@ -158,6 +159,8 @@ class Contender:
     def recipe(self) -> Recipe:
         """The estimator's own recipe, with whatever was given here in its place."""
         usual = recipe_of(self.estimator)
+        if self.search == Grid() or not isinstance(self.scalings, str):
+            usual = replace(usual, last_step=None)
         return replace(
             usual,
             search=self.search or usual.search,

@@ -101,6 +101,7 @@ def bounds_of(*circuits: object) -> Bounds | None:
 
 def fit_scaler(
     X: np.ndarray,
+    y: np.ndarray,
     weights: np.ndarray | None,
     scaling: str | None,
     n_inputs: int,
@@ -115,7 +116,7 @@ def fit_scaler(
     inside = bounds and X.shape[1] <= n_inputs and bounds[0] <= X.min() and X.max() <= bounds[1]
     kind = scaling if scaling != "auto" else None if inside else "standard"
     scaler = Scaler(kind, n_inputs, bounds if scaling else None)
-    scaler.fit(X, sample_weight=weights, feature_weights=feature_weights)
+    scaler.fit(X, y, sample_weight=weights, feature_weights=feature_weights)
     if scaler.components_ is not None:
         message = (
             f"{X.shape[1]} features were reduced to {n_inputs} principal components to fit the "

@@ -20,6 +20,7 @@ from qverdict.models.classical.gaussian_process import (
     LengthScaleGPClassifier,
     LengthScaleGPRegressor,
 )
+from qverdict.models.classical.splines import SplineClassifier, SplineRegressor
 from qverdict.models.contender import Contender
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
 from qverdict.models.kernel.svc import QuantumSVC
@@ -64,6 +65,7 @@ CLASSIFIERS = (
     Contender("poly-svm", SVC(kernel="poly", coef0=1.0, max_iter=_SVM_STEPS, break_ties=True)),
     Contender("rbf-svm", SVC(max_iter=_SVM_STEPS, break_ties=True)),
     Contender("gaussian-process", LengthScaleGPClassifier()),
+    Contender("splines", SplineClassifier()),
     Contender("knn", KNeighborsClassifier(weights="distance")),
     Contender("forest", ExtraTreesClassifier()),
     Contender("boosting", BoostedTrees(**_BOOSTING)),
@@ -81,6 +83,7 @@ REGRESSORS = (
     Contender("ridge", Ridge()),
     Contender("rbf-svr", SVR(max_iter=_SVM_STEPS)),
     Contender("gaussian-process", LengthScaleGPRegressor()),
+    Contender("splines", SplineRegressor()),
     Contender("knn", KNeighborsRegressor(weights="distance")),
     Contender("forest", ExtraTreesRegressor()),
     Contender("boosting", HistGradientBoostingRegressor(**_BOOSTING)),

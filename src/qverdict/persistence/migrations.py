@@ -31,6 +31,8 @@ def migrated(name: str, state: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     state = {**added, **state} if fitted in state else dict(state)
     if name == "least-squares-qsvm" and fitted in state:
         state.setdefault("two_valued_", np.zeros(state["ranges_"].shape[1], bool))
+    if name == "scaler" and "scale_" in state:
+        state.setdefault("periods_", np.zeros_like(state["scale_"]))
     if name == "pairwise-calibration":
         return "softmax-calibration", {
             "slope" if key == "slopes" else key: value for key, value in state.items()

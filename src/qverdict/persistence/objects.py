@@ -27,6 +27,7 @@ _DECLARING = (
     "preprocessing.feature_weights",
     "estimators.adapted",
     "estimators.given",
+    "estimators.ensemble",
     "models.kernel.svc",
     "models.kernel.svr",
     "persistence.tree_ensemble",

@@ -34,7 +34,7 @@ class FeatureWeights(TransformerMixin, BaseEstimator):
 
 def hyperparameters(X: np.ndarray, y: np.ndarray, classes: bool) -> Hyperparameters:
     """Fit a Gaussian process to a sample of the rows. Classes are regressed on as indicators."""
-    y = np.unique(y, return_inverse=True)[1] if classes else y
+    y = np.unique(np.ravel(y), return_inverse=True)[1] if classes else np.ravel(y)
     rows = stratified_sample(
         y if classes else quantile_strata(y), _ROWS, np.random.default_rng(0), 8
     )

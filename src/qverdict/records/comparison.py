@@ -160,6 +160,6 @@ class ComparisonSummary(JudgedSummary):
     """The device time of the saved quantum model."""
     diagnostics: ModelDiagnosis | None = None
     saved: dict[str, str] = field(default_factory=dict)
-    """For each side, its model's file."""
+    """The file of each side's best single model, and of an ensemble that it mostly sent."""
     finals: dict[str, str] = field(default_factory=dict)
     """The keys of each side's `FinalModel`, and of the "diagnosis"."""

@@ -117,6 +117,8 @@ class WildValue:
     row: int
     """The position in the table or series, counted from 0."""
     value: float
+    label: str = ""
+    """The row's label in the index. Empty for a file, whose own row numbers are not kept."""
 
 
 @dataclass(frozen=True)
@@ -193,6 +195,10 @@ class Findings:
     guesser: str | None = None
     """The classical side's most selected model, if that model only guesses."""
     wild: list[WildValue] = field(default_factory=list)
+    ensembles: dict[str, dict[str, float]] = field(default_factory=dict)
+    """For each side that sent an ensemble: its members' mean weights on those splits."""
+    in_ensembles: dict[str, int] = field(default_factory=dict)
+    """For each of those members, the number of splits on which it was sent in an ensemble."""
 
     @property
     def picked(self) -> dict[str, list[str]]:

@@ -33,7 +33,7 @@ class Safeguard:
     """The whole of which `count` is a part."""
     text: str = ""
     rows: list[str] = field(default_factory=list)
-    """For the first few wild cells, each one's label in the index. `names` has its column."""
+    """For the first few wild cells, each one's label in the index, which is empty for a file."""
     values: list[float] = field(default_factory=list)
 
 

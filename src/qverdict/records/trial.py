@@ -1,5 +1,7 @@
 """What one model leaves behind on one split."""
 
+import base64
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -15,6 +17,8 @@ features with those gates."""
 
 AS_GIVEN = "as given"
 """The `scaling` of a candidate that got the user's own table, with all its columns and dtypes."""
+TYPED = "typed"
+"""The table's features alone, as float and category columns."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,9 @@ class Candidate:
     """The setting was scored on all the training rows, after a search on a sample of them."""
     position: int | None = None
     """The setting's place in its grid. A stored object, such as a circuit, is only text."""
+    pipeline_input: str | None = None
+    """If the scaling is that of a pipeline's last step: `AS_GIVEN` or `TYPED`, for the table that
+    its first step got."""
 
     @property
     def merit(self) -> float:
@@ -51,6 +58,41 @@ class Reduction:
 
 
 @dataclass(frozen=True)
+class Votes:
+    """What a model would add to an ensemble: its values, or its calibrated probabilities.
+
+    Each field is an array, as a .npy file in Base64. Probabilities are kept as logarithms in half
+    precision, since a table of many classes has very many.
+    """
+
+    rows: str
+    """Some training rows, as positions among the split's training rows."""
+    inner: str
+    """The votes for `rows`, each from an inner fit that did not see its row."""
+    test: str
+
+    @classmethod
+    def of(cls, rows: np.ndarray, inner: np.ndarray, test: np.ndarray) -> "Votes":
+        """Pack values of shape (n_rows,), or log-probabilities of shape (n_rows, n_classes)."""
+        votes = (each.clip(-700).astype("f2") if each.ndim == 2 else each for each in (inner, test))
+        return cls(*map(_packed, (rows.astype("u4"), *votes)))
+
+    def arrays(self) -> list[np.ndarray]:
+        """Return the rows, and the values or probabilities for them and for the test rows."""
+        found = map(_unpacked, (self.rows, self.inner, self.test))
+        return [np.exp(each, dtype=float) if each.ndim == 2 else each for each in found]
+
+
+def _packed(array: np.ndarray) -> str:
+    np.save(file := io.BytesIO(), array, allow_pickle=False)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+def _unpacked(text: str) -> np.ndarray:
+    return np.load(io.BytesIO(base64.b64decode(text)), allow_pickle=False)
+
+
+@dataclass(frozen=True)
 class Outcome:
     """A trial's result. Predictions are kept, so that no report needs a refit."""
 
@@ -64,11 +106,11 @@ class Outcome:
     search: list[Candidate]
     """Every setting tried."""
     seconds: float
-    notes: list[str]
-    backend: str | None
-    cost: Cost
+    notes: list[str] = field(default_factory=list)
+    backend: str | None = None
+    cost: Cost = field(default_factory=Cost)
     """The cost of the chosen setting's fit and predictions."""
-    losses: list[float]
+    losses: list[float] = field(default_factory=list)
     """The chosen setting's training curve, on the first split."""
     scores: list[float] | None = None
     """For two classes, decision values that rise with the second."""
@@ -80,10 +122,16 @@ class Outcome:
     """Whether the circuits that the chosen setting ran entangle their qubits. None if none ran."""
     family: str | None = None
     """The side that the model showed while it was watched, on its first split."""
+    votes: Votes | None = field(default=None, repr=False)
 
     @property
     def chosen(self) -> Candidate:
         return best(self.search)
+
+    @property
+    def members(self) -> dict[str, float]:
+        """For an ensemble's outcome, the weight of each member, by name."""
+        return self.chosen.params["weights"]
 
     @property
     def answers(self) -> Predictions:
@@ -91,6 +139,10 @@ class Outcome:
             None if part is None else np.array(part) for part in (self.scores, self.probabilities)
         )
         return Predictions(np.array(self.predictions), *rest)
+
+
+def ensemble_name(side: str) -> str:
+    return f"{side}-ensemble"
 
 
 def first_pass(outcomes: Sequence[Outcome]) -> list[Outcome]:

@@ -19,7 +19,7 @@ from qverdict.records.comparison import ComparisonSummary
 from qverdict.records.forecast import ForecastSummary, StoredSeries
 from qverdict.records.stored import read_summary
 from qverdict.records.summary import Summary, as_document, parse
-from qverdict.records.trial import Outcome
+from qverdict.records.trial import Outcome, ensemble_name
 from qverdict.report import exports
 from qverdict.report.pages import build_page
 from qverdict.report.parts import Page, Table
@@ -214,9 +214,13 @@ class Comparison(_Judged):
         with self._checked():
             return [parse(Outcome, self._store.records[k]) for k in self.summary.trials[model]]
 
-    def best(self, side: str, trusted: Collection[str] = ()) -> "TablePredictor":
+    def best(
+        self, side: str, trusted: Collection[str] = (), *, ensemble: bool = True
+    ) -> "TablePredictor":
         """Return the best "quantum" or "classical" model, with `predict` and `predict_proba`.
 
+        That is the side's ensemble if the side sent one on most splits, and otherwise, or with
+        ``ensemble=False``, its best single model.
         The model was fitted to all rows except a fixed test set. `trusted` is as for `load`.
         A model that no file can hold, such as a PyTorch network, is fitted again by this call.
         """
@@ -224,6 +228,8 @@ class Comparison(_Judged):
         from qverdict.report.wording.remarks import sentence_of
 
         check_choice("side", side, ("quantum", "classical"))
+        if ensemble and ensemble_name(side) in {*self.summary.saved, *self.refits}:
+            side = ensemble_name(side)
         if side in self.refits:
             with suppress(Exception):  # The fit itself was at fault, and its remark says why.
                 return self.refits[side]()

@@ -126,7 +126,6 @@ def path_predictions(
     fold: Fold,
     penalties: Sequence[float],
     epsilon: float | None = None,
-    scored: bool = False,
     max_iter: int | None = None,
 ) -> list[Predictions]:
     """Return the predictions for the fold's test rows at each value of C in `penalties`.
@@ -146,4 +145,4 @@ def path_predictions(
     held_out_margins(gram, *rows, *reals, ascending, float(epsilon or 0), steps, margins)
     if epsilon is not None:
         return [Predictions(at_C[:, 0]) for at_C in margins[places]]
-    return [pairwise_predictions(at_C, classes, scored) for at_C in margins[places]]
+    return [pairwise_predictions(at_C, classes) for at_C in margins[places]]

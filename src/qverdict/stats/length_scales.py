@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 
 from qverdict.stats.kernels import decayed, squared_distances
 
 _STEPS = 30
 # The logarithm of each inverse length scale is normal around their mean, with this deviation.
 _PRIOR_STD = 1.5
+_MOSTLY_NOISE = 1.0
+_SHORTER = (2.5, 6.0)
+"""From long length scales, quick oscillations look like noise, and the descent stops there. A fit
+that found mostly noise is therefore started again, from length scales so many times shorter."""
 _MIN_NOISE_FOR_FLOAT32 = 5e-3
 _BLOCK_SIZE = 64
 
@@ -29,16 +33,23 @@ def fit_length_scales(X: np.ndarray, targets: np.ndarray) -> Hyperparameters:
     """
     d = X.shape[1]
     usual = -np.log(2 * max(X.var(axis=0).sum(), 1e-12)) / 2
-    found = minimize(
-        negative_log_likelihood,
-        np.append(np.full(d, usual), np.log(0.1)),
-        args=(X, targets, True),
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[*[(usual - 7, usual + 5)] * d, (np.log(1e-6), np.log(100))],
-        options={"maxiter": _STEPS, "maxfun": _STEPS + 10, "ftol": 3e-4},
-    ).x
-    return Hyperparameters(np.exp(found[:-1]), float(np.exp(found[-1])))
+
+    def descent(start: float) -> OptimizeResult:
+        return minimize(
+            negative_log_likelihood,
+            np.append(np.full(d, start), np.log(0.1)),
+            args=(X, targets, True),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[*[(usual - 7, usual + 5)] * d, (np.log(1e-6), np.log(100))],
+            options={"maxiter": _STEPS, "maxfun": _STEPS + 10, "ftol": 3e-4},
+        )
+
+    found = descent(usual)
+    for factor in _SHORTER:
+        if found.x[-1] > np.log(_MOSTLY_NOISE):
+            found = min(found, descent(usual + np.log(factor)), key=lambda each: each.fun)
+    return Hyperparameters(np.exp(found.x[:-1]), float(np.exp(found.x[-1])))
 
 
 def negative_log_likelihood(

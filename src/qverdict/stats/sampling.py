@@ -24,6 +24,11 @@ def stratified_sample(
     return np.sort(np.concatenate([order[codes[order] == c][:n] for c, n in enumerate(quotas)]))
 
 
+def evenly_spaced(n_rows: int, size: int) -> np.ndarray:
+    """Return the indices of up to `size` rows, at equal steps from the first to the last."""
+    return np.linspace(0, n_rows - 1, min(n_rows, size)).astype(int)
+
+
 def stratified_folds(codes: np.ndarray, n_folds: int, rng: np.random.Generator) -> list[Fold]:
     """Return shuffled, stratified folds. A class may have fewer rows than `n_folds`."""
     order = rng.permutation(len(codes))

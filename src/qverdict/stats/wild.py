@@ -3,7 +3,7 @@
 import numpy as np
 
 _LARGEST_SHARE = 0.01
-"""More cells than this share of a column are a population of their own, and not slips."""
+"""Over three cells, and over this share of a column, are a population of their own."""
 _TAIL_CELLS = 15
 _LEAST_RATIO = 3.0
 _TAIL_LENGTHS = 5.0
@@ -28,7 +28,7 @@ def tamed(X: np.ndarray) -> np.ndarray:
 
 def _tamed(column: np.ndarray) -> np.ndarray:
     known = column[np.isfinite(column)]
-    most = max(1, int(_LARGEST_SHARE * len(known)))
+    most = max(int(np.clip(len(known) // 40, 1, 3)), int(_LARGEST_SHARE * len(known)))
     if len(known) < most + _TAIL_CELLS + 1:
         return column
     median = np.median(known)
@@ -43,4 +43,6 @@ def _tamed(column: np.ndarray) -> np.ndarray:
         return column
     others = known[distances <= ranked[jumps[-1] + 1]]
     low, high = median + _JUST_BEYOND * (np.array([others.min(), others.max()]) - median)
+    if not (others % 1).any():  # a column of whole numbers stays one
+        low, high = np.floor(low), np.ceil(high)
     return column.clip(low, high)

@@ -16,9 +16,10 @@ from sklearn import model_selection
 from qverdict.backends import Backend, resolve
 from qverdict.backends.protocol import Limits
 from qverdict.comparison.inputs import as_dataset
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import Problem, make_problem
+from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.trial import Trial
 from qverdict.datasets import Dataset
@@ -29,6 +30,7 @@ from qverdict.execution.keys import content_key
 from qverdict.models.registry import BY_TASK
 from qverdict.preprocessing.steps import ModularRandomiser
 from qverdict.records.study import Factors
+from qverdict.resampling import is_own_split
 from qverdict.study.drift import Drift
 from qverdict.study.models import study_contenders
 from qverdict.study.spec import Data, Splits, Study
@@ -66,7 +68,7 @@ class Design:
         found = {}
         for k, data in enumerate(self.study.data, start=1):
             with at_key(f"data[{k}]", _DATA_ADVICE if isinstance(data.source, str) else ""):
-                own_split = (data.cv or self.study.protocol.cv) is not None
+                own_split = is_own_split(data.cv or self.study.protocol.cv)
                 found[data.label] = make_problem(
                     self._load(data), own_split=own_split, **data.problem_options
                 )

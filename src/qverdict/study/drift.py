@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import Problem, make_problem
+from qverdict.comparison.problem import Problem
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.datasets import Dataset
 from qverdict.errors import InputError

@@ -109,7 +109,7 @@ class Model(_Keys):
     grid: dict[str, NonEmpty[Any]] | None = None
     params: dict[str, Any] = {}
     tune: bool = True
-    scalings: NonEmpty[Literal["standard", "log", "none"]] | None = None
+    scalings: NonEmpty[Literal["standard", "log", "unit", "periodic", "none"]] | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -1,8 +1,8 @@
 """Run proposals on the inner folds, and score their predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,14 @@ from qverdict.metrics import Predictions
 from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.stats.sampling import Fold
 from qverdict.tuning.proposals import Answers, Proposal, TuningSet
+
+
+class FoldTable(NamedTuple):
+    """One fold's own rows, after steps that were fitted to its training rows."""
+
+    X: np.ndarray
+    y: np.ndarray
+    fold: Fold
 
 
 @dataclass(frozen=True)
@@ -28,7 +36,9 @@ class Evaluator:
     spread: float = 1.0
     per_feature: bool = False
     """Each column is multiplied by a weight, which is fitted on each fold's training rows."""
-    _weighted: dict[int, TuningSet] = field(default_factory=dict, init=False)
+    prepare: Callable[[Fold], FoldTable] | None = None
+    """Gives each fold a table of its own. Otherwise all folds share `data`."""
+    _of_fold: dict[int, tuple[TuningSet, Fold]] = field(default_factory=dict, init=False)
 
     @property
     def tested(self) -> np.ndarray:
@@ -37,12 +47,20 @@ class Evaluator:
 
     def run(self, proposal: Proposal, k: int) -> Any:
         """Run a proposal on fold `k`."""
-        data, fold = self.data, self.folds[k]
-        if self.per_feature and k not in self._weighted:
+        if k not in self._of_fold:
+            self._of_fold[k] = self._inputs(self.folds[k])
+        return proposal.run(*self._of_fold[k])
+
+    def _inputs(self, fold: Fold) -> tuple[TuningSet, Fold]:
+        data = self.data
+        if self.prepare:
+            X, y, fold = self.prepare(fold)
+            data = replace(data, X=X, y=y)
+        if self.per_feature:
             weights = FeatureWeights(data.scorer.n_classes > 0)
             weights.fit(data.X[fold.train], data.y[fold.train])
-            self._weighted[k] = replace(data, X=weights.transform(data.X))
-        return proposal.run(self._weighted.get(k, data), fold)
+            data = replace(data, X=weights.transform(data.X))
+        return data, fold
 
     def answers(self, proposal: Proposal, runs: Sequence[Any]) -> Answers:
         """Yield each setting's predictions, in the target's units or with every class."""
@@ -68,19 +86,13 @@ class Evaluator:
         return scorer.metric.sign * scorer(self.truth[rows], pooled, weights)
 
     def standard_error(self, score: float, n_folds: int) -> float:
-        """Return the largest standard error that an accuracy on the first folds could have.
-
-        For a metric in the target's units, it is that share of `score`.
-        """
+        """Return the largest standard error that a score on the first folds could have."""
         n_rows = sum(len(fold.test) for fold in self.folds[:n_folds])
-        scale = abs(score) if self.data.scorer.metric.in_target_units else 1.0
-        return scale / (2 * np.sqrt(n_rows)) or 1.0
+        return self.data.scorer.largest_error(score, n_rows)
 
     def _completed(self, found: Predictions, fold: Fold) -> Predictions:
         scorer = self.data.scorer
         if not scorer.n_classes:
             return Predictions(found.labels * self.spread + self.centre)
         found = replace(found, labels=found.labels.astype(self.truth.dtype))
-        if scorer.response == "labels":
-            return found
         return for_all_classes(found, np.unique(self.truth[fold.train]), scorer.n_classes)

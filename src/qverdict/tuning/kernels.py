@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,7 @@ class KernelFamily(ABC):
     def candidates(self, brief: bool) -> Iterable[Params]:
         """Yield the kernels worth trying, likeliest first.
 
-        `brief` asks for a few, for the columns as given after the scaled ones had a full sweep.
+        `brief` asks for a few, for other inputs after the standardised ones had a full sweep.
         """
 
     @abstractmethod
@@ -74,10 +74,15 @@ class KernelSearch(Search):
     def refine(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params], most: int
     ) -> Iterable[Proposal]:
-        # The leaders' widths mean nothing on unscaled columns. A kernel goes on until it has
-        # clearly lost, since a fold costs little beside the matrix.
-        kernels = _distinct_kernels(leaders)[:most] if data.scaling else None
+        # A kernel goes on until it has clearly lost, since a fold costs little beside the matrix.
+        kernels = _distinct_kernels(leaders)[:most]
         return self._paths(estimator, data, kernels, self.penalties, CLEARLY_BEHIND)
+
+    def start_afresh(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
+    ) -> Iterable[Proposal]:
+        # The leaders' widths mean nothing on such inputs.
+        return self._paths(estimator, data, None, self.penalties, CLEARLY_BEHIND)
 
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
@@ -106,10 +111,14 @@ class KernelSearch(Search):
         def gram(params: Params, inputs: TuningSet) -> np.ndarray:
             return in_single_precision(family_on(inputs).gram(params))
 
-        weights = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
-        if data.scorer.n_classes:
-            weights = weights * compute_sample_weight(estimator.class_weight, data.y)
-        shared: dict[str, Any] = {"penalties": penalties, "weights": weights}
+        @cache
+        def weights_on(inputs: TuningSet) -> np.ndarray:
+            given = np.ones(len(inputs.y)) if inputs.sample_weight is None else inputs.sample_weight
+            if not inputs.scorer.n_classes:
+                return given
+            return given * compute_sample_weight(estimator.class_weight, inputs.y)
+
+        shared: dict[str, Any] = {"penalties": penalties, "weights_on": weights_on}
         for params in kernels or family_on(data).candidates(brief=patience != NEVER):
             gram_on = lru_cache(maxsize=1)(partial(gram, params))
             yield KernelPath(estimator, params, patience, gram_on=gram_on, **shared)
@@ -121,14 +130,14 @@ class KernelPath(Proposal):
 
     gram_on: Callable[[TuningSet], np.ndarray]
     penalties: tuple[float, ...]
-    weights: np.ndarray
+    weights_on: Callable[[TuningSet], np.ndarray]
     """Each row's weight, with that of its class."""
 
     def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
-        problem = self.gram_on(data), data.y, self.weights, fold, self.penalties
+        problem = self.gram_on(data), data.y, self.weights_on(data), fold, self.penalties
         if not data.scorer.n_classes:
             return path_predictions(*problem, self.estimator.epsilon)
-        return path_predictions(*problem, None, data.scorer.response != "labels", _CLASS_STEPS)
+        return path_predictions(*problem, None, _CLASS_STEPS)
 
     def answers(self, runs: Sequence[Any]) -> Answers:
         for C, found in zip(self.penalties, zip(*runs, strict=True), strict=True):

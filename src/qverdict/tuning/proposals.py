@@ -41,6 +41,11 @@ class TuningSet:
     given: Given | None = None
     """The form of the user's target, for a model that may depend on it."""
 
+    @property
+    def may_be_angles(self) -> bool:
+        """The columns are the user's own, or phases, so a circuit should see them unchanged too."""
+        return self.scaling in (None, "periodic")
+
     def fit(self, model: Any, rows: np.ndarray) -> Any:
         """Fit `model`, or the form of it that suits so many rows, and return it."""
         model = sized_for(model, len(rows), self.scorer.n_classes)
@@ -83,7 +88,7 @@ class Proposal:
         usual = {name: model.get_params()[name] for name in self.shortcuts}
         model = data.fit(model.set_params(**self.shortcuts), fold.train)
         unwrapped(model).set_params(**usual)
-        return respond(model, take_rows(data.X, fold.test), data.scorer.response)
+        return respond(model, take_rows(data.X, fold.test), data.scorer.fullest_response)
 
     def answers(self, runs: Sequence[Any]) -> Answers:
         """From what `run` returned for the first folds, yield each setting with its predictions."""

@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sklearn import dummy, ensemble, linear_model, neighbors, neural_network, svm
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from qverdict.estimators.open_settings import parts_of
 from qverdict.preprocessing.scaling import SCALED, SCALINGS
@@ -20,6 +22,8 @@ from qverdict.tuning.search import Grid, RacingGrid, Search
 from qverdict.tuning.trees import TUNING_TREES, BoostingSearch, ExtraTreesProposal
 
 Scalings = tuple[str | None, ...] | None
+
+_PIPELINE_MODULES = ("sklearn.pipeline", "imblearn.pipeline")
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Recipe:
     """The parameters that turn off the estimator's own scaling, when the tuner has done it."""
     budget: int | None = None
     """The number of fits on an inner fold after which no further setting is started."""
+    last_step: "Recipe | None" = None
+    """For a pipeline, the recipe that its last step would have on its own."""
 
 
 class Tunable:
@@ -48,9 +54,19 @@ def recipe_of(estimator: Any) -> Recipe:
     if isinstance(estimator, Tunable):
         return estimator.tuning_recipe()
     if any(isinstance(part, Pipeline) for part in parts_of(estimator).values()):
-        return Recipe(scalings=None)
+        return Recipe(scalings=None, last_step=_of_last_step(estimator))
     # A subclass may mean something else by the same parameters, so it gets no search.
     return _RECIPES.get(type(estimator), lambda _: Recipe(as_given=True))(estimator)
+
+
+def _of_last_step(model: Any) -> Recipe | None:
+    # A subclass may do more than call its steps, and a precomputed kernel is no table to scale.
+    if not (isinstance(model, Pipeline) and type(model).__module__ in _PIPELINE_MODULES):
+        return None
+    if not isinstance(last := model[-1], BaseEstimator) or get_tags(last).input_tags.pairwise:
+        return None
+    recipe = recipe_of(last)
+    return None if recipe.scalings is None else recipe
 
 
 def boosting_recipe(model: Any) -> Recipe:
@@ -99,7 +115,7 @@ def _svm(model: Any) -> Recipe:
 
 def _neighbours(model: Any) -> Recipe:
     values = _open(model, n_neighbors=(9, 3, 27, 1), p=(2, 1))
-    return Recipe(RacingGrid(values, suits=_has_enough_neighbours), SCALED)
+    return Recipe(RacingGrid(values, suits=_has_enough_neighbours))
 
 
 def _has_enough_neighbours(params: Params, data: TuningSet) -> bool:

@@ -38,6 +38,12 @@ class Search(ABC):
         """Propose settings for other inputs, such as logarithms: up to `most` of the leaders."""
         return self.explore(estimator, data)
 
+    def start_afresh(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
+    ) -> Iterable[Proposal]:
+        """Propose a few settings for inputs that are unlike those so far, such as unscaled ones."""
+        return self.refine(estimator, data, leaders, 2)
+
     @abstractmethod
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
@@ -103,10 +109,12 @@ class RacingGrid(Grid):
     proposal: type[Proposal] = Proposal
     suits: Callable[[Params, TuningSet], bool] | None = None
     """Says whether a setting makes sense for these rows."""
+    on_angles: Mapping[str, Any] = field(default_factory=dict)
+    """Further parameters, for inputs that may be angles in radians."""
 
     def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
         return [
-            self.proposal(estimator, params, BEHIND, self.shortcuts)
+            self._proposed(estimator, params, data)
             for params in self.points
             if self.suits is None or self.suits(params, data)
         ]
@@ -119,4 +127,10 @@ class RacingGrid(Grid):
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
     ) -> Iterable[Proposal]:
-        return [self.proposal(estimator, leaders[0], BEHIND, self.shortcuts)]
+        return [self._proposed(estimator, leaders[0], data)]
+
+    def _proposed(self, estimator: Any, params: Params, data: TuningSet) -> Proposal:
+        if self.on_angles:
+            params = {name: value for name, value in params.items() if name not in self.on_angles}
+            params |= self.on_angles if data.may_be_angles else {}
+        return self.proposal(estimator, params, BEHIND, self.shortcuts)

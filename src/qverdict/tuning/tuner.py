@@ -1,6 +1,7 @@
 """Take a recipe through its scalings and stages, and fit the model that it chose."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,18 +21,22 @@ from qverdict.estimators.fitting import sized_for, take_rows, with_class_weights
 from qverdict.estimators.given import Given
 from qverdict.estimators.labels import needs_labels, with_codes
 from qverdict.estimators.open_settings import fill, parts_of
-from qverdict.metrics import Predictions, Scorer
+from qverdict.metrics import Scorer
 from qverdict.preprocessing.feature_weights import FeatureWeights
-from qverdict.preprocessing.scaling import Scaler
+from qverdict.preprocessing.scaling import Scaler, has_fragile_scale
 from qverdict.preprocessing.table_encoder import TableEncoder
 from qverdict.records.trial import AS_GIVEN, Candidate, best
 from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import Fold
-from qverdict.tuning.evaluator import Evaluator
+from qverdict.tuning.evaluator import Evaluator, FoldTable
 from qverdict.tuning.folds import InnerFolds
 from qverdict.tuning.proposals import Params, Proposal, TuningSet
 from qverdict.tuning.racer import HeldOut, Racer
 from qverdict.tuning.recipes import Recipe
+from qverdict.tuning.scalings import GEOMETRIES, promising_geometries
+
+_LITTLE = 0.25
+"""A model has learnt little if it got less than this share of the way from guessing to perfect."""
 
 
 @dataclass(frozen=True)
@@ -52,13 +57,17 @@ class Tuner:
     sample_weight: np.ndarray | None = None
     given: Given | None = None
     """The form in which the user gave `X` and `y`."""
+    steps: Callable[[Fold, np.ndarray], FoldTable] | None = None
+    """For a pipeline's last step, in place of `X`: the earlier steps' output on each inner fold."""
+    geometries: Sequence[str] | None = None
+    """The `promising_geometries` of these rows, if they are known already."""
 
     def search(self, folds: InnerFolds) -> Racer:
         """Return the finished race. Its best candidate is the setting to fit."""
         self._check_kind()
         racer, search = Racer(self.recipe.budget), self.recipe.search
         with silenced():
-            for scaling in self._scalings():
+            for scaling in self._scalings(folds):
                 ran_as_given = any(c.scaling == AS_GIVEN for c in racer.candidates)
                 if not (scaling is None and ran_as_given and self._unscaled_is_as_given):
                     self._try_scaling(racer, scaling, folds)
@@ -96,22 +105,20 @@ class Tuner:
             return model, caught
         return Pipeline([*steps, ("model", model)]) if steps else model, caught
 
-    def held_out_scores(self, candidate: Candidate, folds: InnerFolds) -> HeldOut:
-        """Fit a setting on the inner folds again, for the scores that a metric of labels lacks."""
-        evaluator = self._on_all_rows(candidate, folds)
-        scorer = replace(self.scorer, metric=replace(self.scorer.metric, response="scores"))
-        evaluator = replace(evaluator, data=replace(evaluator.data, scorer=scorer))
-        proposal = self._proposal(candidate)
-        with silenced():
-            runs = [evaluator.run(proposal, k) for k in range(len(evaluator.folds))]
-        ((_, found),) = evaluator.answers(proposal, runs)
-        return HeldOut(evaluator.tested, Predictions.joined(found))
-
     def calibration(self, held_out: HeldOut) -> Calibration:
         """Fit probabilities to a classifier's out-of-fold scores."""
         rows, n_classes = held_out.rows, self.scorer.n_classes
         weights = None if self.sample_weight is None else self.sample_weight[rows]
         return fit_calibration(self.y[rows], held_out.predictions, n_classes, weights)
+
+    def voting_calibration(self, held_out: HeldOut) -> Calibration:
+        """As `calibration`, but under a balanced metric every class counts as equally common.
+
+        The likeliest class is then the one that the metric would have a model predict.
+        """
+        y = self.y[held_out.rows]
+        weights = self.scorer.row_weights(y)
+        return fit_calibration(y, held_out.predictions, self.scorer.n_classes, weights)
 
     def _proposal(self, candidate: Candidate) -> Proposal:
         return Proposal(self._model, self.recipe.search.params_of(candidate))
@@ -144,10 +151,14 @@ class Tuner:
         search, known, n_finished = self.recipe.search, dict(racer.failures), len(racer.candidates)
         try:
             evaluator = self._evaluator(scaling, folds.sample, folds.of_sample)
-            if leaders := _ranked([c for c in racer.candidates if c.scaling]):
-                proposals = search.refine(self._model, evaluator.data, leaders, 2)
-            else:
+            leaders = _ranked([c for c in racer.candidates if c.scaling])
+            # Where phases are offered, the scores without them were mostly noise.
+            if not leaders or scaling == "periodic":
                 proposals = search.explore(self._model, evaluator.data)
+            elif scaling in ("unit", None):
+                proposals = search.start_afresh(self._model, evaluator.data, leaders)
+            else:
+                proposals = search.refine(self._model, evaluator.data, leaders, 2)
             racer.race(evaluator, proposals, search.finalists)
         except (ValueError, ArithmeticError) as error:
             racer.failures.setdefault(f"scaling={scaling!r}", error)
@@ -160,64 +171,99 @@ class Tuner:
     def _try_feature_weights(self, racer: Racer, folds: InnerFolds) -> None:
         """Offer the best kernels a width for each feature, on the best scaling."""
         search, scaled = self.recipe.search, [c for c in racer.candidates if c.scaling]
-        if search.per_feature and scaled and self._numbers.shape[1] > 1:
-            evaluator = self._evaluator(best(scaled).scaling, folds.sample, folds.of_sample)
+        if not (search.per_feature and scaled):
+            return
+        evaluator = self._evaluator(best(scaled).scaling, folds.sample, folds.of_sample)
+        if evaluator.data.X.shape[1] > 1:
             proposals = search.refine(self._model, evaluator.data, _ranked(scaled), 3)
             racer.race(replace(evaluator, per_feature=True), proposals, finalists=2)
 
     def _confirm(self, racer: Racer, folds: InnerFolds) -> None:
-        """Score the sample's best settings on all rows, where another may be the best."""
-        search, top = self.recipe.search, best(racer.candidates)
-        inputs = top.scaling, top.per_feature
-        leaders = _ranked([c for c in racer.candidates if (c.scaling, c.per_feature) == inputs])
-        evaluator = self._on_all_rows(top, folds)
-        racer.start_confirming()
-        proposals = search.confirm(self._model, evaluator.data, leaders)
-        racer.race(evaluator, proposals, 2 if top.per_feature else search.finalists)
+        """Score the sample's best settings on all rows, where another may be the best.
 
-    def _on_all_rows(self, candidate: Candidate, folds: InnerFolds) -> Evaluator:
-        evaluator = self._evaluator(candidate.scaling, np.arange(len(self.y)), folds.of_all)
-        return replace(evaluator, per_feature=candidate.per_feature)
+        If a kernel learnt little from the sample, the target may be too fine for so few rows, and
+        the choice of scaling was chance. The best settings under every scaling then go on.
+        """
+        search, top = self.recipe.search, best(racer.candidates)
+        by_inputs = defaultdict(list)
+        for candidate in racer.candidates:
+            by_inputs[candidate.scaling, candidate.per_feature].append(candidate)
+        metric = self.scorer.metric
+        guessing = metric.sign * self.scorer.chance(self.y[folds.sample])
+        perfect = max(metric.sign * bound for bound in metric.bounds)
+        unsure = search.per_feature and top.score - guessing < _LITTLE * (perfect - guessing)
+        racer.start_confirming()
+        for scaling, per_feature in list(by_inputs) if unsure else [(top.scaling, top.per_feature)]:
+            evaluator = self._evaluator(scaling, np.arange(len(self.y)), folds.of_all)
+            leaders = _ranked(by_inputs[scaling, per_feature])
+            proposals = search.confirm(self._model, evaluator.data, leaders)
+            evaluator = replace(evaluator, per_feature=per_feature)
+            racer.race(evaluator, proposals, 2 if per_feature else search.finalists)
 
     def _evaluator(self, scaling: str | None, rows: np.ndarray, folds: Sequence[Fold]) -> Evaluator:
-        X, y, weights = self.X, self.y[rows], self.sample_weight
-        if scaling == AS_GIVEN and self.given:
-            X = self.given.table.transform(X)
-        elif self.recipe.scalings is not None:
-            X = self._scaler(scaling).fit(self._numbers, sample_weight=weights)
-            X = X.transform(self._numbers)
+        truth, weights, prepare = self.y[rows], self.sample_weight, None
+        weights = None if weights is None else weights[rows]
         centre, spread = (self.y.mean(), self.y.std() or 1.0) if self._centres_target else (0, 1)
-        data = TuningSet(
-            take_rows(X, rows),
-            (y - centre) / spread if self._centres_target else y,
-            self.scorer,
-            scaling,
-            self.seed,
-            None if weights is None else weights[rows],
-            min(len(fold.train) for fold in folds),
-            self._own_labels,
-        )
-        return Evaluator(data, rows, folds, y, centre, spread)
 
-    def _scalings(self) -> list[str | None]:
+        def centred(y: np.ndarray) -> np.ndarray:
+            return (y - centre) / spread if self._centres_target else y
+
+        def of_fold(fold: Fold) -> FoldTable:
+            X, y, own = self.steps(fold, rows) if self.steps else (self._numbers[rows], truth, fold)
+            seen = None if weights is None else weights[fold.train]
+            scaler = self._scaler(scaling).fit(X[own.train], y[own.train], sample_weight=seen)
+            return FoldTable(scaler.transform(X), centred(y), own)
+
+        y = centred(truth)
+        if scaling == AS_GIVEN and self.given:
+            X = take_rows(self.given.table.transform(self.X), rows)
+        elif self.recipe.scalings is None:
+            X = take_rows(self.X, rows)
+        elif self.steps:
+            prepare, (X, y, _) = of_fold, of_fold(folds[0])
+        else:
+            # The folds share one scaling, and so each kernel matrix, unless that flatters it.
+            numbers = self._numbers[rows]
+            scaler = self._scaler(scaling).fit(self._numbers, self.y, self.sample_weight)
+            X = scaler.transform(numbers)
+            if scaling and any(has_fragile_scale(numbers, fold.train) for fold in folds):
+                prepare = of_fold
+        fewest_rows = min(len(fold.train) for fold in folds)
+        data = TuningSet(
+            X, y, self.scorer, scaling, self.seed, weights, fewest_rows, self._own_labels
+        )
+        return Evaluator(data, rows, folds, truth, centre, spread, prepare=prepare)
+
+    def _scalings(self, folds: InnerFolds) -> list[str | None]:
         """Return the inputs to try. The user's own table comes before the unscaled one."""
-        scalings, recipe = self._recipe_scalings(), self.recipe
+        scalings, recipe = self._recipe_scalings(folds), self.recipe
         wanted = recipe.scalings is None or (recipe.as_given and self.components is None)
         if self.given is None or not wanted or None not in scalings:
             return scalings
         return [*(scaling for scaling in scalings if scaling), AS_GIVEN, None]
 
-    def _recipe_scalings(self) -> list[str | None]:
-        """Return the recipe's scalings, without the logarithm if no column is skewed."""
+    def _recipe_scalings(self, folds: InnerFolds) -> list[str | None]:
+        """Return those of the recipe's scalings that are worth trying on these rows."""
         if (scalings := self.recipe.scalings) is None:
             for name, column in self.X.select_dtypes(float).items():
                 what = f"Column {name!r}, which it takes as is,"
                 check_magnitude(column.dropna().to_numpy(), what)
             return [None]
-        if "log" in scalings and len(scalings) > 1:
-            logarithm = Scaler("log").fit(self._numbers, sample_weight=self.sample_weight)
-            return [s for s in scalings if s != "log" or logarithm.logged_.any()]
-        return list(scalings)
+        if len(scalings) == 1:
+            return list(scalings)
+        X, y, weights = self._table_to_probe(folds)
+        skipped = set(GEOMETRIES).intersection(scalings)
+        if skipped:
+            known = self.geometries
+            skipped -= set(promising_geometries(X, y) if known is None else known)
+        if "log" in scalings and not Scaler("log").fit(X, sample_weight=weights).logged_.any():
+            skipped.add("log")
+        return [scaling for scaling in scalings if scaling not in skipped] or [scalings[0]]
+
+    def _table_to_probe(self, folds: InnerFolds) -> tuple[np.ndarray, np.ndarray, Any]:
+        if self.steps:
+            return *self.steps(folds.of_sample[0], folds.sample)[:2], None
+        return self._numbers, self.y, self.sample_weight
 
     @cached_property
     def _model(self) -> Any:

@@ -124,7 +124,7 @@ def test_a_stalled_solver_stops_and_says_so(rng):
     [
         {"C": 0},
         {"C": "best"},
-        {"scaling": "unit"},
+        {"scaling": "robust"},
         {"max_qubits": 0},
         {"bandwidth": "wide"},
         {"max_iter": 0},

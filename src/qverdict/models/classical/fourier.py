@@ -9,11 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from sklearn.base import BaseEstimator
-from sklearn.svm import SVC, SVR
 
-from qverdict.limits import EXACT_KERNEL_ROWS
-from qverdict.models.contender import Contender
-from qverdict.solvers.svm import iteration_limit
 from qverdict.tuning.kernels import KernelFamily, KernelSearch
 from qverdict.tuning.proposals import Params
 
@@ -53,10 +49,12 @@ class _FourierKernels(KernelFamily):
         return kernel(self.data.X, self.data.X)
 
 
-def fourier_surrogate(angles: np.ndarray, regression: bool) -> tuple[Contender, np.ndarray]:
-    """Return the surrogate, and the distinct columns of `angles`, which it takes as its table."""
+def fourier_kernel(angles: np.ndarray) -> tuple[FourierKernel, np.ndarray]:
+    """Return the kernel for these gates, and the distinct columns of `angles`, which it takes."""
     distinct, counts = np.unique(angles, axis=1, return_counts=True)
-    kernel, steps = FourierKernel(tuple(counts.tolist())), iteration_limit(EXACT_KERNEL_ROWS)
-    svm = (SVR if regression else SVC)(kernel=kernel, max_iter=steps)
-    search = KernelSearch(_FourierKernels)
-    return Contender("Fourier surrogate", svm, "control", search, (None,)), distinct
+    return FourierKernel(tuple(counts.tolist())), distinct
+
+
+def fourier_search() -> KernelSearch:
+    """Return the search for an SVM with a `FourierKernel`."""
+    return KernelSearch(_FourierKernels)

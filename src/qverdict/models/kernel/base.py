@@ -130,13 +130,17 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         )
 
     def fit_scaler(
-        self, X: np.ndarray, weights: np.ndarray | None, feature_weights: np.ndarray | None = None
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        weights: np.ndarray | None,
+        feature_weights: np.ndarray | None = None,
     ) -> Scaler:
         """Fit the scaler that turns the rows into the inputs of the resolved feature map."""
         n_inputs, bounds = self._encoder.n_inputs(X.shape[1]), bounds_of(self.feature_map)
         whole, local = resolve(self.backend).limits
         advice = _NOT_CUT if self._kind.reading == "overlaps" and n_inputs == whole != local else ""
-        return fit_scaler(X, weights, self.scaling, n_inputs, bounds, advice, feature_weights)
+        return fit_scaler(X, y, weights, self.scaling, n_inputs, bounds, advice, feature_weights)
 
     def _fit(
         self,
@@ -162,9 +166,9 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         if model.tuning_recipe().prescaled:
             model.scaling = chosen.scaling
         if chosen.per_feature:
-            scaled = Scaler(chosen.scaling).fit(data.X, sample_weight=data.sample_weights)
+            scaled = Scaler(chosen.scaling).fit(data.X, data.y, data.sample_weights)
             weights = FeatureWeights(epsilon is None).fit(scaled.transform(data.X), data.y).weights_
-        self.scaler_ = model.fit_scaler(data.X, data.sample_weights, weights)
+        self.scaler_ = model.fit_scaler(data.X, data.y, data.sample_weights, weights)
         self.explained_variance_ = self.scaler_.explained_variance_
         settings = {"feature_map": model.feature_map, **chosen.params}
         self.C_, self.bandwidth_ = settings.pop("C"), settings["bandwidth"]
@@ -179,7 +183,7 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         if not self._is_aligned:
             return 1.0
         raw = data.X
-        data = replace(data, X=self.fit_scaler(raw, data.sample_weights).transform(raw))
+        data = replace(data, X=self.fit_scaler(raw, data.y, data.sample_weights).transform(raw))
         kernel = self.make_kernel()
         if isinstance(self.feature_map, ParametricCircuit) and self.feature_map.weights:
             kernel.bandwidth = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth

@@ -31,8 +31,7 @@ class FidelityKernels(KernelFamily):
     """A factor on the bandwidth for each input, from kernel-target alignment."""
 
     def candidates(self, brief: bool) -> Iterator[Params]:
-        as_given = not (self.data.scaling or self.estimator.scaling)
-        brief = brief and as_given
+        as_given = self.data.may_be_angles and not self.estimator.scaling
         yield from self._sweep({}, as_given, brief)
         if self._may_couple_fully():
             full = self._sweep({"entanglement": "full"}, as_given, brief)
@@ -81,9 +80,8 @@ class FidelityKernels(KernelFamily):
 
     @cached_property
     def _inputs(self) -> np.ndarray:
-        return self.estimator.fit_scaler(self.data.X, self.data.sample_weight).transform(
-            self.data.X
-        )
+        data = self.data
+        return self.estimator.fit_scaler(data.X, data.y, data.sample_weight).transform(data.X)
 
 
 @dataclass(frozen=True)
@@ -101,7 +99,9 @@ class ProjectedKernels(FidelityKernels):
         return {**params, "gamma": 4 * params["gamma"]} if open_gamma else params
 
     def _sharpness(self, brief: bool) -> tuple[float, ...]:
-        return () if brief else BRIEF_SHARPNESS
+        if not brief:
+            return BRIEF_SHARPNESS
+        return () if self.data.may_be_angles else BRIEF_SHARPNESS[:1]
 
     def _sweep(self, fixed: Params, as_given: bool, brief: bool) -> Iterator[Params]:
         for params in super()._sweep(fixed, as_given, brief):

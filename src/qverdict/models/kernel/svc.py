@@ -48,11 +48,12 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         For the projected kernel only.
     C : "auto" or float, default "auto"
         The penalty on margin violations.
-    scaling : {"auto", "standard", "log", None}, default "auto"
-        "log" takes the logarithm of skewed columns before standardising. "auto" tries all three,
-        and a weight for each column; outside a comparison, it is "standard" unless `bandwidth` is
-        "auto" too. Unless it is None, the rows are also kept within the domain of a circuit that
-        has one, such as -1 to 1 for an arccos.
+    scaling : {"auto", "standard", "log", "unit", "periodic", None}, default "auto"
+        Before standardising, "log" takes the logarithm of skewed columns, and "unit" divides each
+        row by its length. "periodic" turns a column in which the target is periodic into an angle.
+        "auto" tries those that suit the rows, and a weight for each column; outside a comparison,
+        it is "standard" unless `bandwidth` is "auto" too. Unless it is None, the rows are also kept
+        within the domain of a circuit that has one, such as -1 to 1 for an arccos.
     max_qubits : "auto" or int, default "auto"
         Features beyond this are reduced by PCA, with a `ReductionWarning`. "auto" is 128 for a
         shallow nearest-neighbour map, such as the default, and otherwise 10; a back end may

@@ -101,9 +101,17 @@ class Assembly(EncodingModel, BaseEstimator):
             return widest_bandwidth(inputs, bounds)
         if parts.encoder is None or parts.encoder.weights:
             return 1.0
-        if self.input_layer or self._chosen_ansatz == "scaled_reuploading":
+        if self._learns_its_scale:
             return 1 / (float(np.sqrt(inputs.var(axis=0).mean())) or 1.0)
         return unit_bandwidth(QuantumKernel(parts.encoder), inputs)
+
+    @property
+    def _learns_its_scale(self) -> bool:
+        """Whether trained weights multiply the features before they become angles."""
+        ansatz = self._chosen_ansatz
+        return bool(self.input_layer) or (
+            isinstance(ansatz, str) and ansatz == "scaled_reuploading"
+        )
 
     @property
     def _is_named(self) -> bool:

@@ -28,7 +28,7 @@ from qverdict.models.kernel.fidelity import checked_bandwidth
 from qverdict.models.variational.assembly import DEPTHS, Assembly, Parts
 from qverdict.models.variational.network import Network, TanhLayer
 from qverdict.models.variational.plateau import BARREN, describe_plateau, gradient_variance
-from qverdict.preprocessing.scaling import SCALED
+from qverdict.preprocessing.scaling import SCALED, SCALINGS
 from qverdict.records.comparison import Drawing
 from qverdict.silence import warn
 from qverdict.stats.sampling import stratified_folds
@@ -87,7 +87,11 @@ class VariationalModel(Tunable, Assembly):
         # A circuit with a limited domain keeps its own scaling, which also bounds new rows.
         if not is_auto(self.scaling) or bounds_of(self.feature_map, self.ansatz):
             return Recipe(search, (None,))
-        return Recipe(search, SCALED, prescaled={"scaling": None})
+        if self._learns_its_scale:
+            return Recipe(search, SCALED, prescaled={"scaling": None})
+        # The columns may be angles already, so the circuit is also tried on them as they are.
+        search = replace(search, on_angles={"bandwidth": 1.0} if is_auto(self.bandwidth) else {})
+        return Recipe(search, SCALINGS, prescaled={"scaling": None})
 
     def check_fits(self, n_features: int) -> None:
         if not self._is_named:
@@ -180,6 +184,7 @@ class VariationalModel(Tunable, Assembly):
         self.input_layer_ = TanhLayer(n_features, n_inputs) if self.input_layer else None
         self.scaler_ = fit_scaler(
             data.X,
+            data.y,
             data.sample_weights,
             self.scaling,
             n_features if self.input_layer else n_inputs,

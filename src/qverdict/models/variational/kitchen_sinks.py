@@ -99,7 +99,9 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, EncodingModel, Tunable, 
         check_positive("bandwidth, unless 'auto',", bandwidth)
         check_positive("C, unless 'auto',", C)
         self.seed_, self.classes_ = draw_seed(self.random_state), data.classes
-        self.scaler_ = fit_scaler(data.X, data.sample_weights, self.scaling, data.X.shape[1])
+        self.scaler_ = fit_scaler(
+            data.X, data.y, data.sample_weights, self.scaling, data.X.shape[1]
+        )
         rows, rng = self.scaler_.transform(data.X), np.random.default_rng(self.seed_)
         spread, size = np.sqrt(rows.var(axis=0).sum()) or 1.0, self.n_episodes * self.n_qubits
         self.maps_ = rng.normal(0, float(bandwidth) / spread, (rows.shape[1], size))

@@ -9,6 +9,7 @@ from qverdict.metrics import METRICS, Metric
 from qverdict.records.comparison import ComparisonSummary, FinalModel, ModelScore
 from qverdict.records.cost import format_duration
 from qverdict.records.summary import parse
+from qverdict.records.trial import ensemble_name
 from qverdict.report.cells import decimals, shown
 from qverdict.report.pages.shared import (
     Records,
@@ -194,8 +195,16 @@ def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
     chance = (
         "A win or a tie also needed a significant lead over guessing. " if summary.findings else ""
     )
+    averaged = ""
+    if any(model.name == ensemble_name(model.family) for model in summary.models):
+        averaged = (
+            ", or by a weighted average of its models. The weights were chosen greedily from inner "
+            "out-of-fold predictions (Caruana and others, 2004), and the average was used only "
+            "where it beat the best single model on rows that had not chosen them"
+        )
     verdict = (
-        "On each split, each side was represented by its model with the best inner score. The "
+        "On each split, each side was represented by its model with the best inner score"
+        f"{averaged}. The "
         f"difference in held-out {metric.title} has a 95% interval from {summary.split.interval}, "
         f"and the sides count as equivalent if it lies within ±{summary.margin:.3g}. {chance}"
         "The result concerns prediction, and claims no computational speed-up."

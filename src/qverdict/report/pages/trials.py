@@ -21,6 +21,8 @@ _STEPS = np.linspace(0, 1, 201)
 _SCALINGS = {
     "standard": "standardised",
     "log": "logarithms",
+    "unit": "rows of unit length",
+    "periodic": "phases",
     None: "unscaled",
     AS_GIVEN: "as given",
     "per feature": "a width for each feature",
@@ -30,6 +32,7 @@ _SCALINGS = {
 def trial_sections(summary: ComparisonSummary, finals: Finals, records: Records) -> list[Section]:
     trials = {n: [parse(Outcome, records[k]) for k in keys] for n, keys in summary.trials.items()}
     return [
+        *_ensembles(summary),
         *_two_classes(summary, trials),
         Section("Held-out predictions", charts=[*_held_out(summary, trials)]),
         Section("Decision boundaries", charts=[*_boundaries(summary, finals)]),
@@ -47,6 +50,22 @@ def most_selected(summary: ComparisonSummary) -> dict[str, ModelScore]:
         for side in ("quantum", "classical")
         if (counts := summary.champions[side])
     }
+
+
+def _ensembles(summary: ComparisonSummary) -> Iterator[Section]:
+    if not (found := summary.findings) or not found.ensembles:
+        return
+    rows = [
+        {"side": side, "member": name, "mean_weight": weight, "splits": found.in_ensembles[name]}
+        for side, weights in found.ensembles.items()
+        for name, weight in weights.items()
+    ]
+    text = (
+        "An ensemble is a weighted average of a side's models. The table gives each member's mean "
+        "weight over the splits on which the side sent its ensemble, and the number of those "
+        "splits that used the member."
+    )
+    yield Section("Ensembles", [text], [Table("ensembles", rows, digits=2)])
 
 
 def _two_classes(summary: ComparisonSummary, trials: Trials) -> Iterator[Section]:
@@ -113,7 +132,12 @@ def _boundaries(summary: ComparisonSummary, finals: Finals) -> Iterator[Chart]:
         else:
             layers = [Image(found.values, axes=found.axes, scale=summary.target)]
             layers.append(Points(x, y, colour="ink", size=3))
-        name, title = f"boundary-{side}", f"{final.model} ({side}), as saved"
+        name = f"boundary-{side}"
+        title = (
+            f"{final.model}, as saved"
+            if side == final.model
+            else f"{final.model} ({side}), as saved"
+        )
         log_x, log_y = found.logs
         wide = len(classes) > 14
         yield Chart(name, title, layers, *found.columns, log_x=log_x, log_y=log_y, wide=wide)

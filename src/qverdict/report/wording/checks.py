@@ -86,7 +86,7 @@ def entanglement_sentences(found: Entanglement, n_splits: int, margin: float) ->
             model += f" (selected on {each.splits} of {n_splits} splits)"
         sentences.append(_NO_CONTROL[each.reason].format(model=model, failure=each.failure))
     if lead and found.without_control:
-        sentences[0] += " The other splits, which have no control, count as no gain."
+        sentences[0] += " A model without a control counts as no gain."
     return sentences
 
 
@@ -148,7 +148,7 @@ def trainability_checks(summary: ComparisonSummary, found: ComparisonFindings) -
 
 def noise_check(found: Noise, margin: float, times: list[str]) -> Check:
     name, findings = "Noise and device time", []
-    if found.backend not in (None, "exact"):
+    if found.backend not in (None, "exact", "exact:gpu"):
         findings.append(f"The verdict comes from the results on {found.backend}.")
     findings += [
         f"On {backend}, the lead of {found.model} over itself on {found.backend} is "

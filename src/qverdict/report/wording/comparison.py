@@ -19,7 +19,7 @@ from qverdict.report.wording.checks import (
     trainability_checks,
 )
 from qverdict.report.wording.leakage import leakage_check
-from qverdict.report.wording.phrases import and_list
+from qverdict.report.wording.phrases import and_list, cell_at
 from qverdict.report.wording.remarks import sentences_of
 from qverdict.report.wording.verdict import selection_notes, verdict_sentence
 
@@ -33,7 +33,7 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
     """Return `summary` with the sentences that its findings call for."""
     found, metric, margin = summary.findings, METRICS[summary.metric], summary.margin
     assert found is not None
-    basis, selected = "training rows alone", summary.champions["quantum"]
+    basis, selected = "training rows alone", {*summary.champions["quantum"], *found.in_ensembles}
     if (n_splits := summary.folds * summary.repeats) > 1:
         basis += ", fold by fold"
     checks = [leakage_check(found.leakage), baselines_check(found)]
@@ -87,7 +87,7 @@ def _behind_the_win(summary: ComparisonSummary, found: ComparisonFindings) -> It
         if model.judgement
         and model.judgement.verdict == "quantum_better"
         and not (model.aside or model.learns_classically)
-        and not (won and model.name in summary.champions["quantum"])
+        and not (won and model.name in {*summary.champions["quantum"], *found.in_ensembles})
     ]:
         yield f"No classical surrogate was tested against {and_list(untested)}."
 
@@ -113,10 +113,10 @@ def _open_verdict(summary: ComparisonSummary, found: ComparisonFindings) -> Iter
 
 def _wild_targets(summary: ComparisonSummary, found: ComparisonFindings) -> Iterator[str]:
     if found.wild:
-        values = joined(f"{each.value:.10g} in row {each.row + 1:,}" for each in found.wild)
+        values = joined(cell_at(each.value, summary.target, each.label) for each in found.wild)
         yield (
-            f"A wild value of '{summary.target}', far from all the others, would swamp every "
-            f"error, so no score counts its row: {values} (the first row is 1)."
+            "A wild target, far from all the others, would swamp every error. No model trains on "
+            f"such a row, and no score counts it: {values}."
         )
 
 

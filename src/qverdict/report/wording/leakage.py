@@ -4,7 +4,7 @@ from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.errors import option
 from qverdict.records.check import Check
 from qverdict.records.leakage import Leak, Leakage, Safeguard, SafeguardKind
-from qverdict.report.wording.phrases import and_list
+from qverdict.report.wording.phrases import and_list, cell_at
 
 _LEAKS: dict[Leak, str] = {
     "copies": "copies of rows",
@@ -79,15 +79,17 @@ def _rule(found: Safeguard) -> str:
 
 def _wild_cells(found: Safeguard) -> str:
     places = "; ".join(
-        f"{value:.10g} in {name!r}, row {row}"
+        cell_at(value, name, row)
         for name, row, value in zip(found.names, found.rows, found.values, strict=True)
     )
-    if found.count == 1:
-        return f"One cell lies far from the rest of its column, and may be a mistake: {places}."
-    more = f"; and {rest:,} more" if (rest := found.count - len(found.rows)) else ""
+    if rest := found.count - len(found.rows):
+        places += f"; and {rest:,} more"
+    what = "One cell lies far from the rest of its column, and may be a mistake"
+    if found.count > 1:
+        what = f"{found.count:,} cells lie far from the rest of their columns, and may be mistakes"
     return (
-        f"{found.count:,} cells lie far from the rest of their columns, and may be mistakes: "
-        f"{places}{more}."
+        f"{what}: {places}. Every model saw such a cell as just beyond the column's other values "
+        f"({option('keep')} overrides)."
     )
 
 

@@ -30,3 +30,8 @@ def interval_parts(interval: Interval, confidence: float = CONFIDENCE) -> tuple[
 
 def format_interval(interval: Interval, confidence: float = CONFIDENCE) -> str:
     return "{} ({})".format(*interval_parts(interval, confidence))
+
+
+def cell_at(value: float, column: str, row: str) -> str:
+    """Name a cell by its value and column, and by its row if that has a label."""
+    return f"{value:.10g} in {column!r}" + (f" at index {row}" if row else "")

@@ -163,7 +163,9 @@ def verdict_sentence(
         if summary.verdict == "quantum_better":
             winners = summary.champions["quantum"]
             how = "mostly with" if len(winners) > 1 else "with"
-            clause += f", {how} {max(winners, key=winners.__getitem__)}"
+            if (winner := max(winners, key=winners.__getitem__)) not in found.members["quantum"]:
+                winner = f"an ensemble of {and_list(found.ensembles['quantum'])}"
+            clause += f", {how} {winner}"
         clause = f"Side against side, {clause}" if sentences else capitalised(clause)
         sentences = sentences or _own_classical(summary, found)
         sentences.append(f"{clause}: {measured} is {format_interval(summary.difference)}.")
@@ -187,9 +189,11 @@ def _own_classical(summary: Judged, found: Findings) -> list[str]:
         return [f"{subject} {'have' if several else 'has'} no result."]
     count = sum(chosen.get(name, 0) for name in names)
     unit = "origin" if isinstance(summary, ForecastSummary) else "split"
+    averaged = max(found.in_ensembles.get(name, 0) for name in names)
     return [
-        f"{subject} {'are' if several else 'is'} on the classical side, and stood for it on "
-        f"{count} of {counted(sum(chosen.values()), unit)}."
+        f"{subject} {'are' if several else 'is'} on the classical side, and stood for it "
+        f"{'alone ' if averaged else ''}on {count} of {counted(sum(chosen.values()), unit)}"
+        f"{f', and in its ensemble on {averaged}' if averaged else ''}."
     ]
 
 
@@ -199,6 +203,9 @@ def selection_notes(summary: Judged, found: Findings, basis: str) -> list[str]:
         return []
     quantum, classical = (tally(summary.champions[side]) for side in ("quantum", "classical"))
     notes = [f"Chosen on {basis}: {quantum} against {classical}."]
+    for side, weights in found.ensembles.items():
+        shares = and_list(f"{name} ({weight:.0%})" for name, weight in weights.items())
+        notes.append(f"The {side} ensemble averaged {shares}. These are their mean weights.")
     together = {model.name: model for model in summary.models}
     if changed := [
         model.name

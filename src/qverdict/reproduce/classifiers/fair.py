@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from qverdict.backends import Exact
+from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
-from qverdict.comparison.problem import Problem, make_problem
+from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.summary import summarise
 from qverdict.datasets import load_builtin
