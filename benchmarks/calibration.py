@@ -189,10 +189,10 @@ def rows():
             for metric in ("balanced_accuracy", "roc_auc", "mae")
         }
     for leak in LEAKS:
-        winners, sent = zip(*each(delayed(equal_teams)(leak, s) for s in range(200)), strict=True)
+        winners, sent = zip(*each(delayed(equal_teams)(leak, s) for s in range(100)), strict=True)
         ensembles = sum(map(Counter, sent), Counter())
         yield {
-            "Equal sides of three models, 200 data sets, with this leak": leak,
+            "Equal sides of three models, 100 data sets, with this leak": leak,
             "A winner": share(winners),
             "Ensembles sent": f"{ensembles['quantum-ensemble'] / ensembles.total():.0%}",
         }

@@ -20,6 +20,7 @@ from qverdict.comparison.rows_needed import rows_to_settle
 from qverdict.records.findings import Entanglement, NoControl, Noise, OwnModel, Surrogate
 from qverdict.report.wording.checks import entanglement_check, noise_check, surrogate_check
 from qverdict.report.wording.comparison import worded_comparison
+from qverdict.report.wording.phrases import format_interval
 from qverdict.stats.intervals import Interval
 
 compare = partial(qverdict.compare, repeats=1, n_jobs=1, timeout=None, refit=False)
@@ -254,3 +255,7 @@ def test_checks_do_not_vouch_for_models_that_they_could_not_look_into(rng):
     checks = {check.name: check for check in result.summary.checks}
     assert checks["Trainability"].status == checks["Noise and device time"].status == "not run"
     assert "forest" in result.summary.findings.missing_baselines
+
+
+def test_an_interval_that_excludes_zero_is_not_printed_as_reaching_it():
+    assert format_interval(Interval(-0.004, -0.008, -0.00004)).endswith("-0.00800 to -0.00004)")

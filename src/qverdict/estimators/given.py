@@ -121,9 +121,12 @@ class GivenColumns(TransformerMixin, BaseEstimator):
 
     def transform(self, X: pd.DataFrame) -> Any:
         rows = X.reset_index(drop=True)
-        table = pd.DataFrame({k: column.restored(rows) for k, column in enumerate(self.columns)})
+        if all(c.source is not None and c.dtype == "float64" for c in self.columns):
+            table = rows[[column.source for column in self.columns]].copy()
+        else:
+            table = pd.DataFrame({k: c.restored(rows) for k, c in enumerate(self.columns)})
         if self.as_array:
-            return table.to_numpy()
+            return table.to_numpy(copy=True)
         return table.set_axis([column.name for column in self.columns], axis=1).set_axis(X.index)
 
     def __sklearn_is_fitted__(self) -> bool:

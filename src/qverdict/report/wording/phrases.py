@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 
+from qverdict.records.findings import leader
 from qverdict.report.cells import decimals
 from qverdict.stats.intervals import CONFIDENCE, Interval
 
@@ -24,6 +25,10 @@ def tally(counts: Mapping[str, int]) -> str:
 def interval_parts(interval: Interval, confidence: float = CONFIDENCE) -> tuple[str, str]:
     """Return the estimate and the range, as "+0.175" and "95% interval -0.067 to +0.417"."""
     digits = decimals(100 * max(abs(interval.low), abs(interval.high)))
+    if side := leader(interval):
+        # An end that is printed as zero would contradict the verdict.
+        nearest = interval.low if side == "quantum" else interval.high
+        digits = next((d for d in range(digits, digits + 4) if round(nearest, d)), digits + 4)
     estimate, low, high = (f"{value:+z,.{digits}f}" for value in astuple(interval))
     return estimate, f"{100 * confidence:.3g}% interval {low} to {high}"
 
