@@ -33,7 +33,7 @@ def results():
 def rows():
     found = defaultdict(list)
     for result in results():
-        scores = result.table.set_index("name")
+        scores = result.table.set_index("name").drop("quantum-ensemble")
         usual = [name for name in scores.index if name not in ON_REQUEST]
         for name in scores.index:
             rest = [other for other in usual if other != name]

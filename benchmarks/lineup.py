@@ -1,4 +1,4 @@
-"""False winners through the built-in models, with their tuning and their choice of champions."""
+"""False winners through the built-in models, with their tuning, ensembles and champions."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -10,11 +10,12 @@ from scipy.signal import lfilter
 
 from benchmarks.calibration import HERE
 from qverdict import compare
+from qverdict.comparison.ensembles import with_ensembles
 from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
-from qverdict.errors import InputError
+from qverdict.execution.store import Store
 from qverdict.models.registry import CLASSIFIERS
 
 ROWS, TABLES, FLIPS = np.arange(120), 10, 60
@@ -45,7 +46,8 @@ def repeats(planted):
 def entries(planted, seed):
     X, y = table(planted, 1.0, seed, 0)
     result = compare(X, y, DECIDING, repeats=repeats(planted), refit=False, **HERE)
-    return [Entry(model, [], result.outcomes(model.name)) for model in DECIDING]
+    keys = result.summary.trials
+    return [Entry(model, keys[model.name], result.outcomes(model.name)) for model in DECIDING]
 
 
 def equal_line_ups(planted, each):
@@ -56,23 +58,22 @@ def equal_line_ups(planted, each):
     for family in ("quantum", "classical"):
         for pair in combinations(runs, 2):
             sides = [
-                replace(entry, contender=replace(entry.contender, family=side))
+                replace(
+                    entry, contender=replace(entry.contender, name=side + entry.name, family=side)
+                )
                 for side, run in zip(("quantum", "classical"), pair, strict=True)
                 for entry in run
                 if entry.contender.family == family
             ]
             board = Scoreboard(sides, plan.problem, plan.settings, plan.resampling)
-            winners.append(board.verdict().endswith("better"))
+            winners.append(with_ensembles(plan, board, Store()).verdict().endswith("better"))
     return f"{sum(winners)} of {len(winners)} pairs"
 
 
 def coin_flips(planted, seed):
-    """A model that can memorise against one that cannot. None if the table is refused."""
+    """A model that can memorise against one that cannot."""
     X, y = table(planted, 0.0, seed, seed)
-    try:
-        result = compare(X, y, "qsvm,logistic", repeats=1, refit=False, **HERE)
-    except InputError:  # a stretch of time with one class only
-        return None
+    result = compare(X, y, "qsvm,logistic", repeats=1, refit=False, **HERE)
     return result.verdict.endswith("better")
 
 
@@ -80,9 +81,8 @@ def rows():
     each = Parallel(n_jobs=-1)
     for planted in PLANTED:
         flips = each(delayed(coin_flips)(planted, seed) for seed in range(FLIPS))
-        judged = [winner for winner in flips if winner is not None]
         yield {
             "Planted": planted,
             "A winner between equal line-ups": equal_line_ups(planted, each),
-            "A winner on coin flips": f"{sum(judged)} of {len(judged)}",
+            "A winner on coin flips": f"{sum(flips)} of {len(flips)}",
         }
