@@ -10,6 +10,8 @@ from qiskit.circuit.library import real_amplitudes, zz_feature_map
 from qiskit_machine_learning.circuit.library import raw_feature_vector
 from qiskit_machine_learning.datasets import ad_hoc_data
 from qiskit_machine_learning.utils import algorithm_globals
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import Matern
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold, StratifiedKFold, cross_val_score
 from sklearn.svm import SVC
@@ -162,3 +164,14 @@ def test_one_wild_cell_moves_neither_sides_score(column, slip):
     # The one row is still predicted from a wrong cell, which costs up to 0.04.
     assert scores(wild) == pytest.approx(scores(clean), abs=0.05)
     assert any(f"{slip:.10g} in " in note for note in wild.notes)
+
+
+@pytest.mark.parametrize(("kernel", "nu", "length"), [("matern", 1.5, 1), ("exponential", 0.5, 2)])
+def test_the_rough_kernels_of_the_gaussian_process_are_scikit_learns(kernel, nu, length):
+    X = rng(0).normal(size=(90, 3))
+    y = abs(X[:, 0]) + X[:, 1] + rng(1).normal(0, 0.3, 90)
+    ours = LengthScaleGPRegressor(kernel).fit(X[:60], y[:60])
+    covariance = Matern(length / ours.weights_, nu=nu)
+    theirs = GaussianProcessRegressor(covariance, alpha=ours.noise_, optimizer=None)
+    expected = theirs.fit(X[:60], y[:60] - y[:60].mean()).predict(X[60:]) + y[:60].mean()
+    np.testing.assert_allclose(ours.predict(X[60:]), expected, atol=1e-6)
