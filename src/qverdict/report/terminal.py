@@ -38,7 +38,7 @@ def _blocks(page: Page) -> Iterator[RenderableType]:
 
 
 def _table(part: Table) -> RichTable:
-    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
     for column in part.rows[0]:
         numeric = is_numeric(part, column)
         table.add_column(plain(column), justify="right" if numeric else "left", overflow="fold")

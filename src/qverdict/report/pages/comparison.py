@@ -89,21 +89,22 @@ def _digits(summary: ComparisonSummary) -> int:
 
 def _glance(summary: ComparisonSummary, metric: Metric) -> Table:
     constant, digits = "one class" if summary.classes else "constant", _digits(summary)
-    judged = any(model.difference for model in summary.models)
-    rows = [
-        {
-            "model": m.name,
-            "family": m.family,
-            "score": m.score,
-            "95% interval": ""
-            if m.failure
-            else f"{shown(m.low, digits)} to {shown(m.high, digits)}",
-            **(against_classical(m) if judged else {}),
-            "time": "" if m.failure else f"{m.seconds:5.1f} s",
-            "": "failed" if m.failure else constant if m.one_class else "",
-        }
-        for m in _ranked(summary)
-    ]
+    judged, rows = any(model.difference for model in summary.models), []
+    for m in _ranked(summary):
+        # The verdict and the flag share a column, so that the table fits 80 characters.
+        ((heading, verdict),) = against_classical(m).items()
+        flag = "failed" if m.failure else constant if m.one_class else ""
+        interval = "" if m.failure else f"{shown(m.low, digits)} to {shown(m.high, digits)}"
+        rows.append(
+            {
+                "model": m.name,
+                "family": m.family,
+                "score": m.score,
+                "95% interval": interval,
+                "time": "" if m.failure else f"{m.seconds:5.1f} s",
+                heading if judged else "": ", ".join(filter(None, (verdict, flag))),
+            }
+        )
     title = (
         f"{metric.title[0].upper()}{metric.title[1:]}{_direction(metric)} on {summary.n_rows:,} "
         f"rows and {summary.n_features:,} features, {summary.split.short}:"

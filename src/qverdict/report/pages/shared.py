@@ -106,9 +106,7 @@ def model_verdicts(summary: Judged, metric: str, digits: int = 3) -> Iterator[Ta
 
 def against_classical(model: ModelVerdict) -> Row:
     """Return the terminal's cell for a model's own verdict."""
-    return {
-        "against classical": _AGAINST[model.verdict] if model.verdict and model.difference else ""
-    }
+    return {"vs classical": _AGAINST[model.verdict] if model.verdict and model.difference else ""}
 
 
 def software(summary: Summary) -> str:
