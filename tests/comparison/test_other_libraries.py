@@ -60,6 +60,8 @@ def test_a_sampler_balances_the_classes_as_its_owner_set_it():
     imblearn = pytest.importorskip("imblearn", exc_type=ImportError)
     smote = imblearn.over_sampling.SMOTE(sampling_strategy={"ill": 40}, random_state=0)
     model = imblearn.pipeline.make_pipeline(StandardScaler(), smote, LogisticRegression())
+    assert_as_in_scikit_learn(X, WORDS, model)
+    model.set_params(smote__sampling_strategy="auto")
     assert_as_in_scikit_learn(X, WORDS, model, "balanced_accuracy")
 
 

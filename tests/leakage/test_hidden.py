@@ -54,7 +54,8 @@ def test_coin_flips_score_as_such_unless_the_leak_is_opened(leak, note, override
     assert closed.table["score"][0] < 0.65
     assert opened.table["score"][0] > 0.75
     assert any(note in said for said in closed.notes)
-    assert [each.summary.checks[0].status for each in (closed, opened)] == ["clear", "attention"]
+    assert closed.summary.checks[0].status == ("attention" if "SMOTE" in note else "clear")
+    assert opened.summary.checks[0].status == "attention"
     assert "Did not look for" in " ".join(opened.summary.checks[0].findings)
 
 
@@ -214,3 +215,39 @@ def test_wild_cells_are_named_with_their_row_and_value_and_are_no_leak(rng):
     assert problem.wild_targets.tolist() == [10]
     assert make_problem(X, y, keep=["b"]).X.loc[57, "b"] == 999
     assert leakage_check(problem.leakage).status == "clear"
+
+
+@pytest.mark.parametrize("fresh", [0, 1, 4])
+@pytest.mark.parametrize("classes", [True, False])
+def test_rows_that_differ_only_in_some_columns_or_in_gaps_stay_together(fresh, classes, rng):
+    subject = rng.permutation(np.repeat(np.arange(100), 3))
+    X = np.hstack([rng.normal(size=(100, 8))[subject], rng.normal(size=(300, fresh))])
+    if not fresh:
+        X[rng.random(X.shape) < 0.12] = np.nan
+    y = (rng.integers(2, size=100) if classes else rng.normal(size=100))[subject]
+    for train, test in all_folds(make_problem(X, y)):
+        assert np.isin(subject[test], subject[train]).mean() < 0.05
+
+
+def test_a_grid_of_measured_designs_is_no_set_of_partial_copies(rng):
+    X = np.c_[np.repeat(rng.normal(size=(30, 5)), 10, axis=0), rng.normal(size=300)]
+    assert "near-copies" not in kinds(X, np.tanh(X[:, 0]) + X[:, 5] ** 2)
+
+
+def test_a_column_whose_gaps_give_the_class_is_left_out(rng):
+    y = rng.integers(2, size=200)
+    X = pd.DataFrame({"a": rng.normal(size=200), "days": np.where(y, rng.normal(size=200), np.nan)})
+    assert list(make_problem(X, y).X) == ["a"]
+
+
+def test_a_copy_of_a_continuous_target_is_left_out_although_one_cell_differs(rng):
+    y = rng.normal(size=300)
+    X = pd.DataFrame({"a": y + rng.normal(0, 0.1, 300), "b": np.append(-y[:-1], 3 * y[-1] + 1)})
+    assert list(make_problem(X, y).X) == ["a"]
+
+
+def test_a_far_value_that_the_target_confirms_is_not_moved(rng):
+    X = rng.normal(size=(200, 2))
+    X[7, 0] = 25
+    y = 0.3 * X[:, 0] + rng.normal(size=200)
+    assert make_problem(X, y).X.iloc[7, 0] == 25

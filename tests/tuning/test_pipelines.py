@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import make_column_transformer
-from sklearn.datasets import load_diabetes, load_wine
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.datasets import load_diabetes, load_wine, make_friedman1
 from sklearn.feature_selection import SelectKBest, f_regression
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neighbors import NearestCentroid
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
 
 import qverdict
@@ -84,3 +85,22 @@ def test_a_sampler_adds_rows_to_inner_training_folds_only():
     outcomes = compare(X, y, [("mine", model)]).outcomes("mine")
     assert any(candidate.pipeline_input for candidate in outcomes[0].search)
     assert np.mean([outcome.chosen.score for outcome in outcomes]) < 0.7
+
+
+def test_a_sampler_that_only_cleans_does_not_cost_the_class_weights():
+    imblearn = pytest.importorskip("imblearn")
+    y = np.arange(400) % 8 == 0
+    X = np.random.default_rng(0).normal(size=(400, 4)) + 0.6 * y[:, None]
+    model = imblearn.pipeline.make_pipeline(
+        imblearn.under_sampling.TomekLinks(), LogisticRegression()
+    )
+    found = scores(compare(X, y, [("mine", model), "logistic"]))
+    assert found["mine"] > found["logistic"] - 0.04
+
+
+def test_an_svm_inside_a_wrapper_is_tuned():
+    X, y = make_friedman1(200, 5, noise=0.1, random_state=0)
+    inner = make_pipeline(StandardScaler(), SVR())
+    model = TransformedTargetRegressor(inner, transformer=StandardScaler())
+    found = scores(compare(X, y, [("tuned", model), Contender("as written", model, search=Grid())]))
+    assert found["tuned"] > found["as written"] + 0.04

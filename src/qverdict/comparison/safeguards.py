@@ -17,6 +17,7 @@ from qverdict.leakage.label import restates_target
 from qverdict.leakage.near_copies import find_near_copies
 from qverdict.leakage.neighbours import Order, order_in
 from qverdict.leakage.order import reach_of_neighbours
+from qverdict.leakage.partial_copies import find_partial_copies
 from qverdict.leakage.subjects import find_subjects, given_groups, without_row_numbers
 from qverdict.records.leakage import Leak, Safeguard
 from qverdict.stats.wild import tamed
@@ -122,7 +123,9 @@ def _with_copies(problem: Problem, cells: Cells, used: np.ndarray, near_too: boo
         count = len(used) - len(set(exact))
         problem = problem.safeguarded(Safeguard("copies", count=count, total=len(used)))
     near = None
-    if near_too and (near := find_near_copies(cells, y, n_classes)) is not None:
+    if near_too:
+        near = merged(find_near_copies(cells, y, n_classes), find_partial_copies(cells, y))
+    if near is not None:
         count = len(set(range(len(y)) if exact is None else exact)) - len(set(near))
         problem = problem.safeguarded(Safeguard("near-copies", count=count, total=len(used)))
     if (codes := merged(exact, near)) is None:
@@ -135,11 +138,15 @@ def _with_copies(problem: Problem, cells: Cells, used: np.ndarray, near_too: boo
 def _with_wild_cells_tamed(problem: Problem, data: Dataset) -> Problem:
     """Move each wild cell to the edge of its column, for every model alike.
 
-    One such cell ruins a column's scale in training, and a linear model's error in a test. The
-    cells are found without the target, so a test row's label has no part in it.
+    One such cell ruins a column's scale in training, and a linear model's error in a test. A cell
+    stays if its row's continuous target is extreme too, since the value is then probably real.
     """
     numbers = problem.X.select_dtypes(float).drop(columns=list(data.kept), errors="ignore")
     moved = tamed(values := numbers.to_numpy())
+    if not problem.classes and (wild := ((moved != values) & ~np.isnan(values)).any(axis=1)).any():
+        others = problem.y[~wild] if not wild.all() else problem.y
+        real = wild & ((problem.y < others.min()) | (problem.y > others.max()))
+        moved = np.where(real[:, None], values, moved)
     if not len(places := np.argwhere((moved != values) & ~np.isnan(values))):
         return problem
     rows, columns = places[:_NAMED_CELLS].T

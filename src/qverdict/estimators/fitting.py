@@ -45,8 +45,12 @@ def sized_for(model: Any, n_rows: int, n_classes: int) -> Any:
 
 
 def with_class_weights(model: Any) -> Any:
-    """Set, in place, the class weights that were left open; unless the model balances itself."""
-    if _balances_itself(model):
+    """Set, in place, the class weights that were left open; unless the model balances itself.
+
+    A sampler is no reason to leave them open. They are computed from the rows that it puts out, so
+    they are all 1 if it really balances the classes.
+    """
+    if _balances_itself(model, by_sampler=False):
         return model
     for part in parts_of(model).values():
         # Its default last stage would learn the classes' shares again.
@@ -79,11 +83,13 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     return X[rows] if isinstance(X, np.ndarray) else X.iloc[rows]
 
 
-def _balances_itself(model: Any) -> bool:
+def _balances_itself(model: Any, by_sampler: bool = True) -> bool:
+    parts = parts_of(model)
     return any(
         parameter_name(path) in _BALANCING and value not in (None, False, 1)
-        for path, value in parts_of(model).items()
+        for path, value in parts.items()
         if np.isscalar(value) or isinstance(value, dict | list)
+        if by_sampler or not hasattr(parts.get(path.rpartition("__")[0]), "fit_resample")
     )
 
 

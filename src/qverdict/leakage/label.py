@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 _FEWEST_ROWS = 20
 _AGREEMENT = 0.99
@@ -20,15 +21,27 @@ def restates_target(column: pd.Series, y: np.ndarray, n_classes: int) -> bool:
     if not n_classes:
         if not (enough and column.dtype == float and column.nunique() > 2 and np.ptp(y[known])):
             return False
-        correlation = column[known].rank().corr(pd.Series(y[known], column.index[known]).rank())
-        return bool(abs(correlation) >= _RANK_CORRELATION)
-    if len(y) < _FEWEST_ROWS or column.nunique() > 2 * n_classes:
+        return _rank_alike(column[known].to_numpy(), y[known])
+    if len(y) < _FEWEST_ROWS:
         return False
+    if column.nunique() > 2 * n_classes:
+        # A column such as the days to a relapse is known for one class only.
+        return n_classes == 2 and _one_to_one(known.astype(int), y, n_classes)
     # A missing cell may stand for a class, as an empty tick box does, so both readings are tried.
     codes = pd.factorize(column)[0] + 1
     if _one_to_one(codes, y, n_classes):
         return True
     return enough and _one_to_one(codes[known], y[known], n_classes)
+
+
+def _rank_alike(values: np.ndarray, y: np.ndarray) -> bool:
+    """Return True if both order the rows alike or in reverse, but for at most 1% of the rows."""
+    ours, theirs = rankdata(values), rankdata(y)
+    ours = ours if np.corrcoef(ours, theirs)[0, 1] > 0 else len(y) + 1 - ours
+    kept = np.argsort(abs(ours - theirs))[: int(np.ceil(_AGREEMENT * len(y)))]
+    ours, theirs = rankdata(ours[kept]), rankdata(theirs[kept])
+    varied = np.ptp(ours) and np.ptp(theirs)
+    return bool(varied and np.corrcoef(ours, theirs)[0, 1] >= _RANK_CORRELATION)
 
 
 def _one_to_one(codes: np.ndarray, y: np.ndarray, n_classes: int) -> bool:

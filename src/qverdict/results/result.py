@@ -240,7 +240,10 @@ class Comparison(_Judged):
             for remark in self.summary.findings.remarks if self.summary.findings else ():
                 if remark.kind == "not saved" and side in remark.names:
                     raise InputError(sentence_of(remark))
-            raise InputError(f"This comparison has no saved {side} model. Use refit=True.")
+            raise InputError(
+                f"This comparison has no saved {side} model. One is saved with refit=True if the "
+                "side has a result, and a later run in the same folder may replace its file."
+            )
         # Without a folder, the bytes never left this process.
         allowed = trusted if self._store.folder else None
         return read_model(io.BytesIO(self._store.read(name) or b""), name, allowed)

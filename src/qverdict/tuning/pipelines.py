@@ -118,7 +118,8 @@ class PipelineTuner(Tuner):
     @property
     def _has_own_search(self) -> bool:
         """The last step is an estimator that qverdict knows, and the user gave no grid."""
-        return self.recipe.search == Grid() and not self._last.as_given
+        known = not self._last.as_given or self._last.search != Grid()
+        return known and self.recipe.search == Grid()
 
 
 _SCALING_OF = {AS_GIVEN: AS_GIVEN, TYPED: None}

@@ -10,6 +10,9 @@ from typing import Any
 
 from sklearn import dummy, ensemble, linear_model, neighbors, neural_network, svm
 from sklearn.base import BaseEstimator
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -23,6 +26,13 @@ from qverdict.tuning.trees import TUNING_TREES, BoostingSearch, ExtraTreesPropos
 
 Scalings = tuple[str | None, ...] | None
 
+_WRAPPERS = {
+    TransformedTargetRegressor: "regressor",
+    CalibratedClassifierCV: "estimator",
+    OneVsRestClassifier: "estimator",
+    OneVsOneClassifier: "estimator",
+}
+"""The estimators that wrap a single model, with the parameter that holds it."""
 _PIPELINE_MODULES = ("sklearn.pipeline", "imblearn.pipeline")
 
 
@@ -53,10 +63,26 @@ class Tunable:
 def recipe_of(estimator: Any) -> Recipe:
     if isinstance(estimator, Tunable):
         return estimator.tuning_recipe()
+    search = _inside_wrapper(estimator) if type(estimator) in _WRAPPERS else Grid()
     if any(isinstance(part, Pipeline) for part in parts_of(estimator).values()):
-        return Recipe(scalings=None, last_step=_of_last_step(estimator))
+        return Recipe(search, scalings=None, last_step=_of_last_step(estimator))
     # A subclass may mean something else by the same parameters, so it gets no search.
-    return _RECIPES.get(type(estimator), lambda _: Recipe(as_given=True))(estimator)
+    return _RECIPES.get(type(estimator), lambda _: Recipe(search, as_given=True))(estimator)
+
+
+def _inside_wrapper(model: Any) -> Search:
+    """Return a search for the one estimator inside a wrapper, where a quantum one tunes itself."""
+    path = ""
+    while type(model) in _WRAPPERS or isinstance(model, Pipeline):
+        name = model.steps[-1][0] if isinstance(model, Pipeline) else _WRAPPERS[type(model)]
+        path, model = f"{path}{name}__", model.get_params()[name]
+    search = _RECIPES[type(model)](model).search if type(model) in _RECIPES else None
+    values: Mapping[str, Sequence] = {}
+    if isinstance(search, KernelSearch):
+        values = _open(model, C=PENALTIES, gamma=("scale", 0.02, 0.1, 0.5))
+    elif isinstance(search, RacingGrid):
+        values = search.values
+    return RacingGrid({path + name: each for name, each in values.items()}) if values else Grid()
 
 
 def _of_last_step(model: Any) -> Recipe | None:

@@ -83,7 +83,7 @@ def entanglement_sentences(found: Entanglement, n_splits: int, margin: float) ->
     for each in found.without_control:
         model = each.model
         if each.splits < n_splits:
-            model += f" (selected on {each.splits} of {n_splits} splits)"
+            model += f" (used on {each.splits} of {n_splits} splits)"
         sentences.append(_NO_CONTROL[each.reason].format(model=model, failure=each.failure))
     if lead and found.without_control:
         sentences[0] += " A model without a control counts as no gain."

@@ -17,8 +17,8 @@ _LEAKS: dict[Leak, str] = {
     "order": "dependence between neighbouring rows",
 }
 _ALIKE = "Neighbouring rows of the table are alike in both features and target"
-_UNRESOLVED: set[SafeguardKind] = {"formula", "row order in own split"}
-"""The findings that are reported and not acted on, so that the user has to judge them."""
+_UNRESOLVED: set[SafeguardKind] = {"formula", "row order in own split", "interpolated"}
+"""The findings that are not acted on, or perhaps only in part, so that the user must judge them."""
 _TEMPLATES: dict[SafeguardKind, str] = {
     "copies": "The features of {rows} of {total:,} are copies of an earlier row's. Copies stay on "
     "one side of every split ({option} overrides).",
@@ -32,7 +32,8 @@ _TEMPLATES: dict[SafeguardKind, str] = {
     "near-copies": "Found near-copies of an earlier row in {rows} of {total:,}. Near-copies stay "
     "on one side of every split ({option} overrides).",
     "interpolated": "Left out {rows} of {total:,} for lying on a line between two other rows, as "
-    "rows made by SMOTE do. No model is trained or tested on them ({option} overrides).",
+    "rows made by SMOTE do. No model is trained or tested on them ({option} overrides). Other "
+    "made-up rows may remain, so compare on the table as it was before oversampling if you can.",
     "row order": _ALIKE + ", so models are tested on contiguous blocks of rows ({option} "
     "overrides).",
     "row order in own split": _ALIKE + ". Settings are chosen on contiguous blocks, but your split "
