@@ -90,7 +90,7 @@ def outcome(result):
         return f"`{result.verdict}`"
     lead = result.summary.over_surrogate
     explained = lead is not None and lead.low <= 0 and "surrogate" in result.sentence
-    return "quantum win, matched by a surrogate" if explained else "quantum win, NOT EXPLAINED"
+    return f"a quantum win that {'a' if explained else 'no'} surrogate matches"
 
 
 def rows():

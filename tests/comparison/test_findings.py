@@ -84,9 +84,7 @@ def test_the_entanglement_check_gives_each_models_reason(result):
     lead, library, gate = check.findings
     assert check.status == "attention"
     assert lead.startswith("This data cannot tell whether entanglement helped: the lead of a ")
-    assert library.startswith(
-        "b (used on 1 of 2 splits) has no control, because qverdict cannot"
-    )
+    assert library.startswith("b (used on 1 of 2 splits) has no control, because qverdict cannot")
     assert gate.startswith("c (used on 1 of 2 splits) has no entangling gate")
 
 

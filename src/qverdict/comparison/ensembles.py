@@ -24,8 +24,11 @@ from qverdict.models.contender import Contender
 from qverdict.records.summary import as_document, parse
 from qverdict.records.trial import Candidate, Outcome, ensemble_name
 from qverdict.stats.blending import greedy_weights
+from qverdict.stats.sampling import Fold
 
 _CHECKING_FOLDS = 5
+_LEAST_WEIGHT = 0.05
+"""A model of a lower weight is left out, since each member needs its control and its surrogate."""
 
 
 def with_ensembles(plan: Plan, board: Scoreboard, store: Store) -> Scoreboard:
@@ -113,7 +116,7 @@ class Blend:
         The inner score is the best candidate's, plus what averaging gains on rows that did not
         choose the weights. So the ensemble becomes a side's champion only if that gain is positive.
         """
-        weights = self._weights(np.arange(len(self._truth)))
+        weights = self._weights
         shares = {n: float(w) for n, w in zip(self._voters, weights, strict=True) if w}
         members = [self.candidates[member] for member in shares]
         gain = self._gain() if len(members) > 1 else 0.0
@@ -137,24 +140,37 @@ class Blend:
         The lead is in the metric's units. For classes it is the fall in the smooth loss instead,
         unless the metric itself is clearly worse than the best model's inner score.
         """
-        rows, rng = self.split.train[self._rows], np.random.default_rng(self.split.seed)
-        if not (folds := self.plan.resampling.inner(rows, rng, _CHECKING_FOLDS)):
-            return 0.0
         votes, blended, alone = self._inner, [], []
-        for train, test in folds:
-            blended.append(np.tensordot(self._weights(train), votes[:, test], 1))
+        for (train, test), weights in self._choices:
+            blended.append(np.tensordot(weights, votes[:, test], 1))
             alone.append(max(votes, key=lambda each: self._score(each[train], train))[test])
-        tested = np.concatenate([fold.test for fold in folds])
+        tested = np.concatenate([fold.test for fold, _ in self._choices])
         both = np.array([np.concatenate(blended), np.concatenate(alone)])
         score, rival = (self._score(each, tested) for each in both)
         if not self._scorer.n_classes:
             return float(np.nan_to_num(score - rival))
-        if score < self._best.chosen.score - self._scorer.largest_error(score, len(tested)):
+        # The best model's inner score is itself too high, since it is the largest of many.
+        if score < self._best.chosen.score - 2 * self._scorer.largest_error(score, len(tested)):
             return 0.0
         return float(np.diff(self._loss(tested)(both))[0])
 
-    def _weights(self, rows: np.ndarray) -> np.ndarray:
-        return greedy_weights(self._inner[:, rows], self._loss(rows))
+    @cached_property
+    def _choices(self) -> list[tuple[Fold, np.ndarray]]:
+        """Folds of the held-out predictions, each with the weights that its training part chose."""
+        rows, rng = self.split.train[self._rows], np.random.default_rng(self.split.seed)
+        return [
+            (fold, greedy_weights(self._inner[:, fold.train], self._loss(fold.train)))
+            for fold in self.plan.resampling.inner(rows, rng, _CHECKING_FOLDS)
+        ]
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """The mean of the folds' weights, which is steadier than one choice on all the rows."""
+        if not self._choices:
+            return np.array([float(self.candidates[name] is self._best) for name in self._voters])
+        mean = np.mean([weights for _, weights in self._choices], axis=0)
+        kept = np.where(mean >= min(_LEAST_WEIGHT, mean.max()), mean, 0)
+        return kept / kept.sum()
 
     def _loss(self, rows: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """Return a smooth loss of several sets of votes. A count of errors would be too noisy."""
