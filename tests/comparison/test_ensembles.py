@@ -68,7 +68,7 @@ def test_no_test_row_helps_to_choose_an_ensemble():
     (X, y), split = witnesses(), [(np.arange(200), np.arange(200, 300))]
     chosen = [
         compare(X, targets, four(LinearRegression()), cv=split).outcomes("classical-ensemble")[0]
-        for targets in (y, np.append(y[:200], X[200:, 0]))
+        for targets in (y, np.append(y[:200], y[:199:-1]))
     ]
     assert chosen[0].members == chosen[1].members
     assert chosen[0].predictions == chosen[1].predictions

@@ -130,3 +130,13 @@ def test_a_study_gives_every_back_end_the_same_qubits(tmp_path):
     )
     for cell in qverdict.run_study(path, n_jobs=1).summary.cells:
         assert any("reduced to 4 principal components" in note for note in cell.notes)
+
+
+@pytest.mark.parametrize(
+    ("rare", "metric", "repeats"), [(50, None, 3), (500, None, 1), (50, "accuracy", 1)]
+)
+def test_a_large_table_keeps_its_repeats_if_a_rare_class_limits_the_score(
+    rare, metric, repeats, rng
+):
+    X, y = rng.normal(size=(5_100, 2)), rng.permutation(5_100) < rare
+    assert compare(X, y, "majority", metric=metric, repeats=None).summary.repeats == repeats

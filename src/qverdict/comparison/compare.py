@@ -56,7 +56,7 @@ def compare(
     repeats: Annotated[
         int | None,
         Option(
-            "Repeats of the cross-validation: 3, or past 5,000 rows 1.",
+            "Repeats of the cross-validation: 3, or 1 for a large table.",
             "N",
             study="protocol",
             between=(1, 100),
@@ -140,7 +140,8 @@ def compare(
     folds : int, default 5
         The folds of the default outer splits, which are repeated stratified cross-validation.
     repeats : int, optional
-        The repeats of that cross-validation. By default 3, and past 5,000 rows 1.
+        The repeats of that cross-validation. By default 3, and past 5,000 rows 1. Under a balanced
+        metric, a table with a class of under 100 rows keeps 3 repeats up to 20,000 rows.
     margin : float, optional
         The sides are equivalent if the whole interval of their difference lies within this. By
         default 0.02; for "mae" and "rmse", 2% of the classical side's error. For "r2" it is smaller

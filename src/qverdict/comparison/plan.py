@@ -28,6 +28,8 @@ from qverdict.stats.sampling import Fold
 
 _MOST_ROWS_TO_REPEAT = 5_000
 """Beyond this many rows the choice of folds hardly moves a score."""
+_RARE_CLASS, _MOST_ROWS_WITH_RARE_CLASS = 100, 20_000
+"""A balanced score rests on the rarest class, so with so few of its rows the folds still matter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,16 @@ class Plan:
             error.args = (" ".join([str(error), *sentences_of(self.problem.safeguards)]),)
             raise
 
+    @property
+    def _usual_repeats(self) -> int:
+        y, most = self.problem.y, _MOST_ROWS_TO_REPEAT
+        if self.settings.metric.balanced and np.bincount(y).min() < _RARE_CLASS:
+            most = _MOST_ROWS_WITH_RARE_CLASS
+        return 3 if len(y) <= most else 1
+
     def _resampling(self) -> Resampling:
         problem, settings = self.problem, self.settings
-        repeats = settings.repeats or (3 if len(problem.y) <= _MOST_ROWS_TO_REPEAT else 1)
+        repeats = settings.repeats or self._usual_repeats
         request = Request(problem.rows, settings.folds, repeats, settings.seed, self.cv)
         if problem.test_fold is not None:
             if self.cv is not None:
