@@ -23,7 +23,7 @@ protocol = {folds = 4, repeats = 1}
 
 def predictions(folder):
     records = [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
-    assert len(records) == len({record["key"] for record in records}) == 24
+    assert len(records) == len({record["key"] for record in records}) == 24 + 8  # with ensembles
     return {record["key"]: record["predictions"] for record in records}
 
 

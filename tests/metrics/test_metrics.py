@@ -85,7 +85,8 @@ def test_a_comparison_scores_as_cross_val_score_does(name, scoring, n_classes):
     else:
         (X, y), model = make_regression(150, 3, noise=9, random_state=0), make_pipeline(Ridge())
     cv = KFold(4, shuffle=True, random_state=1)
-    found = compare(X, y, [("mine", model)], metric=name, cv=cv).fold_scores["mine"]
+    as_written = Contender("mine", model, search=Grid())
+    found = compare(X, y, [as_written], metric=name, cv=cv).fold_scores["mine"]
     expected = abs(cross_val_score(model, X, y, cv=cv, scoring=scoring))
     assert found.tolist() == pytest.approx(expected, abs=0.005 * METRICS[name].balanced + 1e-12)
 

@@ -71,7 +71,7 @@ def test_figures_tables_and_the_notebook_form(folder):
     assert result.sentence[:40] in repr(result)
     assert result.to_dict()["data_hash"] in result.to_html()
     names = [row[0] for row in csv.reader((folder / "tables/scores.csv").read_text().splitlines())]
-    assert names[-1].startswith("'=1+1")
+    assert any(name.startswith("'=1+1") for name in names)
     assert all(re.fullmatch(r"[\w+-]+\.qv", path.name) for path in (folder / "models").iterdir())
 
 

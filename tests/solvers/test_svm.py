@@ -31,7 +31,7 @@ def test_the_path_solver_gives_what_scikit_learns_estimators_do(n_classes, gamma
     )
     penalties = (1, 100, 0.1, 10)
     found = path_predictions(
-        in_single_precision(gram), y, weights, fold, penalties, None if n_classes else 0.2, True
+        in_single_precision(gram), y, weights, fold, penalties, None if n_classes else 0.2
     )
     for C, ours in zip(penalties, found, strict=True):
         model = SVC(C=C, gamma=gamma) if n_classes else SVR(C=C, gamma=gamma, epsilon=0.2)

@@ -57,7 +57,11 @@ class Plan:
     @property
     def _usual_repeats(self) -> int:
         y, most = self.problem.y, _MOST_ROWS_TO_REPEAT
-        if self.settings.metric.balanced and np.bincount(y).min() < _RARE_CLASS:
+        if (
+            self.problem.classes
+            and self.settings.metric.balanced
+            and np.bincount(y).min() < _RARE_CLASS
+        ):
             most = _MOST_ROWS_WITH_RARE_CLASS
         return 3 if len(y) <= most else 1
 

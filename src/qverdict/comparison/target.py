@@ -10,11 +10,11 @@ from qverdict.arrays import check_magnitude
 from qverdict.datasets.tables.cells import MISSING, fold, to_cell
 from qverdict.datasets.tables.columns import Column, summarise, type_column
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.datasets.tables.phrases import counted, joined, listed
 from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import COMMAND_LINE, InputError, check_choice, option
 from qverdict.limits import MAX_CLASSES, MOST_NUMERIC_CLASSES
+from qverdict.phrases import counted, joined, listed
 from qverdict.records.findings import Remark, RemarkKind
 
 TASKS = ("classification", "regression")

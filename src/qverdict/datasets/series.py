@@ -20,10 +20,10 @@ from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.dated import dates_across, transposed, with_date_column
 from qverdict.datasets.tables.matching import as_numbers
-from qverdict.datasets.tables.phrases import counted, joined, listed
 from qverdict.datasets.tables.remedies import as_filter, offering
 from qverdict.datasets.tables.spellings import categories_of
 from qverdict.errors import InputError, option
+from qverdict.phrases import counted, joined, listed
 from qverdict.stats.series import is_cumulative
 
 FEWEST_VALUES = 30

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from qverdict._version import __version__
-from qverdict.datasets.tables.phrases import listed
 from qverdict.errors import COMMAND_LINE, InputError, option
 from qverdict.export.evaluation import from_card, on_rows
 from qverdict.export.scaling import encoded_inputs
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.least_squares.prototypes import PrototypeRule
 from qverdict.models.predictor import TablePredictor
+from qverdict.phrases import listed
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
 

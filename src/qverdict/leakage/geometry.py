@@ -46,11 +46,13 @@ class Cells:
     @cached_property
     def standard(self) -> np.ndarray:
         """`numbers` standardised, by a spread that ignores outliers. A missing cell is 0."""
-        sample = pd.DataFrame(self._sample)
+        # In units of a power of two near each column's size, no square overflows or underflows.
+        units = np.ldexp(0.5, np.frexp(np.fmax.reduce(abs(self._sample), axis=0, initial=0))[1])
+        sample = pd.DataFrame(self._sample / units)
         low, high = sample.quantile([0.01, 0.99]).to_numpy()
-        clipped = pd.DataFrame(np.clip(self._sample, low, high))
+        clipped = pd.DataFrame(np.clip(sample.to_numpy(), low, high))
         spread = clipped.std().where(low < high, sample.std()).to_numpy()
-        scaled = self.numbers - clipped.mean().to_numpy()
+        scaled = self.numbers / units - clipped.mean().to_numpy()
         scaled /= np.where(spread > 0, spread, 1)
         return np.nan_to_num(scaled.clip(-1e4, 1e4, out=scaled), copy=False)
 

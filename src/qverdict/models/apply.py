@@ -12,9 +12,9 @@ from qverdict.datasets.tables import Table, labels
 from qverdict.datasets.tables.cells import spell, to_cell
 from qverdict.datasets.tables.matching import match_columns, matcher
 from qverdict.datasets.tables.notation import with_notation
-from qverdict.datasets.tables.phrases import listed
 from qverdict.errors import InputError, option
 from qverdict.models.predictor import TablePredictor
+from qverdict.phrases import listed
 
 
 def predict_table(

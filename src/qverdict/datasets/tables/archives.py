@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
-from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.size import check_bytes
 from qverdict.datasets.tables.text import MAX_BYTES
 from qverdict.errors import InputError
+from qverdict.phrases import listed
 
 _STREAMS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zX": lzma.open}
 _WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}

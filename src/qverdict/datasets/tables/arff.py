@@ -10,11 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.datasets.tables.text import Text
 from qverdict.errors import InputError
+from qverdict.phrases import counted, listed
 
 # To Weka, a comma is a blank. A token keeps its quotes, since '?' and '{' are ordinary values.
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|%.*|[{}'"]|[^\x00- ,{}%'"]+""")

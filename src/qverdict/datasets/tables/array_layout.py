@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from qverdict.arrays import from_one_hot
-from qverdict.datasets.tables.phrases import counted, joined, listed
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.errors import InputError, option
+from qverdict.phrases import counted, joined, listed
 
 Shapes = dict[str, tuple[int, ...]]
 Load = Callable[[str], np.ndarray]

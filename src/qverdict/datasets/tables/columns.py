@@ -13,12 +13,12 @@ import pandas as pd
 from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, to_cell
 from qverdict.datasets.tables.dates import Date, read_date
 from qverdict.datasets.tables.numbers import Number, marks_shown, read_number
-from qverdict.datasets.tables.phrases import joined
 from qverdict.datasets.tables.remedies import CellError, date_orders, give
 from qverdict.datasets.tables.spellings import Spellings, categories_of
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
 from qverdict.limits import MOST_NUMERIC_CLASSES
+from qverdict.phrases import joined
 
 _BOOLEANS = {"false": 0.0, "true": 1.0}
 _PLAIN_INTEGER = re.compile(r"0|-?[1-9]\d{0,14}")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from qverdict.datasets.tables.calendar import read_period
 from qverdict.datasets.tables.cells import Cell, fold, spell
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.remedies import as_filter
 from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.errors import InputError, option
+from qverdict.phrases import counted, listed
 
 _DATE_NAMES = ("date", "datetime", "timestamp", "ds", "time", "period")
 _PART_NAMES = ("year", "quarter", "month", "week", "day", "hour")

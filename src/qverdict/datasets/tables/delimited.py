@@ -9,10 +9,10 @@ import clevercsv
 from qverdict.datasets.tables.cells import Cell, tidy
 from qverdict.datasets.tables.grid import Grid, Row
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.size import MARGIN, check_size
 from qverdict.datasets.tables.text import Text
 from qverdict.errors import InputError
+from qverdict.phrases import listed
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 

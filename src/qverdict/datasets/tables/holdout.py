@@ -9,10 +9,10 @@ from qverdict.datasets.tables.cells import fold, spell
 from qverdict.datasets.tables.columns import type_column
 from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
+from qverdict.phrases import counted, listed
 
 _ROLES = {
     "train": r"train(ing)?|trn|tr|learn(ing)?",

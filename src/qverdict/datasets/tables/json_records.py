@@ -8,11 +8,11 @@ from typing import Any
 
 import pandas as pd
 
-from qverdict.datasets.tables.phrases import counted
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table
 from qverdict.datasets.tables.text import Text
 from qverdict.errors import InputError
+from qverdict.phrases import counted
 
 _ADVICE = 'Write one object on each line, as to_json(orient="records", lines=True) does.'
 # Between objects may stand an array's punctuation, comments, and a code fence copied with them.

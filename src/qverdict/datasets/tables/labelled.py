@@ -16,12 +16,12 @@ from qverdict.datasets.tables.files import load_table
 from qverdict.datasets.tables.holdout import read_test_folds, read_times
 from qverdict.datasets.tables.labels import labelled_rows, read_groups
 from qverdict.datasets.tables.notation import notation_of
-from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.screening import select_features
 from qverdict.datasets.tables.second_file import matching_rows, with_test_rows
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
 from qverdict.limits import MOST_NUMERIC_CLASSES
+from qverdict.phrases import listed
 
 _TARGET_NAMES = ("target", "label", "labels", "class", "outcome")
 

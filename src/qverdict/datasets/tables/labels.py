@@ -6,9 +6,9 @@ import pandas as pd
 
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
+from qverdict.phrases import counted, listed
 
 
 def labelled_rows(

@@ -12,10 +12,10 @@ from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, s
 from qverdict.datasets.tables.dates import read_date
 from qverdict.datasets.tables.grid import Grid, Row
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.errors import InputError, option
+from qverdict.phrases import counted, listed
 
 _TOTAL = re.compile(
     r"(grand |sub-?)?totals?( ?\(.*\))?|sum|mean|average|avg|median|count"

@@ -6,11 +6,11 @@ from itertools import islice
 
 import pandas as pd
 
-from qverdict.datasets.tables.phrases import counted
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table
 from qverdict.datasets.tables.text import Text
 from qverdict.errors import InputError
+from qverdict.phrases import counted
 
 _LINE = re.compile(r"[-+]?\d[\d.,eE+-]*(\s+(qid|\d+):[^\s:]+)*")
 

@@ -22,10 +22,10 @@ from qverdict.datasets.tables.notation import (
     with_notation,
 )
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.datasets.tables.remedies import CellError, give, offering
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
+from qverdict.phrases import counted, listed
 
 Columns = dict[str, list[str] | None]
 """The categories of each feature by its name, or None for a numeric feature."""

@@ -6,10 +6,10 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from qverdict.datasets.tables.phrases import counted
 from qverdict.datasets.tables.size import check_bytes, check_size
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
+from qverdict.phrases import counted
 
 MAX_BYTES = 400_000_000
 """The limit on uncompressed bytes, which allows the largest table at 20 bytes a cell."""

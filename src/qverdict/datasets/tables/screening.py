@@ -20,10 +20,10 @@ from qverdict.datasets.tables.calendar import read_dates
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.dates import as_days
 from qverdict.datasets.tables.numbers import read_number
-from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.errors import InputError, option
+from qverdict.phrases import listed
 
 _IDENTIFIER = re.compile(
     r"(.+ )?(id|uid|uuid|guid|identifier)( \d+)?|id .+|index|idx|unnamed 0( \d+)?|level 0"

@@ -12,10 +12,10 @@ from qverdict.datasets.tables.columns import type_column
 from qverdict.datasets.tables.labels import labelled_rows, marked_as_classes, read_groups
 from qverdict.datasets.tables.matching import columns_of, match_columns, matcher, ranges_of
 from qverdict.datasets.tables.notation import with_notation
-from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, TooLargeError, option
 from qverdict.limits import MAX_ROWS, MOST_NUMERIC_CLASSES
+from qverdict.phrases import listed
 
 
 def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from qverdict.datasets.tables.cells import MAYBE_MISSING, Cell, fold, spell, tidy, to_cell
 from qverdict.datasets.tables.numbers import marks_shown, read_number
-from qverdict.datasets.tables.phrases import listed
 from qverdict.errors import InputError, option
+from qverdict.phrases import listed
 
 
 @dataclass(frozen=True)

@@ -20,10 +20,10 @@ from python_calamine import (
 from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.grid import Grid, Row
 from qverdict.datasets.tables.layout import find_table
-from qverdict.datasets.tables.phrases import listed
 from qverdict.datasets.tables.size import MARGIN, check_bytes, check_size
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, TooLargeError, option
+from qverdict.phrases import listed
 
 MAX_BYTES = 400_000_000
 """The limit on a workbook's unpacked size, which allows about ten million cells."""

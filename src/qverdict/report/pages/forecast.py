@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qverdict.datasets.tables.phrases import counted
+from qverdict.phrases import counted
 from qverdict.records.forecast import ForecasterScore, ForecastSummary, StoredSeries
 from qverdict.records.summary import parse
 from qverdict.report.cells import cell, decimals_for, shown

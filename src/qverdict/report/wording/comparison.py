@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from qverdict.datasets.tables.phrases import joined
 from qverdict.errors import option
 from qverdict.metrics import METRICS
+from qverdict.phrases import joined
 from qverdict.records.comparison import ComparisonSummary, DeviceTime
 from qverdict.records.cost import format_duration
 from qverdict.records.findings import ComparisonFindings

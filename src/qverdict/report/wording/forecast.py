@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from qverdict.datasets.tables.phrases import joined
+from qverdict.phrases import joined
 from qverdict.records.forecast import ForecastSummary
 from qverdict.report.wording.remarks import sentences_of
 from qverdict.report.wording.verdict import selection_notes, verdict_sentence

@@ -1,7 +1,7 @@
 """The sentence for each kind of `Safeguard`, and the Leakage check."""
 
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.errors import option
+from qverdict.phrases import counted, listed
 from qverdict.records.check import Check
 from qverdict.records.leakage import Leak, Leakage, Safeguard, SafeguardKind
 from qverdict.report.wording.phrases import and_list, cell_at

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from qverdict.datasets.tables.phrases import counted, listed
 from qverdict.errors import option
 from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
+from qverdict.phrases import counted, listed
 from qverdict.records.findings import Remark, RemarkKind
 from qverdict.records.leakage import Safeguard
 from qverdict.report.wording.leakage import safeguard_sentence

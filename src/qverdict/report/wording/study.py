@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from qverdict.datasets.tables.phrases import counted, joined, listed
 from qverdict.metrics import METRICS
+from qverdict.phrases import counted, joined, listed
 from qverdict.records.findings import Verdict
 from qverdict.records.others import PhaseDiagramSummary
 from qverdict.records.study import GrowthLaw, Overall, StudySummary

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from qverdict.datasets.tables.phrases import counted, joined
+from qverdict.phrases import counted, joined
 from qverdict.records.comparison import ComparisonSummary
 from qverdict.records.findings import Findings, Judgement, OwnModel, leader
 from qverdict.records.forecast import ForecastSummary
