@@ -51,9 +51,8 @@ def with_ensembles(plan: Plan, board: Scoreboard, store: Store) -> Scoreboard:
 
 def sent_models(board: Scoreboard, side: str) -> list[list[Entry]]:
     """Return, for each split, the model that the side sent, or the members of its ensemble."""
-    by_name = {entry.name: entry for entry in board.entries}
     return [
-        [by_name[name] for name in entry.outcomes[k].members]
+        [board.entry(name) for name in entry.outcomes[k].members]
         if entry.contender.is_ensemble
         else [entry]
         for k, entry in enumerate(board.champions(side))

@@ -190,10 +190,9 @@ def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
 
     An ensemble that the side sent on most splits is fitted too, under its own name.
     """
-    singles = replace(board, entries=[e for e in board.entries if not e.contender.is_ensemble])
     ensembles, found = {}, {}
     for side in SIDES:
-        if entry := singles.favourite(side):
+        if entry := board.favourite(side):
             is_rule = entry.contender.tags.is_rule
             rivals = (e for e in board.entries if e.outcomes and _is_logistic(e.contender))
             rival = next(rivals, None) if is_rule else None

@@ -102,8 +102,9 @@ class Scoreboard:
         return Counter(entry.name for entry in self.champions(side))
 
     def favourite(self, side: str) -> Entry | None:
-        """Return the side's model with the best mean inner score."""
-        return max(self.members(side), key=lambda entry: entry.inner_score, default=None)
+        """Return the side's single model with the best mean inner score."""
+        singles = (entry for entry in self.members(side) if not entry.contender.is_ensemble)
+        return max(singles, key=lambda entry: entry.inner_score, default=None)
 
     def side(self, side: str) -> list[Outcome]:
         """Return the outcome of the side's champion on each split."""

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from qverdict.preprocessing.scaling import column_units
+
 FEWEST_ROWS = 40
 """A smaller table is not searched for near-copies, formulas or alike neighbours."""
 MOST_DIMENSIONS = 24
@@ -46,8 +48,7 @@ class Cells:
     @cached_property
     def standard(self) -> np.ndarray:
         """`numbers` standardised, by a spread that ignores outliers. A missing cell is 0."""
-        # In units of a power of two near each column's size, no square overflows or underflows.
-        units = np.ldexp(0.5, np.frexp(np.fmax.reduce(abs(self._sample), axis=0, initial=0))[1])
+        units = column_units(self._sample)
         sample = pd.DataFrame(self._sample / units)
         low, high = sample.quantile([0.01, 0.99]).to_numpy()
         clipped = pd.DataFrame(np.clip(sample.to_numpy(), low, high))

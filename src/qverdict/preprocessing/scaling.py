@@ -89,7 +89,7 @@ class Scaler(TransformerMixin, BaseEstimator):
 
         self.logged_ = np.zeros(n_features, dtype=bool)
         if self.scaling == "log":
-            centred = rows / _units(rows)
+            centred = rows / column_units(rows)
             centred -= weights @ centred
             squares = centred**2
             skewed = abs(weights @ (squares * centred)) > _SKEWED * (weights @ squares) ** 1.5
@@ -107,7 +107,7 @@ class Scaler(TransformerMixin, BaseEstimator):
         self.centre_ = weights @ rows if self.scaling or reduce else np.zeros(n_features)
         self.scale_ = np.ones(n_features)
         if self.scaling:
-            units = _units(rows)
+            units = column_units(rows)
             deviation = units * np.sqrt(weights @ (rows / units - self.centre_ / units) ** 2)
             spread = np.where(_at_most_two_values(rows), np.ptp(rows / 2, axis=0), deviation)
             self.scale_ = np.where(spread > 0, spread, _IGNORED)
@@ -154,7 +154,7 @@ class Scaler(TransformerMixin, BaseEstimator):
 
 def unit_rows(rows: np.ndarray) -> np.ndarray:
     """Divide each row by its length. A row of zeros stays as it is."""
-    rows = rows / _units(rows.T)[:, None]
+    rows = rows / column_units(rows.T)[:, None]
     return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
 
 
@@ -213,7 +213,7 @@ def has_fragile_scale(X: np.ndarray, rows: np.ndarray) -> bool:
 
     An example is a pixel at an image's edge, which is blank in all but one or two rows.
     """
-    X = X / _units(X)
+    X = X / column_units(X)
     return bool(((10 * X[rows].var(axis=0) < X.var(axis=0)) & ~_at_most_two_values(X)).any())
 
 
@@ -221,6 +221,6 @@ def _at_most_two_values(rows: np.ndarray) -> np.ndarray:
     return ((rows == rows.min(axis=0)) | (rows == rows.max(axis=0))).all(axis=0)
 
 
-def _units(rows: np.ndarray) -> np.ndarray:
+def column_units(rows: np.ndarray) -> np.ndarray:
     """Return a power of two for each column, in units of which its square cannot overflow."""
-    return np.ldexp(0.5, np.frexp(abs(rows).max(axis=0))[1])
+    return np.ldexp(0.5, np.frexp(np.fmax.reduce(abs(rows), axis=0, initial=0))[1])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-STEPS = 10
+_STEPS = 10
 """Each step adds one share to one member, so an average has at most this many members."""
 
 
@@ -17,7 +17,7 @@ def greedy_weights(predictions: np.ndarray, loss: Callable[[np.ndarray], np.ndar
     """
     counts, total = np.zeros(len(predictions)), np.zeros_like(predictions[0])
     best, lowest = counts, np.inf
-    for step in range(1, STEPS + 1):
+    for step in range(1, _STEPS + 1):
         losses = loss((total + predictions) / step)
         chosen = int(np.argmin(losses))
         counts[chosen] += 1
