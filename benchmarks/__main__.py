@@ -5,6 +5,7 @@ import warnings
 from importlib import import_module
 
 NAMES = (
+    "any_circuit",
     "gram",
     "wide",
     "gpu",

@@ -1,8 +1,7 @@
 """States, Gram matrices and gradients on a GPU, against its peers there and against the CPU.
 
-A circuit has four layers. Each turns every qubit by a feature and by a weight, about random axes,
-and then applies CX or CZ around a ring of the qubits in random order. The gradient is that of the
-sum of every <Z> over all rows. States are timed until they are complete in the GPU's memory.
+The circuits are the long-range ones of `random_circuits`. The gradient is that of the sum of every
+<Z> over all rows. States are timed until they are complete in the GPU's memory.
 
 A contender that runs rows one by one, or cannot hold them all, is timed on the first rows, and its
 time is scaled to all of them.
@@ -14,52 +13,20 @@ from importlib.util import find_spec
 import numpy as np
 
 from benchmarks.measure import agreement, apart, format_seconds, ratio, warm
+from benchmarks.random_circuits import gates, operations, programs, values
 from qverdict.engine.gpu.card import has_gpu
 from qverdict.engine.observables import Observables
 from qverdict.engine.simulator import Simulator
 
 CASES = {8: 1024, 12: 1024, 16: 512, 20: 64, 24: 16, 26: 4}
-LAYERS = 4
 SECONDS = 0.3
 MEMORY = 2**35
 BACKPROPAGATED_AMPLITUDES = 2**22
 
 
-def gates(n):
-    """Yield each gate's name, its qubits, and its angle's place among the features and weights."""
-    rng = np.random.default_rng(n)
-    for layer in range(LAYERS):
-        for qubit in range(n):
-            first, second = rng.choice(["RX", "RY", "RZ"], 2, replace=False).tolist()
-            yield first, [qubit], qubit
-            yield second, [qubit], n * (1 + layer) + qubit
-        ring = rng.permutation(n).tolist()
-        for k in range(n):
-            yield str(rng.choice(["CX", "CZ"])), [ring[k - 1], ring[k]], None
-
-
-def values(n):
-    rng = np.random.default_rng(0)
-    return rng.uniform(0, 1, (CASES[n], n)), rng.uniform(-3, 3, LAYERS * n)
-
-
-def programs(n):
-    """The circuit with its weights bound, and with them free."""
-    from qiskit import QuantumCircuit
-    from qiskit.circuit import ParameterVector
-
-    from qverdict.circuits.lowering import lower
-
-    circuit, angles = QuantumCircuit(n), list(ParameterVector("a", n * (1 + LAYERS)))
-    for name, qubits, angle in gates(n):
-        getattr(circuit, name.lower())(*([] if angle is None else [angles[angle]]), *qubits)
-    bound = circuit.assign_parameters(dict(zip(angles[n:], values(n)[1], strict=True)))
-    return lower(bound, angles[:n]), lower(circuit, angles[:n], angles[n:])
-
-
 def ours(n, n_rows, kind):
     """Like each contender, return for each kind of work its number of rows and its function."""
-    (X, weights), (bound, free) = values(n), programs(n)
+    (X, weights), (bound, free) = values(n, CASES[n]), programs(n)
     X, engine = X[:n_rows], kind(bound, MEMORY)
     linearise = kind(free, MEMORY).expectations(X, Observables.each("Z", range(n)))
 
@@ -87,20 +54,12 @@ def cpu(n):
     return {name: each for name, each in work.items() if n <= 16 or name != "Gradient"}
 
 
-def operations(n, angles):
-    import pennylane as qml
-
-    for name, qubits, angle in gates(n):
-        gate, wires = getattr(qml, name.replace("CX", "CNOT")), [n - 1 - q for q in qubits]
-        yield gate(wires) if angle is None else gate(angles[angle], wires)
-
-
 def lightning(n):
     """lightning.gpu, on cuStateVec, with tapes that are built beforehand and adjoint gradients."""
     import cupy as cp
     import pennylane as qml
 
-    (X, weights), device = values(n), qml.device("lightning.gpu", wires=n)
+    (X, weights), device = values(n, CASES[n]), qml.device("lightning.gpu", wires=n)
     X, total = X[: 8 if n <= 20 else 2], qml.sum(*map(qml.Z, range(n)))
     places = [angle for _, _, angle in gates(n) if angle is not None]
     trainable = [k for k, angle in enumerate(places) if angle >= n]
@@ -130,7 +89,7 @@ def pennylane_jax(n):
     os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
     from benchmarks.pennylane_circuits import jax, node, qml
 
-    X, weights = map(jax.numpy.asarray, values(n))
+    X, weights = map(jax.numpy.asarray, values(n, CASES[n]))
     few = X[: BACKPROPAGATED_AMPLITUDES >> n]
 
     def state(x, weights):

@@ -49,10 +49,7 @@ MAX_WINDOW = 7
 """Qubits that a sweep along a wide circuit holds at once; n qubits take 4^n numbers per row."""
 
 MEMORY_BUDGET = 2**30
-"""Bytes of working memory that the simulator takes by default, beside its result."""
-
-WORKERS_MEMORY = 6 * 2**30
-"""By default a comparison starts no more workers than fit in this many bytes."""
+"""Bytes of working memory that a simulator may take on any machine, beside its result."""
 
 MAX_CROSS_SECTION = 2_500
 """Sites in one slice of an Anderson cube; the work takes some ten matrices of that side."""

@@ -114,11 +114,11 @@ def test_memory_stays_within_the_budget(n_qubits, entanglement, n_rows, rng):
 
 
 def test_a_circuit_too_wide_for_both_routes_is_refused_with_the_remedy():
-    with pytest.raises(TooLargeError, match=r"30-qubit.*reach 23 qubits.*entanglement='linear'"):
+    with pytest.raises(TooLargeError, match=r"30-qubit.*reach 24 qubits.*entanglement='linear'"):
         Simulator(zz(30, "full"), GIB).gram(np.zeros((2, 30)))
-    assert Simulator(zz(23, "full"), GIB).route(2).name == "statevector"
+    assert Simulator(zz(24, "full"), GIB).route(2).name == "statevector"
     with pytest.raises(TooLargeError):
-        Simulator(zz(24, "full"), GIB).route(2)
+        Simulator(zz(25, "full"), GIB).route(2)
 
 
 @pytest.mark.parametrize("n_qubits", [2, 3, 7, 9])

@@ -7,7 +7,8 @@ from qiskit.circuit import library as lib
 from qiskit.quantum_info import SparsePauliOp, random_clifford, random_hermitian, random_unitary
 
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.engine import schedule as op
+from qverdict.engine.frame import Action
+from qverdict.engine.schedule import schedule
 from qverdict.engine.statevector import Statevectors
 from qverdict.errors import InputError
 
@@ -26,7 +27,7 @@ def test_random_circuits_equal_qiskit(seed, x, rng, random_circuit, qiskit_state
     rows = rng.uniform(-3, 3, (11, 3))
     expected = qiskit_states(circuit, rows, x)
     assert_allclose(states(circuit, rows, x), expected, rtol=0, atol=1e-10)
-    # With no room for eight states at once, the same loops run on one.
+    # With no room for eight states at once, one state is spread over the lanes.
     assert_allclose(states(circuit, rows, x, memory=0), expected, rtol=0, atol=1e-10)
 
 
@@ -121,10 +122,8 @@ def test_a_hand_written_zz_map_is_fused(x):
     circuit.cx(0, 1)
     circuit.swap(1, 2)
     circuit.x(0)
-    assert op.schedule(lower(circuit)).ops[:, 0].tolist() == [
-        *[op.HADAMARD, op.DIAGONAL] * 2,
-        op.PERMUTE,
-    ]
+    plan = schedule(lower(circuit), 8, True, False)
+    assert plan.ops["action"].tolist() == [Action.PHASE, Action.ROTATE, Action.PHASE]
 
 
 def test_barriers_and_final_measurements_are_passed_over():

@@ -13,7 +13,7 @@ from qverdict.engine.gpu.card import usable_memory
 from qverdict.engine.observables import Diagonal
 from qverdict.engine.simulator import Simulator, simulator
 from qverdict.errors import check_choice, check_count
-from qverdict.limits import MEMORY_BUDGET
+from qverdict.memory import simulator_memory
 from qverdict.storable import storable
 
 
@@ -24,9 +24,10 @@ class Exact(Backend):
 
     Parameters
     ----------
-    memory : int, default 1 GiB
-        Bytes that the simulator may take beside its arguments and its result. With less, it
-        works in smaller blocks; a circuit that does not fit at all is refused.
+    memory : int, optional
+        Bytes that the simulator may take beside its arguments and its result. The default is
+        half the machine's memory, divided among a comparison's workers, and at least 1 GiB. With
+        less, it works in smaller blocks; a circuit that does not fit at all is refused.
     device : {"cpu", "gpu"}, default "cpu"
         Where statevectors are computed. "gpu" needs an NVIDIA GPU and the ``gpu`` extra, and
         keeps the states in the GPU's memory, which does not count towards `memory`.
@@ -39,7 +40,7 @@ class Exact(Backend):
     array([[1.]])
     """
 
-    memory: int = MEMORY_BUDGET
+    memory: int | None = None
     device: str = "cpu"
 
     shots = None
@@ -48,7 +49,8 @@ class Exact(Backend):
     has_adjoint = True
 
     def __post_init__(self) -> None:
-        check_count("memory", self.memory)
+        if self.memory is not None:
+            check_count("memory", self.memory)
         check_choice("device", self.device, ("cpu", "gpu"))
 
     @property
@@ -73,16 +75,16 @@ class Exact(Backend):
 
     def _simulator(self, circuit: ParametricCircuit) -> Simulator:
         if self.device == "cpu":
-            return simulator(circuit.program, int(self.memory))
+            return simulator(circuit.program, self.memory)
         usable_memory()
         from qverdict.engine.gpu.simulator import gpu_simulator
 
-        return gpu_simulator(circuit.program, int(self.memory))
+        return gpu_simulator(circuit.program, int(self.memory or simulator_memory()))
 
 
 class _SinglePrecision(Exact):
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
-        return _ExactRun(circuit, simulator(circuit.program, int(self.memory), single=True))
+        return _ExactRun(circuit, simulator(circuit.program, self.memory, single=True))
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,6 @@ from qverdict.engine.derivatives import Pullback
 from qverdict.engine.observables import Diagonal
 from qverdict.engine.simulator import simulator
 from qverdict.errors import check_count
-from qverdict.limits import MEMORY_BUDGET
 from qverdict.records.cost import Cost
 
 _USUAL_QUBITS = 4
@@ -95,8 +94,8 @@ class Backend(ABC):
     shots: int | None
     """The runs of each circuit, or None if values carry no sampling error."""
     max_qubits: int | str | None
-    memory = MEMORY_BUDGET
-    """The bytes that simulating a circuit may take."""
+    memory: int | None = None
+    """The bytes that simulating a circuit may take, or None for a share of the machine's."""
     is_exact = False
     """Whether values carry neither sampling error nor noise."""
     is_device = False

@@ -10,7 +10,6 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.observables import Observables
 from qverdict.engine.simulator import simulator
 from qverdict.errors import check_count
-from qverdict.limits import MEMORY_BUDGET
 from qverdict.storable import storable
 
 
@@ -62,23 +61,23 @@ class _ShotsRun(MeasuredRun):
     backend: Shots
 
     def measure_overlaps(self, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
-        exact = simulator(self.circuit.program, MEMORY_BUDGET).gram(X, Y)
+        exact = simulator(self.circuit.program).gram(X, Y)
         wanted = exact if Y is not None else np.triu(exact)
         return binomial_frequencies(wanted, self.backend.shots, self.rng(X, Y))
 
     def measure_outcomes(self, angles: np.ndarray) -> np.ndarray:
-        exact = simulator(self.untied.circuit.program, MEMORY_BUDGET).probabilities(angles)
+        exact = simulator(self.untied.circuit.program).probabilities(angles)
         return multinomial_frequencies(exact, self.backend.shots, self.rng(angles))
 
     def measure_strings(self, angles: np.ndarray, strings: Observables) -> np.ndarray:
-        engine = simulator(self.untied.circuit.program, MEMORY_BUDGET)
+        engine = simulator(self.untied.circuit.program)
         if self.n_qubits > MOST_QUBITS_BY_OUTCOMES and (sweep := engine.sweep(strings)):
             return sampled_means(sweep.at_rows(angles), self.backend.shots, self.rng(angles))
         return super().measure_strings(angles, strings)
 
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
         self.charge(3 * len(X))
-        exact = simulator(self.circuit.program, MEMORY_BUDGET).bloch_vectors(X)
+        exact = simulator(self.circuit.program).bloch_vectors(X)
         return sampled_means(exact, self.backend.shots, self.rng(X))
 
 

@@ -1,121 +1,84 @@
-"""The compiled backward pass of the adjoint method.
+"""The derivatives of the adjoint method, for a tile whose first half is ψ and whose second is λ.
 
 For a loss with dL = 2 Re <λ|dψ>, walk the gates in reverse, undoing each on both ψ and λ. A gate
-exp(-iθG) contributes 2 Im <λ|G|ψ>. All derivatives together cost about two forward passes.
+exp(-iθG) contributes 2 Im <λ|G|ψ>. All derivatives together cost about three forward passes.
 """
 
 import numpy as np
 
-from qverdict.engine import gates
-from qverdict.engine import schedule as op
+from qverdict.engine.access import PARTS, carries, load_part, parity, store_part
+from qverdict.engine.frame import Action
+from qverdict.engine.gates import KEY_MASK, Workspace, load_four, sign_of
 from qverdict.engine.lanes import load, store
-from qverdict.engine.parallel import inner
+from qverdict.engine.parallel import inner_in_place
+from qverdict.engine.schedule import KEY_BITS, Schedule
 
 
-@inner
-def _undo_rotate_y(state: np.ndarray, costate: np.ndarray, qubit: int, phasor: complex) -> complex:
-    cos, sin, total = phasor.real, phasor.imag, 0j
-    for rest in range(len(state) >> 1):
-        i = gates.with_zero_bit(rest, qubit)
-        j = i + (1 << qubit)
-        a, b, c, d = load(state, i), load(state, j), load(costate, i), load(costate, j)
-        total += (d.conjugate() * a - c.conjugate() * b).real
-        store(state, i, cos * a + sin * b)
-        store(state, j, cos * b - sin * a)
-        store(costate, i, cos * c + sin * d)
-        store(costate, j, cos * d - sin * c)
-    return 2 * total
-
-
-@inner
-def _undo_rotate_x(state: np.ndarray, costate: np.ndarray, qubit: int, phasor: complex) -> complex:
-    total = 0j
-    for i in range(len(state)):
-        total += (load(costate, i).conjugate() * load(state, i ^ 1 << qubit)).imag
-    gates.rotate_x(state, qubit, phasor.conjugate())
-    gates.rotate_x(costate, qubit, phasor.conjugate())
-    return 2 * total
-
-
-@inner
-def _undo_phase(state: np.ndarray, costate: np.ndarray, mask: int, phasor: complex) -> complex:
-    total = 0j
-    for i in range(len(state)):
-        if gates.parity(i & mask):
-            a, c = load(state, i), load(costate, i)
-            total += (c.conjugate() * a).imag
-            store(state, i, a * phasor.conjugate())
-            store(costate, i, c * phasor.conjugate())
-    return -2 * total
-
-
-@inner
-def _undo_diagonal(state: np.ndarray, costate: np.ndarray, table: np.ndarray) -> None:
-    """Undo the diagonal in `table`, and overwrite it with the Walsh transform of Im(conj(λ) ψ).
-
-    The derivative by every phase in the diagonal can be read from that one transform.
-    """
-    for i in range(len(state)):
-        a, c, inverse = load(state, i), load(costate, i), load(table, i).conjugate()
-        store(table, i, (c.conjugate() * a).imag)
-        store(state, i, a * inverse)
-        store(costate, i, c * inverse)
-    qubit = 0
-    while 1 << qubit < len(table):
-        for rest in range(len(table) >> 1):
-            i = gates.with_zero_bit(rest, qubit)
-            a, b = load(table, i).real, load(table, i + (1 << qubit)).real
-            store(table, i, a + b)
-            store(table, i + (1 << qubit), a - b)
-        qubit += 1
-
-
-@inner
-def _unpermute(source: np.ndarray, target: np.ndarray, words: np.ndarray, start: int) -> None:
-    image = words[start]
-    store(target, 0, load(source, image))
-    for i in range(1, len(source)):
-        image = gates.next_image(image, i, words, start)
-        store(target, i, load(source, image))
-
-
-@inner
-def run_backwards(
-    plan: op.Schedule,
-    inverses: np.ndarray,
-    phasors: np.ndarray,
-    state: np.ndarray,
-    costate: np.ndarray,
-    spare: np.ndarray,
-    slopes: np.ndarray,
-) -> None:
-    """Add each angle's dL/dθ to `slopes`. `inverses` holds the inverses of `plan.entries`."""
-    ops, words, _ = plan
-    for k in range(len(ops) - 1, -1, -1):
-        code, start, stop = ops[k, 0], ops[k, 1], ops[k, 2]
-        if code == op.HADAMARD:
-            gates.hadamards(state, words, start, stop)
-            gates.hadamards(costate, words, start, stop)
-        elif code == op.DIAGONAL:
-            gates.build_diagonal(spare, phasors, words, start, stop)
-            _undo_diagonal(state, costate, spare)
-            for term in range(start, stop, 2):
-                mask, angle = words[term], words[term + 1]
-                store(slopes, angle, load(slopes, angle) + load(spare, mask) - load(spare, 0))
-        elif code == op.PERMUTE:
-            _unpermute(state, spare, words, start)
-            _unpermute(costate, state, words, start)
-            state, costate, spare = spare, state, costate
-        elif code == op.MATRIX:
-            gates.multiply(state, spare, inverses, words, start, stop)
-            gates.multiply(costate, state, inverses, words, start, stop)
-            state, costate, spare = spare, state, costate
+@inner_in_place
+def add_slopes(plan: Schedule, k: int, origin: int, work: Workspace, slopes: np.ndarray) -> None:
+    """Add dL/dθ of each angle in op `k` to the real parts of its slot in `slopes`."""
+    op, wanted = plan.ops[k], 0
+    for j in range(op.start, op.stop):
+        wanted |= plan.terms[j].slope << plan.terms[j].table
+    if not wanted:
+        return
+    if op.action == Action.ROTATE.value:
+        _sum_rotations(plan, k, work)
+    else:
+        _sum_by_table(plan, k, wanted, work)
+    for j in range(op.start, op.stop):
+        term = plan.terms[j]
+        if not term.slope:
+            continue
+        if op.action == Action.ROTATE.value:
+            both = load(work.scratch, j - op.start)
+            slope = (both.real + both.imag) * 2.0
         else:
-            where, angle = words[start], words[start + 1]
-            if code == op.ROTATE_Y:
-                slope = _undo_rotate_y(state, costate, where, load(phasors, angle))
-            elif code == op.ROTATE_X:
-                slope = _undo_rotate_x(state, costate, where, load(phasors, angle))
-            else:
-                slope = _undo_phase(state, costate, where, load(phasors, angle))
-            store(slopes, angle, load(slopes, angle) + slope)
+            # A phase's generator is (Z - 1) / 2, and Im <λ|ψ> is 0 for the whole state.
+            first, slope = term.table << op.table_bits, load(work.scratch, 0) * 0.0
+            for i in range(1 << op.table_bits):
+                slope += load(work.scratch, first + i).real * (1 - 2 * parity(i & term.local))
+        # The op undoes the gate, and so has the opposite sign.
+        slope = slope.real * sign_of(term, origin, work.swaps)
+        store(slopes, term.operand, load(slopes, term.operand) - slope)
+
+
+@inner_in_place
+def _sum_rotations(plan: Schedule, k: int, work: Workspace) -> None:
+    """Sum λ1 ψ0 - λ0 ψ1 over each rotation's pairs, for real and imaginary parts separately."""
+    tile, scratch, first, half = work.tile, work.scratch, plan.ops[k].start, len(work.tile) >> 1
+    u, v, w = plan.terms[first].local, plan.terms[first + 1].local, plan.terms[first + 2].local
+    for j in range(3):
+        store(scratch, j, 0.0)
+    i = 0
+    for count in range(half >> 3):
+        for part in range(PARTS):
+            a, b, c, d = load_four(tile, i, u, v, part)
+            e, f, g, h = load_four(tile, i ^ w, u, v, part)
+            p, q, r, s = load_four(tile, half + i, u, v, part)
+            by_u, by_v = q * a - p * b + s * c - r * d, r * a - p * c + s * b - q * d
+            by_w = p * e + q * f + r * g + s * h
+            p, q, r, s = load_four(tile, half + (i ^ w), u, v, part)
+            by_u += q * e - p * f + s * g - r * h
+            by_v += r * e - p * g + s * f - q * h
+            by_w = p * a + q * b + r * c + s * d - by_w
+            # The totals are added last, so that one round does not wait for the one before.
+            for j, more in enumerate((by_u, by_v, by_w)):
+                store_part(scratch, j, part, load_part(scratch, j, part) + more)
+        i ^= plan.strides[k, carries(count)]
+
+
+@inner_in_place
+def _sum_by_table(plan: Schedule, k: int, wanted: int, work: Workspace) -> None:
+    """Sum Im(conj(λ) ψ) over the amplitudes that share each entry of the `wanted` tables."""
+    tile, scratch, op, half = work.tile, work.scratch, plan.ops[k], len(work.tile) >> 1
+    n_tables, bits, key = op.n_tables, op.table_bits, 0
+    for i in range(n_tables << bits):
+        store(scratch, i, 0.0)
+    for i in range(half):
+        product = (load(tile, half + i).conjugate() * load(tile, i)).imag
+        for table in range(n_tables):
+            if wanted >> table & 1:
+                at = (table << bits) + (key >> KEY_BITS * table & KEY_MASK)
+                store(scratch, at, load(scratch, at).real + product)
+        key ^= plan.strides[k, carries(i)]

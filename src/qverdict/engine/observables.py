@@ -69,3 +69,22 @@ class Observables:
 
 Diagonal = Observables | np.ndarray
 """Observables that are sums of strings of Z, or their values of shape (n_outputs, 2^n_qubits)."""
+
+
+def factors_of(observables: Diagonal, n_qubits: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return `high`, `low` and `mixing`, which give the observables without a table of outcomes.
+
+    The observables' values on outcome i * len(low) + j are (high[i] * low[j]) @ mixing. A string
+    of Z is such a product, so its tables need only about the square root of 2^n_qubits rows.
+    """
+    if not isinstance(observables, Observables):
+        count, n_outcomes = observables.shape
+        low = np.zeros((1 << n_qubits, count))
+        low[:n_outcomes] = observables.T
+        return np.ones((1, count)), low, np.eye(count)
+    strings, mixing = observables.strings
+    masks = np.array([sum(1 << qubit for qubit in term[3]) for term in strings.terms] or [0])
+    half = n_qubits if n_qubits <= 8 else (n_qubits + 1) // 2
+    outcomes = np.arange(1 << n_qubits - half) << half, np.arange(1 << half)
+    high, low = (1.0 - 2 * (np.bitwise_count(part[:, None] & masks) & 1) for part in outcomes)
+    return high, low, mixing if len(mixing) else np.zeros((1, len(observables)))

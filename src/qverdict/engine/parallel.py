@@ -13,9 +13,9 @@ import numba
 from numba.extending import register_jitable
 
 
-def compiler(*fastmath: str) -> Callable[[Callable], Any]:
+def compiler(*fastmath: str, **more: Any) -> Callable[[Callable], Any]:
     """Return a `numba.njit` decorator that caches on disk if Numba has a folder to write to."""
-    options = {"nogil": True, "fastmath": set(fastmath), "error_model": "numpy"}
+    options = {"nogil": True, "fastmath": set(fastmath), "error_model": "numpy", **more}
 
     def compile(function: Callable) -> Any:
         try:
@@ -30,6 +30,12 @@ compiled = compiler("contract")
 
 inner: Callable[[Callable], Any] = register_jitable(fastmath={"contract"}, error_model="numpy")
 """Decorates a function that only compiled code calls. It gets no wrapper or cache of its own."""
+
+# Counting the references to arrays takes atomic operations, which would dominate on small states.
+_UNCOUNTED: dict[str, Any] = {"_nrt": False, "fastmath": {"contract"}, "error_model": "numpy"}
+compiled_in_place = compiler("contract", _nrt=False)
+inner_in_place: Callable[[Callable], Any] = register_jitable(forceinline=True, **_UNCOUNTED)
+"""Like `compiled` and `inner`, for functions that allocate no array."""
 
 THREADS: ContextVar[int] = ContextVar("threads", default=numba.config.NUMBA_NUM_THREADS)
 """The most threads to start: every usable core, unless ``NUMBA_NUM_THREADS`` says fewer."""

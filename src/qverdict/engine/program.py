@@ -82,6 +82,18 @@ class Program:
         zero = builder.output(builder.leaf("constant", 0))
         return replace(self, gates=kept, angles=builder.build(), global_phase=zero)
 
+    def split(self, marked: Iterable[bool]) -> tuple[list[Gate], list[Gate]]:
+        """Return the gates that can come before every marked gate, and the other gates."""
+        reached: set[int] = set()
+        before, rest = [], []
+        for gate, is_marked in zip(self.gates, marked, strict=True):
+            if is_marked or reached.intersection(gate.qubits):
+                reached.update(gate.qubits)
+                rest.append(gate)
+            else:
+                before.append(gate)
+        return before, rest
+
     def __hash__(self) -> int:
         return hash(self.digest)
 

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from qverdict.engine.gates import with_zero_bit
 from qverdict.engine.parallel import compiled
 
 
@@ -14,7 +13,7 @@ def bloch_of_states(states: np.ndarray, n_qubits: int) -> np.ndarray:
         for qubit in range(n_qubits):
             coherence, excited = 0j, 0.0
             for rest in range(states.shape[1] >> 1):
-                i = with_zero_bit(rest, qubit)
+                i = rest + (rest >> qubit << qubit)
                 a, b = states[row, i], states[row, i + (1 << qubit)]
                 coherence += a.conjugate() * b
                 excited += b.real**2 + b.imag**2

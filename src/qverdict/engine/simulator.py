@@ -16,6 +16,7 @@ from qverdict.engine.program import Program
 from qverdict.engine.statevector import Statevectors
 from qverdict.engine.sweep import Sweep, sweep_of
 from qverdict.errors import TooLargeError
+from qverdict.memory import simulator_memory
 
 
 class Route(Protocol):
@@ -35,7 +36,6 @@ class Route(Protocol):
 
 # Up to this many qubits, statevectors always beat an MPS, so its cost is not worked out.
 _ALWAYS_STATEVECTORS = 7
-_MAX_QUBITS_IN_SINGLE = 12
 # BLAS is at full speed on tiles of this side.
 _TILE = 2048
 _BYTES_PER_OVERLAP = 16 + 8
@@ -55,9 +55,7 @@ class Simulator:
 
     @cached_property
     def statevectors(self) -> Any:
-        # Sums over more amplitudes would lose too many digits.
-        single = self.single and self.program.n_qubits <= _MAX_QUBITS_IN_SINGLE
-        return Statevectors(self.program, self.memory, single)
+        return Statevectors(self.program, self.memory, self.single)
 
     @cached_property
     def routes(self) -> list[Route]:
@@ -87,26 +85,26 @@ class Simulator:
 
     def gram_by(self, route: Route, X: np.ndarray, Y: np.ndarray | None = None) -> np.ndarray:
         """Return the same matrix as `gram`, computed by the given route."""
-        columns = X if Y is None else Y
-        # One block of rows is held while the others stream past it. Those are simulated again
-        # for every held block, so the held one gets most of the budget.
-        capacity = self._capacity(route)
-        streamed = min(self._tile, max(1, capacity // 4))
-        held = min(self._tile, capacity - streamed)
-        if Y is None and 0 < len(X) <= held:
+        capacity, tile = self._capacity(route), self._tile
+        if Y is None and 0 < len(X) <= min(tile, capacity):
             return _self_fidelities(route, route.embed(X))
+        if Y is not None and len(Y) < len(X) > capacity // 2:
+            return self.gram_by(route, Y, X).T
+        # Rows are held while the others stream past them. If there are too many to hold at once,
+        # the others are simulated again for every held block, so that block gets most of the room.
+        columns, streamed = X if Y is None else Y, min(tile, max(1, capacity // 4))
+        n_held = capacity if Y is None and len(X) <= capacity else capacity - streamed
         out = np.empty((len(X), len(columns)), np.float32 if route.single else float)
-        for i in range(0, len(X), held):
-            rows = slice(i, i + held)
-            left = route.embed(X[rows])
-            if Y is None:
-                out[rows, rows] = _self_fidelities(route, left)
-            for j in range(i + held if Y is None else 0, len(columns), streamed):
-                others = slice(j, j + streamed)
-                out[rows, others] = route.fidelities(left, route.embed(columns[others]))
-                if Y is None:
-                    out[others, rows] = out[rows, others].T
-            del left  # before the next block is allocated
+        for start in range(0, len(X), n_held):
+            stop = min(start + n_held, len(X))
+            held = [(rows, route.embed(X[rows])) for rows in _slices(start, stop, tile)]
+            others = _slices(stop if Y is None else 0, len(columns), streamed)
+            for k, (rows, block) in enumerate(held if Y is None else []):
+                out[rows, rows] = _self_fidelities(route, block)
+                _fill(out, route, held[:k], rows, block, mirror=True)
+            for rows in others:
+                _fill(out, route, held, rows, route.embed(columns[rows]), mirror=Y is None)
+            held = block = []  # The next block needs their memory.
         return out
 
     def check_fits(self, overlaps: bool) -> None:
@@ -159,13 +157,11 @@ class Simulator:
     def _from_statevectors(
         self, X: np.ndarray, observables: Diagonal, by_inputs: bool
     ) -> Linearise:
-        if isinstance(observables, Observables):
-            observables = _table(observables, self.program.n_qubits)
         return Expectations(self.program, self.memory, X, observables, by_inputs).linearise
 
     def _blocks(self, route: Route, X: np.ndarray) -> list[np.ndarray]:
         size = max(1, min(_TILE, self._capacity(route) // 4))
-        return [X[start : start + size] for start in range(0, len(X), size)]
+        return [X[rows] for rows in _slices(0, len(X), size)]
 
     @property
     def _tile(self) -> int:
@@ -194,10 +190,24 @@ class Simulator:
         """Return a clause on how far statevectors reach, and what would take them further."""
         spare = self.memory - _BYTES_PER_OVERLAP * self._tile**2
         return (
-            f"Statevectors reach {max(0, (spare // 64).bit_length() - 1)} qubits in the memory "
+            f"Statevectors reach {max(0, (spare // 33).bit_length() - 1)} qubits in the memory "
             f"budget of {self.memory / 2**20:,.0f} MiB",
             "a larger budget (backend=Exact(memory=...))",
         )
+
+
+def _slices(start: int, stop: int, size: int) -> list[slice]:
+    return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def _fill(
+    out: np.ndarray, route: Route, held: list, columns: slice, right: Any, mirror: bool
+) -> None:
+    """Write the fidelities between each held block and the states `right`."""
+    for rows, left in held:
+        out[rows, columns] = route.fidelities(left, right)
+        if mirror:
+            out[columns, rows] = out[rows, columns].T
 
 
 def _self_fidelities(route: Route, block: np.ndarray) -> np.ndarray:
@@ -206,12 +216,9 @@ def _self_fidelities(route: Route, block: np.ndarray) -> np.ndarray:
     return fidelities
 
 
-@lru_cache(maxsize=2)
-def _table(observables: Observables, n_qubits: int) -> np.ndarray:
-    return observables.table(n_qubits)
-
-
-@lru_cache(maxsize=64)
-def simulator(program: Program, memory: int, single: bool = False) -> Simulator:
+def simulator(program: Program, memory: int | None = None, single: bool = False) -> Simulator:
     """Return a cached `Simulator`, so that a circuit is analysed only once."""
-    return Simulator(program, memory, single)
+    return _cached(program, int(memory or simulator_memory()), single)
+
+
+_cached = lru_cache(maxsize=64)(Simulator)

@@ -5,19 +5,22 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.blas import get_blas_funcs
 
-from qverdict.engine import gates, lanes
-from qverdict.engine.angles import AngleValues
+from qverdict.engine import lanes
+from qverdict.engine.angles import NO_WEIGHTS
+from qverdict.engine.derivatives import AngleMap
 from qverdict.engine.overlaps import small_fidelities
-from qverdict.engine.parallel import THREADS, compiled, in_threads, thread_count
+from qverdict.engine.parallel import THREADS, compiled, thread_count
+from qverdict.engine.phasors import Phasors
 from qverdict.engine.program import Program
 from qverdict.engine.reduced import bloch_of_states
-from qverdict.engine.schedule import Schedule, schedule
+from qverdict.engine.schedule import LARGEST_TILE_BITS, TILE_BITS, schedule
+from qverdict.engine.tiles import Tiles
 
-# Past this, eight states at once no longer fit in the processor's caches.
-_MAX_QUBITS_IN_LANES = 16
 # Up to this, a real product of density matrices is quicker than a complex product of states.
 _MAX_QUBITS_AS_DENSITIES = 2
 _MAX_QUBITS_IN_ONE_PASS = 7
+# A longer sum would lose too many digits in single precision.
+_LONGEST_SINGLE_SUM = 2**12
 
 
 @dataclass(frozen=True)
@@ -27,105 +30,77 @@ class Statevectors:
     program: Program
     memory: int
     single: bool = False
-    """Whether overlaps use single precision."""
+    """Whether states and overlaps use single precision."""
 
     name = "statevector"
 
     @property
     def bytes_per_row(self) -> int:
-        return self._state_bytes + 16 * len(self.program.angles.nodes)
+        state = np.dtype(self._kind).itemsize << self.program.n_qubits
+        return state + 32 * len(self.program.angles.nodes)
 
     @property
     def workspace(self) -> int:
         """Return the bytes that `embed` takes beside its result."""
-        return self._max_threads * self._thread_bytes(self._width)
+        return min(self.memory // 4, THREADS.get() * self._tile_bytes)
 
     def cost(self, n_rows: int, n_pairs: int) -> float:
         """Return the estimated time, in units of one BLAS multiply-add."""
-        return 2.0**self.program.n_qubits * (n_pairs + n_rows * len(self.program.gates) * 2)
+        per_row = 10 + 0.25 * len(self.program.gates)
+        return 2.0**self.program.n_qubits * (n_pairs + n_rows * per_row) / (2 if self.single else 1)
 
     def embed(self, inputs: np.ndarray) -> np.ndarray:
         """Return the statevectors, global phase included, of shape (n_rows, 2^n_qubits)."""
-        program, plan, width = self.program, schedule(self.program), self._width
-        angles = program.angles.evaluate(inputs)
-        global_phase = program.global_phase
-        size = 1 << program.n_qubits
-        states = np.empty((len(inputs), size), dtype=complex)
-        threads = min(self._max_threads, thread_count(states.size * len(program.gates) / 4))
-
-        def simulate(thread: int) -> None:
-            phasors = lanes.buffer(len(angles.shared), width)
-            buffers = lanes.buffer(size, width), lanes.buffer(size, width)
-            _simulate(plan, angles, global_phase, phasors, *buffers, states, thread, threads)
-
-        in_threads(simulate, threads)
-        return states
+        program, width = self.program, lanes.width_for(self.single)
+        angles = AngleMap(program.angles, inputs, 0).values(NO_WEIGHTS)
+        room = self.memory // 4 // self._tile_bytes
+        plan = schedule(program, width, True, spreads(program, len(inputs), width) or not room)
+        states = lanes.aligned(len(inputs), 1 << plan.n_qubits, self._kind)
+        threads = min(max(1, room), thread_count(self.cost(len(inputs), 0)))
+        Tiles(plan, width, threads).apply(Phasors.of(angles, self._kind), None, states)
+        return np.ascontiguousarray(states[:, : 1 << program.n_qubits])
 
     def bloch_vectors(self, inputs: np.ndarray) -> np.ndarray:
         return bloch_of_states(self.embed(inputs), self.program.n_qubits)
 
     def probabilities(self, inputs: np.ndarray) -> np.ndarray:
-        return abs(self.embed(inputs)) ** 2
+        return abs(self.embed(inputs)).astype(float, copy=False) ** 2
 
     def fidelities(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
         """Return the matrix |<left_i|right_j>|². If `right is left`, only half is computed."""
-        real, same = np.float32 if self.single else float, right is left
+        real, same, size = left.real.dtype, right is left, left.shape[1]
         if self.program.n_qubits <= _MAX_QUBITS_AS_DENSITIES:
             return _densities(left).astype(real) @ _densities(right).astype(real).T
         if self.program.n_qubits <= _MAX_QUBITS_IN_ONE_PASS:
             return small_fidelities(left, right, self.single)
-        if self.single:
-            left, right = left.astype(np.complex64), right.astype(np.complex64)
         herk, gemm = get_blas_funcs(("herk", "gemm"), (left,))
-        # The transposes present C-ordered arrays to Fortran without a copy.
-        if same:
-            overlaps = herk(1.0, left.T, trans=2, lower=1).T
-        else:
-            overlaps = gemm(1.0, right.T, left.T, trans_a=2).T
-        out = np.empty(overlaps.shape, real)
-        _squared_moduli(overlaps, out, same)
+
+        def overlaps(part: slice) -> np.ndarray:
+            # The transposes present C-ordered arrays to Fortran without a copy.
+            if same:
+                return herk(1.0, left[:, part].T, trans=2, lower=1).T
+            return gemm(1.0, right[:, part].T, left[:, part].T, trans_a=2).T
+
+        step = _LONGEST_SINGLE_SUM if self.single else size
+        total = overlaps(slice(step))
+        for start in range(step, size, step):
+            total = np.add(total, overlaps(slice(start, start + step)), dtype=complex)
+        out = np.empty(total.shape, real)
+        _squared_moduli(total, out, same)
         return out
 
     @property
-    def _state_bytes(self) -> int:
-        return 16 << self.program.n_qubits
-
-    def _thread_bytes(self, width: int) -> int:
-        return 2 * width * self._state_bytes
+    def _kind(self) -> type:
+        return np.complex64 if self.single else np.complex128
 
     @property
-    def _width(self) -> int:
-        small = self.program.n_qubits <= _MAX_QUBITS_IN_LANES
-        return lanes.WIDTH if small and self._thread_bytes(lanes.WIDTH) <= self.memory // 4 else 1
-
-    @property
-    def _max_threads(self) -> int:
-        return max(1, min(THREADS.get(), self.memory // 4 // self._thread_bytes(self._width)))
+    def _tile_bytes(self) -> int:
+        return lanes.VALUE_BYTES << min(self.program.n_qubits, LARGEST_TILE_BITS)
 
 
-@compiled
-def _simulate(
-    plan: Schedule,
-    angles: AngleValues,
-    global_phase: int,
-    phasors: np.ndarray,
-    state: np.ndarray,
-    spare: np.ndarray,
-    out: np.ndarray,
-    thread: int,
-    threads: int,
-) -> None:
-    width = lanes.width_of(state)
-    gates.set_shared_phasors(phasors, angles)
-    for first in range(thread * width, len(out), threads * width):
-        gates.set_row_phasors(phasors, angles, first)
-        state, spare = gates.run_from_zero(plan, phasors, state, spare)
-        # Short stretches, so that a stretch stays in cache while each of its lanes is read.
-        for start in range(0, len(state), 64):
-            for lane in range(min(width, len(out) - first)):
-                turn = lanes.get_lane(phasors, global_phase, lane)
-                for i in range(start, min(start + 64, len(state))):
-                    out[first + lane, i] = turn * lanes.get_lane(state, i, lane)
+def spreads(program: Program, n_rows: int, width: int) -> bool:
+    """Return True if one state should fill the lanes, since these rows would leave most idle."""
+    return program.n_qubits > TILE_BITS and 2 * n_rows <= width
 
 
 @compiled
@@ -147,8 +122,13 @@ def _densities(states: np.ndarray) -> np.ndarray:
 
 @compiled
 def _squared_moduli(overlaps: np.ndarray, out: np.ndarray, upper_only: bool) -> None:
-    for i in range(len(out)):
-        for j in range(i if upper_only else 0, out.shape[1]):
-            out[i, j] = overlaps[i, j].real ** 2 + overlaps[i, j].imag ** 2
-            if upper_only:
+    """Fill `out` a few rows at a time, so that mirroring them writes whole cache lines."""
+    for top in range(0, len(out), 16):
+        bottom = min(top + 16, len(out))
+        for i in range(top, bottom):
+            row, found = overlaps[i, i if upper_only else 0 :], out[i, i if upper_only else 0 :]
+            for j in range(len(row)):
+                found[j] = row[j].real ** 2 + row[j].imag ** 2
+        for j in range(top, len(out) if upper_only else 0):
+            for i in range(top, min(bottom, j)):
                 out[j, i] = out[i, j]

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import joblib
+
 from qverdict.errors import InputError, require
 from qverdict.execution.backlog import Backlog
 from qverdict.execution.configuration import Configuration
@@ -38,7 +40,7 @@ class DaskWorkers:
         patience = dask.config.get(_PATIENCE_SETTING, None) or PATIENCE_SECONDS
         self._patience = dask.utils.parse_timedelta(patience)
         self._task_arguments = timeout, packed_steps(warm_up), implementation()
-        self._configuration = Configuration.now()
+        self._configuration = Configuration.now(n_workers=joblib.cpu_count())
         self._task_finished = threading.Event()
         place = {"address": address}
         if address.endswith(".json"):

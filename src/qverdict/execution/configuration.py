@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
 
+from qverdict.memory import N_WORKERS
+
 _ONLY_FOR_DISPLAY = ("display", "print_changed_only")
 _USUAL_TORCH_TYPE = "float32"
 
@@ -19,9 +21,11 @@ class Configuration:
     scikit_learn: dict[str, Any]
     numpy_errors: dict[str, Any]
     torch_type: str
+    n_workers: int
+    """The number of workers that share a machine's memory."""
 
     @classmethod
-    def now(cls) -> "Configuration":
+    def now(cls, n_workers: int = 1) -> "Configuration":
         import numpy as np
         import sklearn
 
@@ -30,6 +34,7 @@ class Configuration:
             {k: v for k, v in sklearn.get_config().items() if k not in _ONLY_FOR_DISPLAY},
             dict(np.geterr()),
             str(torch.get_default_dtype()).removeprefix("torch.") if torch else _USUAL_TORCH_TYPE,
+            n_workers,
         )
 
     def adopt(self) -> None:
@@ -39,6 +44,7 @@ class Configuration:
 
         sklearn.set_config(**self.scikit_learn)
         np.seterr(**self.numpy_errors)
+        N_WORKERS.set(self.n_workers)
         if self.torch_type != _USUAL_TORCH_TYPE or "torch" in sys.modules:
             torch = import_module("torch")
             torch.set_default_dtype(getattr(torch, self.torch_type))

@@ -18,7 +18,7 @@ from qverdict.execution.store import Store, open_store
 from qverdict.execution.tasks import Failure, Record, Task, Unsendable, WarmUp, attempt
 from qverdict.execution.threads import on_one_core
 from qverdict.execution.workers import LocalWorkers, NoWorkers
-from qverdict.limits import WORKERS_MEMORY
+from qverdict.memory import usable_memory
 
 # A worker's memory holds an interpreter with its libraries, and the simulator's tiles.
 _WORKER_BYTES = 450 * 2**20
@@ -122,5 +122,5 @@ class Execution:
         if self.n_jobs not in (None, -1):
             return LocalWorkers(self.n_jobs or 1, 1, self.timeout, warm_up)
         cores = joblib.cpu_count()
-        count = max(1, min(cores, WORKERS_MEMORY // (_WORKER_BYTES + task_bytes)))
+        count = max(1, min(cores, usable_memory() // (_WORKER_BYTES + task_bytes)))
         return LocalWorkers(count, cores // count, self.timeout, warm_up)

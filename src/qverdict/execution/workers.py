@@ -36,7 +36,7 @@ class LocalWorkers:
     def __init__(self, count: int, threads: int, timeout: float | None, warm_up: WarmUp) -> None:
         setting = Setting.now(threads)
         self._timeout = timeout
-        self._configuration = Configuration.now()
+        self._configuration = Configuration.now(count)
         self._warm_up = packed_steps(warm_up)
         self._steps_to_share = list(self._warm_up) if count > 1 else []
         self._waiters = ThreadPoolExecutor(count)

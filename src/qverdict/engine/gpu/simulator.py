@@ -11,7 +11,7 @@ from qverdict.engine.angles import AngleValues
 from qverdict.engine.derivatives import AngleMap, Linearise, Slopes
 from qverdict.engine.gpu.card import memory_share, usable_memory, using_memory
 from qverdict.engine.gpu.statevector import SPEED, GpuStatevectors, squared_moduli
-from qverdict.engine.observables import Diagonal, Observables
+from qverdict.engine.observables import Diagonal, factors_of
 from qverdict.engine.program import Program
 from qverdict.engine.simulator import Simulator
 from qverdict.errors import TooLargeError
@@ -43,8 +43,9 @@ class GpuSimulator(Simulator):
         self, X: np.ndarray, observables: Diagonal, by_inputs: bool
     ) -> Linearise:
         angles = AngleMap(self.program.angles, X, self.program.n_weights, by_inputs)
+        high, low, mixing = factors_of(observables, self.statevectors.n_qubits)
         with using_memory():
-            factors = _factors(observables, self.statevectors.n_qubits)
+            factors = cp.asarray(high), cp.asarray(low), mixing
         return partial(angles.linearised, run=partial(self._linearise, *factors))
 
     @using_memory()
@@ -108,24 +109,3 @@ class GpuSimulator(Simulator):
 def gpu_simulator(program: Program, memory: int) -> GpuSimulator:
     """Return a cached `GpuSimulator`, so that a circuit is analysed and uploaded only once."""
     return GpuSimulator(program, memory)
-
-
-def _factors(observables: Diagonal, n_qubits: int) -> tuple[Any, Any, np.ndarray]:
-    """Return `high`, `low` and `mixing`, of which the first two are on the GPU.
-
-    The observables' values on outcome i * len(low) + j are (high[i] * low[j]) @ mixing. A string
-    of Z is such a product, so its tables have only the square root of 2^n_qubits rows.
-    """
-    if isinstance(observables, Observables):
-        strings, mixing = observables.strings
-        masks = np.array([sum(1 << qubit for qubit in term[3]) for term in strings.terms] or [0])
-        half = (n_qubits + 1) // 2
-        outcomes = np.arange(1 << n_qubits - half) << half, np.arange(1 << half)
-        high, low = (1.0 - 2 * (np.bitwise_count(part[:, None] & masks) & 1) for part in outcomes)
-        mixing = mixing if len(mixing) else np.zeros((1, len(observables)))
-    else:
-        mixing, high = np.eye(len(observables)), np.ones((1, len(observables)))
-        low = np.pad(
-            observables.T.astype(float), [(0, (1 << n_qubits) - observables.shape[1]), (0, 0)]
-        )
-    return cp.asarray(high), cp.asarray(low), mixing
