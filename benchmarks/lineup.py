@@ -10,15 +10,16 @@ from scipy.signal import lfilter
 
 from benchmarks.calibration import HERE
 from qverdict import compare
-from qverdict.comparison.ensembles import with_ensembles
+from qverdict.comparison.driver import run_plans, start_runner
 from qverdict.comparison.intake import make_problem
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
-from qverdict.execution.store import Store
+from qverdict.comparison.verdict import SIDES
+from qverdict.execution.runner import Execution
 from qverdict.models.registry import CLASSIFIERS
 
-ROWS, TABLES, FLIPS = np.arange(120), 10, 60
+ROWS, TABLES, FLIPS = np.arange(120), 40, 100
 PLANTED = ("nothing", "copies", "subjects", "drift")
 DECIDING = [model for model in CLASSIFIERS if model.family != "control" and not model.caveat]
 
@@ -43,31 +44,40 @@ def repeats(planted):
     return 3 if planted == "nothing" else 1
 
 
-def entries(planted, seed):
-    X, y = table(planted, 1.0, seed, 0)
-    result = compare(X, y, DECIDING, repeats=repeats(planted), refit=False, **HERE)
-    keys = result.summary.trials
-    return [Entry(model, keys[model.name], result.outcomes(model.name)) for model in DECIDING]
+def plan_for(planted, seed):
+    problem = make_problem(*table(planted, 1.0, seed, 0))
+    return Plan(problem, DECIDING, Settings(repeats=repeats(planted)))
+
+
+def sides(planted, seed):
+    """What each side sent on each split of one table."""
+    plan = plan_for(planted, seed)
+    with start_runner(Execution(None, 1, None, False), [plan]) as runner:
+        board = run_plans([plan], runner, {})[plan].board
+    return [board.side(side) for side in SIDES]
 
 
 def equal_line_ups(planted, each):
-    """One side's models on one table, against the same models on another of the same kind."""
-    runs = each(delayed(entries)(planted, seed) for seed in range(TABLES))
-    plan = Plan(make_problem(*table(planted, 1.0, 0, 0)), [], Settings(repeats=repeats(planted)))
-    winners = []
-    for family in ("quantum", "classical"):
-        for pair in combinations(runs, 2):
-            sides = [
-                replace(
-                    entry, contender=replace(entry.contender, name=side + entry.name, family=side)
-                )
-                for side, run in zip(("quantum", "classical"), pair, strict=True)
-                for entry in run
-                if entry.contender.family == family
-            ]
-            board = Scoreboard(sides, plan.problem, plan.settings, plan.resampling)
-            winners.append(with_ensembles(plan, board, Store()).verdict().endswith("better"))
-    return f"{sum(winners)} of {len(winners)} pairs"
+    """One side's models on one table, against the same models on another of the same kind.
+
+    The pairs share their tables, so the standard error comes from leaving out each table in turn.
+    """
+    runs, plan = each(delayed(sides)(planted, seed) for seed in range(TABLES)), plan_for(planted, 0)
+    stand_ins = [replace(DECIDING[0], name=side, family=side) for side in SIDES]
+    pairs, rates = np.array(list(combinations(range(TABLES), 2))), []
+    for a, b in pairs:
+        boards = [
+            Scoreboard(
+                [Entry(model, [], sent) for model, sent in zip(stand_ins, both, strict=True)],
+                plan.problem,
+                plan.settings,
+                plan.resampling,
+            )
+            for both in zip(runs[a], runs[b], strict=True)
+        ]
+        rates.append(np.mean([board.verdict().endswith("better") for board in boards]))
+    without = [np.mean(rates, where=(pairs != k).all(axis=1)) for k in range(TABLES)]
+    return f"{np.mean(rates):.1%} ± {np.std(without) * np.sqrt(TABLES - 1):.1%}"
 
 
 def coin_flips(planted, seed):
