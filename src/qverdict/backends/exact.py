@@ -83,6 +83,8 @@ class Exact(Backend):
 
 
 class _SinglePrecision(Exact):
+    is_single_precision = True
+
     def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
         return _ExactRun(circuit, simulator(circuit.program, self.memory, single=True))
 

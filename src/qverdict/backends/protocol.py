@@ -98,6 +98,8 @@ class Backend(ABC):
     """The bytes that simulating a circuit may take, or None for a share of the machine's."""
     is_exact = False
     """Whether values carry neither sampling error nor noise."""
+    is_single_precision = False
+    """Whether values may be rounded to single precision."""
     is_device = False
     """Whether circuits cost money."""
     has_adjoint = False

@@ -1,6 +1,6 @@
 """Run the trials of some plans, then their follow-up trials, and judge the results."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,6 +61,18 @@ def start_runner(
     return execution.start(job, task_bytes, warm_up)
 
 
+def scoreboards(
+    plans: Sequence[Plan], runner: Runner, upcoming: Collection[str] = (), ensembles: bool = True
+) -> dict[Plan, Scoreboard]:
+    """Run every plan's trials in one batch, and score them. `upcoming` is as for `Runner.run`."""
+    trials = {key: trial for plan in plans for key, trial in plan.trials().items()}
+    failures = runner.run(trials, upcoming=upcoming)
+    boards = {plan: plan.scoreboard(runner.store.records, failures) for plan in plans}
+    if not ensembles:
+        return boards
+    return {plan: with_ensembles(plan, board, runner.store) for plan, board in boards.items()}
+
+
 def run_plans(
     plans: Sequence[Plan],
     runner: Runner,
@@ -76,10 +88,7 @@ def run_plans(
     Neither side then sends an ensemble, since each quantum member would be paid for.
     """
     every_plan, store = [*plans, *only_scored], runner.store
-    failures = runner.run({key: t for plan in every_plan for key, t in plan.trials().items()})
-    simulated = {plan: plan.scoreboard(store.records, failures) for plan in every_plan}
-    if device is None:
-        simulated = {plan: with_ensembles(plan, board, store) for plan, board in simulated.items()}
+    simulated = scoreboards(every_plan, runner, ensembles=device is None)
     boards = dict(simulated)
     if device is not None:
         boards |= {plan: replay_on_device(plan, simulated[plan], device, store) for plan in plans}

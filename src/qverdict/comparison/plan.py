@@ -39,6 +39,8 @@ class Plan:
     settings: Settings
     cv: Any = None
     """The `cv` argument of `compare`."""
+    sequential: bool = False
+    """The last repeat is to run only if the others leave the verdict open."""
 
     @cached_property
     def resampling(self) -> Resampling:
@@ -69,6 +71,7 @@ class Plan:
         problem, settings = self.problem, self.settings
         repeats = settings.repeats or self._usual_repeats
         request = Request(problem.rows, settings.folds, repeats, settings.seed, self.cv)
+        request = replace(request, sequential=self.sequential and repeats > 1)
         if problem.test_fold is not None:
             if self.cv is not None:
                 raise InputError("The data set names its own test rows, so leave out cv.")
@@ -133,6 +136,14 @@ class Plan:
         """Return a plan for other contenders on the same splits."""
         plan = replace(self, contenders=contenders)
         vars(plan).update(resampling=self.resampling, splits=self.splits)
+        return plan
+
+    def without_last_repeat(self) -> "Plan":
+        """Return a plan whose splits are the first of this plan's, and so have the same trials."""
+        plan = replace(
+            self, settings=replace(self.settings, repeats=self.resampling.request.repeats - 1)
+        )
+        vars(plan).update(splits=self.splits[: len(plan.resampling.outer)])
         return plan
 
     def final_trial(self, contender: Contender) -> Trial:

@@ -10,6 +10,7 @@ from qverdict.comparison.finals import finalists, with_finals
 from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import implied_task, lineup
 from qverdict.comparison.plan import Plan
+from qverdict.comparison.repeats import with_enough_repeats
 from qverdict.comparison.settings import Settings
 from qverdict.errors import InputError
 from qverdict.execution.folder import Job
@@ -39,9 +40,10 @@ def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison
     seed = draw_seed(None) if given.random_state is None else given.random_state
     settings = Settings.of(problem.task, seed, arguments)
     contenders = lineup(given.models, BY_TASK[problem.task], backends, problem.n_encoded)
-    plan = Plan(problem, contenders, settings, given.cv)
     device = backends[0] if backends[0].is_device else None
+    plan = Plan(problem, contenders, settings, given.cv, settings.repeats is None and not device)
     with start_runner(execution, [plan], Job(problem.digest, problem.files)) as runner:
+        plan = with_enough_repeats(plan, runner)
         judged = run_plans([plan], runner, device=device)[plan]
         summary = judged.summary
         if given.refit:

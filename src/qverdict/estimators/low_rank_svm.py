@@ -1,5 +1,6 @@
 """scikit-learn's SVC or SVR, on more rows than libsvm can take."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +16,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from qverdict.estimators.protocol import Description, NativeModel
 from qverdict.limits import LANDMARKS
 from qverdict.metrics import Predictions, Response
-from qverdict.solvers.low_rank import LowRankGram
+from qverdict.solvers.low_rank import LARGEST_C_IN_SINGLE, LowRankGram
+from qverdict.stats.length_scales import gaussian_kernel
 from qverdict.stats.sampling import quantile_strata, stratified_sample
 from qverdict.storable import storable
 
@@ -41,10 +43,10 @@ class LowRankSVM(NativeModel, BaseEstimator):
         else:
             epsilon, strata = svm.epsilon, quantile_strata(targets)
         landmarks = stratified_sample(strata, LANDMARKS, np.random.default_rng(self.random_state))
-        self.landmarks_ = rows[landmarks]
-        self.solution_ = LowRankGram.of(self._kernel, rows, landmarks).solve(
-            targets, weights, svm.C, epsilon
-        )
+        kind = np.float32 if svm.kernel == "rbf" and svm.C <= LARGEST_C_IN_SINGLE else float
+        gram = LowRankGram.of(partial(self._kernel, kind=kind), rows, landmarks)
+        self.landmarks_ = rows[gram.landmarks]
+        self.solution_ = gram.solve(targets, weights, svm.C, epsilon)
         return self
 
     @property
@@ -73,8 +75,11 @@ class LowRankSVM(NativeModel, BaseEstimator):
             return kernel.describe(self.n_features_in_)
         return Description()
 
-    def _kernel(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    def _kernel(self, X: np.ndarray, Y: np.ndarray, kind: type = float) -> np.ndarray:
         svm = self.svm
+        if svm.kernel == "rbf":
+            centre, scale = Y.mean(axis=0), np.sqrt(self.gamma_)
+            return gaussian_kernel(*(((rows - centre) * scale).astype(kind) for rows in (X, Y)))
         if callable(svm.kernel):
             return svm.kernel(X, Y)
         settings = {"gamma": self.gamma_, "degree": svm.degree, "coef0": svm.coef0}

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -49,17 +49,27 @@ class Runner:
     workers: Workers
     progress: Callable[[Progress], None] | None = None
     _unsendable: set[str] = field(default_factory=set, init=False)
+    _ran: set[str] = field(default_factory=set, init=False)
+    _failures: dict[str, str] = field(default_factory=dict, init=False)
 
-    def run(self, tasks: Mapping[str, Task], announce: bool = True) -> dict[str, str]:
-        """Run the tasks that the store lacks, and return the reason for each failed group."""
-        pending = {key: task for key, task in tasks.items() if not self.store.has(key)}
-        resumed = len(tasks) - len(pending)
-        failures: dict[str, str] = {}
-        unsettled = set(pending)
+    def run(
+        self, tasks: Mapping[str, Task], announce: bool = True, upcoming: Collection[str] = ()
+    ) -> dict[str, str]:
+        """Run the tasks that the store lacks, and return the reason for each failed group.
+
+        A group that failed in an earlier call is not tried again. The keys in `upcoming` count
+        towards the progress, since a later call may run them.
+        """
+        failures, every_key = self._failures, {*tasks, *upcoming}
+        missing = {key for key in every_key if not self.store.has(key)}
+        resumed = len(every_key - missing - self._ran)
+        pending = {k: t for k, t in tasks.items() if k in missing and t.group not in failures}
+        unsettled, n_later = set(pending), len(missing - tasks.keys())
 
         def report() -> None:
             if self.progress and announce and tasks:
-                self.progress(Progress(len(tasks) - len(unsettled), len(tasks), resumed))
+                done = len(every_key) - len(unsettled) - n_later
+                self.progress(Progress(done, len(every_key), resumed))
 
         report()
         for key, result in self.workers.run(Backlog(pending, failures)):
@@ -74,9 +84,10 @@ class Runner:
                 unsettled = {other for other in unsettled if pending[other].group != group}
             else:
                 self.store.add(key, result)
+                self._ran.add(key)
                 unsettled.discard(key)
             report()
-        return failures
+        return {t.group: failures[t.group] for t in tasks.values() if t.group in failures}
 
     def complete(self, tasks: Mapping[str, Task], announce: bool = True) -> None:
         """Call `run`, and raise an error if any task fails."""

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -122,8 +123,8 @@ class Scaler(TransformerMixin, BaseEstimator):
             # An eigenvector's sign is arbitrary, and a feature map is not symmetric under it.
             largest = axes[np.arange(len(axes)), abs(axes).argmax(axis=1)]
             self.components_ = axes * np.sign(largest)[:, None]
-            if variances.sum() > 0:
-                self.explained_variance_ = float(variances[: len(axes)].sum() / variances.sum())
+            if total := np.vdot(scaled, scaled):
+                self.explained_variance_ = min(1.0, float(variances.sum() / total))
         if self.bounds:
             self.stretch_ = _stretch(self._scaled(rows), *self.bounds)
         return self
@@ -199,13 +200,20 @@ def _stretch(rows: np.ndarray, low: float, high: float) -> np.ndarray:
 
 
 def _principal_axes(rows: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return all variances, largest first, and the first axes, from the smaller Gram matrix."""
-    if count < len(rows) < rows.shape[1]:
-        variances, scores = (part.T[::-1] for part in np.linalg.eigh(rows @ rows.T))
-        if variances[count - 1] > 1e-8 * variances[0]:
-            return variances, scores[:count] @ rows / np.sqrt(variances[:count, None])
-    variances, axes = (part.T[::-1] for part in np.linalg.eigh(rows.T @ rows))
-    return variances, axes[:count]
+    """Return the variances along the first axes, and those axes, from the smaller Gram matrix.
+
+    If there are fewer rows than columns, an axis along which the rows do not vary is all zeros.
+    """
+    is_wide = len(rows) < rows.shape[1]
+    gram = rows @ rows.T if is_wide else rows.T @ rows
+    wanted = (len(gram) - count, len(gram) - 1) if 4 * count < len(gram) else None
+    found = eigh(gram, subset_by_index=wanted, driver="evr" if wanted else "evd")
+    variances, axes = (part.T[::-1][:count] for part in found)
+    if not is_wide:
+        return variances, axes
+    kept, padded = variances > 1e-14 * variances[0], np.zeros((count, rows.shape[1]))
+    padded[: kept.sum()] = axes[kept] @ rows / np.sqrt(variances[kept, None])
+    return variances, padded
 
 
 def has_fragile_scale(X: np.ndarray, rows: np.ndarray) -> bool:

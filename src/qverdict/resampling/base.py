@@ -33,6 +33,8 @@ class Request:
     """A phrase for the report that says where the user's folds come from."""
     purged: int = 0
     """The most training rows that a fold lost as duplicates or group members of its test rows."""
+    sequential: bool = False
+    """A third repeat runs only if two leave the verdict open."""
 
     def rng(self, *place: int) -> np.random.Generator:
         """Return a generator seeded by a split's position, whatever order the splits run in."""
@@ -62,6 +64,10 @@ class Resampling(ABC):
     @property
     def rows(self) -> Rows:
         return self.request.rows
+
+    @property
+    def may_stop_early(self) -> bool:
+        return self.request.sequential and self.description.repeats > 1
 
     @property
     def final_rows(self) -> np.ndarray:

@@ -10,6 +10,9 @@ from qverdict.records.splits import SplitDescription
 from qverdict.resampling.base import Request, Resampling
 from qverdict.stats.sampling import Fold
 
+SETTLING_LEVELS = 0.85, 0.98
+"""The verdict of two repeats is settled if it is the same at both these levels of confidence."""
+
 
 class RepeatedKFold(Resampling):
     @classmethod
@@ -30,6 +33,12 @@ class RepeatedKFold(Resampling):
     def description(self) -> SplitDescription:
         folds, repeats = self.request.folds, self.request.repeats
         method = f"{repeats} x {folds}-fold stratified cross-validation"
+        if self.request.sequential:
+            levels = " and ".join(f"{level:.0%}" for level in SETTLING_LEVELS)
+            method += (
+                " (a third repeat is left out if two give the same verdict, other than a quantum "
+                f"win, at {levels} confidence)"
+            )
         return self.described("kfold", f"{repeats} x {folds} folds", method, repeats)
 
     def _check_sizes(self) -> None:

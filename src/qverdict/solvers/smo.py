@@ -30,22 +30,25 @@ def held_out_margins(
     max_iter: int,
     out: np.ndarray,
 ) -> None:
-    """Fill `out`, of shape (n_penalties, n_test, n_pairs), for each pair of classes in turn.
+    """Fill `out`, of shape (n_penalties, n_pairs, n_test), for each pair of classes in turn.
 
     `train` is sorted by class, and class k runs from `ends[k]` to `ends[k + 1]`. A regression has
     one class, and is one problem. `penalties` ascend.
     """
     pair, regression = 0, len(ends) == 2
+    with_test = np.empty((len(train), len(test)), np.float32)
+    for j in range(len(train)):
+        for i in range(len(test)):
+            with_test[j, i] = gram[np.uint64(train[j]), np.uint64(test[i])]
     for first in range(len(ends) - 1):
         for second in range(first + 1 - regression, len(ends) - 1):
             n_first = 0 if regression else ends[first + 1] - ends[first]
             n = n_first + ends[second + 1] - ends[second]
-            rows, bounds = np.empty(n, np.uint64), np.empty((2, n))
+            places, rows, bounds = np.empty(n, np.uint64), np.empty(n, np.uint64), np.empty((2, n))
             part, residual = np.empty((n, n), np.float32), np.empty(n, np.float32)
             for i in range(n):
-                rows[i] = row = train[
-                    ends[first] + i if i < n_first else ends[second] + i - n_first
-                ]
+                places[i] = ends[first] + i if i < n_first else ends[second] + i - n_first
+                rows[i] = row = train[places[i]]
                 residual[i] = y[row] if regression else -1.0 if i < n_first else 1.0
                 bounds[0, i] = -weights[row] if regression or i < n_first else 0.0
                 bounds[1, i] = 0.0 if i < n_first else weights[row]
@@ -56,10 +59,11 @@ def held_out_margins(
             for k in range(len(penalties)):
                 intercept = _solve(part, residual, beta, bounds, penalties[k], epsilon, max_iter)
                 for i in range(len(test)):
-                    out[k, i, pair] = intercept
+                    out[k, pair, i] = intercept
                 for j in range(n):
-                    for i in range(len(test) if beta[j] else 0):
-                        out[k, i, pair] += beta[j] * gram[rows[j], np.uint64(test[i])]
+                    size, place = beta[j], places[j]
+                    for i in range(len(test) if size else 0):
+                        out[k, pair, i] += size * with_test[place, i]
             pair += 1
 
 

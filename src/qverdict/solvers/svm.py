@@ -59,9 +59,24 @@ def votes(margins: np.ndarray, n_classes: int) -> np.ndarray:
 
     `margins` has a column for each of `class_pairs`; a positive one favours the second class.
     """
-    first, second = (np.eye(n_classes)[side] for side in class_pairs(n_classes))
-    lead = margins @ (second - first)
-    return (margins <= 0) @ first + (margins > 0) @ second + lead / (3 * (abs(lead) + 1))
+    return _tallies(margins, n_classes)[0]
+
+
+def _tallies(margins: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each class's votes, and its worst margin against another class."""
+    by_pair = np.ascontiguousarray(margins.T)
+    wins, leads = np.zeros((2, n_classes, len(margins)))
+    worst, start = np.full(wins.shape, np.inf), 0
+    for first in range(n_classes - 1):
+        later, block = slice(first + 1, None), by_pair[start : start + n_classes - first - 1]
+        lost, start = block > 0, start + len(block)
+        wins[later] += lost
+        wins[first] += len(block) - lost.sum(axis=0)
+        leads[later] += block
+        leads[first] -= block.sum(axis=0)
+        worst[later] = np.minimum(worst[later], block)
+        worst[first] = np.minimum(worst[first], -block.max(axis=0))
+    return (wins + leads / (3 * (abs(leads) + 1))).T, worst.T
 
 
 def pairwise_predictions(
@@ -73,15 +88,8 @@ def pairwise_predictions(
     """
     if len(classes) == 2:
         return Predictions(classes[(margins[:, 0] > 0).astype(int)], margins[:, 0])
-    labels = classes[votes(margins, len(classes)).argmax(axis=1)]
-    if not scored:
-        return Predictions(labels)
-    first, second = class_pairs(len(classes))
-    worst = [
-        np.hstack([margins[:, second == k], -margins[:, first == k]]).min(axis=1)
-        for k in range(len(classes))
-    ]
-    return Predictions(labels, np.column_stack(worst))
+    tallies, worst = _tallies(margins, len(classes))
+    return Predictions(classes[tallies.argmax(axis=1)], worst if scored else None)
 
 
 def solve_svm(
@@ -140,9 +148,10 @@ def path_predictions(
     ascending, places = np.unique(np.array(penalties, dtype=float), return_inverse=True)
     rows = train[np.argsort(labels, kind="stable")], np.append(0, sizes.cumsum()), test.copy()
     reals = np.array(y, float), np.array(weights, float)
-    margins = np.empty((len(ascending), len(test), max(len(class_pairs(len(sizes))[0]), 1)))
+    n_pairs = max(len(class_pairs(len(sizes))[0]), 1)
+    margins = np.empty((len(ascending), n_pairs, len(test)))
     steps = max_iter or iteration_limit(len(train))
     held_out_margins(gram, *rows, *reals, ascending, float(epsilon or 0), steps, margins)
     if epsilon is not None:
-        return [Predictions(at_C[:, 0]) for at_C in margins[places]]
-    return [pairwise_predictions(at_C, classes) for at_C in margins[places]]
+        return [Predictions(margins[place, 0]) for place in places]
+    return [pairwise_predictions(margins[place].T, classes) for place in places]

@@ -10,6 +10,7 @@ from scipy.linalg.lapack import dpotrf
 
 _RIDGES = (0.1, 0.05, 0.025, *10.0 ** -np.arange(2, 11))
 _TRAINING_ERROR = 0.045
+_MANY_COLUMNS = 200
 _GAUSSIAN_WIDTHS = 2.0 ** np.arange(-4, 9)
 """Values of gamma, as multiples of 1 / (n_features x variance)."""
 
@@ -100,6 +101,9 @@ def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
 
     Rounding may leave some a little below 0.
     """
+    if X is Y and X.shape[1] > _MANY_COLUMNS:
+        products = X @ X.T  # NumPy computes only half of a symmetric product.
+        return products.diagonal() + products.diagonal()[:, None] - 2 * products
     left = np.column_stack([X, np.sum(X**2, axis=1), np.ones(len(X), X.dtype)])
     right = np.column_stack([-2 * Y, np.ones(len(Y), Y.dtype), np.sum(Y**2, axis=1)])
     distances = left @ right.T

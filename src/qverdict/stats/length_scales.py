@@ -63,27 +63,31 @@ def negative_log_likelihood(
     n, outputs = targets.shape
     noise = np.exp(logs[-1])
     dtype = np.float32 if single_precision and noise > _MIN_NOISE_FOR_FLOAT32 else np.float64
-    rows, targets = (X * np.exp(logs[:-1])).astype(dtype), targets.astype(dtype)
-    potrf, potrs, lauum = lapack.get_lapack_funcs(("potrf", "potrs", "lauum"), (rows,))
-    kernel = gaussian_kernel(rows, rows).T
+    # With more columns than rows, no two rows are so close that the kernel's rounding matters.
+    coarse = np.float32 if single_precision and X.shape[1] > n else dtype
+    rows, targets = np.multiply(X, np.exp(logs[:-1]), dtype=coarse), targets.astype(dtype)
+    potrf, potrs, lauum = lapack.get_lapack_funcs(("potrf", "potrs", "lauum"), (targets,))
+    kernel = gaussian_kernel(rows, rows).T.astype(dtype, copy=False)
     system = kernel.copy(order="F")
     np.fill_diagonal(system, 1 + noise)
     factor, failed = potrf(system, lower=True, overwrite_a=True)
-    if failed and dtype is np.float32:
+    if failed and coarse is np.float32:
         return negative_log_likelihood(logs, X, targets)
     solved = potrs(factor, targets, lower=True)[0]
     half_log_det = np.log(factor.diagonal(), dtype=float).sum()
     misfit = float(np.vdot(solved, targets)) + 1e-30
     spread = (logs[:-1] - logs[:-1].mean()) / _PRIOR_STD
     inverse = lauum(_invert_lower(factor), lower=True, overwrite_c=True)[0]
-    syrk = blas.get_blas_funcs("syrk", (rows,))
+    syrk = blas.get_blas_funcs("syrk", (targets,))
     # The lower triangle of `pairs` is twice the derivative by each entry of the kernel matrix.
     pairs = syrk(-n / misfit, solved, beta=1, c=inverse, lower=True, overwrite_c=True)
     by_noise = noise * pairs.trace() / 2
     np.fill_diagonal(pairs, 0)
     pairs *= kernel
     totals = pairs.sum(axis=0) + pairs.sum(axis=1)
-    by_weight = 4 * np.sum(rows * (pairs @ rows), axis=0) - 2 * totals @ rows**2
+    pairs *= 4
+    np.fill_diagonal(pairs, -2 * totals)
+    by_weight = np.einsum("ij,ij->j", rows, pairs.astype(coarse, copy=False) @ rows)
     value = n / 2 * np.log(misfit / outputs) + half_log_det + spread @ spread / 2
     return float(value), np.append(by_weight + spread / _PRIOR_STD, by_noise)
 

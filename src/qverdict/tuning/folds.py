@@ -14,6 +14,8 @@ INNER_FOLDS = 3
 _FOLDS_OF_MANY_ROWS = 5
 _JUDGING_ROWS = 1_500
 """On a large table, only as many folds are used as it takes to hold out this many rows."""
+_CONFIRMING_ROWS = 6_500
+"""Settings are confirmed by training on at most this many rows, or on a third if that is more."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,10 @@ def inner_folds(strata: np.ndarray, divide: Divide, rng: np.random.Generator) ->
         folds = divide(np.arange(n_rows), _FOLDS_OF_MANY_ROWS if many else INNER_FOLDS)
         folds = folds[::-1]  # of folds in time, the latest come first
         enough = np.searchsorted(np.cumsum([len(fold.test) for fold in folds]), _JUDGING_ROWS) + 1
-        of_all = tuple(folds[: int(enough)]) or of_all
+        size = max(_CONFIRMING_ROWS, n_rows // 3)
+        cut = (Fold(a[stratified_sample(strata[a], size, rng)], b) for a, b in folds[: int(enough)])
+        # The sample only picks the settings to confirm, for which two folds are enough.
+        of_sample, of_all = of_sample[-2:], tuple(cut) or of_all
     return InnerFolds(sample, of_sample, of_all)
 
 

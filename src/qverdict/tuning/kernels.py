@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from sklearn.utils.class_weight import compute_sample_weight
 
-from qverdict.limits import EXACT_KERNEL_ROWS
+from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
 from qverdict.metrics import Predictions
+from qverdict.solvers.low_rank import Kernel, LowRankGram
 from qverdict.solvers.svm import PENALTIES, in_single_precision, path_predictions
 from qverdict.stats.kernels import decayed, squared_distances
-from qverdict.stats.sampling import Fold
+from qverdict.stats.sampling import Fold, quantile_strata, stratified_sample
 from qverdict.tuning.proposals import (
     BEHIND,
     CLEARLY_BEHIND,
@@ -50,7 +51,17 @@ class KernelFamily(ABC):
         """
 
     @abstractmethod
-    def gram(self, params: Params) -> np.ndarray: ...
+    def kernel(self, params: Params) -> tuple[Kernel, np.ndarray]:
+        """Return the kernel as a function of two sets of rows, and the rows in its own form."""
+
+    def gram(self, params: Params) -> np.ndarray:
+        kernel, rows = self.kernel(params)
+        return kernel(rows, rows)
+
+    @property
+    def shots(self) -> int | None:
+        """The shots behind each entry, or None if the entries carry no sampling error."""
+        return None
 
     def narrower(self, params: Params) -> Params:
         """Return a kernel of four times the sharpness, which more rows may support."""
@@ -92,7 +103,18 @@ class KernelSearch(Search):
         if len(self.penalties) > 1:
             settings.append({**settings[1], "C": 10 * leaders[0]["C"]})
         if len(data.y) > EXACT_KERNEL_ROWS:
-            return [Proposal(estimator, params, BEHIND) for params in _distinct(settings)]
+            return [
+                _LowRankPath(
+                    estimator,
+                    kernel,
+                    BEHIND,
+                    penalties=tuple(
+                        {s["C"]: 0 for s in settings if repr(_kernel_of(s)) == repr(kernel)}
+                    ),
+                    family=self.family,
+                )
+                for kernel in _distinct_kernels(settings)
+            ]
         penalties = tuple(dict.fromkeys(params["C"] for params in settings))
         return self._paths(estimator, data, _distinct_kernels(settings), penalties, CLEARLY_BEHIND)
 
@@ -111,13 +133,7 @@ class KernelSearch(Search):
         def gram(params: Params, inputs: TuningSet) -> np.ndarray:
             return in_single_precision(family_on(inputs).gram(params))
 
-        @cache
-        def weights_on(inputs: TuningSet) -> np.ndarray:
-            given = np.ones(len(inputs.y)) if inputs.sample_weight is None else inputs.sample_weight
-            if not inputs.scorer.n_classes:
-                return given
-            return given * compute_sample_weight(estimator.class_weight, inputs.y)
-
+        weights_on = cache(partial(_row_weights, estimator))
         shared: dict[str, Any] = {"penalties": penalties, "weights_on": weights_on}
         for params in kernels or family_on(data).candidates(brief=patience != NEVER):
             gram_on = lru_cache(maxsize=1)(partial(gram, params))
@@ -125,19 +141,10 @@ class KernelSearch(Search):
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class KernelPath(Proposal):
-    """One kernel with several values of C, each of which starts from the last one's solution."""
+class _Path(Proposal):
+    """One kernel with several values of C. `run` returns the predictions for each."""
 
-    gram_on: Callable[[TuningSet], np.ndarray]
     penalties: tuple[float, ...]
-    weights_on: Callable[[TuningSet], np.ndarray]
-    """Each row's weight, with that of its class."""
-
-    def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
-        problem = self.gram_on(data), data.y, self.weights_on(data), fold, self.penalties
-        if not data.scorer.n_classes:
-            return path_predictions(*problem, self.estimator.epsilon)
-        return path_predictions(*problem, None, _CLASS_STEPS)
 
     def answers(self, runs: Sequence[Any]) -> Answers:
         for C, found in zip(self.penalties, zip(*runs, strict=True), strict=True):
@@ -148,6 +155,49 @@ class KernelPath(Proposal):
         return f"scaling={data.scaling!r}"
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class KernelPath(_Path):
+    """A whole Gram matrix, on which each value of C starts from the last one's solution."""
+
+    gram_on: Callable[[TuningSet], np.ndarray]
+    weights_on: Callable[[TuningSet], np.ndarray]
+
+    def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
+        problem = self.gram_on(data), data.y, self.weights_on(data), fold, self.penalties
+        if not data.scorer.n_classes:
+            return path_predictions(*problem, self.estimator.epsilon)
+        return path_predictions(*problem, None, _CLASS_STEPS)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _LowRankPath(_Path):
+    """The form in which a large table is fitted. The values of C share their features."""
+
+    family: Callable[[Any, TuningSet], KernelFamily]
+
+    def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
+        family = self.family(self.estimator, data)
+        kernel, rows = family.kernel(self.params)
+        y, classes = data.y[fold.train], data.scorer.n_classes
+        rng, seen = np.random.default_rng(data.seed), rows[fold.train]
+        landmarks = stratified_sample(y if classes else quantile_strata(y), LANDMARKS, rng)
+        gram = LowRankGram.of(kernel, seen, landmarks, family.shots)
+        weights = _row_weights(self.estimator, data)[fold.train]
+        epsilon = None if classes else self.estimator.epsilon
+        with_test = kernel(rows[fold.test], seen[gram.landmarks])
+        return [
+            gram.solve(y, weights, C, epsilon).predictions(with_test, True) for C in self.penalties
+        ]
+
+
+def _row_weights(estimator: Any, data: TuningSet) -> np.ndarray:
+    """Return each row's weight, with that of its class."""
+    given = np.ones(len(data.y)) if data.sample_weight is None else data.sample_weight
+    if not data.scorer.n_classes:
+        return given
+    return given * compute_sample_weight(estimator.class_weight, data.y)
+
+
 class RBFKernels(KernelFamily):
     """The values of gamma that give the same sharpness as the quantum kernels are offered."""
 
@@ -156,6 +206,10 @@ class RBFKernels(KernelFamily):
         if not self.data.scaling:
             gammas = with_default(gammas, 1 / self.data.X.shape[1], brief)
         return [{"gamma": gamma} for gamma in gammas]
+
+    def kernel(self, params: Params) -> tuple[Kernel, np.ndarray]:
+        sharpness = params["gamma"] * self._typical
+        return lambda X, Y: decayed(squared_distances(X, Y), sharpness), self._rows
 
     def gram(self, params: Params) -> np.ndarray:
         return decayed(self._distances, params["gamma"] * self._typical)
@@ -169,11 +223,14 @@ class RBFKernels(KernelFamily):
         return 2 * float(self.data.X.var(axis=0).sum()) or 1.0
 
     @cached_property
-    def _distances(self) -> np.ndarray:
-        """Squared distances, as multiples of the typical one."""
+    def _rows(self) -> np.ndarray:
+        """The centred rows, in units of the typical distance."""
         X = self.data.X
-        rows = ((X - X.mean(axis=0)) / np.sqrt(self._typical)).astype(np.float32)
-        return squared_distances(rows, rows)
+        return ((X - X.mean(axis=0)) / np.sqrt(self._typical)).astype(np.float32)
+
+    @cached_property
+    def _distances(self) -> np.ndarray:
+        return squared_distances(self._rows, self._rows)
 
 
 class PolynomialKernels(KernelFamily):
@@ -184,8 +241,14 @@ class PolynomialKernels(KernelFamily):
         degrees = (2, 3) if self.estimator.degree == 3 else (self.estimator.degree,)
         return [{"degree": d, "gamma": size / typical} for size in (1.0, 5.0) for d in degrees]
 
+    def kernel(self, params: Params) -> tuple[Kernel, np.ndarray]:
+        return lambda X, Y: self._raised(X @ Y.T, params), self.data.X
+
     def gram(self, params: Params) -> np.ndarray:
-        base = params["gamma"] * self._products
+        return self._raised(self._products, params)
+
+    def _raised(self, products: np.ndarray, params: Params) -> np.ndarray:
+        base = params["gamma"] * products
         base += self.estimator.coef0
         gram = base ** (params["degree"] - 1)
         return np.multiply(gram, base, out=gram)
@@ -205,9 +268,9 @@ def with_default(widths: list[float], default: float, brief: bool) -> list[float
     return [default, *widths] if brief else [*widths, default]
 
 
-def _distinct(settings: Iterable[Params]) -> list[Params]:
-    return list({repr(params): params for params in settings}.values())
+def _kernel_of(setting: Params) -> Params:
+    return {name: value for name, value in setting.items() if name != "C"}
 
 
 def _distinct_kernels(settings: Iterable[Params]) -> list[Params]:
-    return _distinct({name: params[name] for name in params if name != "C"} for params in settings)
+    return list({repr(kernel): kernel for kernel in map(_kernel_of, settings)}.values())

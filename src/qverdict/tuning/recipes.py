@@ -33,6 +33,7 @@ _WRAPPERS = {
     OneVsOneClassifier: "estimator",
 }
 """The estimators that wrap a single model, with the parameter that holds it."""
+_MOST_COLUMNS_FOR_MANHATTAN = 500
 _PIPELINE_MODULES = ("sklearn.pipeline", "imblearn.pipeline")
 
 
@@ -99,7 +100,7 @@ def boosting_recipe(model: Any) -> Recipe:
     depths = (3, None) if _has_default(model, "max_depth") else (model.max_depth,)
     search: Search = Grid({"max_depth": depths} if len(depths) > 1 else {})
     if _has_default(model, "max_iter") and model.early_stopping is not True:
-        search = BoostingSearch(depths)
+        search = BoostingSearch(depths, _has_default(model, "max_bins"))
     return Recipe(search, (None,), centred=True)
 
 
@@ -120,7 +121,11 @@ def _linear(model: Any) -> Recipe:
     values = _open(model, C=(1.0, 0.1, 10.0, 0.01, 100.0))
     if values and hasattr(model, "alpha"):
         values = _open(model, alpha=tuple(1 / C for C in values["C"]))
-    return Recipe(RacingGrid(values))
+    # This is liblinear's own default. It is enough to rank the settings.
+    looser = (
+        {"tol": 0.01} if isinstance(model, svm.LinearSVC) and _has_default(model, "tol") else {}
+    )
+    return Recipe(RacingGrid(values, looser))
 
 
 def _ridge(model: Any) -> Recipe:
@@ -141,17 +146,22 @@ def _svm(model: Any) -> Recipe:
 
 def _neighbours(model: Any) -> Recipe:
     values = _open(model, n_neighbors=(9, 3, 27, 1), p=(2, 1))
-    return Recipe(RacingGrid(values, suits=_has_enough_neighbours))
+    return Recipe(RacingGrid(values, suits=_suits_neighbours))
 
 
-def _has_enough_neighbours(params: Params, data: TuningSet) -> bool:
-    return params.get("n_neighbors", 0) <= data.fewest_rows
+def _suits_neighbours(params: Params, data: TuningSet) -> bool:
+    # Unlike Euclidean distances, Manhattan distances are no matrix product, and so are slow.
+    is_slow = params.get("p") == 1 and data.X.shape[1] > _MOST_COLUMNS_FOR_MANHATTAN
+    return params.get("n_neighbors", 0) <= data.fewest_rows and not is_slow
 
 
 def _network(model: Any) -> Recipe:
     classifies = isinstance(model, neural_network.MLPClassifier)
     alphas = (1.0, 0.05) if classifies else (1.0, 0.1, 10.0)
-    return Recipe(RacingGrid(_open(model, alpha=alphas)), SCALED, centred=True)
+    values, shortcuts = _open(model, alpha=alphas), {}
+    if values and model.solver == "lbfgs":
+        shortcuts = {"max_iter": -(-model.max_iter // 2)}
+    return Recipe(RacingGrid(values, shortcuts), SCALED, centred=True)
 
 
 def _forest(model: Any) -> Recipe:

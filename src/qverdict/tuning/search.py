@@ -20,6 +20,8 @@ class Search(ABC):
 
     per_feature = False
     """The search chooses a kernel's width, so a width for each feature is offered too."""
+    tunes_on_sample: ClassVar[bool] = True
+    """On a large table, a sample of the rows is a guide to the best setting."""
     finalists: ClassVar[int | None] = None
     """If given, all proposals run on the first fold, and only so many go on."""
 
@@ -44,11 +46,11 @@ class Search(ABC):
         """Propose a few settings for inputs that are unlike those so far, such as unscaled ones."""
         return self.refine(estimator, data, leaders, 2)
 
-    @abstractmethod
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
     ) -> Iterable[Proposal]:
         """Propose settings for all the rows of a large table, after a search on a sample."""
+        return self.explore(estimator, data)
 
     @property
     def points(self) -> Sequence[Params]:

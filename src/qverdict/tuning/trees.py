@@ -17,14 +17,17 @@ from qverdict.estimators.decisions import predicted_classes
 from qverdict.estimators.fitting import take_rows
 from qverdict.metrics import Predictions
 from qverdict.stats.sampling import Fold
-from qverdict.tuning.proposals import Answers, Params, Proposal, TuningSet
+from qverdict.tuning.proposals import Answers, Proposal, TuningSet
 from qverdict.tuning.search import Search
 
 TUNING_TREES = 50
 """A forest of fewer trees scores a little worse, and ranks the settings alike."""
 
 _MOST_STAGES = 2_000
-_STAGES_WITHOUT_GAIN = 15
+_FEWEST_STAGES = 15
+_STAGES_WITHOUT_GAIN = 10
+_MANY_CLASSES, _ROWS_FOR_DEEP_TREES = 10, 50
+_MOST_BINS, _FEWEST_BINS = 2**15, 16
 
 
 class ExtraTreesProposal(Proposal):
@@ -56,21 +59,25 @@ class BoostingSearch(Search):
     """Trees are added for as long as the held-out loss falls. The first fold settles the depth."""
 
     depths: tuple[int | None, ...] = (3, None)
+    may_bin_coarsely: bool = False
+    """A wide table gets fewer bins for each column, since every split looks at them all."""
 
     finalists = 1
+    tunes_on_sample = False
 
     @property
     def varies(self) -> Collection[str]:
         return ["max_iter", "max_depth"] if len(self.depths) > 1 else ["max_iter"]
 
     def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
-        return [_BoostingProposal(estimator, {"max_depth": depth}) for depth in self.depths]
-
-    def confirm(
-        self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
-    ) -> Iterable[Proposal]:
-        depths = tuple(dict.fromkeys([leaders[0]["max_depth"], self.depths[-1]]))
-        return BoostingSearch(depths).explore(estimator, data)
+        coarser = {}
+        if data.X.shape[1] * estimator.max_bins > _MOST_BINS and self.may_bin_coarsely:
+            coarser = {"max_bins": max(_FEWEST_BINS, _MOST_BINS // data.X.shape[1])}
+        # Each class has trees of its own, and deep ones only memorise a class of few rows.
+        n_classes = data.scorer.n_classes
+        is_sparse = n_classes > _MANY_CLASSES and len(data.y) < _ROWS_FOR_DEEP_TREES * n_classes
+        depths = self.depths[:1] if is_sparse else self.depths
+        return [_BoostingProposal(estimator, {"max_depth": depth, **coarser}) for depth in depths]
 
 
 class _BoostingProposal(Proposal):
@@ -87,7 +94,9 @@ class _BoostingProposal(Proposal):
         model.set_params(
             max_iter=_MOST_STAGES,
             early_stopping=True,
-            n_iter_no_change=_STAGES_WITHOUT_GAIN,
+            # With a tree for each of many classes, the loss changes smoothly.
+            n_iter_no_change=_STAGES_WITHOUT_GAIN
+            // (2 if data.scorer.n_classes > _MANY_CLASSES else 1),
             tol=1e-3 if data.scorer.n_classes else 1e-4,
         )
         held_out = {"X_val": take_rows(data.X, test), "y_val": data.y[test]}
@@ -96,7 +105,7 @@ class _BoostingProposal(Proposal):
 
     def answers(self, runs: Sequence[Any]) -> Answers:
         best = np.mean([np.argmax(model.validation_score_) for model, _ in runs])
-        n_stages = max(int(best), _STAGES_WITHOUT_GAIN)
+        n_stages = max(int(best), _FEWEST_STAGES)
         params = {**self.params, "max_iter": n_stages, "early_stopping": False}
         yield params, [_staged_predictions(model, X, n_stages) for model, X in runs]
 

@@ -38,6 +38,8 @@ class Tuner(ModelInputs):
         """Return the finished race. Its best candidate is the setting to fit."""
         self._check_kind()
         racer, search = Racer(self.recipe.budget), self.recipe.search
+        if len(folds.sample) < len(self.y) and not search.tunes_on_sample:
+            folds = InnerFolds(np.arange(len(self.y)), folds.of_all, folds.of_all)
         with silenced():
             for scaling in self._scalings(folds):
                 ran_as_given = any(c.scaling == AS_GIVEN for c in racer.candidates)

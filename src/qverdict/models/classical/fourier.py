@@ -44,9 +44,8 @@ class _FourierKernels(KernelFamily):
     def candidates(self, brief: bool) -> Iterable[Params]:
         return [{"kernel__share": share} for share in _SHARES]
 
-    def gram(self, params: Params) -> np.ndarray:
-        kernel = FourierKernel(self.estimator.kernel.counts, params["kernel__share"])
-        return kernel(self.data.X, self.data.X)
+    def kernel(self, params: Params) -> tuple[FourierKernel, np.ndarray]:
+        return FourierKernel(self.estimator.kernel.counts, params["kernel__share"]), self.data.X
 
 
 def fourier_kernel(angles: np.ndarray) -> tuple[FourierKernel, np.ndarray]:

@@ -70,7 +70,7 @@ class _GaussianProcess(LeastSquaresModel):
             block = gram.features[part] * roots
             system += block.T @ block
             moments += block.T @ (centred[part] * roots)
-        self.rows_ = rows[landmarks]
+        self.rows_ = rows[gram.landmarks]
         self.coefficients_ = gram.projection @ np.linalg.solve(system, moments)
 
     def _centred_outputs(self, X: np.ndarray) -> np.ndarray:

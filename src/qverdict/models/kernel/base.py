@@ -34,7 +34,7 @@ from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.preprocessing.scaling import SCALINGS, Scaler
 from qverdict.records.trial import Candidate
 from qverdict.silence import silenced
-from qverdict.solvers.low_rank import LowRankGram
+from qverdict.solvers.low_rank import LARGEST_C_IN_SINGLE, LowRankGram
 from qverdict.solvers.svm import PENALTIES, solve_svm
 from qverdict.stats.sampling import stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed
@@ -236,7 +236,10 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
             rows = kernel.embed(data.X)
             if n_landmarks < len(data.y):
                 landmarks = stratified_sample(data.strata, n_landmarks, rng)
-                low_rank = LowRankGram.of(kernel.between, rows, landmarks, backend.shots)
+                between = kernel.between
+                if self.C_ <= LARGEST_C_IN_SINGLE:
+                    between = kernel.in_single_precision().between
+                low_rank = LowRankGram.of(between, rows, landmarks, backend.shots)
                 self.solution_ = low_rank.solve(*problem, epsilon)
             else:
                 gram = kernel.between(rows)

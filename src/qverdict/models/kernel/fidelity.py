@@ -147,6 +147,10 @@ class QuantumKernel(
         """Return the kernel between rows from `embed`."""
         return self(left, right)
 
+    def in_single_precision(self) -> Self:
+        """Return a copy whose back end may use single precision."""
+        return copy(self).set_params(backend=resolve(self.backend).single_precision)
+
     def resolved_params(
         self, n_features: int | None, limits: Limits | None = None
     ) -> dict[str, Any]:

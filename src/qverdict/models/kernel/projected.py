@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from qverdict.backends import resolve
 from qverdict.backends.protocol import Prepared
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.observables import Observables
@@ -67,7 +68,7 @@ class ProjectedKernel(QuantumKernel):
         """Return the kernel between Bloch vectors, for which no circuit runs again."""
         check_positive("gamma", self.gamma)
         check_gram_size(len(left), len(left if right is None else right))
-        distances = state_distances(left, right)
+        distances = state_distances(left, right, resolve(self.backend).is_single_precision)
         return decayed(distances, self.gamma, out=distances)
 
     def _runnable(self, circuit: ParametricCircuit) -> Runnable:

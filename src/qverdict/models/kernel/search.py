@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from qverdict.backends import resolve
+from qverdict.backends.capacity import MPS_QUBITS
 from qverdict.circuits.feature_maps import named_map
 from qverdict.estimators.open_settings import is_auto
+from qverdict.models.classical.closed_form import closed_form
 from qverdict.models.encoding import bounds_of, widest_bandwidth
 from qverdict.models.kernel.bandwidth import unit_bandwidth
 from qverdict.models.kernel.projected import state_distances
+from qverdict.solvers.low_rank import Kernel
 from qverdict.stats.kernels import decayed
 from qverdict.tuning.kernels import BRIEF_SHARPNESS, SHARPNESS, KernelFamily, with_default
 from qverdict.tuning.proposals import Params
@@ -37,8 +40,15 @@ class FidelityKernels(KernelFamily):
             full = self._sweep({"entanglement": "full"}, as_given, brief)
             yield from islice(full, 1 if brief else 2)
 
-    def gram(self, params: Params) -> np.ndarray:
-        return self._kernel(params)(self._inputs)
+    def kernel(self, params: Params) -> tuple[Kernel, np.ndarray]:
+        if self._closed_form:
+            return self._closed_form, self._inputs * params["bandwidth"]
+        kernel = self._kernel(params)
+        return kernel.between, kernel.embed(self._inputs)
+
+    @property
+    def shots(self) -> int | None:
+        return self._template.backend.shots
 
     def narrower(self, params: Params) -> Params:
         if not is_auto(self.estimator.bandwidth) or bounds_of(self.estimator.feature_map):
@@ -74,9 +84,17 @@ class FidelityKernels(KernelFamily):
         return copy(self._template).set_params(**params)
 
     @cached_property
+    def _closed_form(self) -> Kernel | None:
+        """The formula of a long amplitude encoding. Its circuit takes two passes for each input."""
+        kernel, n_inputs = self.estimator.make_kernel(), self._inputs.shape[1]
+        if not (kernel.backend.is_exact and n_inputs > MPS_QUBITS and kernel.reading == "overlaps"):
+            return None
+        return closed_form(kernel.set_params(bandwidth=1.0), self._inputs)
+
+    @cached_property
     def _template(self) -> Any:
-        backend = resolve(self.estimator.backend).tuning_backend.single_precision
-        return self.estimator.make_kernel().set_params(backend=backend)
+        backend = resolve(self.estimator.backend).tuning_backend
+        return self.estimator.make_kernel().set_params(backend=backend).in_single_precision()
 
     @cached_property
     def _inputs(self) -> np.ndarray:

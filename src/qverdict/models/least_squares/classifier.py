@@ -240,7 +240,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
             groups = self._fit_prototypes(data, members, backend)
         for k, sides in enumerate(self.sides_):
             if np.ptp(data.class_weights[sides]):
-                pair, rule = data.take(np.isin(data.y, sides)), self.rules_[k]
+                pair, rule = _rows_of(data, sides), self.rules_[k]
                 cut = best_threshold(rule.scores(pair.X), pair.y == sides[0], pair.weights)
                 self.rules_[k] = rule.shifted(cut)
         return groups
@@ -259,7 +259,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
             alpha = self._solve(self.kernel_, np.array([1.0, -1.0]), backend)
             self.alpha_ = alpha / np.linalg.norm(alpha) / np.sqrt(2)
         for sides in self.sides_:
-            pair = data.take(np.isin(data.y, sides))
+            pair = _rows_of(data, sides)
             orientations = [1, -1]
             if self.positive_class is not None:
                 orientations = [1 if data.classes[sides[0]] == self.positive_class else -1]
@@ -322,6 +322,10 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
             len(classes) != 2 or self.positive_class not in classes.tolist()
         ):
             raise InputError(f"positive_class must be one of two classes; they are {classes}.")
+
+
+def _rows_of(data: TrainingSet, sides: np.ndarray) -> TrainingSet:
+    return data.take((data.y == sides[0]) | (data.y == sides[1]))
 
 
 def _copies(data: TrainingSet) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Choose the six-number rule's orientation and (c, d) from training rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,25 +32,28 @@ def best_rule(
     The choice is made with the exact α, so that a device's noise has no part in it.
     """
     shares = weights / weights.sum()
-    means = np.array([np.average(X[signs == s], 0, weights[signs == s]) for s in (1, -1)])
+    members = (signs == [[1], [-1]]) * weights
+    means = members @ X / members.sum(axis=1, keepdims=True)
     # None stands for the user's own two columns.
     projections: list[np.ndarray | None] = [None] if X.shape[1] == 2 else []
     if not (projections and c_d):
         projections.append(_discriminant(X, signs, shares, means))
     scored = []
     for projection in projections:
-        centres = means if projection is None else np.tile(means @ projection, (2, 1)).T
+        centres = means if projection is None else np.array([means @ projection] * 2).T
         for sign in orientations:
             ordered = centres[::sign]
-            if not (settings := list(_c_d_grid(ordered, c_d))):
+            if not len(settings := _c_d_grid(ordered, c_d)):
                 continue
-            scores = exact_scores(ordered, np.array(settings), projection, np.vstack([means, X]))
+            scores = exact_scores(ordered, settings, projection, np.vstack([means, X]))
             margins = sign * signs * scores[:, 2:] / abs(scores[:, :1] - scores[:, 1:2])
             accuracy = (margins > 0) @ shares - (0 if projection is None else _PROJECTION_GAIN)
-            merits = accuracy.round(9), (np.tanh(4 * margins) @ shares).round(9)
-            k = np.lexsort([-merits[1], -merits[0]])[0]
-            arguments = ordered, settings[k][0], settings[k][1], alpha, projection
-            scored.append(((merits[0][k], merits[1][k]), sign, arguments))
+            accuracy = accuracy.round(9)
+            tied = np.flatnonzero(accuracy == accuracy.max())
+            room = (np.tanh(4 * margins[tied]) @ shares).round(9)
+            k = np.argsort(-room, kind="stable")[0]
+            arguments = ordered, *settings[tied[k]].tolist(), alpha, projection
+            scored.append(((accuracy[tied[k]], room[k]), sign, arguments))
     if not scored:
         if c_d and means[0].tolist() != means[1].tolist():
             solve_rule(centres[:: orientations[0]], *c_d, alpha)  # raises, with the reason
@@ -72,19 +75,16 @@ def best_threshold(scores: np.ndarray, positive: np.ndarray, weights: np.ndarray
     return float(cuts[errors.argmin()])
 
 
-def _c_d_grid(means: np.ndarray, c_d: tuple[float, float] | None) -> Iterator[tuple[float, float]]:
+def _c_d_grid(means: np.ndarray, c_d: tuple[float, float] | None) -> np.ndarray:
+    """Return the values of (c, d) to try, one in each row. There may be none."""
     gaps, sizes = means[0] - means[1], abs(means).max(axis=0)
     apart = abs(gaps) > 1e-12 * sizes
-    if not apart[0]:
-        return
-    if c_d:
-        if (c_d[0] * means[:, 1] + c_d[1] > 0).all():
-            yield c_d
-    elif not apart[1]:
-        yield 0.0, 1.0
-    else:
-        slopes = (_RATIOS - 1) / gaps[1]
-        yield from zip(slopes.tolist(), (1 - slopes * means[1, 1]).tolist(), strict=True)
+    if not apart[0] or (c_d and not (c_d[0] * means[:, 1] + c_d[1] > 0).all()):
+        return np.empty((0, 2))
+    if c_d or not apart[1]:
+        return np.array([c_d or (0.0, 1.0)])
+    slopes = (_RATIOS - 1) / gaps[1]
+    return np.array([slopes, 1 - slopes * means[1, 1]]).T
 
 
 def _discriminant(
@@ -94,6 +94,10 @@ def _discriminant(
     spread = np.sqrt(shares @ (X - shares @ X) ** 2)
     spread[np.ptp(X, axis=0) == 0] = np.inf
     within = (X - means[(signs < 0).astype(int)]) / spread
-    scatter = within.T @ (within * shares[:, None]) + _RIDGE * np.eye(X.shape[1])
+    within *= np.sqrt(shares)[:, None]
     gap = (means[0] - means[1]) / spread
-    return np.linalg.solve(scatter, np.where(abs(gap) > 1e-12, gap, 0)) / spread
+    gap[abs(gap) <= 1e-12] = 0
+    if len(X) < X.shape[1]:  # Woodbury's identity gives the same from the smaller matrix.
+        by_row = np.linalg.solve(within @ within.T + _RIDGE * np.eye(len(X)), within @ gap)
+        return (gap - by_row @ within) / _RIDGE / spread
+    return np.linalg.solve(within.T @ within + _RIDGE * np.eye(X.shape[1]), gap) / spread

@@ -83,7 +83,8 @@ class VariationalModel(Tunable, Assembly):
         values = {"alpha": self._ALPHAS, "depth": DEPTHS}
         tuned = {name: each for name, each in values.items() if is_open(getattr(self, name))}
         # Training on shots is slow, so settings are trained exactly, and only tested on them.
-        search = RacingGrid(tuned, {"backend": None, "tol": 3 * self.tol})
+        sooner = {"tol": 3 * self.tol, "n_iter_no_change": -(-self.n_iter_no_change // 2)}
+        search = RacingGrid(tuned, {"backend": None, **sooner})
         # A circuit with a limited domain keeps its own scaling, which also bounds new rows.
         if not is_auto(self.scaling) or bounds_of(self.feature_map, self.ansatz):
             return Recipe(search, (None,))
