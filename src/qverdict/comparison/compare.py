@@ -140,9 +140,9 @@ def compare(
     folds : int, default 5
         The folds of the default outer splits, which are repeated stratified cross-validation.
     repeats : int, optional
-        The repeats of that cross-validation. By default there are 2, and a third unless the verdict
-        is settled. Past 5,000 rows there is 1; or past 20,000, under a balanced metric, if a class
-        has under 100 rows.
+        The repeats of that cross-validation. By default there are 2, and a third if those leave the
+        verdict open. Past 2,000 rows there is no third, and past 5,000 no second. Under a balanced
+        metric, a class of under 100 rows keeps both up to 20,000 rows.
     margin : float, optional
         The sides are equivalent if the whole interval of their difference lies within this. By
         default 0.02; for "mae" and "rmse", 2% of the classical side's error. For "r2" it is smaller

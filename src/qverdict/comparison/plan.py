@@ -26,8 +26,8 @@ from qverdict.report.wording.remarks import sentences_of
 from qverdict.resampling import Request, Resampling, resampling_for
 from qverdict.stats.sampling import Fold
 
-_MOST_ROWS_TO_REPEAT = 5_000
-"""Beyond this many rows the choice of folds hardly moves a score."""
+_MOST_ROWS_FOR_THREE, _MOST_ROWS_FOR_TWO = 2_000, 5_000
+"""For the repeats. The more rows there are, the less the choice of folds moves a score."""
 _RARE_CLASS, _MOST_ROWS_WITH_RARE_CLASS = 100, 20_000
 """A balanced score rests on the rarest class, so with so few of its rows the folds still matter."""
 
@@ -58,20 +58,17 @@ class Plan:
 
     @property
     def _usual_repeats(self) -> int:
-        y, most = self.problem.y, _MOST_ROWS_TO_REPEAT
-        if (
-            self.problem.classes
-            and self.settings.metric.balanced
-            and np.bincount(y).min() < _RARE_CLASS
-        ):
-            most = _MOST_ROWS_WITH_RARE_CLASS
-        return 3 if len(y) <= most else 1
+        y, balanced = self.problem.y, self.problem.classes and self.settings.metric.balanced
+        has_rare_class = balanced and np.bincount(y).min() < _RARE_CLASS
+        if len(y) <= (_MOST_ROWS_WITH_RARE_CLASS if has_rare_class else _MOST_ROWS_FOR_THREE):
+            return 3
+        return 2 if len(y) <= _MOST_ROWS_FOR_TWO else 1
 
     def _resampling(self) -> Resampling:
         problem, settings = self.problem, self.settings
         repeats = settings.repeats or self._usual_repeats
         request = Request(problem.rows, settings.folds, repeats, settings.seed, self.cv)
-        request = replace(request, sequential=self.sequential and repeats > 1)
+        request = replace(request, sequential=self.sequential and self._usual_repeats == 3)
         if problem.test_fold is not None:
             if self.cv is not None:
                 raise InputError("The data set names its own test rows, so leave out cv.")

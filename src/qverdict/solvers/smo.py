@@ -11,7 +11,6 @@ import numpy as np
 
 from qverdict.engine.parallel import compiled, inner
 
-_TOLERANCE = 1e-3
 # Between two copies of a row, a gain that is only rounding would be chosen for ever.
 _ROUNDING = 1e-4
 _BARRED = 1e30
@@ -28,6 +27,7 @@ def held_out_margins(
     penalties: np.ndarray,
     epsilon: float,
     max_iter: int,
+    tolerance: float,
     out: np.ndarray,
 ) -> None:
     """Fill `out`, of shape (n_penalties, n_pairs, n_test), for each pair of classes in turn.
@@ -57,7 +57,9 @@ def held_out_margins(
                     part[i, j] = gram[rows[i], rows[j]]
             beta = np.zeros(n)
             for k in range(len(penalties)):
-                intercept = _solve(part, residual, beta, bounds, penalties[k], epsilon, max_iter)
+                intercept = _solve(
+                    part, residual, beta, bounds, penalties[k], epsilon, max_iter, tolerance
+                )
                 for i in range(len(test)):
                     out[k, pair, i] = intercept
                 for j in range(n):
@@ -76,6 +78,7 @@ def _solve(
     C: float,
     epsilon: float,
     max_iter: int,
+    tolerance: float,
 ) -> float:
     """Move `beta`, and the `residual` t - Kβ, to the optimum. Returns the intercept."""
     n, diagonal = len(beta), np.empty(len(beta), np.float32)
@@ -97,7 +100,7 @@ def _solve(
         top, own, best, violated = residual[i] + up[i], diagonal[i], np.int32(0), np.int32(0)
         for row in range(n):
             gap = max(top - residual[row] - down[row] - np.float32(_ROUNDING), np.float32(0))
-            violated |= np.int32(gap > np.float32(_TOLERANCE - _ROUNDING))
+            violated |= np.int32(gap > np.float32(tolerance - _ROUNDING))
             bend = max(own + diagonal[row] - np.float32(2) * gram[i, row], np.float32(1e-12))
             best = max(best, _key(gap * gap / bend, row, mask))
         j = int(best & mask)

@@ -135,6 +135,7 @@ def path_predictions(
     penalties: Sequence[float],
     epsilon: float | None = None,
     max_iter: int | None = None,
+    tolerance: float = 1e-3,
 ) -> list[Predictions]:
     """Return the predictions for the fold's test rows at each value of C in `penalties`.
 
@@ -151,7 +152,7 @@ def path_predictions(
     n_pairs = max(len(class_pairs(len(sizes))[0]), 1)
     margins = np.empty((len(ascending), n_pairs, len(test)))
     steps = max_iter or iteration_limit(len(train))
-    held_out_margins(gram, *rows, *reals, ascending, float(epsilon or 0), steps, margins)
+    held_out_margins(gram, *rows, *reals, ascending, float(epsilon or 0), steps, tolerance, margins)
     if epsilon is not None:
         return [Predictions(margins[place, 0]) for place in places]
     return [pairwise_predictions(margins[place].T, classes) for place in places]

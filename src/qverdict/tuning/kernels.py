@@ -34,6 +34,8 @@ BRIEF_SHARPNESS = (1.0, 25.0)
 _CLASS_STEPS = 8_000
 """The solver's steps for each C. Ten times as many, as a kernel of low rank may take, hardly
 change a label."""
+_TOLERANCE = 1e-2
+"""Ten times libsvm's. That halves the steps, and moves a prediction by about 0.003."""
 
 
 @dataclass(frozen=True)
@@ -165,8 +167,8 @@ class KernelPath(_Path):
     def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
         problem = self.gram_on(data), data.y, self.weights_on(data), fold, self.penalties
         if not data.scorer.n_classes:
-            return path_predictions(*problem, self.estimator.epsilon)
-        return path_predictions(*problem, None, _CLASS_STEPS)
+            return path_predictions(*problem, self.estimator.epsilon, None, _TOLERANCE)
+        return path_predictions(*problem, None, _CLASS_STEPS, _TOLERANCE)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn import config_context
 from sklearn.base import clone, is_classifier
+from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 
@@ -31,27 +32,35 @@ _MOST_BINS, _FEWEST_BINS = 2**15, 16
 
 
 class ExtraTreesProposal(Proposal):
-    """Grows one tree again and again. On a small table, a forest spends most time cloning it."""
+    """Grows one tree again and again. On a small table, a forest spends most time cloning it.
+
+    The Gini impurity of two classes is a squared error, and a regression tree checks its targets
+    far more quickly.
+    """
 
     def run(self, data: TuningSet, fold: Fold) -> Predictions:
-        forest = self.model()
-        tree = clone(forest.estimator).set_params(
-            **{name: getattr(forest, name) for name in forest.estimator_params}
-        )
-        tree.set_params(random_state=check_random_state(forest.random_state))
+        forest, y = self.model(), data.y[fold.train]
+        settings = {name: getattr(forest, name) for name in forest.estimator_params}
+        settings["random_state"] = check_random_state(forest.random_state)
+        tree, classes = clone(forest.estimator).set_params(**settings), np.unique(y)
+        weights = compute_sample_weight(forest.class_weight, y) if is_classifier(tree) else None
+        if as_values := tree.criterion == "gini" and len(classes) == 2:
+            tree, y = (
+                ExtraTreeRegressor(**settings | {"criterion": "squared_error"}),
+                y == classes[1],
+            )
         seen, unseen = (np.ascontiguousarray(take_rows(data.X, rows), np.float32) for rows in fold)
         if not (np.isfinite(seen).all() and np.isfinite(unseen).all()):
             raise ValueError("Trees take only finite values that fit single precision.")
-        y, classes = data.y[fold.train], data.scorer.n_classes
-        weights = compute_sample_weight(forest.class_weight, y) if classes else None
         n_trees, mean = min(forest.n_estimators, TUNING_TREES), np.zeros(())
         for k in range(n_trees):
             with config_context(skip_parameter_validation=k > 0):
                 tree.fit(seen, y, weights, check_input=False)
             mean = mean + tree.tree_.value[tree.tree_.apply(unseen), 0] / n_trees
-        if not classes:
+        if not data.scorer.n_classes:
             return Predictions(np.ravel(mean))
-        return Predictions(tree.classes_[mean.argmax(axis=1)], None, mean)
+        chances = np.hstack([1 - mean, mean]).clip(0) if as_values else mean
+        return Predictions(classes[chances.argmax(axis=1)], None, chances)
 
 
 @dataclass(frozen=True)
