@@ -1,7 +1,8 @@
 """States, kernel matrices and gradients of circuits with no special form, against other simulators.
 
 Every contender has one thread. A batch has 2^19 amplitudes, within 1 to 1,024 rows. Most peers
-take rows one at a time, and so get at most 32 of them. Times are for one row. The gradient is that of the sum of every <Z>.
+take rows one at a time, and so get at most 32 of them. Times are for one row. The gradient
+is that of the sum of every <Z>.
 """
 
 import numpy as np

@@ -89,6 +89,7 @@ def rows():
             "Rows": f"{result.summary.n_rows:,}",
             "Verdict": f"`{result.verdict}`",
             "Quantum lead": f"{lead.estimate:+.4f} ± {lead.high - lead.estimate:.4f}",
+            "Splits": len(result.fold_scores),
             "Classical side": f"{ours.mean():.3f}",
         }
         for name, theirs in stock_scores(path, tests).items():

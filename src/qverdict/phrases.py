@@ -18,3 +18,11 @@ def joined(phrases: Iterable[str], most: int = 6) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def rough_duration(seconds: float) -> str:
+    """Return a time such as "roughly 40 minutes", to the precision of an estimate."""
+    units = {"day": 86_400, "hour": 3_600, "minute": 60}
+    unit = next((name for name, size in units.items() if seconds >= 2 * size), "second")
+    count = seconds / units.get(unit, 1)
+    return f"roughly {counted(max(1, round(float(f'{count:.1g}'))), unit)}"

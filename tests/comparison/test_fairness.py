@@ -83,7 +83,9 @@ def test_the_low_rank_solver_finds_what_liblinear_does_on_its_features(n_classes
         theirs = LinearSVR(epsilon=0.1, loss="squared_epsilon_insensitive", **exact)
         expected = theirs.fit(gram.features, y, weights).predict(gram.features)
     ours = gram.solve(y, weights, 2, None if n_classes else 0.1)
-    np.testing.assert_allclose(ours.margins(kernel(X, X[:80]))[:, 0], expected, atol=0.02)
+    np.testing.assert_allclose(
+        ours.margins(kernel(X, X[gram.landmarks]))[:, 0], expected, atol=0.02
+    )
 
 
 def test_the_gaussian_process_equals_scikit_learns_at_the_same_length_scales():

@@ -3,6 +3,7 @@
 from functools import lru_cache
 from typing import Literal
 
+from qverdict.engine.demand import Demand
 from qverdict.engine.mps import MPS
 from qverdict.engine.observables import Observables
 from qverdict.engine.program import Program
@@ -41,6 +42,13 @@ def check_fits(engine: Simulator, reading: Reading) -> None:
         engine.check_outcomes_fit()
     else:
         engine.check_fits(overlaps=reading == "overlaps")
+
+
+def demand(engine: Simulator, reading: Reading, n_rows: int) -> Demand:
+    """Estimate reading the simulator's program in this way, once, for `n_rows` rows."""
+    if reading == "overlaps":
+        return engine.demand_of_overlaps(n_rows)
+    return engine.demand_of_expectations(n_rows, gradient=reading != "bloch_vectors")
 
 
 def has_cheap_overlaps(program: Program) -> bool:

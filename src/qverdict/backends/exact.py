@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qverdict.backends.capacity import Reading, check_fits
 from qverdict.backends.cost import Work, charge_request, count_pairs
 from qverdict.backends.protocol import Backend, Limits, Prepared, Readout
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.derivatives import Linearise, Pullback
 from qverdict.engine.gpu.card import usable_memory
 from qverdict.engine.observables import Diagonal
-from qverdict.engine.simulator import Simulator, simulator
+from qverdict.engine.simulator import Simulator
 from qverdict.errors import check_choice, check_count
 from qverdict.memory import simulator_memory
 from qverdict.storable import storable
@@ -70,12 +69,9 @@ class Exact(Backend):
             usable_memory()  # A comparison asks first, and so stops before any trial fails.
         return super().limits
 
-    def check_fits(self, circuit: ParametricCircuit, reading: Reading) -> None:
-        check_fits(self._simulator(circuit), reading)
-
     def _simulator(self, circuit: ParametricCircuit) -> Simulator:
         if self.device == "cpu":
-            return simulator(circuit.program, self.memory)
+            return super()._simulator(circuit)
         usable_memory()
         from qverdict.engine.gpu.simulator import gpu_simulator
 
@@ -84,9 +80,6 @@ class Exact(Backend):
 
 class _SinglePrecision(Exact):
     is_single_precision = True
-
-    def prepare(self, circuit: ParametricCircuit, random_state: int | None = None) -> Prepared:
-        return _ExactRun(circuit, simulator(circuit.program, self.memory, single=True))
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,16 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from qiskit.transpiler import Target
 
-from qverdict.backends.capacity import Reading, affordable_qubits, check_fits
+from qverdict.backends.capacity import Reading, affordable_qubits, check_fits, demand
 from qverdict.backends.cost import metered
 from qverdict.backends.timing import USUAL_CLOCK, Clock
 from qverdict.circuits.lines import longest_good_line
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.placement import Device
+from qverdict.engine.demand import Demand
 from qverdict.engine.derivatives import Pullback
 from qverdict.engine.observables import Diagonal
-from qverdict.engine.simulator import simulator
+from qverdict.engine.simulator import Simulator, simulator
 from qverdict.errors import check_count
 from qverdict.records.cost import Cost
 
@@ -134,7 +135,14 @@ class Backend(ABC):
 
     def check_fits(self, circuit: ParametricCircuit, reading: Reading) -> None:
         """Raise `TooLargeError` if the circuit is too wide to be simulated and read in this way."""
-        check_fits(simulator(circuit.program, self.memory), reading)
+        check_fits(self._simulator(circuit), reading)
+
+    def demand(self, circuit: ParametricCircuit, reading: Reading, n_rows: int) -> Demand:
+        """Estimate the exact simulation of `n_rows` rows. Shots and noise can only add to it."""
+        return demand(self._simulator(circuit), reading, n_rows)
+
+    def _simulator(self, circuit: ParametricCircuit) -> Simulator:
+        return simulator(circuit.program, self.memory, self.is_single_precision)
 
     def approve(self, cost: Cost) -> None:  # noqa: B027
         """State the cost of some work that is about to start, and refuse it if it is too high."""

@@ -1,7 +1,7 @@
 """Run the trials of some plans, then their follow-up trials, and judge the results."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from qverdict.backends import Backend
 from qverdict.comparison.controls import Controls
 from qverdict.comparison.device import replay_on_device
+from qverdict.comparison.duration import announce_if_long, check_finishes, simulation
 from qverdict.comparison.ensembles import with_ensembles
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
@@ -52,13 +53,22 @@ class Judged:
         return summarise(self.board, **self.follow_ups)
 
 
+@contextmanager
 def start_runner(
     execution: Execution, plans: Sequence[Plan], job: Job | None = None
-) -> AbstractContextManager[Runner]:
+) -> Iterator[Runner]:
     """Open the results folder, and provide workers that suit the models and sizes of `plans`."""
-    task_bytes = max((plan.task_bytes for plan in plans), default=0)
-    warm_up = warm_up_for(contender for plan in plans for contender in plan.contenders)
-    return execution.start(job, task_bytes, warm_up)
+    models = [(plan, model) for plan in plans for model in plan.contenders]
+    task_bytes = max((p.task_bytes + simulation(p, model).memory for p, model in models), default=0)
+    n_workers, threads = execution.layout(task_bytes)
+    is_local = execution.scheduler is None
+    if is_local and execution.timeout:
+        for plan in plans:
+            check_finishes(plan, execution.timeout, threads)
+    with execution.start(job, task_bytes, warm_up_for(model for _, model in models)) as runner:
+        if is_local:
+            announce_if_long(plans, runner.store, n_workers * threads)
+        yield runner
 
 
 def scoreboards(

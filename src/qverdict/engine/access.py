@@ -97,7 +97,7 @@ def gather(typing: Any, numbers: types.Array, offsets: types.Array, index: types
         runs = [builder.load(pointer, align=4, typ=pair) for pointer in pointers]
         while len(runs) > 1:
             both = range(2 * runs[0].type.count)
-            runs = [_shuffle(builder, *runs[k : k + 2], both) for k in range(0, len(runs), 2)]
+            runs = [_shuffle(builder, runs[k], runs[k + 1], both) for k in range(0, len(runs), 2)]
         halves = (range(start, 2 * kind.width, 2) for start in (0, 1))
         return join(builder, *(_shuffle(builder, runs[0], runs[0], half) for half in halves))
 

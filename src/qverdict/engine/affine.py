@@ -4,6 +4,7 @@ Each is then a sum of terms: a number, times a weight or 1, times a function of 
 Those functions are evaluated once for a whole fit.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -105,6 +106,7 @@ def affine_form(angles: Angles) -> Affine | None:
 def _expand(angles: Angles) -> list[_Sum] | None:
     """Return each angle multiplied out into a sum of terms, or None if one is not affine."""
     trainable, varying = angles.depends_on("weight"), angles.depends_on("input")
+    uses = Counter([*angles.outputs, *(k for node in angles.nodes for k in node.operands)])
     found: list[_Sum] = []
     for node, (op, operands, value) in enumerate(angles.nodes):
         parts = [found[operand] for operand in operands]
@@ -124,7 +126,10 @@ def _expand(angles: Angles) -> list[_Sum] | None:
             terms = {(_ONE, node): 1.0}
         elif op in ("add", "sub"):
             (a, b), sign = parts, 1 if op == "add" else -1
-            terms = {key: a.get(key, 0) + sign * b.get(key, 0) for key in a | b}
+            # A long sum, such as a global phase, grows in place and not by a copy for each term.
+            terms = a if uses[operands[0]] == 1 else dict(a)
+            for key, number in b.items():
+                terms[key] = terms.get(key, 0) + sign * number
         else:
             return None
         found.append(terms)

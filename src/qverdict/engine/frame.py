@@ -94,8 +94,8 @@ def in_final_frame(program: Program, from_zero: bool, differentiated: frozenset[
                 mask ^= zs[qubit]
             steps.append(Step(action, (), (mask,), operand))
         else:
-            masks = (tuple(each[qubit] for qubit in qubits) for each in (xs, zs))
-            steps.append(Step(action, *masks, operand))
+            own_xs, own_zs = (tuple(masks[qubit] for qubit in qubits) for masks in (xs, zs))
+            steps.append(Step(Action(action.value), own_xs, own_zs, operand))
     return Frame(steps[::-1], merger.runs, [*program.matrices, _X])
 
 

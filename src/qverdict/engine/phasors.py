@@ -22,7 +22,8 @@ class Phasors(NamedTuple):
     @classmethod
     def of(cls, angles: AngleValues, kind: type) -> "Phasors":
         thetas = np.concatenate([angles.per_row.ravel(), angles.shared, CONSTANTS])
-        phasors, n = np.empty(len(thetas), kind), angles.per_row.size
+        phasors: np.ndarray = np.empty(len(thetas), kind)
+        n = angles.per_row.size
         _exponentiate(reduce_angles(thetas), phasors)
         return cls(phasors[n:], angles.varying, phasors[:n].reshape(angles.per_row.shape))
 

@@ -18,8 +18,9 @@ class DiagonalReadout(NamedTuple):
     @staticmethod
     def of(observables: Diagonal, n_qubits: int, size: int) -> "DiagonalReadout":
         """Read states of `size` amplitudes. Those past the first 2^n_qubits count nothing."""
-        make = _cached if isinstance(observables, Observables) else _readout
-        return make(observables, n_qubits, size)
+        if isinstance(observables, Observables):
+            return _cached(observables, n_qubits, size)
+        return _readout(observables, n_qubits, size)
 
     def values(self, states: np.ndarray) -> np.ndarray:
         """Return the expectations, of shape (n_states, n_outputs)."""

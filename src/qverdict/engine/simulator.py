@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from qverdict.engine.chain import Chain
+from qverdict.engine.demand import Demand
 from qverdict.engine.derivatives import AngleMap, Linearise
 from qverdict.engine.expectations import Expectations, check_fits
 from qverdict.engine.mps import MAX_BOND, MPS
@@ -111,6 +112,26 @@ class Simulator:
         """Raise `TooLargeError` if overlaps do not fit, or without `overlaps`, Bloch vectors."""
         if overlaps or not self.sweep(Observables.each("XYZ", range(self.program.n_qubits))):
             self.route(1)
+
+    def demand_of_overlaps(self, n_rows: int) -> Demand:
+        """Estimate the Gram matrix of `n_rows` rows."""
+        n_pairs = n_rows**2 // 2
+        route: Any = self.route(n_rows, n_pairs)
+        n_blocks = math.ceil(n_rows / self._capacity(route))
+        cost = route.cost(n_rows * (n_blocks + 1) // 2, n_pairs)
+        on_host = isinstance(route, Statevectors)
+        return Demand(cost, n_rows * route.bytes_per_row if on_host else 0)
+
+    def demand_of_expectations(self, n_rows: int, gradient: bool) -> Demand:
+        """Estimate an expectation on each qubit of `n_rows` rows and, if asked, their gradient."""
+        n, passes = self.program.n_qubits, 5 if gradient else 1.5
+        if sweep := self.sweep(Observables.each("Z", range(n))):
+            return Demand(passes * n_rows * sweep.cost / 2)
+        if gradient:
+            self.check_outcomes_fit()
+        route = self.statevectors if gradient else self.route(n_rows)
+        on_host = isinstance(route, Statevectors)
+        return Demand(passes * route.cost(n_rows, 0), 4 * 16 << n if on_host else 0)
 
     def sweep(self, observables: Observables) -> Sweep | None:
         """Return a `Sweep` for `observables` if it fits and beats statevectors, or else None."""

@@ -41,6 +41,7 @@ class LowRankSVM(NativeModel, BaseEstimator):
             if not strata.any():
                 raise ValueError("y has one class only. A classifier needs two.")
         else:
+            targets = targets.astype(float)
             epsilon, strata = svm.epsilon, quantile_strata(targets)
         landmarks = stratified_sample(strata, LANDMARKS, np.random.default_rng(self.random_state))
         kind = np.float32 if svm.kernel == "rbf" and svm.C <= LARGEST_C_IN_SINGLE else float

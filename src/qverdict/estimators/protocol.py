@@ -8,6 +8,7 @@ import numpy as np
 from qiskit import QuantumCircuit
 
 from qverdict.backends.protocol import Limits
+from qverdict.engine.demand import Demand
 from qverdict.engine.observables import Observables
 from qverdict.estimators.decisions import respond_by_methods
 from qverdict.metrics import Predictions, Response
@@ -107,3 +108,7 @@ class EncodingModel(NativeModel):
 
     def check_fits(self, n_features: int) -> None:
         """Raise `TooLargeError` if a resolved circuit of the user's is too wide to run."""
+
+    def demand(self, n_rows: int, n_features: int) -> Demand:
+        """Estimate the simulation in tuning and fitting the resolved model on a table."""
+        return Demand()

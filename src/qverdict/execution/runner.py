@@ -130,8 +130,12 @@ class Execution:
             return DaskWorkers(self.scheduler, self.timeout, warm_up)
         if self.n_jobs == 1 and self.timeout is None:
             return NoWorkers()
+        return LocalWorkers(*self.layout(task_bytes), self.timeout, warm_up)
+
+    def layout(self, task_bytes: int) -> tuple[int, int]:
+        """Return the number of local workers, and the threads that each has."""
         if self.n_jobs not in (None, -1):
-            return LocalWorkers(self.n_jobs or 1, 1, self.timeout, warm_up)
+            return self.n_jobs or 1, 1
         cores = joblib.cpu_count()
         count = max(1, min(cores, usable_memory() // (_WORKER_BYTES + task_bytes)))
-        return LocalWorkers(count, cores // count, self.timeout, warm_up)
+        return count, cores // count

@@ -25,22 +25,37 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Circuit:
-    """The gates `steps` with their matrices. `of` takes all their parameters as one flat array."""
+    """The gates `steps` with their matrices. `of` takes all their parameters as one flat array.
+
+    Successive gates on one mode are multiplied into one step.
+    """
 
     n_modes: int
     cutoff: int
     steps: tuple[Step, ...]
     operators: tuple[Operator, ...]
+    order: list[int]
+    """The number of the parameter that each of the operators' slopes belongs to."""
 
     @classmethod
     def of(
         cls, n_modes: int, cutoff: int, steps: tuple[Step, ...], parameters: np.ndarray
     ) -> "Circuit":
         check_size(n_modes, cutoff, steps)
-        values = iter(parameters)
-        kinds = (GATES[step.gate] for step in steps)
-        operators = [kind.make(cutoff, *(next(values) for _ in kind.parameters)) for kind in kinds]
-        return cls(n_modes, cutoff, steps, tuple(operators))
+        merged: list[tuple[Step, Operator, list[int]]] = []
+        latest: dict[int, int] = {}
+        count = 0
+        for step in steps:
+            numbers = list(range(count, count := count + len(GATES[step.gate].parameters)))
+            operator = GATES[step.gate].make(cutoff, *(parameters[k] for k in numbers))
+            at = latest.get(step.modes[0])
+            if len(step.modes) == 1 and at is not None and merged[at][0].modes == step.modes:
+                merged[at] = step, merged[at][1].then(operator), merged[at][2] + numbers
+            else:
+                latest.update(dict.fromkeys(step.modes, len(merged)))
+                merged.append((step, operator, numbers))
+        kept, operators = tuple(m[0] for m in merged), tuple(m[1] for m in merged)
+        return cls(n_modes, cutoff, kept, operators, [k for m in merged for k in m[2]])
 
     def batches(self, n_rows: int) -> Iterator[slice]:
         size = max(1, _BATCH_AMPLITUDES // self.cutoff**self.n_modes)
@@ -70,7 +85,7 @@ class Circuit:
                     product[:size, :size] = (after[:, at] @ before[:, :, at]).sum(axis=0)
                 gradient[:0] = [2 * (products.ravel() @ slope.ravel()).real for slope in slopes]
                 bras = _apply(blocks.swapaxes(1, 2), places, modes, bras)
-            return np.array(gradient)
+            return np.array(gradient)[np.argsort(self.order)]
 
         return history[-1], pullback
 

@@ -23,6 +23,12 @@ class Operator(NamedTuple):
     places: tuple[tuple[slice, int], ...]
     """For each block, the slice of indices that it acts on, and its size."""
 
+    def then(self, later: "Operator") -> "Operator":
+        """Return this operator on one mode, followed by another."""
+        own = (later.blocks @ slope for slope in self.slopes)
+        theirs = (slope @ self.blocks for slope in later.slopes)
+        return Operator(later.blocks @ self.blocks, (*own, *theirs), self.places)
+
 
 def displacement(cutoff: int, r: float, phi: float) -> Operator:
     """Return exp(α a† - α* a), with α = r e^{iφ}."""

@@ -36,24 +36,35 @@ class Features:
         return abs(np.diff(values[-2 * self.window - 1 :], axis=0)).mean(axis=0)
 
     def row(self, values: np.ndarray) -> np.ndarray:
-        """Return the features at the last date of `values`, shaped (n_dates, 1 + n_covariates)."""
+        """Return the features at the last date of `values`, shaped (n_dates, 1 + n_covariates).
+
+        With a third axis in `values`, for several histories, the features have a second one.
+        """
         recent, sizes, w = values[-self.lookback :], self.size(values), self.window
         relative = (recent - recent[-1]) / np.where(sizes > 0, sizes, np.inf)
         changes = np.diff(relative, axis=0)
         own = changes[:, 0]
         seasonal = own[-self.season] if self.season > 1 else own[-2]
-        above_usual = -relative[-w:, 0].mean() / np.sqrt(w)
-        features = [own[-1], seasonal, own[-w:].mean(), own[-2 * w : -w].mean(), above_usual]
+        above_usual = -relative[-w:, 0].mean(axis=0) / np.sqrt(w)
+        means = own[-w:].mean(axis=0), own[-2 * w : -w].mean(axis=0)
         # A covariate's future is unknown, but its change one horizon ago is known at every step.
         lags = sorted({-1, -min(self.horizon, len(changes))})
-        return np.concatenate([features, changes[lags, 1:].ravel()]).clip(-_BOUND, _BOUND)
+        covariates = np.concatenate(changes[lags, 1:])
+        return np.array([own[-1], seasonal, *means, above_usual, *covariates]).clip(-_BOUND, _BOUND)
 
     def training_table(self, values: np.ndarray, most: int) -> tuple[pd.DataFrame, np.ndarray]:
         """Return the last `most` rows, except those after a standstill, which have no scale."""
-        ends = range(max(2 * self.window + 1, len(values) - most), len(values))
-        sizes = {end: size for end in ends if (size := self.size(values[:end])[0]) > 0}
-        targets = [(values[end, 0] - values[end - 1, 0]) / size for end, size in sizes.items()]
-        rows = pd.DataFrame([self.row(values[:end]) for end in sizes]).rename(columns=str)
+        ends = np.arange(max(2 * self.window + 1, len(values) - most), len(values))
+        # A history that is shorter than the lookback starts with its first change, again and again.
+        places = ends - np.arange(self.lookback, 0, -1)[:, None]
+        extended = values[places.clip(0)] + places.clip(None, 0)[..., None] * (
+            values[1] - values[0]
+        )
+        histories = extended.swapaxes(1, 2)
+        sizes = self.size(histories)[0]
+        moved = sizes > 0
+        targets = (values[ends, 0] - values[ends - 1, 0])[moved] / sizes[moved]
+        rows = pd.DataFrame(self.row(histories).T[moved]).rename(columns=str)
         return rows, np.clip(targets, -_BOUND, _BOUND)
 
 

@@ -4,11 +4,17 @@ import numpy as np
 import pytest
 from qiskit.circuit.library import zz_feature_map
 from qiskit.quantum_info import Statevector, partial_trace
+from scipy.spatial.distance import pdist
 from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
 
 from qverdict import ProjectedKernel, QuantumSVC
+from qverdict.metrics import Scorer
+from qverdict.metrics.labels import ACCURACY
+from qverdict.models.classical.closed_form import SquaredCosineKernel
+from qverdict.models.kernel.search import FidelityKernels
 from qverdict.preprocessing.scaling import Scaler
+from qverdict.tuning.proposals import TuningSet
 
 
 @pytest.mark.parametrize("n_qubits", [3, 9])
@@ -42,7 +48,8 @@ def test_with_landmarks_every_row_trains_at_a_cost_linear_in_the_rows(probabilit
     y = (X**2).sum(axis=1) > 1.4
     model = QuantumSVC(n_landmarks=40, probability=probability).fit(X, y)
     assert model.score(X, y) > 0.93
-    assert 400 * 40 <= model.cost_.circuits < 450 * 42
+    # Two qubits have a kernel of rank 16, so further landmarks add nothing.
+    assert 400 * len(model.support_vectors_) <= model.cost_.circuits < 450 * 17
 
 
 @pytest.mark.parametrize("shape", [(12, 30), (30, 12)])
@@ -51,3 +58,19 @@ def test_components_are_scikit_learns_for_wide_and_tall_tables(shape, rng):
     ours, theirs = Scaler(None, 5).fit(X), PCA(5).fit(X)
     np.testing.assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-9)
     assert ours.explained_variance_ == pytest.approx(theirs.explained_variance_ratio_.sum())
+
+
+def test_axes_beyond_the_rank_of_a_wide_table_are_zeros(rng):
+    X = rng.normal(size=(6, 30))
+    scaler = Scaler(None, 10).fit(X)
+    assert scaler.explained_variance_ == pytest.approx(1)
+    np.testing.assert_allclose(np.linalg.norm(scaler.components_, axis=1), [1] * 5 + [0] * 5)
+    np.testing.assert_allclose(pdist(scaler.transform(X)), pdist(X))
+
+
+def test_a_long_amplitude_encoding_is_tuned_by_its_formula(rng):
+    X, model = rng.normal(size=(20, 200)), QuantumSVC("padded_amplitude", reps=1, scaling=None)
+    family = FidelityKernels(model, TuningSet(X, np.arange(20) % 2, Scorer(ACCURACY, 2)))
+    assert isinstance(family.kernel({"bandwidth": 0.1})[0], SquaredCosineKernel)
+    simulated = model.make_kernel().set_params(bandwidth=0.1)(X)
+    np.testing.assert_allclose(family.gram({"bandwidth": 0.1}), simulated, atol=1e-10)

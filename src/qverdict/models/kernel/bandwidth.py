@@ -8,7 +8,7 @@ from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.projected import ProjectedKernel, state_distances
 from qverdict.stats.sampling import evenly_spaced
 
-_PROBE_ROWS = 64
+PROBE_ROWS = 64
 
 
 def unit_bandwidth(kernel: QuantumKernel, X: np.ndarray) -> float:
@@ -18,7 +18,7 @@ def unit_bandwidth(kernel: QuantumKernel, X: np.ndarray) -> float:
     ZZ map than for the Z map. One probe measures c, so one grid of sharpness serves every map
     and means the same for the RBF kernel.
     """
-    sample = X[evenly_spaced(len(X), _PROBE_ROWS)]
+    sample = X[evenly_spaced(len(X), PROBE_ROWS)]
     spread, sample_spread = np.sqrt(X.var(axis=0).sum()), np.sqrt(sample.var(axis=0).sum())
     if spread == 0:
         return 1.0

@@ -18,14 +18,16 @@ from qverdict.backends import Backend, metered, resolve
 from qverdict.backends.protocol import Limits
 from qverdict.circuits.feature_maps import FeatureMap
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.engine.demand import Demand
 from qverdict.errors import ConcentrationWarning, check_choice, check_count, check_positive
 from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.open_settings import is_auto
 from qverdict.estimators.protocol import Description, EncodingModel, Tags
-from qverdict.limits import KERNEL_ROWS, LANDMARKS
+from qverdict.limits import EXACT_KERNEL_ROWS, KERNEL_ROWS, LANDMARKS
 from qverdict.metrics import Scorer
 from qverdict.models.encoding import Encoder, bounds_of, fit_scaler
 from qverdict.models.kernel.alignment import aligned_circuit, aligned_weights
+from qverdict.models.kernel.bandwidth import PROBE_ROWS
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.projected import ProjectedKernel
@@ -36,7 +38,7 @@ from qverdict.records.trial import Candidate
 from qverdict.silence import silenced
 from qverdict.solvers.low_rank import LARGEST_C_IN_SINGLE, LowRankGram
 from qverdict.solvers.svm import PENALTIES, solve_svm
-from qverdict.stats.sampling import stratified_sample
+from qverdict.stats.sampling import TUNING_ROWS, stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed
 from qverdict.tuning.folds import shuffled_inner_folds
 from qverdict.tuning.kernels import KernelSearch
@@ -50,6 +52,9 @@ KERNELS = {
     "projected": (ProjectedKernel, ProjectedKernels),
 }
 
+_KERNELS_TRIED = {"overlaps": 14, "bloch_vectors": 7}
+_PROBES = 5
+"""About how often a full search simulates its rows, and a few of them to find a bandwidth."""
 _PREDICTION_BATCH = 2_048
 _NOT_CUT = (
     " A fidelity kernel needs the whole noisy state; projected-qsvm (kernel='projected') and vqc "
@@ -107,6 +112,18 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
     def check_fits(self, n_features: int) -> None:
         if isinstance(self.feature_map, ParametricCircuit):
             resolve(self.backend).check_fits(self.feature_map, self._kind.reading)
+
+    def demand(self, n_rows: int, n_features: int) -> Demand:
+        backend, reading = resolve(self.backend).tuning_backend, self._kind.reading
+        circuit = self._encoder.circuit(self._encoder.n_inputs(n_features))
+        tried = backend.single_precision.demand(circuit, reading, min(n_rows, TUNING_ROWS))
+        whole = backend.demand(circuit, reading, min(n_rows, EXACT_KERNEL_ROWS))
+        probe = backend.demand(circuit, "bloch_vectors", min(n_rows, PROBE_ROWS))
+        search = _KERNELS_TRIED[reading] * tried.cost + _PROBES * probe.cost
+        # The whole matrix is needed to fit and to predict, and on a large table to confirm.
+        n_whole = (2 if n_rows <= TUNING_ROWS else 3) * max(1, n_rows / EXACT_KERNEL_ROWS / 2)
+        search = search if is_auto(self.bandwidth) else 2 * tried.cost
+        return Demand(search + n_whole * whole.cost, whole.memory)
 
     def describe(self) -> Description:
         check_is_fitted(self, "solution_")

@@ -52,7 +52,8 @@ def best_rule(
             tied = np.flatnonzero(accuracy == accuracy.max())
             room = (np.tanh(4 * margins[tied]) @ shares).round(9)
             k = np.argsort(-room, kind="stable")[0]
-            arguments = ordered, *settings[tied[k]].tolist(), alpha, projection
+            c, d = settings[tied[k]].tolist()
+            arguments = ordered, c, d, alpha, projection
             scored.append(((accuracy[tied[k]], room[k]), sign, arguments))
     if not scored:
         if c_d and means[0].tolist() != means[1].tolist():

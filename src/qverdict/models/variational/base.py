@@ -12,6 +12,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.backends import Backend, Exact, metered, resolve
+from qverdict.engine.demand import Demand
 from qverdict.engine.observables import Observables
 from qverdict.engine.spectrum import gate_angles
 from qverdict.errors import (
@@ -38,6 +39,8 @@ from qverdict.training.training_set import TrainingSet, draw_seed
 from qverdict.tuning.recipes import Recipe, Tunable
 from qverdict.tuning.search import RacingGrid
 
+_FITS_IN_A_TRIAL, _USUAL_STEPS = 5, 30
+"""For estimates of the time. Fits on inner folds count by their share of the rows."""
 _SHIFT_BATCH = 32
 _PREDICTION_BATCH = 8_192
 
@@ -99,6 +102,11 @@ class VariationalModel(Tunable, Assembly):
             parts = self._parts(n_features, 1)
             network = Network(parts.circuit, self._readout(parts, 2, 0.0), self._exact)
             network.measurement.readout(np.full((1, len(parts.circuit.inputs)), 0.1))
+
+    def demand(self, n_rows: int, n_features: int) -> Demand:
+        circuit, rows = self._parts(n_features, 1).circuit, min(n_rows, self.batch_size or n_rows)
+        step = self._exact.demand(circuit, "local_gradients", rows)
+        return step._replace(cost=step.cost * _FITS_IN_A_TRIAL * min(self.max_iter, _USUAL_STEPS))
 
     def describe(self) -> Description:
         check_is_fitted(self, "loss_history_")
