@@ -17,7 +17,7 @@ TEMPLATES: dict[RemarkKind, str] = {
     "guessed rarer class": "Took {quoted}, the rarer class, as positive ({option} overrides).",
     "guessed second class": "Took {quoted}, the second class, as positive ({option} overrides).",
     "tuning sample": "Settings were searched on a stratified sample of {count:,} training rows, "
-    "and the best were scored again on all of them.",
+    "and the best were scored again on larger inner folds.",
     "purged rows": "Rows with a copy or a row of the same group in a split's test set were removed "
     "from its training set: up to {rows} in one split.",
     "landmarks": f"With over {EXACT_KERNEL_ROWS:,} training rows, kernel models of both sides "
