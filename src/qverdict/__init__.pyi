@@ -22,6 +22,7 @@ from .models.kernel.svc import QuantumSVC as QuantumSVC
 from .models.kernel.svr import QuantumSVR as QuantumSVR
 from .models.least_squares.classifier import LeastSquaresQSVM as LeastSquaresQSVM
 from .models.photonic.cvqnn import CVQNNRegressor as CVQNNRegressor
+from .models.precomputed import Precomputed as Precomputed
 from .models.variational.classifier import (
     VariationalClassifier as VariationalClassifier,
 )

@@ -15,8 +15,11 @@ LANDMARKS = 1_000
 KERNEL_ROWS = 10_000
 """Training rows above which a stand-alone kernel model uses low rank; the exact matrix is n²."""
 
-MAX_COLUMNS = 2_000
+MAX_COLUMNS = 50_000
 """Columns in a table."""
+
+MAX_INDICATED_COLUMNS = 2_000
+"""Columns up to which text gets an indicator for each category, and not its mean target."""
 
 MAX_CLASSES = 50
 """Classes in a comparison; an SVM is fitted to every pair of them."""

@@ -91,7 +91,13 @@ FORMAT: Options = {
 }
 """The options that say how a file is written. Every command that reads a table has them."""
 
+TRANSPOSE: Options = {
+    "transpose": _reading("The file has a column for each sample.", type=bool | None),
+}
+
 READING: Options = {
+    "labels": _reading("Take the target from this file, matched by an identifier.", "FILE"),
+    **TRANSPOSE,
     "group": Option(
         "Rows with one value here are never split. By default a repeated ID; or none.", "COL"
     ),

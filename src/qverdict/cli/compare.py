@@ -13,6 +13,7 @@ from qverdict.errors import InputError
 from qverdict.options import READING
 
 _own = partial(flag, panel="Your own circuit")
+_elsewhere = partial(flag, panel="Results from elsewhere")
 
 
 @options.with_flags(reading=READING, chosen=OPTIONS)
@@ -30,6 +31,16 @@ def compare(
     ] = None,
     observable: Annotated[
         list[str] | None, _own("What a variational model reads, such as IZZ. Repeatable.", "PAULI")
+    ] = None,
+    kernel: Annotated[
+        list[Path] | None, _elsewhere("A kernel matrix between all the rows. Repeatable.", "FILE")
+    ] = None,
+    features: Annotated[
+        list[Path] | None, _elsewhere("Measured features of all the rows. Repeatable.", "FILE")
+    ] = None,
+    predictions: Annotated[
+        list[Path] | None,
+        _elsewhere("Held-out predictions. Also give their --split or --test. Repeatable.", "FILE"),
     ] = None,
     backend: Annotated[
         str,
@@ -58,13 +69,19 @@ def compare(
     from qverdict.comparison.run import resolve_all
     from qverdict.datasets.sources import load_source
     from qverdict.models.circuit_model import CircuitModel
+    from qverdict.models.precomputed import Precomputed
     from qverdict.report.wording.remarks import sentences_of
 
     if (circuit_as or observable) and not circuit:
         raise InputError("--circuit-as and --observable describe a circuit. Add --circuit FILE.")
-    own = [
+    own: list[Any] = [
         CircuitModel(path, circuit_as and circuit_as.lower(), observable) for path in circuit or ()
     ]
+    files = {"kernel": kernel, "features": features, "predictions": predictions}
+    for kind, paths in files.items():
+        for path in paths or ():
+            given: dict[str, Any] = {kind: path}
+            own.append(Precomputed(options.stem(path.name), **given))
     named = [name for name in ("default" if models is None else models).split(",") if name.strip()]
 
     backends = [

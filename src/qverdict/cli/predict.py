@@ -8,10 +8,10 @@ import typer
 from qverdict.cli import options
 from qverdict.cli.console import deliver, note
 from qverdict.cli.options import flag
-from qverdict.options import FORMAT
+from qverdict.options import FORMAT, TRANSPOSE
 
 
-@options.with_flags(reading=FORMAT)
+@options.with_flags(reading={**TRANSPOSE, **FORMAT})
 def predict(
     model: options.Model,
     data: options.Data,

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
+from qverdict.limits import MAX_COLUMNS
 from qverdict.options import Option, checked, take_options
 
 if TYPE_CHECKING:
@@ -36,14 +37,25 @@ def compare(
     metric: Annotated[
         str | None,
         Option(
-            "balanced_accuracy (default), accuracy, f1_macro, mcc, roc_auc, average_precision or "
-            "log_loss. For a continuous target: r2 (default), mae or rmse.",
+            "balanced_accuracy (default), accuracy, f1, f1_macro, recall, mcc, roc_auc, "
+            "average_precision or log_loss. For a continuous target: r2 (default), mae or "
+            "rmse.",
             "NAME",
             study="protocol",
         ),
     ] = None,
     positive: Annotated[
         Any, Option("Of two classes, the one that is looked for.", "LABEL", study="data")
+    ] = None,
+    preprocess: Any = None,
+    select: Annotated[
+        int | None,
+        Option(
+            "Keep the K best columns, chosen anew on the training rows of each fold.",
+            "K",
+            study="protocol",
+            between=(1, MAX_COLUMNS),
+        ),
     ] = None,
     cv: Any = None,
     time: Any = None,
@@ -71,6 +83,14 @@ def compare(
             study="protocol",
         ),
     ] = None,
+    sizes: Annotated[
+        Any,
+        Option("Also give a verdict at each of these training sizes.", "N,N", study="protocol"),
+    ] = None,
+    positive_control: Annotated[
+        bool,
+        Option("Also test whether a planted quantum win would be found.", study="protocol"),
+    ] = False,
     backend: "Backends" = None,
     random_state: Annotated[
         int | None, Option("Seeds everything that is random.", "N", panel=None, flag="--seed")
@@ -102,7 +122,8 @@ def compare(
         Labels of any type, or a continuous target. A Series is aligned with `X` by its index, or
         refused if that is ambiguous. So are `groups` and `time`.
     models : list, optional
-        Built-in names, "default" and "all"; scikit-learn estimators and `Contender` objects; or
+        Built-in names, "default" and "all"; scikit-learn estimators and `Contender` objects;
+        `Precomputed` results from elsewhere; or
         circuits, in any form that `QuantumKernel` takes, which run as a kernel or, if they have
         weights, as a variational model. Name yours by (name, model) pairs. Your model is treated
         like a built-in one: its side, class weights, seed, back end and search follow from it, and
@@ -125,11 +146,18 @@ def compare(
         mostly zero, with fractional amounts.
     metric : str, optional
         For classes: "balanced_accuracy" (the default), "accuracy", "f1_macro", "mcc", "roc_auc",
-        "average_precision" or "log_loss". For a continuous target: "r2" (the default), "mae" or
-        "rmse". Models are tuned for it.
+        "average_precision" or "log_loss"; for two classes also "f1" and "recall". For a continuous
+        target: "r2" (the default), "mae" or "rmse". Models are tuned for the metric, except that
+        balanced accuracy stands in for recall, which a constant answer would win.
     positive : label, optional
         Of two classes, the one that is looked for. By default 1, true or yes; or the class that the
         other negates, as notckd negates ckd; or else the rarer.
+    preprocess : transformer or sampler, or a list or Pipeline of them, optional
+        Steps that every model's rows go through, such as ``SelectKBest(k=8)`` or ``SMOTE()``. They
+        are fitted anew on the training rows of each outer and inner fold. They get the filled and
+        encoded table as an array, and classes as the numbers 0, 1, 2 and so on.
+    select : int, optional
+        Keep this many columns, by their F statistic on those same training rows.
     cv : int, scikit-learn splitter or list of (train, test) pairs, optional
         The outer splits, in place of `folds` and `repeats`. One pair is a fixed test set.
     time : str, array of shape (n_rows,) or False, optional
@@ -147,6 +175,12 @@ def compare(
         The sides are equivalent if the whole interval of their difference lies within this. By
         default 0.02; for "mae" and "rmse", 2% of the classical side's error. For "r2" it is smaller
         if one side's RMSE could otherwise be 10% larger.
+    sizes : list of int, optional
+        Also compare the sides after training on so many rows, with the same test rows. The
+        verdicts are in ``summary.by_size``, and are corrected for the number of sizes.
+    positive_control : bool, default False
+        Also run the comparison on labels that are planted to favour a quantum kernel. The result
+        is in ``summary.positive_control``, and has no part in the verdict.
     backend : Backend, str or a list of them, optional
         Where qubit models run that have none of their own. The first gives the verdict, and any
         others are shown beside it. With `IBM`, models are tuned on a simulator, and only each

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol
 
@@ -10,7 +10,9 @@ from qverdict.backends import Backend
 from qverdict.comparison.controls import Controls
 from qverdict.comparison.device import replay_on_device
 from qverdict.comparison.duration import announce_if_long, check_finishes, simulation
+from qverdict.comparison.elsewhere import check_splits
 from qverdict.comparison.ensembles import with_ensembles
+from qverdict.comparison.experiments import experiments_of
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import summarise
@@ -47,10 +49,12 @@ class Judged:
     """The scores before any replay on a device. Without a device, this is `board`."""
     follow_ups: Mapping[str, Any]
     """The finding of each follow-up."""
+    experiments: Mapping[str, Any] = field(default_factory=dict)
+    """The findings of the plan's `Experiments`."""
 
     @cached_property
     def summary(self) -> ComparisonSummary:
-        return summarise(self.board, **self.follow_ups)
+        return summarise(self.board, self.experiments, **self.follow_ups)
 
 
 @contextmanager
@@ -58,6 +62,9 @@ def start_runner(
     execution: Execution, plans: Sequence[Plan], job: Job | None = None
 ) -> Iterator[Runner]:
     """Open the results folder, and provide workers that suit the models and sizes of `plans`."""
+    plans = [each for plan in plans for each in (plan, *experiments_of(plan).plans)]
+    for plan in plans:
+        check_splits(plan)
     models = [(plan, model) for plan in plans for model in plan.contenders]
     task_bytes = max((p.task_bytes + simulation(p, model).memory for p, model in models), default=0)
     n_workers, threads = execution.layout(task_bytes)
@@ -97,7 +104,9 @@ def run_plans(
     split's quantum model is replayed there for the verdict, and follow-ups stay on the simulator.
     Neither side then sends an ensemble, since each quantum member would be paid for.
     """
-    every_plan, store = [*plans, *only_scored], runner.store
+    experiments = {plan: experiments_of(plan) for plan in plans}
+    further = [each for plan in plans for each in experiments[plan].plans]
+    every_plan, store = [*plans, *only_scored, *further], runner.store
     simulated = scoreboards(every_plan, runner, ensembles=device is None)
     boards = dict(simulated)
     if device is not None:
@@ -113,4 +122,8 @@ def run_plans(
     findings: dict[Plan, dict[str, Any]] = {plan: {} for plan in every_plan}
     for plan, name, follow_up in started:
         findings[plan][name] = follow_up.finding(store.records, failures)
-    return {plan: Judged(boards[plan], simulated[plan], findings[plan]) for plan in every_plan}
+    found = {plan: each.findings(simulated) for plan, each in experiments.items()}
+    return {
+        plan: Judged(boards[plan], simulated[plan], findings[plan], found.get(plan, {}))
+        for plan in (*plans, *only_scored)
+    }

@@ -26,9 +26,8 @@ def simulation(plan: Plan, model: Contender, n_rows: int | None = None) -> Deman
     """Estimate the circuits in one trial of a user's model. Built-in models keep theirs cheap."""
     before, main = main_part(model.estimator)
     if isinstance(main, EncodingModel) and not (model.built_in or before):
-        n_features = min(plan.problem.n_encoded, plan.settings.components or math.inf)
         with suppress(InputError):  # Its trials fail in the same way, and the other models go on.
-            return main.demand(n_rows or len(plan.splits[-1].train), int(n_features))
+            return main.demand(n_rows or len(plan.splits[-1].train), plan.width)
     return Demand()
 
 
@@ -63,7 +62,7 @@ def announce_if_long(plans: Sequence[Plan], store: Store, cores: int) -> None:
     n_trials = 0
     for plan in plans:
         problem, n_rows = plan.problem, len(plan.splits[-1].train)
-        per_row = _PER_ROW + _PER_CELL * problem.n_encoded
+        per_row = _PER_ROW + _PER_CELL * plan.width
         per_row += _PER_ROW_AND_CLASS * max(len(problem.classes) - 2, 0)
         for model in plan.contenders:
             missing = sum(not store.has(key) for key in plan.keys[model.name])

@@ -85,7 +85,8 @@ def _teams(board: Scoreboard) -> Iterator[tuple[Contender, list[Entry]]]:
     taken = {entry.name for entry in board.entries}
     for side in SIDES:
         name = ensemble_name(side)
-        members = [entry for entry in board.members(side) if not entry.contender.tags.is_baseline]
+        trained = (entry for entry in board.members(side) if entry.contender.is_trained)
+        members = [entry for entry in trained if not entry.contender.tags.is_baseline]
         # Models with a caveat decide only by default, and their average would hide the caveat.
         if len(members) < 2 or name in taken or members[0].contender.caveat:
             continue
@@ -216,4 +217,4 @@ class Blend:
 
     @cached_property
     def _scorer(self) -> Scorer:
-        return self.plan.problem.scorer(self.plan.settings.metric)
+        return self.plan.problem.inner_scorer(self.plan.settings.metric)

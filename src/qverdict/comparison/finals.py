@@ -207,6 +207,8 @@ def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
             entry = board.entry(ensemble_name(side))
             members = [plan.final_trial(c) for c in plan.contenders if c.name in weights]
             card = _card(plan, board, entry, None) | {"weights": weights}
+            if any(member.contender.elsewhere for member in members):
+                continue
             ensembles[entry.name] = Finalist(plan.final_trial(entry.contender), card, None, members)
     return ensembles | found  # the longest first
 

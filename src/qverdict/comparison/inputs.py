@@ -92,7 +92,8 @@ def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
     if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS or n_rows * n_columns > MAX_CELLS:
         raise TooLargeError(
             f"X has {n_rows:,} rows and {n_columns:,} columns; the limits are {MAX_ROWS:,} and "
-            f"{MAX_COLUMNS:,}, and {MAX_CELLS:,} cells. Compare on fewer rows or columns."
+            f"{MAX_COLUMNS:,}, and {MAX_CELLS:,} cells. Leave out rows at random, or columns by a "
+            "rule that does not look at the target, such as the lowest variance."
         )
     labels = column_of(from_one_hot(y), "y", n_rows)
     if not isinstance(X, pd.DataFrame):

@@ -4,16 +4,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import PredefinedSplit
 
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
-from qverdict.comparison.splits import Split, make_split, make_splits
-from qverdict.comparison.trial import Trial
+from qverdict.comparison.splits import Split, make_split, make_splits, model_width
+from qverdict.comparison.trial import GivenPredictions, Trial
 from qverdict.errors import InputError
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation
@@ -66,6 +69,12 @@ class Plan:
 
     def _resampling(self) -> Resampling:
         problem, settings = self.problem, self.settings
+        if settings.metric.two_classes and len(problem.classes) != 2:
+            raise InputError(
+                f"{settings.metric.name} is for two classes, and '{problem.target}' has "
+                f"{len(problem.classes)}. Use f1_macro, or balanced_accuracy, which is the "
+                "mean recall."
+            )
         repeats = settings.repeats or self._usual_repeats
         request = Request(problem.rows, settings.folds, repeats, settings.seed, self.cv)
         request = replace(request, sequential=self.sequential and self._usual_repeats == 3)
@@ -98,6 +107,16 @@ class Plan:
         return {name: [content_key(key, split) for split in splits] for name, key in models.items()}
 
     @property
+    def files(self) -> list[Path]:
+        """The files that were read, which no result may replace."""
+        given = (model.elsewhere.files for model in self.contenders if model.elsewhere)
+        return [*self.problem.files, *chain.from_iterable(given)]
+
+    @cached_property
+    def width(self) -> int:
+        return model_width(self.problem, self.settings)
+
+    @property
     def task_bytes(self) -> int:
         """A trial's memory: a few copies of the table, and of a full or low-rank kernel matrix."""
         split = self.splits[-1]
@@ -111,23 +130,27 @@ class Plan:
     @cached_property
     def _protocol(self) -> str:
         problem, settings = self.problem, self.settings
-        choices = settings.metric.name, problem.positive, settings.components
+        choices: tuple = settings.metric.name, problem.positive, settings.components
+        if settings.preprocess:
+            choices += settings.preprocess, settings.seed
         return content_key(implementation(), problem.digest, choices, problem.form_key)
 
     def trials(self) -> dict[str, Trial]:
         """Return the trials fold by fold, so that failures show early and progress is even."""
-        return {
-            self.keys[contender.name][k]: Trial(
-                self.problem,
-                contender,
-                split,
-                self.settings,
-                self.keys[contender.name][0],
-                watched=contender.watched and k == 0,
-            )
-            for k, split in enumerate(self.splits)
-            for contender in self.contenders
-        }
+        trials, inputs = {}, {model.name: self.inputs_of(model) for model in self.contenders}
+        for (k, split), model in product(enumerate(self.splits), self.contenders):
+            (problem, settings), keys = inputs[model.name], self.keys[model.name]
+            kind, watched = Trial if model.is_trained else GivenPredictions, model.watched and not k
+            trials[keys[k]] = kind(problem, model, split, settings, keys[0], watched=watched)
+        return trials
+
+    def inputs_of(self, model: Contender) -> tuple[Problem, Settings]:
+        """Return the problem and the settings; or for values from elsewhere, their own table."""
+        if model.elsewhere is None or model.elsewhere.table is None:
+            return self.problem, self.settings
+        table = pd.DataFrame(model.elsewhere.table).rename(columns=str)
+        settings = replace(self.settings, components=None, preprocess=())
+        return replace(self.problem, X=table, given=None), settings
 
     def with_contenders(self, contenders: Sequence[Contender]) -> "Plan":
         """Return a plan for other contenders on the same splits."""
@@ -164,6 +187,13 @@ class Plan:
                 contender = contender.on_side(outcomes[0].family if outcomes else None)
             entries.append(Entry(contender, keys, outcomes, failure))
         remarks = []
+        for model in self.contenders:
+            if model.elsewhere:
+                remarks.append(
+                    Remark("computed elsewhere", [model.name], text=model.elsewhere.kind)
+                )
+            if model.elsewhere and not model.elsewhere.in_order:
+                remarks.append(Remark("another order", [model.name], text=model.elsewhere.kind))
         if purged := self.resampling.request.purged:
             remarks.append(Remark("purged rows", count=purged))
         if len(split.sample) < len(split.train):

@@ -125,5 +125,9 @@ class Problem:
     def scorer(self, metric: Metric) -> Scorer:
         return Scorer(metric, len(self.classes), self.positive)
 
+    def inner_scorer(self, metric: Metric) -> Scorer:
+        """Return the scorer by which settings, champions and ensembles are chosen."""
+        return self.scorer(metric.selected_by or metric)
+
     def safeguarded(self, *remarks: Safeguard, **changes: Any) -> "Problem":
         return replace(self, safeguards=(*self.safeguards, *remarks), **changes)

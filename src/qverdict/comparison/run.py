@@ -6,12 +6,14 @@ from typing import Any
 
 from qverdict.backends import Backend, resolve
 from qverdict.comparison.driver import run_plans, start_runner
+from qverdict.comparison.elsewhere import with_precomputed
 from qverdict.comparison.finals import finalists, with_finals
 from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import implied_task, lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.repeats import with_enough_repeats
 from qverdict.comparison.settings import Settings
+from qverdict.comparison.splits import model_width
 from qverdict.errors import InputError
 from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution
@@ -39,10 +41,12 @@ def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison
     )
     seed = draw_seed(None) if given.random_state is None else given.random_state
     settings = Settings.of(problem.task, seed, arguments)
-    contenders = lineup(given.models, BY_TASK[problem.task], backends, problem.n_encoded)
+    models = with_precomputed(given.models, problem)
+    contenders = lineup(models, BY_TASK[problem.task], backends, model_width(problem, settings))
     device = backends[0] if backends[0].is_device else None
-    plan = Plan(problem, contenders, settings, given.cv, settings.repeats is None and not device)
-    with start_runner(execution, [plan], Job(problem.digest, problem.files)) as runner:
+    is_plain = not (device or settings.repeats or settings.sizes or settings.positive_control)
+    plan = Plan(problem, contenders, settings, given.cv, sequential=is_plain)
+    with start_runner(execution, [plan], Job(problem.digest, plan.files)) as runner:
         plan = with_enough_repeats(plan, runner)
         judged = run_plans([plan], runner, device=device)[plan]
         summary = judged.summary

@@ -90,10 +90,13 @@ class Scoreboard:
         return next((each for each in alike if key(each) == key(model)), model)
 
     def champions(self, side: str) -> list[Entry]:
-        """Return the side's best model on each split, by its inner score and no test row."""
+        """Return the side's best model on each split, by its inner score and no test row.
+
+        Predictions from elsewhere have no inner score, and stand for a side that has nothing else.
+        """
         members = self.members(side)
         return [
-            max(members, key=lambda entry: entry.outcomes[k].chosen.merit)
+            max(members, key=lambda e: (e.contender.is_trained, e.outcomes[k].chosen.merit))
             for k in range(len(members[0].outcomes) if members else 0)
         ]
 
@@ -102,13 +105,20 @@ class Scoreboard:
         return Counter(entry.name for entry in self.champions(side))
 
     def favourite(self, side: str) -> Entry | None:
-        """Return the side's single model with the best mean inner score."""
-        singles = (entry for entry in self.members(side) if not entry.contender.is_ensemble)
+        """Return the side's single model with the best mean inner score, of those that run here."""
+        singles = (
+            e for e in self.members(side) if not (e.contender.is_ensemble or e.contender.elsewhere)
+        )
         return max(singles, key=lambda entry: entry.inner_score, default=None)
 
     def side(self, side: str) -> list[Outcome]:
         """Return the outcome of the side's champion on each split."""
         return [entry.outcomes[k] for k, entry in enumerate(self.champions(side))]
+
+    @cached_property
+    def side_scores(self) -> dict[str, Interval]:
+        """The score of each side that has a result."""
+        return {side: self.score(self.side(side)) for side in SIDES if self.side(side)}
 
     def statistic(self, outcomes: Sequence[Outcome], metric: Metric | None = None) -> Statistic:
         scorer = self.problem.scorer(metric or self.settings.metric)

@@ -1,12 +1,15 @@
 """The choices that define a comparison's protocol."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from qverdict.errors import InputError, check_choice, option
+from qverdict.errors import InputError, check_choice, check_count, option
 from qverdict.metrics import METRICS, Metric
+from qverdict.tuning.preprocess import steps_of
+
+_FEWEST_TRAINING_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,11 @@ class Settings:
     """Each training fold is cut to a stratified sample of this size."""
     near_boundary: float | None = None
     """Each training fold is cut to this share of its rows, those nearest a linear boundary."""
+    preprocess: tuple[Any, ...] = ()
+    """The transformers and samplers that every model's rows go through."""
+    sizes: tuple[int, ...] = ()
+    """The training sizes at which the sides are also compared."""
+    positive_control: bool = False
 
     @classmethod
     def of(cls, task: str, seed: int, options: Mapping[str, Any]) -> "Settings":
@@ -29,7 +37,12 @@ class Settings:
         if not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**63):
             raise InputError(f"seed must be a whole number and not negative; it is {seed!r}.")
         given = {f.name: options[f.name] for f in fields(cls) if f.name in options}
-        return cls(**given | {"metric": metric_for(task, options["metric"]), "seed": int(seed)})
+        given |= {
+            "metric": metric_for(task, options["metric"]),
+            "preprocess": steps_of(options.get("preprocess"), options.get("select"), task),
+            "sizes": _sizes(options.get("sizes")),
+        }
+        return cls(**given | {"seed": int(seed)})
 
     def __post_init__(self) -> None:
         margin, top = self.margin, self.metric.bounds[1]
@@ -37,6 +50,18 @@ class Settings:
             raise InputError(
                 f"margin is a difference in {self.metric.title}, from 0 to {top:g}; it is {margin}."
             )
+
+
+def _sizes(given: Any) -> tuple[int, ...]:
+    """Read training sizes from numbers, or from text such as "20,50"."""
+    if isinstance(given, str):
+        given = [
+            int(word) if word.isdecimal() else word for word in given.replace(",", " ").split()
+        ]
+    sizes = [] if given is None else list(given) if isinstance(given, Iterable) else [given]
+    for size in sizes:
+        check_count(f"Each of {option('sizes')}", size, least=_FEWEST_TRAINING_ROWS)
+    return tuple(sorted(set(map(int, sizes))))
 
 
 def named_metric(name: str) -> Metric:

@@ -7,6 +7,7 @@ import numpy as np
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.errors import InputError
+from qverdict.execution.keys import content_key
 from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.steps import near_boundary
@@ -15,6 +16,7 @@ from qverdict.resampling import Resampling
 from qverdict.silence import silenced
 from qverdict.stats.sampling import Fold, stratified_sample
 from qverdict.tuning.folds import INNER_FOLDS, InnerFolds, inner_folds
+from qverdict.tuning.preprocess import Preprocessing
 from qverdict.tuning.scalings import promising_geometries
 
 
@@ -71,9 +73,30 @@ def make_split(
             "choose settings: they have too few groups, times or rows of some class. Train on more."
         )
     sample = stratified_sample(strata[train], EXACT_KERNEL_ROWS, rng)
-    X, y = problem.X.iloc[train[inner.sample]], problem.y[train[inner.sample]]
     with silenced():
-        geometries = promising_geometries(
-            TableEncoder(bool(problem.classes)).fit_transform(X, y), y
-        )
+        if settings.preprocess:
+            _, X, y = preprocessing_of(problem, settings, train).fitted(np.arange(len(train)))
+        else:
+            y = problem.y[train[inner.sample]]
+            X = TableEncoder(bool(problem.classes)).fit_transform(
+                problem.X.iloc[train[inner.sample]], y
+            )
+        geometries = promising_geometries(X, y)
     return Split(repeat, fold, train, test, inner, sample, int(rng.integers(2**31)), geometries)
+
+
+def preprocessing_of(problem: Problem, settings: Settings, rows: np.ndarray) -> Preprocessing:
+    """Return the comparison's `preprocess` steps, to be fitted on some of `rows`."""
+    steps, seed = settings.preprocess, settings.seed % 2**32
+    key = content_key(problem.digest, steps, rows, seed)
+    return Preprocessing(
+        key, steps, problem.X.iloc[rows], problem.y[rows], bool(problem.classes), seed
+    )
+
+
+def model_width(problem: Problem, settings: Settings) -> int:
+    """Return the number of columns that reach a model. Nothing else is kept of the fit."""
+    width, rows = problem.n_encoded, np.arange(len(problem.y))
+    if settings.preprocess:
+        width = preprocessing_of(problem, settings, rows).fitted(rows).X.shape[1]
+    return min(width, settings.components or width)

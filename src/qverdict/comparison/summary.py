@@ -1,5 +1,7 @@
 """Build a comparison's summary from its scoreboard."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ from qverdict.backends import Cost, Shots
 from qverdict.comparison.checks import findings_of
 from qverdict.comparison.rows_needed import rows_needed
 from qverdict.comparison.scoreboard import Entry, Scoreboard
-from qverdict.comparison.verdict import FAMILIES, SIDES, model_verdicts
+from qverdict.comparison.verdict import FAMILIES, model_verdicts
 from qverdict.execution.origins import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
@@ -20,8 +22,13 @@ from qverdict.report.wording.remarks import sentences_of
 from qverdict.stats.intervals import CONFIDENCE
 
 
-def summarise(board: Scoreboard, **follow_ups: Any) -> ComparisonSummary:
-    """Return the worded summary. `follow_ups` are findings, as `findings_of` takes them."""
+def summarise(
+    board: Scoreboard, experiments: Mapping[str, Any] | None = None, **follow_ups: Any
+) -> ComparisonSummary:
+    """Return the worded summary. `follow_ups` are findings, as `findings_of` takes them.
+
+    `experiments` are fields of the summary, from `Experiments.findings`.
+    """
     problem, settings, split = board.problem, board.settings, board.resampling.description
     findings = findings_of(board, **follow_ups)
     found, rows, verdicts = board.judgement(), rows_needed(board), verdicts_of(board)
@@ -33,7 +40,8 @@ def summarise(board: Scoreboard, **follow_ups: Any) -> ComparisonSummary:
         notes=[],
         findings=findings,
         difference=found.difference,
-        sides={s: board.score(board.side(s)) for s in SIDES if board.side(s)},
+        sides=board.side_scores,
+        **(experiments or {}),
         over_control=findings.entanglement.lead if findings.entanglement else None,
         over_surrogate=findings.surrogate.lead if findings.surrogate else None,
         metric=settings.metric.name,
@@ -45,6 +53,7 @@ def summarise(board: Scoreboard, **follow_ups: Any) -> ComparisonSummary:
         components=settings.components,
         train_rows=settings.train_rows,
         near_boundary=settings.near_boundary,
+        preprocess=[_printed(step) for step in settings.preprocess],
         data=problem.name,
         n_rows=len(problem.y),
         n_features=problem.X.shape[1],
@@ -110,3 +119,8 @@ def confusion_of(entry: Entry, n_classes: int) -> list[list[int]] | None:
 
 def _number(value: float) -> float | None:
     return None if np.isnan(value) else float(value)
+
+
+def _printed(step: Any) -> str:
+    """Return a step on one line, with its functions by their names and not their addresses."""
+    return re.sub(r"<function (\S+) at \w+>", r"\1", " ".join(repr(step).split()))

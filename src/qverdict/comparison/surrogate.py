@@ -44,13 +44,15 @@ class SurrogateTrial:
 
     def run(self) -> dict[str, Any]:
         trial, problem = self.trial, self.trial.problem
+        if trial.contender.elsewhere:
+            return {}
         with metered(alone=True):
             found = self._imitation(describe(trial.fit(self.chosen)[0]))
         if found is None:
             return {}
         kind, contender, columns = found
         problem = replace(problem, X=pd.DataFrame(columns).rename(columns=str))
-        settings = replace(trial.settings, components=None)
+        settings = replace(trial.settings, components=None, preprocess=())
         return Trial(problem, contender, trial.split, settings, self.group).run() | {"kind": kind}
 
     def _imitation(self, winner: Description) -> tuple[str, Contender, np.ndarray] | None:

@@ -9,16 +9,18 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from qverdict.backends import metered
 from qverdict.comparison.entanglement import entanglement_in
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
-from qverdict.comparison.splits import Split
+from qverdict.comparison.splits import Split, preprocessing_of
 from qverdict.errors import ReductionWarning
 from qverdict.estimators.decisions import for_all_classes
 from qverdict.estimators.inspection import describe, respond
+from qverdict.estimators.labels import with_codes
 from qverdict.estimators.sides import watched
 from qverdict.execution.tasks import Failure
 from qverdict.metrics import Predictions, Response, Scorer
@@ -29,6 +31,7 @@ from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import Fold, stratified_sample
 from qverdict.tuning.folds import InnerFolds
 from qverdict.tuning.pipelines import make_tuner
+from qverdict.tuning.preprocess import PreprocessedTuner
 from qverdict.tuning.racer import HeldOut, Racer
 from qverdict.tuning.tuner import Tuner
 
@@ -100,16 +103,36 @@ class Trial:
     @cached_property
     def tuner(self) -> Tuner:
         model, problem, train = self.contender, self.problem, self.split.train
+        if self.settings.preprocess:
+            return self._preprocessed_tuner()
         return make_tuner(
             model.estimator,
             model.recipe,
-            problem.scorer(self.settings.metric),
+            problem.inner_scorer(self.settings.metric),
             problem.X.iloc[train],
             problem.y[train],
             self.split.seed,
             self.settings.components,
             model.min_columns,
             given=problem.given,
+            geometries=self.split.geometries,
+        )
+
+    def _preprocessed_tuner(self) -> Tuner:
+        """The steps put out an array, so that is what every model gets, a user's pipeline too."""
+        problem, train, recipe = self.problem, self.split.train, self.contender.recipe
+        estimator = self.contender.estimator
+        if problem.given:
+            estimator = with_codes(clone(estimator), problem.given.classes)
+        return PreprocessedTuner(
+            estimator,
+            replace(recipe, scalings=recipe.scalings or (None,), last_step=None),
+            problem.inner_scorer(self.settings.metric),
+            None,
+            problem.y[train],
+            self.split.seed,
+            self.settings.components,
+            steps=preprocessing_of(problem, self.settings, train),
             geometries=self.split.geometries,
         )
 
@@ -188,3 +211,17 @@ def _search_notes(race: Racer) -> Iterator[str]:
         yield f"{setting} was skipped: {Failure.of(error).reason}"
     if race.out_of_budget:
         yield f"Its search stopped at the budget of {race.budget:,} fits."
+
+
+class GivenPredictions(Trial):
+    """Stands in for a trial, by looking up predictions that were made elsewhere."""
+
+    def run(self) -> dict[str, Any]:
+        assert self.contender.elsewhere is not None
+        assert self.contender.elsewhere.predictions is not None
+        found = self.contender.elsewhere.predictions.take(self.split.test)
+        scorer, untuned = self.problem.scorer(self.settings.metric), Candidate(None, {}, 0.0)
+        facts: dict[str, Any] = {"search": [untuned], "seconds": 0.0}
+        return as_document(
+            outcome_of(self.contender.name, self.problem, self.split, scorer, found, **facts)
+        )

@@ -35,8 +35,8 @@ def load_source(
     if (name := builtin_name(source, folder)) is None:
         if options:
             raise InputError(f"Options such as '{next(iter(options))}' are for built-in data sets.")
-        if "test" in given:
-            given["test"] = folder / Path(given["test"]).expanduser()
+        for key in given.keys() & {"test", "labels"}:
+            given[key] = folder / Path(given[key]).expanduser()
         return read_table(folder / Path(source).expanduser(), target, **given)
     if BUILT_IN[name].dated:
         raise InputError(f"'{name}' is a dated series. Use: qverdict forecast {name}")

@@ -10,7 +10,9 @@ METRICS = {
     for metric in (
         labels.BALANCED_ACCURACY,
         labels.ACCURACY,
+        labels.F1,
         labels.F1_MACRO,
+        labels.RECALL,
         labels.MCC,
         ranking.ROC_AUC,
         ranking.AVERAGE_PRECISION,

@@ -43,6 +43,17 @@ def sensitivity(truth: np.ndarray, predicted: np.ndarray) -> float:
     return float(predicted[truth == 1].mean()) if truth.any() else np.nan
 
 
+def f1(truth: np.ndarray, predicted: np.ndarray) -> float:
+    """The F1 score of the positive class."""
+    count = truth.sum() + predicted.sum()
+    return float(2 * (truth * predicted).sum() / count) if count else np.nan
+
+
+def _f1_of_guessing(truth: np.ndarray) -> float:
+    """The best guess is to call every row positive."""
+    return 2 * truth.mean() / (1 + truth.mean())
+
+
 def specificity(truth: np.ndarray, predicted: np.ndarray) -> float:
     return sensitivity(1 - truth, 1 - predicted)
 
@@ -65,5 +76,15 @@ BALANCED_ACCURACY = _of_labels(
 ACCURACY = _of_labels("accuracy", "accuracy", accuracy, _commonest_share)
 F1_MACRO = _of_labels("f1_macro", "macro F1", f1_macro, one_in_classes, balanced=True)
 MCC = _of_labels("mcc", "MCC", mcc, lambda _: 0.0, bounds=(-1.0, 1.0), balanced=True)
+F1 = _of_labels("f1", "F1", f1, _f1_of_guessing, balanced=True, two_classes=True)
+RECALL = _of_labels(
+    "recall",
+    "recall",
+    sensitivity,
+    one_in_classes,
+    balanced=True,
+    two_classes=True,
+    selected_by=BALANCED_ACCURACY,
+)
 SENSITIVITY = _of_labels("sensitivity", "sensitivity", sensitivity, one_in_classes)
 SPECIFICITY = _of_labels("specificity", "specificity", specificity, one_in_classes)

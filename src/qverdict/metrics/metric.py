@@ -64,6 +64,10 @@ class Metric:
     """A rare class counts as much as a common one, so models train with balanced class weights."""
     greater_is_better: bool = True
     in_target_units: bool = False
+    two_classes: bool = False
+    """The metric is defined for two classes only."""
+    selected_by: "Metric | None" = None
+    """The metric by which settings and models are chosen, if a constant would win this one."""
 
     @property
     def sign(self) -> int:

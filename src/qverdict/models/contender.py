@@ -2,8 +2,10 @@
 
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.model_selection import GridSearchCV, ParameterGrid
 
@@ -12,6 +14,7 @@ from qverdict.estimators.inspection import tags_of
 from qverdict.estimators.open_settings import parts_of
 from qverdict.estimators.protocol import NativeModel, Tags
 from qverdict.estimators.sides import has_unknown_code
+from qverdict.metrics import Predictions
 from qverdict.models.qiskit_ml import adopted
 from qverdict.tuning.proposals import Proposal
 from qverdict.tuning.recipes import Recipe, Scalings, recipe_of
@@ -24,6 +27,21 @@ _TRANSLATED = "Its kernel ran on qverdict's engine, and was tuned as qsvm's is."
 
 _FROM_ESTIMATOR: Any = None
 """The default of a field that `__post_init__` fills in, so that it is never None afterwards."""
+
+
+@dataclass(frozen=True, eq=False)
+class Elsewhere:
+    """What a `Precomputed` gave, once it has been checked against the table."""
+
+    kind: str
+    table: np.ndarray | None
+    """The rows that the model gets in place of the table's: features, or else row numbers."""
+    predictions: Predictions | None = None
+    known: np.ndarray | None = None
+    """A mask of the predictions, or of the kernel's entries, that were given."""
+    in_order: bool = True
+    """False if the values seem to belong to the table's rows in another order."""
+    files: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,8 @@ class Contender:
         The model was chosen by a built-in name, as opposed to being the user's own.
     is_ensemble : bool, default False
         The model is a side's weighted average of its other models.
+    elsewhere : optional
+        For a `Precomputed`, its checked values.
 
     Examples
     --------
@@ -100,6 +120,7 @@ class Contender:
     out_of_reach: str | None = None
     built_in: bool = False
     is_ensemble: bool = False
+    elsewhere: Elsewhere | None = None
 
     def __post_init__(self) -> None:
         own = adopted(self.estimator)
@@ -150,6 +171,11 @@ class Contender:
                 "be either side's. Give them as two models."
             )
         return min(families, default=self.tags.family)
+
+    @property
+    def is_trained(self) -> bool:
+        """False for predictions from elsewhere, which have no fit and no inner score."""
+        return not (self.elsewhere and self.elsewhere.predictions)
 
     @cached_property
     def tags(self) -> Tags:

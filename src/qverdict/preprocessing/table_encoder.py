@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from qverdict.limits import MAX_CELLS, MAX_COLUMNS
+from qverdict.limits import MAX_CELLS, MAX_INDICATED_COLUMNS
 from qverdict.storable import storable
 
 MOST_INDICATORS = 256
@@ -108,7 +108,7 @@ def encoded_width(X: pd.DataFrame, n_outputs: int) -> int:
 def _most_indicators(X: pd.DataFrame) -> int:
     """Return the most indicators for a column: down to 16, if the table would be too large."""
     n_text = X.select_dtypes(exclude=float).shape[1]
-    room = min(MAX_COLUMNS, MAX_CELLS // max(len(X), 1)) - (X.shape[1] - n_text)
+    room = min(MAX_INDICATED_COLUMNS, MAX_CELLS // max(len(X), 1)) - (X.shape[1] - n_text)
     return int(np.clip(room // max(n_text, 1), 16, MOST_INDICATORS))
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from qverdict.records.check import Check
 from qverdict.records.cost import Cost
-from qverdict.records.findings import ComparisonFindings, ModelVerdict
+from qverdict.records.findings import ComparisonFindings, ModelVerdict, PositiveControl, SizeVerdict
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import JudgedSummary
 from qverdict.records.trial import Candidate
@@ -136,6 +136,8 @@ class ComparisonSummary(JudgedSummary):
     over_control: Interval | None
     over_surrogate: Interval | None = None
     """After a quantum win: the lead over a classical imitation of the winner."""
+    by_size: list[SizeVerdict] = field(default_factory=list)
+    positive_control: PositiveControl | None = None
     rows_needed: int | None = None
     """The upper end of `rows_needed_range`."""
     rows_needed_range: list[int] | None = None
@@ -150,6 +152,8 @@ class ComparisonSummary(JudgedSummary):
     components: int | None
     train_rows: int | None
     near_boundary: float | None
+    preprocess: list[str] = field(default_factory=list)
+    """The steps that every model's rows went through, as Python prints them."""
     models: list[ModelScore]
     findings: ComparisonFindings | None = None
     """The facts behind the sentences. Folders from earlier releases have none."""

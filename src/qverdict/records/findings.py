@@ -29,6 +29,8 @@ RemarkKind = Literal[
     "landmarks",
     "training sample",
     "device",
+    "computed elsewhere",
+    "another order",
     "reduced by pca",
     "reduced by pls",
     # Remarks on classes and models.
@@ -95,6 +97,27 @@ class ModelVerdict:
     confidence: float | None = None
     uncorrected_verdict: Verdict | None = None
     """The verdict if no other quantum model had been tried."""
+
+
+@dataclass(frozen=True)
+class SizeVerdict:
+    """The sides after training on `n_rows` rows, with an interval widened for the other sizes."""
+
+    n_rows: int
+    verdict: Verdict
+    difference: Interval | None
+    confidence: float
+    sides: dict[str, Interval]
+
+
+@dataclass(frozen=True)
+class PositiveControl:
+    """The verdict on labels that were planted to favour the kernel of `model`."""
+
+    model: str
+    verdict: Verdict
+    difference: Interval | None
+    sides: dict[str, Interval]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,16 @@
 
 from dataclasses import dataclass, field
 
-from qverdict.records.findings import Judgement, Match, ModelVerdict, OwnModel, Remark, Verdict
+from qverdict.records.findings import (
+    Judgement,
+    Match,
+    ModelVerdict,
+    OwnModel,
+    PositiveControl,
+    Remark,
+    SizeVerdict,
+    Verdict,
+)
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import Summary
 from qverdict.stats.intervals import CONFIDENCE, Interval
@@ -46,6 +55,8 @@ class Cell(Factors):
     departures: list[str] = field(default_factory=list)
     matches: dict[str, Match] = field(default_factory=dict)
     """After a quantum win: how its "surrogate" and its "control" fare, where they ran."""
+    by_size: list[SizeVerdict] = field(default_factory=list)
+    positive_control: PositiveControl | None = None
 
 
 @dataclass(frozen=True)

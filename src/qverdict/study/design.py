@@ -15,18 +15,21 @@ from sklearn import model_selection
 
 from qverdict.backends import Backend, resolve
 from qverdict.backends.protocol import Limits
+from qverdict.comparison.elsewhere import contender_of
 from qverdict.comparison.inputs import as_dataset
 from qverdict.comparison.intake import make_problem
 from qverdict.comparison.lineup import lineup
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
+from qverdict.comparison.splits import model_width
 from qverdict.comparison.trial import Trial
 from qverdict.datasets import Dataset
 from qverdict.datasets.sources import load_source
 from qverdict.errors import InputError, check_choice
 from qverdict.execution.folder import Job
 from qverdict.execution.keys import content_key
+from qverdict.models.precomputed import Precomputed
 from qverdict.models.registry import BY_TASK
 from qverdict.preprocessing.steps import ModularRandomiser
 from qverdict.records.study import Factors
@@ -35,8 +38,9 @@ from qverdict.study.drift import Drift
 from qverdict.study.models import study_contenders
 from qverdict.study.spec import Data, Splits, Study
 from qverdict.study.timing import Timed, timed_tasks
+from qverdict.tuning.preprocess import steps_of
 
-_STEP = re.compile(r"(none|randomise)|(pca):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]\d*))?")
+_STEP = re.compile(r"(none|randomise)|(pca|select):([1-9]\d*)|(reduce)(?::(0?\.\d*[1-9]\d*))?")
 _DATA_ADVICE = ' In a study, an option is a key of the entry: {source = "a.csv", target = "y"}.'
 
 
@@ -55,6 +59,7 @@ class Design:
         """The study's identity in a results folder. Edits keep it, so that the study resumes."""
         problems = [*self.problems.values(), *([self.drift.plan.problem] if self.drift else [])]
         files = [file for problem in problems for file in problem.files]
+        files += {file for _, plan in self.cells for file in plan.files} - set(files)
         if self.path is None:
             return Job(content_key("study", self.name), files)
         return Job(content_key("study", str(self.path.resolve())), [self.path, *files])
@@ -154,12 +159,22 @@ class Design:
             found = as_dataset(X, y, groups, time, keep or ())
         return replace(found, name=data.label)
 
+    def _precomputed(self, data: Data | None) -> Iterator[Precomputed]:
+        for kind in ("kernel", "features", "predictions"):
+            if (values := getattr(data, kind, None)) is not None:
+                given: dict[str, Any] = {
+                    kind: self._folder / values if isinstance(values, str) else values
+                }
+                yield Precomputed(f"precomputed-{kind}", **given)
+
     def _variant(self, problem: Problem, **changes: Any) -> Plan:
         """Return a plan under the first preprocessing, back end and seed, with `changes`."""
         plan = self._plan(
             problem, self.study.preprocessing[0], self._backends[0], self.study.seeds[0]
         )
-        return replace(plan, settings=replace(plan.settings, **changes))
+        settings = replace(plan.settings, sizes=(), positive_control=False, **changes)
+        trained = [model for model in plan.contenders if model.is_trained]
+        return replace(plan, contenders=trained, settings=settings)
 
     def _plan(self, problem: Problem, steps: str, backend: Backend, seed: int) -> Plan:
         protocol = self.study.protocol
@@ -168,19 +183,23 @@ class Design:
         with at_key("preprocessing"):
             for step in steps.split("+"):
                 problem, settings = _prepared(problem, settings, step.strip().lower())
-        width = min(problem.n_encoded, settings.components or problem.n_encoded)
+            width = model_width(problem, settings)
         # All back ends get the same qubits, or noise would be blamed for what PCA lost.
         limits = Limits.tightest([each.limits for each in self._backends])
         offered, contenders = BY_TASK[problem.task], []
         for k, model in enumerate(self.study.models or (), start=1):
             with at_key(f"models[{k}], on '{problem.name}'"):
                 contenders += study_contenders(model, offered, width, limits, self._folder)
+        entry = next((data for data in self.study.data if data.label == problem.name), None)
+        with at_key(f"data '{problem.name}'"):
+            given = [contender_of(each, problem) for each in self._precomputed(entry)]
         with at_key("cv"):
-            own = next((d.cv for d in self.study.data if d.label == problem.name), None)
+            own = entry.cv if entry else None
             shared = protocol.cv if problem.test_fold is None and problem.time is None else None
             cv = _splitter(shared if own is None else own)
         with at_key("models"):
-            chosen = lineup(contenders or None, offered, [backend], width, limits)
+            default: list[Any] = ["default"]
+            chosen = lineup([*(contenders or default), *given], offered, [backend], width, limits)
             return Plan(problem, chosen, settings, cv)
 
 
@@ -223,9 +242,12 @@ def _randomised(problem: Problem) -> Problem:
 def _prepared(problem: Problem, settings: Settings, step: str) -> tuple[Problem, Settings]:
     if not (found := _STEP.fullmatch(step)):
         raise InputError(
-            f"there is no step '{step}'. Write none, randomise, pca:N or reduce[:SHARE], and join "
-            "steps with +."
+            f"there is no step '{step}'. Write none, randomise, select:K, pca:N or reduce[:SHARE], "
+            "and join steps with +."
         )
+    if found[2] == "select":
+        steps = steps_of(settings.preprocess, int(found[3]), problem.task)
+        return problem, replace(settings, preprocess=steps)
     if found[2]:
         return problem, replace(settings, components=int(found[3]))
     if found[4]:

@@ -67,6 +67,10 @@ class Data(_DataOptions):
     target: str | None = None
     options: dict[str, Any] = Field(default_factory=dict)
     cv: Splits | None = None
+    kernel: Any = None
+    features: Any = None
+    predictions: Any = None
+    """Results from elsewhere for this data set, as `Precomputed` takes them."""
 
     @model_validator(mode="before")
     @classmethod
@@ -126,6 +130,8 @@ class Model(_Keys):
 
 
 class Protocol(_ProtocolOptions):
+    preprocess: Any = None
+    """From Python, what `compare` takes."""
     cv: Splits | None = None
 
 

@@ -61,7 +61,8 @@ class Tuner(ModelInputs):
         if candidate.scaling == AS_GIVEN:
             steps = [("as given", self.given.table)] if self.given else []
         elif self.recipe.scalings is not None:
-            steps = [("table", self._encoder()), ("scale", self._scaler(candidate.scaling))]
+            steps = [] if isinstance(X, np.ndarray) else [("table", self._encoder())]
+            steps.append(("scale", self._scaler(candidate.scaling)))
         if candidate.per_feature:
             steps.append(("weights", FeatureWeights(self._has_classes)))
         model = self._proposal(candidate).model()

@@ -12,11 +12,12 @@ from qverdict.datasets.tables.arff import is_arff, read_arff
 from qverdict.datasets.tables.array_files import is_npz, read_mat, read_npy, read_npz
 from qverdict.datasets.tables.delimited import read_delimited
 from qverdict.datasets.tables.json_records import is_json, read_json
-from qverdict.datasets.tables.layout import find_table
+from qverdict.datasets.tables.layout import Finder, find_table
 from qverdict.datasets.tables.libsvm import is_libsvm, read_libsvm
 from qverdict.datasets.tables.parquet import read_parquet
 from qverdict.datasets.tables.table import Table
 from qverdict.datasets.tables.text import read_text
+from qverdict.datasets.tables.transposed import find_transposed, grid_of
 from qverdict.datasets.tables.workbook import read_workbook
 from qverdict.errors import InputError, option
 
@@ -39,6 +40,7 @@ def load_table(
     encoding: str | None = None,
     day_first: bool | None = None,
     expect: Collection[str] = (),
+    transpose: bool | None = False,
 ) -> Table:
     """Find the table in a file, without typing its columns.
 
@@ -54,7 +56,10 @@ def load_table(
         start = _first_bytes(path)
         packed = is_archive(path, start) and not is_npz(path)
         with unpacked(path, start) if packed else nullcontext(path) as plain:
-            table = _read_by_format(plain, sheet, header_row, encoding, expect)
+            find = find_transposed if transpose else find_table
+            table = _read_by_format(plain, sheet, header_row, encoding, expect, find)
+        if transpose and table.unit != "column":
+            table = find_transposed(grid_of(table, path.name))
         return replace(table, day_first=day_first)
     except FileNotFoundError as error:
         raise InputError(f"There is no file {path}. Check the name and the folder.") from error
@@ -76,6 +81,7 @@ def _read_by_format(
     header_row: int | None,
     encoding: str | None,
     expect: Collection[str],
+    find: Finder,
 ) -> Table:
     start = _first_bytes(path)
     for signature, message in _UNREAD.items():
@@ -90,7 +96,7 @@ def _read_by_format(
             f"{path.name} is a tar or Zstandard file, or an archive in an archive. Unpack it first."
         )
     if start.startswith(_WORKBOOK):
-        return read_workbook(path, sheet, header_row, expect)
+        return read_workbook(path, sheet, header_row, expect, find)
     if sheet is not None:
         raise InputError(f"{path.name} has no sheets. Omit {option('sheet')}.")
     if start.startswith(b"\x93NUMPY"):
@@ -104,4 +110,4 @@ def _read_by_format(
         return read_json(text)
     if is_libsvm(text):
         return read_libsvm(text)
-    return find_table(read_delimited(text), header_row)
+    return find(read_delimited(text), header_row)

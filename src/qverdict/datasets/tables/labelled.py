@@ -14,6 +14,7 @@ from qverdict.datasets.tables.array_layout import OWN_SPLIT
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.files import load_table
 from qverdict.datasets.tables.holdout import read_test_folds, read_times
+from qverdict.datasets.tables.label_file import with_labels
 from qverdict.datasets.tables.labels import labelled_rows, read_groups
 from qverdict.datasets.tables.notation import notation_of
 from qverdict.datasets.tables.screening import select_features
@@ -30,6 +31,8 @@ def read_table(
     path: str | PathLike[str],
     target: str | None = None,
     *,
+    labels: str | PathLike[str] | None = None,
+    transpose: bool = False,
     group: str | None = None,
     test: str | PathLike[str] | None = None,
     split: str | None = None,
@@ -53,6 +56,11 @@ def read_table(
     path : path-like
     target : str, optional
         The column of labels. By default the only one named target, label, class or outcome.
+    labels : path-like, optional
+        A second file that holds the target, and any column that `group`, `split` or `time` names.
+        Its rows are matched with the table's by an identifier that both files have.
+    transpose : bool, default False
+        The file has a column for each sample and a row for each feature.
     group : str, optional
         A column whose equal values must stay on one side of every split. By default, a comparison
         takes a repeated identifier; "none" stops that.
@@ -107,11 +115,27 @@ def read_table(
 
     missing = [spell(to_cell(word)) for word in ([missing] if np.isscalar(missing) else missing)]
 
+    sheet_of_labels, wanted, matched_by = None, list[str](), list[str]()
+    if labels is not None:
+        sheet_of_labels = load_table(labels, encoding=encoding, day_first=day_first)
+        if target is None and sheet_of_labels.cells.shape[1] == 2:
+            named = [name for name in sheet_of_labels.cells if fold(name) in _TARGET_NAMES]
+            target = named[0] if named else sheet_of_labels.cells.nunique().idxmin()
+        target = sheet_of_labels.find(target or _obvious_target(sheet_of_labels), option("target"))
+        in_roles = [fold(name) for name in (target, group, split, time) if name]
+        wanted = [name for name in sheet_of_labels.cells if fold(name) in in_roles]
+
     def load(file: str | PathLike[str], expect: Sequence[str]) -> Table:
-        table = load_table(file, sheet, header_row, encoding, day_first, expect)
+        table = load_table(file, sheet, header_row, encoding, day_first, expect, transpose)
+        if sheet_of_labels is not None:
+            table, key = with_labels(table, sheet_of_labels, wanted, Path(labels or "").name)
+            matched_by.append(key)
         return replace(table, missing=missing, decimal=decimal)
 
     table = load(path, expect=_TARGET_NAMES if target is None else [target])
+    # Rows that share an identifier share its label too, so they are never split.
+    if matched_by and group is None and table.cells[matched_by[0]].duplicated().any():
+        group = matched_by[0]
     notes = list(table.notes)
     if OWN_SPLIT in table.cells and not (test or split or time):
         split = OWN_SPLIT
@@ -140,7 +164,7 @@ def read_table(
 
     if dropped:
         notes.append(f"Left out as asked: {listed(dropped)}.")
-    others = {*dropped, *roles.values()} - ({roles.get("time")} & {*kept})
+    others = {*dropped, *matched_by, *roles.values()} - ({roles.get("time")} & {*kept})
     candidates = [name for name in table.cells if name not in others]
     found = select_features(table, candidates, keep=kept, text={*texts, *table.categories})
     if found.features.empty:
@@ -158,7 +182,7 @@ def read_table(
         dates=None if "time" in off else found.dates,
         ungrouped="group" in off,
         unordered="time" in off,
-        files=tuple(Path(file).expanduser() for file in (path, test) if file is not None),
+        files=tuple(Path(file).expanduser() for file in (path, test, labels) if file is not None),
     )
     data = replace(data, notation=notation_of(table, data))
     if test is None:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise, takewhile, zip_longest
 from statistics import median, mode
@@ -23,6 +24,9 @@ _TOTAL = re.compile(
 )
 # These words mark a footer only beside a total, since Max may be a person and SD a state.
 _SPREAD = re.compile(r"std|sd|min|max")
+
+Finder = Callable[[Grid, int | None], Table]
+"""Finds the table in a grid, given the number of its header's row if that is known."""
 
 
 def find_table(grid: Grid, header_row: int | None = None) -> Table:
@@ -83,7 +87,7 @@ def _rectangle(grid: Grid, header: Row | None, body: list[Row]) -> pd.DataFrame:
     extent = max(row.extent for row in body if len(row.cells) == usual)
     names: list[Cell] = list(header.cells) if header else [""] * usual
     needed = header.extent if header else extent
-    if extent == len(names) + 1 and _are_row_names([row.cells[0] for row in body]):
+    if extent == len(names) + 1 and are_row_names([row.cells[0] for row in body]):
         names, needed = ["", *names], needed + 1  # R writes no name above its row names.
     for row in body:
         if len(row.cells) < needed or (len(row.cells) > len(names) and row.extent > needed):
@@ -110,7 +114,7 @@ def _is_comment(row: Row) -> bool:
     return spell(row.cells[0]).startswith("# ")
 
 
-def _are_row_names(cells: list[Cell]) -> bool:
+def are_row_names(cells: list[Cell]) -> bool:
     fractions = (re.fullmatch(r"-?\d*[.,]\d+", spell(cell)) for cell in cells)
     return len(set(cells)) == len(cells) > 1 and not any(fractions)
 

@@ -1,7 +1,7 @@
 """Checks that raise `TooLargeError` for a table or file that is past the limits."""
 
 from qverdict import limits
-from qverdict.errors import TooLargeError
+from qverdict.errors import TooLargeError, option
 
 MARGIN = 1_000
 """Rows or columns allowed for titles, footers and gaps until the table itself has been found."""
@@ -20,7 +20,8 @@ def check_size(source: str, *, rows: int = 0, columns: int = 0, cells: int = 0) 
     if columns > limits.MAX_COLUMNS:
         raise TooLargeError(
             f"{source} has more than {limits.MAX_COLUMNS:,} columns. "
-            "Save the columns that matter, and use those."
+            "Leave some out by a rule that does not look at the target, such as the lowest "
+            f"variance. If each column is a sample, give {option('transpose', True)}."
         )
 
 

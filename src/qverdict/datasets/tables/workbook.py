@@ -19,7 +19,7 @@ from python_calamine import (
 
 from qverdict.datasets.tables.cells import fold, to_cell
 from qverdict.datasets.tables.grid import Grid, Row
-from qverdict.datasets.tables.layout import find_table
+from qverdict.datasets.tables.layout import Finder
 from qverdict.datasets.tables.size import MARGIN, check_bytes, check_size
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, TooLargeError, option
@@ -40,7 +40,7 @@ _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>\s
 
 
 def read_workbook(
-    path: Path, sheet: str | None, header_row: int | None, expect: Collection[str]
+    path: Path, sheet: str | None, header_row: int | None, expect: Collection[str], find: Finder
 ) -> Table:
     """Read the given sheet, or the only one with a table, or with a column named in `expect`."""
     try:
@@ -60,24 +60,24 @@ def read_workbook(
             "it; if it is damaged or has a password, save it again without one."
         ) from error
     if len(grids) == 1:
-        return find_table(grids.popitem()[1], header_row)
+        return find(grids.popitem()[1], header_row)
 
     # A sheet with a single column holds notes.
     names = [name for name, grid in grids.items() if any(len(row.filled) > 1 for row in grid.rows)]
     if len(names) > 1:
-        names = [name for name in names if _has_column(grids[name], header_row, expect)]
+        names = [name for name in names if _has_column(grids[name], header_row, expect, find)]
     if len(names) != 1:
         raise InputError(
             f"{path.name} has the sheets {listed(grids, 20)}. Choose one with {option('sheet')}."
         )
-    table = find_table(grids.pop(names[0]), header_row)
+    table = find(grids.pop(names[0]), header_row)
     note = f"Did not read the other sheets ({option('sheet')} chooses): {listed(grids)}."
     return replace(table, notes=(*table.notes, note))
 
 
-def _has_column(grid: Grid, header_row: int | None, expect: Collection[str]) -> bool:
+def _has_column(grid: Grid, header_row: int | None, expect: Collection[str], find: Finder) -> bool:
     with suppress(InputError):
-        return not set(map(fold, expect)).isdisjoint(map(fold, find_table(grid, header_row).cells))
+        return not set(map(fold, expect)).isdisjoint(map(fold, find(grid, header_row).cells))
     return False
 
 

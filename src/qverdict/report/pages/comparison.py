@@ -11,6 +11,7 @@ from qverdict.records.cost import format_duration
 from qverdict.records.summary import parse
 from qverdict.records.trial import ensemble_name
 from qverdict.report.cells import decimals, shown
+from qverdict.report.pages.experiments import experiment_sections
 from qverdict.report.pages.shared import (
     Records,
     against_classical,
@@ -37,6 +38,7 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
     finals = {side: parse(FinalModel, records[summary.finals[side]]) for side in summary.saved}
     sections = [
         _scores(summary, metric),
+        *experiment_sections({"": summary}, metric.title),
         *trial_sections(summary, finals, records),
         *_circuits(summary, finals.get("quantum"), metric),
         Section("Data", summary.data_notes),

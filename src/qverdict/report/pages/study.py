@@ -11,6 +11,7 @@ from qverdict.records.findings import Judgement, OwnModel
 from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
 from qverdict.records.summary import Row
 from qverdict.report.cells import VERDICTS, decimals
+from qverdict.report.pages.experiments import experiment_sections
 from qverdict.report.pages.shared import (
     Records,
     ends,
@@ -66,6 +67,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     sections = [
         Section("Verdicts", tables=_filled(*tables)),
         _across(summary),
+        *experiment_sections(dict(labelled), metrics),
         Section("Notes on each comparison", tables=_filled(Table("notes", notes, "Notes"))),
         _learning([asdict(point) for point in summary.learning_curve]),
         _volatility(summary.volatility),

@@ -18,6 +18,7 @@ from qverdict.report.wording.checks import (
     surrogate_clause,
     trainability_checks,
 )
+from qverdict.report.wording.experiments import experiment_methods, experiment_notes
 from qverdict.report.wording.leakage import leakage_check
 from qverdict.report.wording.phrases import and_list, cell_at
 from qverdict.report.wording.remarks import sentences_of
@@ -55,6 +56,7 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
         )
         notes += surrogate.findings
     notes += _open_verdict(summary, found)
+    notes += experiment_notes(summary.by_size, summary.positive_control)
     checks += trainability_checks(summary, found)
     times = [_device_time(summary.device_time)] if summary.device_time else []
     if found.noise:
@@ -67,7 +69,12 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
         sentence=" ".join([verdict, *_behind_the_win(summary, found)]),
         notes=[*notes, *sentences_of(found.remarks), *times],
         checks=checks,
-        departures=[*_requested_departures(summary), *wild, *sentences_of(found.departures)],
+        departures=[
+            *_requested_departures(summary),
+            *wild,
+            *sentences_of(found.departures),
+            *experiment_methods(summary.by_size, summary.positive_control),
+        ],
     )
 
 
@@ -128,6 +135,16 @@ def _requested_departures(summary: ComparisonSummary) -> Iterator[str]:
         )
     if summary.train_rows:
         yield f"Each training fold was cut to a stratified sample of {summary.train_rows:,} rows."
+    if summary.preprocess:
+        yield (
+            f"Every model's rows first went through {', then '.join(summary.preprocess)}, fitted "
+            "anew on the training rows of each outer and inner fold."
+        )
+    if selected_by := METRICS[summary.metric].selected_by:
+        yield (
+            f"A constant answer would win {METRICS[summary.metric].title}, so settings and models "
+            f"were chosen by {selected_by.title}. A lead in it may come with more false positives."
+        )
     if summary.components:
         yield f"Every model was given at most {summary.components} principal components (PCA)."
 

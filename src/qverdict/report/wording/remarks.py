@@ -26,6 +26,10 @@ TEMPLATES: dict[RemarkKind, str] = {
     "{count:,} of each fold's {total:,} training rows.",
     "device": "Models were tuned on a simulator ({0}). Only each fold's choice was fitted and "
     "tested on {1}, and it alone gives the verdict. A saved model was fitted on the simulator.",
+    "computed elsewhere": "The {text} of {0} came from elsewhere, so qverdict could not check that "
+    "no test label went into that work, and it saves no model for {0}.",
+    "another order": "The {text} of {0} may have the rows in another order than the table: they "
+    "agree with its rows no better than shuffled ones do. Check the order before you quote this.",
     "reduced by pca": "For {names}, the features were reduced to {count:,} principal components "
     "(PCA).",
     "reduced by pls": "For {names}, the features were reduced by partial least squares.",

@@ -1,0 +1,190 @@
+"""Check `Precomputed` results against the table, and turn them into contenders."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from qverdict.arrays import aligned, as_pandas
+from qverdict.comparison.plan import Plan
+from qverdict.comparison.problem import Problem
+from qverdict.datasets.tables.matching import matcher
+from qverdict.datasets.tables.matrices import read_matrix
+from qverdict.errors import InputError, TooLargeError, option
+from qverdict.limits import KERNEL_ROWS
+from qverdict.metrics import Predictions
+from qverdict.models.contender import Contender, Elsewhere
+from qverdict.models.precomputed import GivenKernel, KernelLookup, Precomputed
+from qverdict.models.registry import rbf_for
+from qverdict.phrases import listed
+from qverdict.preprocessing.scaling import Scaler, as_outputs
+from qverdict.preprocessing.table_encoder import TableEncoder
+from qverdict.resampling import is_own_split
+from qverdict.stats.kernels import squared_distances
+from qverdict.stats.row_order import follows_rows
+from qverdict.stats.sampling import evenly_spaced
+from qverdict.tuning.kernels import KernelSearch
+
+_PROBE_ROWS = 400
+
+
+def with_precomputed(models: Any, problem: Problem) -> Any:
+    """Return `compare`'s `models`, with a contender in place of each `Precomputed`."""
+    models = [models] if isinstance(models, Precomputed) else models
+    if isinstance(models, str) or not isinstance(models, Sequence):
+        return models
+    return [contender_of(m, problem) if isinstance(m, Precomputed) else m for m in models]
+
+
+def contender_of(given: Precomputed, problem: Problem) -> Contender:
+    what = f"The {given.kind} of '{given.name}'"
+    frame, svm = _frame_of(given, problem, what), clone(rbf_for(problem.task).estimator)
+    files = (Path(given.given),) if given.is_file else ()
+    if given.kind == "predictions":
+        found = _predictions(frame, problem, what)
+        known = ~frame.isna().any(axis=1).to_numpy()
+        outputs = (
+            as_outputs(found.labels[known]) if found.scores is None else found.scores[known, None]
+        )
+        in_order = follows_rows(outputs, as_outputs(problem.y[known]))
+        elsewhere = Elsewhere(given.kind, None, found, known, in_order, files)
+        return Contender(given.name, svm, given.family, elsewhere=elsewhere)
+    try:
+        values = frame.to_numpy(float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must hold numbers only: {error}.") from error
+    rows = evenly_spaced(len(values), _PROBE_ROWS)
+    if given.kind == "features":
+        if not np.isfinite(values).all():
+            row = np.flatnonzero(~np.isfinite(values).all(axis=1))[0]
+            raise InputError(f"{what} have a missing or infinite value in row {row + 1}.")
+        scaled = Scaler().fit_transform(values[rows])
+        in_order = _is_in_order(-squared_distances(scaled, scaled), rows, problem)
+        elsewhere = Elsewhere(given.kind, values, in_order=in_order, files=files)
+        return Contender(given.name, svm, given.family, elsewhere=elsewhere)
+    matrix = _symmetric(values, what)
+    in_order = _is_in_order(matrix[np.ix_(rows, rows)], rows, problem)
+    numbers = np.arange(len(matrix), dtype=float)[:, None]
+    elsewhere = Elsewhere(
+        given.kind, numbers, known=np.isfinite(matrix), in_order=in_order, files=files
+    )
+    svm.set_params(kernel=KernelLookup(matrix))
+    search = KernelSearch(GivenKernel)
+    return Contender(given.name, svm, given.family, search, (None,), False, elsewhere=elsewhere)
+
+
+def check_splits(plan: Plan) -> None:
+    """Raise `InputError` if the plan's splits do not suit some values from elsewhere."""
+    for model in plan.contenders:
+        if model.elsewhere is None or (known := model.elsewhere.known) is None:
+            continue
+        if model.elsewhere.predictions:
+            _check_predictions(plan, model.name, model.elsewhere.predictions, known)
+        elif not all(known[np.ix_(np.r_[s.train, s.test], s.train)].all() for s in plan.splits):
+            raise InputError(
+                f"The kernel of '{model.name}' lacks entries that a split needs: those between its "
+                "training rows and all its rows. Give the split that the kernel was measured for, "
+                f"with {option('cv')}."
+            )
+
+
+def _check_predictions(plan: Plan, name: str, found: Predictions, known: np.ndarray) -> None:
+    tested, what, cv = plan.resampling.tested, f"The predictions of '{name}'", plan.cv
+    is_unseeded = getattr(cv, "shuffle", True) and getattr(cv, "random_state", 0) is None
+    if (plan.problem.test_fold is None and not is_own_split(cv)) or is_unseeded:
+        raise InputError(
+            f"{what} need the split that made them, so that the classical side trains on the same "
+            f"rows. Give that split with {option('cv')}. A splitter that shuffles needs its "
+            "random_state."
+        )
+    if len(tested) > len(set(tested)):
+        raise InputError(f"{what} have one value a row, and this split tests some rows twice.")
+    if not known[tested].all():
+        raise InputError(f"{what} are missing for {(~known[tested]).sum():,} of the test rows.")
+    metric = plan.settings.metric
+    if plan.problem.scorer(metric).response == "probabilities" and found.probabilities is None:
+        raise InputError(f"{what} must be probabilities, since the metric is {metric.name}.")
+
+
+def _frame_of(given: Precomputed, problem: Problem, what: str) -> pd.DataFrame:
+    n_rows, values = len(problem.y), given.given
+    if given.kind == "kernel" and n_rows > KERNEL_ROWS:
+        raise TooLargeError(f"A precomputed kernel can have {KERNEL_ROWS:,} rows. Give features.")
+    if given.is_file:
+        values = read_matrix(values, n_rows, is_square=given.kind == "kernel")
+    elif np.ndim(values) in (1, 2) and len(values := as_pandas(values)) == n_rows:
+        own = getattr(values, "index", None)
+        values = aligned(values, given.kind, problem.X.index)
+        if given.kind == "kernel" and isinstance(own, pd.Index) and values.shape[1:] == (n_rows,):
+            values = values.iloc[:, own.get_indexer(values.index)] if own.is_unique else values
+    wanted = (n_rows, n_rows) if given.kind == "kernel" else (n_rows,)
+    if np.ndim(values) not in (1, 2) or np.shape(values)[: len(wanted)] != wanted:
+        columns = " and a column" if given.kind == "kernel" else ""
+        raise InputError(
+            f"{what} must have a row{columns} for each of the table's {n_rows:,} rows, training "
+            f"and test rows alike, but the shape is {np.shape(values)}. Rows without a label are "
+            "not in the table."
+        )
+    return pd.DataFrame(values).reset_index(drop=True)
+
+
+def _symmetric(matrix: np.ndarray, what: str) -> np.ndarray:
+    """Return the mean of the matrix and its transpose. Either one fills the other's gaps."""
+    matrix = np.where(np.isfinite(matrix), matrix, matrix.T)
+    known = np.isfinite(matrix) & ~np.eye(len(matrix), dtype=bool)
+    if not known.any() or not np.nanmean(matrix.diagonal()) > matrix[known].mean():
+        raise InputError(
+            f"{what} is no larger on its diagonal than elsewhere. It must hold similarities, such "
+            "as fidelities, and not distances. Its rows and columns must be in the same order."
+        )
+    upper, lower = (part(np.where(known, matrix, 0)) for part in (np.triu, np.tril))
+    if upper.any() != lower.any():  # Only one triangle was written.
+        return np.where(np.isfinite(matrix), matrix + (upper + lower).T, np.nan)
+    return (matrix + matrix.T) / 2
+
+
+def _is_in_order(similarity: np.ndarray, rows: np.ndarray, problem: Problem) -> bool:
+    """Return True if rows that are alike by `similarity` are alike in features or target too."""
+    similarity = np.where(np.isfinite(similarity), similarity, -np.inf)
+    np.fill_diagonal(similarity, -np.inf)
+    nearest, y = similarity.argmax(axis=1), problem.y[rows]
+    X = Scaler().fit_transform(
+        TableEncoder(bool(problem.classes)).fit_transform(problem.X.iloc[rows], y)
+    )
+    return any(follows_rows(each[nearest], each) for each in (X, as_outputs(y)))
+
+
+def _predictions(frame: pd.DataFrame, problem: Problem, what: str) -> Predictions:
+    n_classes, numbers = len(problem.classes), frame.apply(pd.to_numeric, errors="coerce")
+    is_numeric = numbers.notna().equals(frame.notna())
+    values = numbers.fillna(0).to_numpy(float)
+    if frame.shape[1] == n_classes and is_numeric:
+        if (values < 0).any() or not np.allclose(numbers.dropna().sum(axis=1), 1, atol=0.02):
+            raise InputError(f"{what} have a column for each class, so each row must sum to 1.")
+        names = [*map(matcher(problem.classes), frame.columns)]
+        if frame.columns.dtype.kind not in "iu" and set(names) == set(problem.classes):
+            values = values[:, [names.index(label) for label in problem.classes]]
+        return Predictions(values.argmax(axis=1), None, values)
+    if frame.shape[1] != 1 or not (n_classes or is_numeric):
+        expected = (
+            f"one column, or {n_classes} of probabilities" if n_classes else "one number a row"
+        )
+        raise InputError(f"{what} must have {expected}, but the shape is {frame.shape}.")
+    values, column = values[:, 0], frame.iloc[:, 0]
+    if not n_classes:
+        return Predictions(values)
+    find, places = matcher(problem.classes), {label: k for k, label in enumerate(problem.classes)}
+    codes = column.map({cell: places.get(find(cell)) for cell in column.dropna().unique()})
+    if not len(unknown := column[codes.isna() & column.notna()].unique()):
+        return Predictions(codes.fillna(0).to_numpy(int))
+    if not (n_classes == 2 and is_numeric and (values % 1).any()):
+        raise InputError(
+            f"{what} hold {listed(unknown)}, and the classes are {listed(problem.classes)}. Write "
+            "the predictions as those labels."
+        )
+    if values.min() < 0 or values.max() > 1:
+        return Predictions((values > 0).astype(int), values)
+    return Predictions((values > 0.5).astype(int), values, np.column_stack([1 - values, values]))
