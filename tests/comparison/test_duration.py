@@ -4,8 +4,12 @@ import re
 import numpy as np
 import pytest
 from qiskit.circuit.library import efficient_su2, zz_feature_map
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 
-from qverdict import QuantumSVC, VariationalClassifier, compare, memory
+from qverdict import QuantumKernel, QuantumSVC, VariationalClassifier, compare, memory
 from qverdict.backends import Exact
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.comparison import duration
@@ -37,6 +41,9 @@ def wide(n_qubits):
         QuantumSVC(wide(22)),
         QuantumSVC(entanglement="full", max_qubits=22),
         QuantumSVC(wide(22), kernel="projected"),
+        make_pipeline(StandardScaler(), QuantumSVC(wide(22))),
+        SVC(kernel=QuantumKernel(wide(22))),
+        CalibratedClassifierCV(QuantumSVC(wide(22))),
         VariationalClassifier(wide(22), efficient_su2(22, entanglement="full")),
     ],
 )
@@ -113,3 +120,9 @@ def test_a_containers_limit_counts(monkeypatch, tmp_path):
     for text, expected in (("max\n", whole), (f"{GIB}\n", GIB // 2)):
         limit.write_text(text)
         assert memory.usable_memory.__wrapped__() == expected
+
+
+def test_a_circuit_too_wide_for_memory_fails_with_that_reason():
+    models = {"mine": QuantumSVC(wide(16), backend=Exact(memory=2**20)), "knn": "knn"}
+    result = compare(*table(30, 16), models, repeats=1, refit=False, n_jobs=1, timeout=None)
+    assert "too wide to simulate" in result.summary.models[0].failure

@@ -11,9 +11,10 @@ from sklearn.dummy import DummyClassifier
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.svm import LinearSVC, LinearSVR
+from sklearn.svm import SVR, LinearSVC, LinearSVR
 
 import qverdict
+from qverdict import QuantumSVR
 from qverdict.datasets import read_table
 from qverdict.models.classical.gaussian_process import LengthScaleGPRegressor
 from qverdict.solvers.low_rank import LowRankGram
@@ -142,3 +143,15 @@ def test_a_large_table_keeps_its_repeats_if_a_rare_class_limits_the_score(
 ):
     X, y = rng.normal(size=(5_100, 2)), rng.permutation(5_100) < rare
     assert compare(X, y, "majority", metric=metric, repeats=None).summary.repeats == repeats
+
+
+def test_the_default_epsilon_does_not_decide_a_regression_with_little_noise(rng):
+    X = rng.uniform(-2, 2, (200, 2))
+    y = np.sin(X[:, 0]) + np.cos(X[:, 1]) + rng.normal(0, 0.001, 200)
+    mine = "mine", QuantumSVR("angle", kernel="projected", epsilon=0.001)
+    fixed = "fixed", SVR(epsilon=0.2)
+    models = [mine, "projected-qsvr", "rbf-svr", fixed]
+    result = compare(X, y, models, repeats=1, refit=False, n_jobs=1, timeout=None)
+    assert result.verdict != "quantum_better"
+    errors = 1 - result.fold_scores.mean()
+    assert errors[["projected-qsvr", "rbf-svr"]].max() < 1e-4 < 5e-3 < errors["fixed"]

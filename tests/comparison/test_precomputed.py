@@ -149,7 +149,8 @@ def test_rows_in_another_order_are_named_unless_an_index_restores_them(kind, rng
     own = {"kernel": K, "features": np.sin(X), "predictions": (X[:, 1] < 0.25) * 1}[kind]
     shuffled = own[order][:, order] if kind == "kernel" else own[order]
     assert "another order" in str(run(**{kind: shuffled}))
-    assert "another order" not in str(plain := run(**{kind: own}))
+    plain = run(**{kind: own})
+    assert "another order" not in str(plain)
     names = np.array([f"p{k}" for k in range(90)])
     indexed = Precomputed("device", **{kind: pd.DataFrame(shuffled, names[order])})
     restored = compare(pd.DataFrame(X, names), y, [indexed, "logistic"], cv=FOLDS, **HERE)

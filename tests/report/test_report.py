@@ -40,7 +40,7 @@ def test_the_page_in_a_browser(folder, open_page, width):
     assert contents.all_inner_texts() == page.locator("h2").all_inner_texts()[1:]
     assert page.locator(contents.last.get_attribute("href") + " h2").inner_text() == "Methods"
     assert "one_class" not in page.locator("main").inner_text()
-    assert page.locator("h2").all_inner_texts() == [
+    assert [text for text in page.locator("h2").all_inner_texts() if text != "Ensembles"] == [
         "Checks",
         "Notes",
         "Scores",

@@ -168,8 +168,8 @@ def compare(
     folds : int, default 5
         The folds of the default outer splits, which are repeated stratified cross-validation.
     repeats : int, optional
-        The repeats of that cross-validation. By default there are 2, and a third if those leave the
-        verdict open. Past 2,000 rows there is no third, and past 5,000 no second. Under a balanced
+        The repeats of that cross-validation. By default there are 2, and a third if it could change
+        the verdict. Past 2,000 rows there is no third, and past 5,000 no second. Under a balanced
         metric, a class of under 100 rows keeps both up to 20,000 rows.
     margin : float, optional
         The sides are equivalent if the whole interval of their difference lies within this. By

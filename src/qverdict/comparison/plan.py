@@ -43,7 +43,7 @@ class Plan:
     cv: Any = None
     """The `cv` argument of `compare`."""
     sequential: bool = False
-    """The last repeat is to run only if the others leave the verdict open."""
+    """The last repeat is to run only if it could change the verdict of the others."""
 
     @cached_property
     def resampling(self) -> Resampling:

@@ -62,7 +62,7 @@ class SurrogateTrial:
         inputs = winner.inputs(self.trial.problem.X)
         exact = winner.kernel and copy(winner.kernel).set_params(backend=None)
         if exact and (form := closed_form(exact, inputs)):
-            penalty = {"C": self.chosen.params["C"]} if "C" in self.chosen.params else {}
+            penalty = {k: v for k, v in self.chosen.params.items() if k in ("C", "epsilon")}
             return "closed form", self._svm(form, None, **penalty), inputs * exact.bandwidth
         if not (angles := winner.angles(inputs)).size:
             return None

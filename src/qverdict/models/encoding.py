@@ -64,7 +64,8 @@ class Encoder:
         if isinstance(self.feature_map, ParametricCircuit):
             return len(self.feature_map.inputs)
         named, qubits = named_map(self.feature_map, self.entanglement), self.max_qubits
-        assert named is not None
+        if named is None:  # The circuit could not be resolved, and reading it again says why.
+            return len(self._read(n_features, self.limits).inputs)
         check_count("reps", self.reps)
         if is_auto(qubits):
             qubits = self.limits.cap(TRAINABLE_QUBITS)  # which any circuit can afford
@@ -118,11 +119,12 @@ def fit_scaler(
     scaler = Scaler(kind, n_inputs, bounds if scaling else None)
     scaler.fit(X, y, sample_weight=weights, feature_weights=feature_weights)
     if scaler.components_ is not None:
+        count = int(scaler.components_.any(axis=1).sum())  # Few rows span only few components.
         message = (
-            f"{X.shape[1]} features were reduced to {n_inputs} principal components to fit the "
+            f"{X.shape[1]} features were reduced to {count} principal components to fit the "
             f"qubit budget (max_qubits).{advice}"
         )
-        warn(ReductionWarning(message, "pca", n_inputs), stacklevel=5)
+        warn(ReductionWarning(message, "pca", count), stacklevel=5)
     return scaler
 
 

@@ -34,7 +34,7 @@ class Request:
     purged: int = 0
     """The most training rows that a fold lost as duplicates or group members of its test rows."""
     sequential: bool = False
-    """A third repeat runs only if two leave the verdict open."""
+    """A third repeat runs only if it could change the verdict of the first two."""
 
     def rng(self, *place: int) -> np.random.Generator:
         """Return a generator seeded by a split's position, whatever order the splits run in."""

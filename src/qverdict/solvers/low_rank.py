@@ -115,7 +115,7 @@ class LowRankGram:
 
         start, options = (
             np.zeros((rank + 1) * targets.shape[1]),
-            {"maxiter": _MOST_STEPS, "ftol": 1e-5},
+            {"maxiter": _MOST_STEPS, "ftol": 3e-6},
         )
         found = minimize(loss, start, jac=True, method="L-BFGS-B", options=options)
         solution = unwhiten @ found.x.reshape(rank + 1, -1)

@@ -75,6 +75,8 @@ class KernelSearch(Search):
     family: Callable[[Any, TuningSet], KernelFamily]
     penalties: tuple[float, ...] = PENALTIES
     per_feature: bool = False
+    epsilons: tuple[float, ...] = (0.1, 0.01, 0.001)
+    """An SVR that has the first of these, its default, is offered the others if it fits closely."""
 
     @property
     def varies(self) -> Collection[str]:
@@ -96,6 +98,17 @@ class KernelSearch(Search):
     ) -> Iterable[Proposal]:
         # The leaders' widths mean nothing on such inputs.
         return self._paths(estimator, data, None, self.penalties, CLEARLY_BEHIND)
+
+    def fit_closer(
+        self, estimator: Any, data: TuningSet, leaders: Sequence[Params], error: float
+    ) -> Iterable[Proposal]:
+        """Propose the next smaller epsilon, since errors below epsilon are never corrected."""
+        current = leaders[0].get("epsilon", estimator.epsilon)
+        smaller = [epsilon for epsilon in self.epsilons if epsilon < current]
+        if not (smaller and estimator.epsilon == self.epsilons[0] and error < 1.5 * current):
+            return ()
+        kernels = _distinct_kernels({**params, "epsilon": smaller[0]} for params in leaders)[:3]
+        return self._paths(estimator, data, kernels, self.penalties, CLEARLY_BEHIND)
 
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
@@ -133,7 +146,7 @@ class KernelSearch(Search):
         family_on = lru_cache(maxsize=1)(partial(self.family, estimator))
 
         def gram(params: Params, inputs: TuningSet) -> np.ndarray:
-            return in_single_precision(family_on(inputs).gram(params))
+            return in_single_precision(family_on(inputs).gram(_without_epsilon(params)))
 
         weights_on = cache(partial(_row_weights, estimator))
         shared: dict[str, Any] = {"penalties": penalties, "weights_on": weights_on}
@@ -147,6 +160,10 @@ class _Path(Proposal):
     """One kernel with several values of C. `run` returns the predictions for each."""
 
     penalties: tuple[float, ...]
+
+    @property
+    def epsilon(self) -> float:
+        return self.params.get("epsilon", self.estimator.epsilon)
 
     def answers(self, runs: Sequence[Any]) -> Answers:
         for C, found in zip(self.penalties, zip(*runs, strict=True), strict=True):
@@ -167,7 +184,8 @@ class KernelPath(_Path):
     def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
         problem = self.gram_on(data), data.y, self.weights_on(data), fold, self.penalties
         if not data.scorer.n_classes:
-            return path_predictions(*problem, self.estimator.epsilon, None, _TOLERANCE)
+            tolerance = float(np.clip(self.epsilon / 10, _TOLERANCE / 10, _TOLERANCE))
+            return path_predictions(*problem, self.epsilon, None, tolerance)
         return path_predictions(*problem, None, _CLASS_STEPS, _TOLERANCE)
 
 
@@ -179,13 +197,13 @@ class _LowRankPath(_Path):
 
     def run(self, data: TuningSet, fold: Fold) -> list[Predictions]:
         family = self.family(self.estimator, data)
-        kernel, rows = family.kernel(self.params)
+        kernel, rows = family.kernel(_without_epsilon(self.params))
         y, classes = data.y[fold.train], data.scorer.n_classes
         rng, seen = np.random.default_rng(data.seed), rows[fold.train]
         landmarks = stratified_sample(y if classes else quantile_strata(y), LANDMARKS, rng)
         gram = LowRankGram.of(kernel, seen, landmarks, family.shots)
         weights = _row_weights(self.estimator, data)[fold.train]
-        epsilon = None if classes else self.estimator.epsilon
+        epsilon = None if classes else self.epsilon
         with_test = kernel(rows[fold.test], seen[gram.landmarks])
         return [
             gram.solve(y, weights, C, epsilon).predictions(with_test, True) for C in self.penalties
@@ -268,6 +286,10 @@ def with_default(widths: list[float], default: float, brief: bool) -> list[float
     In a brief sweep that default is the likeliest to win, so it comes first.
     """
     return [default, *widths] if brief else [*widths, default]
+
+
+def _without_epsilon(params: Params) -> Params:
+    return {name: value for name, value in params.items() if name != "epsilon"}
 
 
 def _kernel_of(setting: Params) -> Params:

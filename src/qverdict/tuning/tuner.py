@@ -24,6 +24,7 @@ from qverdict.records.trial import AS_GIVEN, Candidate, best
 from qverdict.silence import Held, silenced
 from qverdict.tuning.folds import InnerFolds
 from qverdict.tuning.inputs import ModelInputs
+from qverdict.tuning.kernels import KernelSearch
 from qverdict.tuning.proposals import Params, Proposal, TuningSet
 from qverdict.tuning.racer import HeldOut, Racer
 
@@ -48,6 +49,8 @@ class Tuner(ModelInputs):
             if not racer.candidates:
                 raise self._error_of(racer)
             self._try_feature_weights(racer, folds)
+            if not self._has_classes:
+                self._try_closer_fits(racer, folds)
             if len(folds.sample) < len(self.y):
                 self._confirm(racer, folds)
         places = {id(params): k for k, params in enumerate(search.points)}
@@ -152,6 +155,24 @@ class Tuner(ModelInputs):
         if evaluator.data.X.shape[1] > 1:
             proposals = search.refine(self._model, evaluator.data, _ranked(scaled), 3)
             racer.race(replace(evaluator, per_feature=True), proposals, finalists=2)
+
+    def _try_closer_fits(self, racer: Racer, folds: InnerFolds) -> None:
+        """Offer settings that suit a target with little noise, for as long as one of them wins."""
+        tried = None
+        while isinstance(self.recipe.search, KernelSearch) and racer.winner[0] is not tried:
+            tried = top = racer.winner[0]
+            rows, found = racer.winner[1].rows, racer.winner[1].predictions
+            evaluator = self._evaluator(top.scaling, folds.sample, folds.of_sample)
+            error = float(np.sqrt(np.mean(((found.labels - self.y[rows]) / evaluator.spread) ** 2)))
+            alike = [
+                c
+                for c in racer.candidates
+                if (c.scaling, c.per_feature) == (top.scaling, top.per_feature)
+            ]
+            proposals = self.recipe.search.fit_closer(
+                self._model, evaluator.data, _ranked(alike), error
+            )
+            racer.race(replace(evaluator, per_feature=top.per_feature), proposals)
 
     def _confirm(self, racer: Racer, folds: InnerFolds) -> None:
         """Score the sample's best settings on all rows, where another may be the best.

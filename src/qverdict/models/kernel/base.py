@@ -223,7 +223,11 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
             return Candidate(None, fixed, 0.0), None
         tuner = Tuner(
             copy(self).set_params(backend=resolve(self.backend).tuning_backend),
-            replace(self.tuning_recipe(), search=self._search(factors), centred=False),
+            replace(
+                self.tuning_recipe(),
+                search=replace(self._search(factors), epsilons=()),
+                centred=False,
+            ),
             scorer,
             data.X,
             data.y,

@@ -16,11 +16,12 @@ from qverdict.backends.protocol import Limits, Prepared
 from qverdict.circuits.feature_maps import FeatureMap, feature_map_circuit, named_map
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.sources import check_inputs, is_circuit, is_function, read_circuit, read_file
+from qverdict.engine.demand import Demand
 from qverdict.engine.spectrum import gate_angles
 from qverdict.errors import InputError, TooLargeError
 from qverdict.estimators.drawing import MOST_DRAWN_QUBITS, draw
 from qverdict.estimators.protocol import Description, EncodingModel, Runnable, Tags
-from qverdict.limits import MAX_GRAM_ENTRIES, MAX_QUBITS
+from qverdict.limits import EXACT_KERNEL_ROWS, MAX_GRAM_ENTRIES, MAX_QUBITS
 from qverdict.models.kernel.gaussian_process import GaussianProcessKernel
 from qverdict.storable import storable
 from qverdict.training.training_set import draw_seed
@@ -159,6 +160,16 @@ class QuantumKernel(
         if n_features is None:
             return {} if is_function(source) else {"feature_map": read_file(source)}
         return {"feature_map": read_circuit(source, n_features)}
+
+    def demand(self, n_rows: int, n_features: int) -> Demand:
+        """The model that calls this kernel needs a matrix for each inner fold, and one more."""
+        circuit = self.circuit(
+            len(self.feature_map.inputs)
+            if isinstance(self.feature_map, ParametricCircuit)
+            else n_features
+        )
+        once = resolve(self.backend).demand(circuit, self.reading, min(n_rows, EXACT_KERNEL_ROWS))
+        return once._replace(cost=3 * once.cost)
 
     def describe(self, n_features: int | None = None) -> Description:
         """Describe the fitted kernel; or, for a model that calls it, its use on `n_features`."""
