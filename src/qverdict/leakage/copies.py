@@ -20,7 +20,7 @@ def find_copies(X: pd.DataFrame, y: np.ndarray, n_classes: int) -> np.ndarray | 
     those are split as usual. Duplicates count as chance if shuffling each column on its own leaves
     at least half as many, unless a class was oversampled.
     """
-    codes = pd.DataFrame({k: pd.factorize(c)[0] for k, (_, c) in enumerate(X.items())})
+    codes = pd.DataFrame(np.column_stack([pd.factorize(c.array)[0] for _, c in X.items()]))
     rows = distinct_rows(codes.to_numpy())[1]
     repeats = pd.DataFrame({"row": rows, "y": y}).duplicated().sum()
     if not repeats:

@@ -16,7 +16,7 @@ def restates_target(column: pd.Series, y: np.ndarray, n_classes: int) -> bool:
     reverse. A column that merely determines the target, as many towns may determine two classes, is
     a feature.
     """
-    known = column.notna().to_numpy()
+    known = pd.notna(column.to_numpy())
     enough = known.sum() >= max(_FEWEST_ROWS, len(y) / 2)
     if not n_classes:
         if not (enough and column.dtype == float and column.nunique() > 2 and np.ptp(y[known])):
@@ -24,9 +24,9 @@ def restates_target(column: pd.Series, y: np.ndarray, n_classes: int) -> bool:
         return _rank_alike(column[known].to_numpy(), y[known])
     if len(y) < _FEWEST_ROWS:
         return False
-    if column.nunique() > 2 * n_classes:
+    if len(pd.unique(column.to_numpy()[known])) > 2 * n_classes:
         # A column such as the days to a relapse is known for one class only.
-        return n_classes == 2 and _one_to_one(known.astype(int), y, n_classes)
+        return n_classes == 2 and not known.all() and _one_to_one(known.astype(int), y, n_classes)
     # A missing cell may stand for a class, as an empty tick box does, so both readings are tried.
     codes = pd.factorize(column)[0] + 1
     if _one_to_one(codes, y, n_classes):

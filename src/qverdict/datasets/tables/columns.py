@@ -60,7 +60,7 @@ def type_column(
     if table.decimal not in (None, ".", ","):
         raise InputError(f"{option('decimal')} is {table.decimal!r}. Give a point or a comma.")
     cells = table.cells[name]
-    if cells.dtype == float and not (as_text or table.missing or np.isinf(cells).any()):
+    if cells.dtype == float and not (as_text or table.missing or np.isinf(cells.to_numpy()).any()):
         return Column(cells)
     if cells.dtype == float:
         cells = cells.astype(object).where(cells.notna(), "")

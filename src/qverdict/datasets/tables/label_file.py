@@ -25,7 +25,9 @@ def with_labels(
     if found.index.has_duplicates:
         twice = found.index[found.index.duplicated()]
         raise InputError(f"{name} gives {listed(twice)} two different labels. Correct the file.")
-    if clashes := [column for column in wanted if fold(column) in map(fold, table.cells)]:
+    if clashes := [
+        column for column in wanted if fold(column) in map(fold, table.cells.columns.tolist())
+    ]:
         raise InputError(f"Both files have {listed(clashes)}. Rename or remove it in one of them.")
     added = found.astype(object).reindex(keys, fill_value="").set_axis(table.cells.index)
     note = (
@@ -44,10 +46,11 @@ def _identifiers(
     known = {
         n: set(column.map(fold)) - {""} for n, column in labels.cells.items() if n not in wanted
     }
-    every, head = set[str]().union(*known.values()), table.cells.head(5).map(fold)
+    every, heads = set[str]().union(*known.values()), table.cells.head(5).to_numpy(object).T
     shared = {
         (own, theirs): (len(set(table.cells[own].map(fold)) & values), fold(own) == fold(theirs))
-        for own in head.columns[head.isin(every).any()]
+        for own, head in zip(table.cells, heads, strict=True)
+        if not every.isdisjoint(map(fold, head))
         for theirs, values in known.items()
     }
     best = max(shared, key=shared.__getitem__, default=None)

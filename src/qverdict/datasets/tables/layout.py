@@ -24,6 +24,7 @@ _TOTAL = re.compile(
 )
 # These words mark a footer only beside a total, since Max may be a person and SD a state.
 _SPREAD = re.compile(r"std|sd|min|max")
+_SAMPLED_CELLS = 200_000
 
 Finder = Callable[[Grid, int | None], Table]
 """Finds the table in a grid, given the number of its header's row if that is known."""
@@ -150,7 +151,9 @@ class _Profile:
 
     @classmethod
     def of(cls, rows: list[Row]) -> "_Profile":
-        sample = rows[:: len(rows) // 100 + 1]
+        # A very wide table gets fewer rows in its sample, down to ten.
+        size = min(100, max(10, _SAMPLED_CELLS // len(rows[-1].cells)))
+        sample = rows[:: len(rows) // size + 1]
         measured, words = set(), {}
         for i, column in enumerate(zip_longest(*(row.cells for row in sample), fillvalue="")):
             values = [_is_value(cell) for cell in column if not _is_missing(cell)]

@@ -201,8 +201,15 @@ def _named_as_identifier(name: str, cells: pd.Series) -> bool:
     return not any(all(v is None or v % 1 for v in number[:2]) for number in numbers)
 
 
+def _has_varying_fractions(values: np.ndarray) -> bool:
+    """Most columns are such measurements, which NumPy tells far more quickly than pandas."""
+    return bool((values % 1 > 0).any() and np.nanmin(values) < np.nanmax(values))
+
+
 def _reason_to_drop(name: str, column: pd.Series) -> str | None:
     """Return why a column cannot be a feature, such as "constant", or None if it can."""
+    if column.dtype == float and _has_varying_fractions(column.to_numpy()):
+        return None
     filled = column.dropna()
     count, distinct = len(filled), filled.nunique()
     if count == 0:
@@ -210,19 +217,13 @@ def _reason_to_drop(name: str, column: pd.Series) -> str | None:
     # A column with one value and some empty cells is a tick box, and does vary.
     if distinct == 1:
         return "constant" if count == len(column) else None
-    if (
-        names_a_subject(name)
-        and distinct >= _FEWEST_SUBJECTS
-        and (column.dtype != float or not np.any(filled % 1))
-    ):
+    if names_a_subject(name) and distinct >= _FEWEST_SUBJECTS:
         return "identifiers"
     if column.dtype != float:
         if _IDENTIFIER.fullmatch(_words(name)):
             return "identifiers"
         return "names or free text" if distinct == count or distinct > max(20, count / 2) else None
     values = filled.to_numpy()
-    if np.any(values % 1):
-        return None
     if _PERHAPS_IDENTIFIER.fullmatch(_words(name)) and distinct >= 0.9 * count:
         return "identifiers"
     # A measurement packed this tightly would repeat a value; a shuffled or filtered counter won't.

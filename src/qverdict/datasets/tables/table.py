@@ -69,8 +69,10 @@ class Table:
 
     def find(self, wanted: str, flag: str) -> str:
         """Return the column that `wanted` names, or numbers from 1. Errors quote `flag`."""
-        names: list[str] = list(self.cells.columns)
         wanted = tidy(str(wanted))
+        if wanted in self.cells and flag != option("target"):
+            return wanted
+        names: list[str] = list(self.cells.columns)
         found = [wanted] if wanted in names else [n for n in names if fold(n) == fold(wanted)]
         if len(found) > 1 or (found and flag == option("target") and f"{found[0]} (2)" in names):
             raise InputError(
