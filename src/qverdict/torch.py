@@ -1,4 +1,4 @@
-"""A circuit as a PyTorch layer. It needs the extra ``torch``."""
+"""A circuit as a PyTorch layer, and a module as an estimator. Both need the extra ``torch``."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 else:
     torch = require("torch", "torch")
 
-__all__ = ["QuantumLayer"]
+from qverdict.models.pytorch.estimators import TorchClassifier, TorchRegressor
+
+__all__ = ["QuantumLayer", "TorchClassifier", "TorchRegressor"]
 
 
 class QuantumLayer(torch.nn.Module):
@@ -86,7 +88,12 @@ class QuantumLayer(torch.nn.Module):
             self.observables = own.observables or Observables.each("Z", own.measured)
         self.backend = resolve(backend)
         self.in_features, self.out_features = len(own.inputs), len(self.observables)
-        self.weight = torch.nn.Parameter(torch.empty(len(own.weights)).uniform_(-np.pi, np.pi))
+        self.weight = torch.nn.Parameter(torch.empty(len(own.weights)))
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        """Draw the weights anew."""
+        torch.nn.init.uniform_(self.weight, -np.pi, np.pi)
 
     def forward(self, inputs: "torch.Tensor") -> "torch.Tensor":
         """Map inputs of shape (..., in_features) to expectations of shape (..., out_features)."""

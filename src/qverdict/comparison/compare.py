@@ -123,7 +123,7 @@ def compare(
         refused if that is ambiguous. So are `groups` and `time`.
     models : list, optional
         Built-in names, "default" and "all"; scikit-learn estimators and `Contender` objects;
-        `Precomputed` results from elsewhere; or
+        PyTorch modules; `Precomputed` results from elsewhere; or
         circuits, in any form that `QuantumKernel` takes, which run as a kernel or, if they have
         weights, as a variational model. Name yours by (name, model) pairs. Your model is treated
         like a built-in one: its side, class weights, seed, back end and search follow from it, and
@@ -196,7 +196,8 @@ def compare(
     out : path, optional
         A folder for the trials, the summary, the report and the models. Running again resumes.
     progress : callable, optional
-        Called with the counts of trials (done, total, resumed) whenever one finishes.
+        Called with the counts of trials (done, total, resumed) whenever one finishes. By default a
+        notebook shows a progress bar, and a script shows nothing.
 
     Returns
     -------

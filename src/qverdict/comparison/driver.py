@@ -14,6 +14,7 @@ from qverdict.comparison.elsewhere import check_splits
 from qverdict.comparison.ensembles import with_ensembles
 from qverdict.comparison.experiments import experiments_of
 from qverdict.comparison.plan import Plan
+from qverdict.comparison.same_size import Networks
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.summary import summarise
 from qverdict.comparison.surrogate import Surrogates
@@ -35,8 +36,8 @@ class FollowUp(Protocol):
 
 FollowUps = Mapping[str, Callable[[Plan, Scoreboard], FollowUp]]
 
-FOLLOW_UPS: FollowUps = {"entanglement": Controls, "surrogate": Surrogates}
-"""The follow-ups of a comparison, by the field of `ComparisonFindings` that each one fills."""
+FOLLOW_UPS: FollowUps = {"entanglement": Controls, "surrogate": Surrogates, "same_size": Networks}
+"""The follow-ups of a comparison, by the field of its findings or summary that each one fills."""
 
 
 @dataclass(frozen=True)

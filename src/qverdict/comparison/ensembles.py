@@ -16,6 +16,7 @@ from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.splits import Split
 from qverdict.comparison.trial import outcome_of
 from qverdict.comparison.verdict import SIDES
+from qverdict.estimators.counting import total
 from qverdict.estimators.ensemble import Ensemble, averaged
 from qverdict.execution.keys import content_key
 from qverdict.execution.store import Store
@@ -122,6 +123,7 @@ class Blend:
         gain = self._gain() if len(members) > 1 else 0.0
         chosen = Candidate(None, {"weights": shares}, self._best.chosen.score + gain)
         found = averaged(np.array([test for *_, test in self._voters.values()]), weights)
+        n_weights = len(members) if members[1:] else 0
         return outcome_of(
             name,
             self.plan.problem,
@@ -132,6 +134,7 @@ class Blend:
             seconds=sum(member.seconds for member in members),
             backend=next((member.backend for member in members if member.backend), None),
             cost=sum((member.cost for member in members), Cost()),
+            n_parameters=total([*(member.n_parameters for member in members), n_weights]),
         )
 
     def _gain(self) -> float:

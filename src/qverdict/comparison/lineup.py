@@ -26,6 +26,7 @@ from qverdict.estimators.open_settings import (
 from qverdict.estimators.protocol import EncodingModel
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
+from qverdict.models.pytorch.adoption import for_task, is_module, is_undecided, trains_module
 from qverdict.models.registry import BY_TASK, ON_REQUEST
 
 Model: TypeAlias = str | BaseEstimator | Source | tuple[str, Any] | Contender | CircuitModel
@@ -137,7 +138,7 @@ def implied_task(models: Models, metric: str | None) -> str | None:
         model = model.estimator if isinstance(model, Contender) else model
         if isinstance(model, str):
             tasks.update(found if len(found := _tasks_of(model)) == 1 else ())
-        elif isinstance(model, BaseEstimator):
+        elif isinstance(model, BaseEstimator) and not is_undecided(model):
             tasks.add("regression" if is_regressor(model) else "classification")
     return "regression" if tasks == {"regression"} else None
 
@@ -163,15 +164,17 @@ def _as_list(models: Models) -> object:
 def _contender(
     model: Any, built_in: Mapping[str, Contender], n_features: int, limits: Limits
 ) -> Contender:
-    if isinstance(model, Contender):
-        return model
     name, estimator = _named(model)
+    if is_module(estimator):
+        model = Contender(name or type(estimator).__name__, estimator)
+    if isinstance(model, Contender):
+        return _with_module_ready(model, built_in, n_features)
     if isinstance(estimator, CircuitModel) or is_circuit(estimator):
         own = estimator
         if not isinstance(own, CircuitModel):
             own = CircuitModel(estimator, name=name)
-        regression = is_regressor(next(iter(built_in.values())).estimator)
-        contender = resolved(own.contender(regression, n_features, limits), n_features, limits)
+        contender = own.contender(_is_regression(built_in), n_features, limits)
+        contender = resolved(contender, n_features, limits)
         taken = own.name is None and contender.name.lower() in built_in
         return replace(contender, name=f"{contender.name}-circuit") if taken else contender
     if isinstance(estimator, str):
@@ -186,4 +189,19 @@ def _contender(
             )
         return replace(built_in[key], name=name or key, built_in=True)
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    return Contender(name or type(last).__name__, estimator)
+    contender = Contender(name or type(last).__name__, estimator)
+    return _with_module_ready(contender, built_in, n_features)
+
+
+def _with_module_ready(
+    model: Contender, built_in: Mapping[str, Contender], width: int
+) -> Contender:
+    """Give a PyTorch module its task, and the table's whole width on every split."""
+    if not trains_module(model.estimator):
+        return model
+    estimator = for_task(model.estimator, _is_regression(built_in))
+    return replace(model, estimator=estimator, min_columns=width)
+
+
+def _is_regression(built_in: Mapping[str, Contender]) -> bool:
+    return is_regressor(next(iter(built_in.values())).estimator)

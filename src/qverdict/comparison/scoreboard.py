@@ -17,7 +17,7 @@ from qverdict.metrics import Metric, Predictions
 from qverdict.metrics.regression import R2
 from qverdict.models.contender import Contender
 from qverdict.records.findings import Judgement, Remark, Verdict
-from qverdict.records.trial import Outcome
+from qverdict.records.trial import Outcome, median_sized
 from qverdict.resampling import Resampling, Statistic
 from qverdict.stats.intervals import CONFIDENCE, Interval, unseen_share
 
@@ -55,6 +55,12 @@ class Entry:
     def gradient_variance(self) -> float | None:
         found = [o.gradient_variance for o in self.outcomes if o.gradient_variance is not None]
         return float(np.median(found)) if found else None
+
+    @property
+    def n_parameters(self) -> int | None:
+        """The median over the splits of the number of trained values."""
+        median = median_sized(self.outcomes)
+        return median.n_parameters if median else None
 
     @property
     def inner_score(self) -> float:

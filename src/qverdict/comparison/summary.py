@@ -1,7 +1,7 @@
 """Build a comparison's summary from its scoreboard."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from qverdict.execution.origins import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
 from qverdict.records.comparison import ComparisonSummary, ModelScore
-from qverdict.records.findings import ModelVerdict
+from qverdict.records.findings import ModelVerdict, SameSize
 from qverdict.records.trial import first_pass
 from qverdict.report.wording.comparison import worded_comparison
 from qverdict.report.wording.remarks import sentences_of
@@ -23,7 +23,10 @@ from qverdict.stats.intervals import CONFIDENCE
 
 
 def summarise(
-    board: Scoreboard, experiments: Mapping[str, Any] | None = None, **follow_ups: Any
+    board: Scoreboard,
+    experiments: Mapping[str, Any] | None = None,
+    same_size: Sequence[SameSize] = (),
+    **follow_ups: Any,
 ) -> ComparisonSummary:
     """Return the worded summary. `follow_ups` are findings, as `findings_of` takes them.
 
@@ -44,6 +47,7 @@ def summarise(
         **(experiments or {}),
         over_control=findings.entanglement.lead if findings.entanglement else None,
         over_surrogate=findings.surrogate.lead if findings.surrogate else None,
+        same_size=list(same_size),
         metric=settings.metric.name,
         margin=board.margin,
         seed=settings.seed,
@@ -103,6 +107,7 @@ def model_score(board: Scoreboard, entry: Entry, alone: ModelVerdict) -> ModelSc
         fold_scores=list(map(_number, board.split_scores(outcomes))) if outcomes else [],
         confusion=confusion_of(entry, n_classes),
         gradient_variance=entry.gradient_variance,
+        n_parameters=entry.n_parameters,
         variant_of=entry.contender.variant_of,
         is_baseline=entry.contender.tags.is_baseline,
         shots_per_circuit=backend.shots if isinstance(backend, Shots) else None,

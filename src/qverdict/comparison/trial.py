@@ -18,6 +18,7 @@ from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split, preprocessing_of
 from qverdict.errors import ReductionWarning
+from qverdict.estimators.counting import count_parameters
 from qverdict.estimators.decisions import for_all_classes
 from qverdict.estimators.inspection import describe, respond
 from qverdict.estimators.labels import with_codes
@@ -91,6 +92,8 @@ class Trial:
             ],
             entanglement=entanglement_in(list(meter.circuits), description.observables),
             family=watch.family(model) if watch else None,
+            n_parameters=count_parameters(model),
+            layer_sizes=list(description.layer_sizes),
             votes=votes,
         )
         return as_document(outcome)

@@ -37,6 +37,12 @@ _WHOLE_MATRIX = (
     | gaussian_process.GaussianProcessRegressor
     | KernelRidge
 )
+_NEVER_VARIATIONAL = (
+    *("sklearn.", "imblearn.", "xgboost.", "lightgbm.", "catboost.", "qverdict.preprocessing."),
+    "qiskit_machine_learning.algorithms.classifiers.pegasos_qsvc",
+    "qiskit_machine_learning.algorithms.classifiers.qsvc",
+    "qiskit_machine_learning.algorithms.regressors.qsvr",
+)
 
 
 def main_step(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:
@@ -77,6 +83,19 @@ def tags_of(estimator: Any) -> Tags:
         has_quantum_kernel=isinstance(main, NativeModel) and main.model_tags.has_quantum_kernel,
         trains_circuit=any(tags.trains_circuit for tags in native),
         is_baseline=isinstance(estimator, BASELINES),
+    )
+
+
+def is_variational(estimator: Any) -> bool:
+    """Return False for a quantum model that is known to train no circuit on its loss.
+
+    Such a model has only a kernel or fixed features, with a last stage from a known library.
+    """
+    return any(
+        part.model_tags.variational
+        if isinstance(part, NativeModel)
+        else hasattr(part, "predict") and not type(part).__module__.startswith(_NEVER_VARIATIONAL)
+        for part in parts_of(estimator).values()
     )
 
 

@@ -70,6 +70,10 @@ class LowRankSVM(NativeModel, BaseEstimator):
             [self.solution_.predictions(g, response != "labels") for g in grams]
         )
 
+    @property
+    def n_parameters_(self) -> int:
+        return self.solution_.n_parameters
+
     def describe(self) -> Description:
         kernel: Any = self.svm.kernel
         if isinstance(self.svm.kernel, NativeModel):

@@ -27,6 +27,8 @@ class Tags:
     has_quantum_kernel: bool = False
     trains_circuit: bool = False
     """The estimator needs the simulator's gradients."""
+    variational: bool = False
+    """The estimator predicts by a circuit whose weights it trains on its loss."""
     is_rule: bool = False
     """The estimator is small enough to be exported as a page."""
     is_baseline: bool = False
@@ -71,10 +73,12 @@ class Description:
     gradient_variance: float | None = None
     losses: Sequence[float] = ()
     """The training loss after each iteration."""
+    layer_sizes: Sequence[int] = ()
+    """The widths of a classical network, from its inputs to its outputs."""
 
 
 class NativeModel:
-    """The base of qverdict's own estimators."""
+    """The base of qverdict's own estimators. Once fitted, each has an `n_parameters_`."""
 
     model_tags: ClassVar[Tags] = Tags()
 

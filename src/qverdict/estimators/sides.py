@@ -33,7 +33,10 @@ _NO_CIRCUITS = (
     *("pennylane.numpy", "pennylane.math", "pennylane.optimize"),
     *("qiskit_machine_learning.optimizers", "qiskit_machine_learning.utils"),
 )
-_CLASSICAL = ("builtins", "functools", "numpy", "pandas", "qverdict", "scipy", "sklearn")
+_CLASSICAL = (
+    *("builtins", "collections", "functools", "numpy", "pandas", "qverdict", "scipy", "sklearn"),
+    "torch",
+)
 """The code of these libraries runs no circuit, unless one of their objects holds it."""
 _RUNS_A_CIRCUIT = frozenset(
     (

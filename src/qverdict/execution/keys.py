@@ -42,6 +42,8 @@ def _described(value: Any, fingerprint: Fingerprint) -> Any:
         return fingerprint.of(value)
     if isinstance(value, Backend) and value.is_device:
         return value.name, value.max_qubits  # A connection or a budget changes no result.
+    if hasattr(type(value), "deciding_params"):
+        return fingerprint.of(type(value)), _described(value.deciding_params(), fingerprint)
     if _is_cloned_from_params(value):
         return fingerprint.of(type(value)), _described(value.get_params(deep=False), fingerprint)
     if dataclasses.is_dataclass(value):

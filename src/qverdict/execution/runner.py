@@ -14,6 +14,7 @@ from qverdict.errors import InputError
 from qverdict.execution.backlog import Backlog
 from qverdict.execution.cluster import DaskWorkers
 from qverdict.execution.folder import Job
+from qverdict.execution.notebook import notebook_progress
 from qverdict.execution.store import Store, open_store
 from qverdict.execution.tasks import Failure, Record, Task, Unsendable, WarmUp, attempt
 from qverdict.execution.threads import on_one_core
@@ -122,8 +123,9 @@ class Execution:
             open_store(self.out, job) as store,
             closing(self._workers(task_bytes, warm_up)) as workers,
             on_one_core() if self.n_jobs == 1 else nullcontext(),
+            notebook_progress() if self.progress is None else nullcontext(self.progress) as bar,
         ):
-            yield Runner(store, workers, self.progress)
+            yield Runner(store, workers, bar)
 
     def _workers(self, task_bytes: int, warm_up: WarmUp) -> Workers:
         if self.scheduler is not None:

@@ -1,11 +1,13 @@
 """A fitted model together with all that it needs to read a new table."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 
 from qverdict.arrays import as_pandas
@@ -30,7 +32,7 @@ from qverdict.storable import storable
 @storable("table-predictor")
 @dataclass(eq=False, repr=False)
 class TablePredictor(BaseEstimator):
-    """What a comparison saves. It is already fitted.
+    """What a comparison saves: a fitted classifier or regressor, as scikit-learn's tools expect.
 
     Attributes
     ----------
@@ -74,6 +76,26 @@ class TablePredictor(BaseEstimator):
     def classes_(self) -> np.ndarray:
         """The labels, in the order of the columns of `predict_proba`."""
         return pd.Series(self.classes).to_numpy()
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The training table's columns, which are also those of an array of new rows."""
+        return np.array(self.table_columns or list(self.columns), dtype=object)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.feature_names_in_)
+
+    def fit(self, X: Any, y: Any) -> NoReturn:
+        raise InputError(
+            "A comparison tuned and fitted this model, and it cannot be fitted again. To train on "
+            "other rows, call compare on those."
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy, or R² in a regression, as scikit-learn's estimators do."""
+        metric = accuracy_score if self.classes else r2_score
+        return metric(y, self.predict(X), sample_weight=sample_weight)
 
     def predict(self, X: Any) -> np.ndarray:
         """Return labels, or values in the target's units.
@@ -132,3 +154,15 @@ class TablePredictor(BaseEstimator):
             )
         found = respond(self.model, features, "scores")
         return self.calibration(for_all_classes(found, self.seen, len(self.classes)))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.target_tags.required = True
+        if self.classes:
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        else:
+            tags.estimator_type, tags.regressor_tags = "regressor", RegressorTags()
+        return tags

@@ -67,6 +67,10 @@ class Cloneable(BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         return self.model_.predict_proba(X)
 
+    @property
+    def n_parameters_(self) -> int:
+        return self.model_.weights.size
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.estimator_type = (

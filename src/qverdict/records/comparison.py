@@ -5,7 +5,13 @@ from typing import Any
 
 from qverdict.records.check import Check
 from qverdict.records.cost import Cost
-from qverdict.records.findings import ComparisonFindings, ModelVerdict, PositiveControl, SizeVerdict
+from qverdict.records.findings import (
+    ComparisonFindings,
+    ModelVerdict,
+    PositiveControl,
+    SameSize,
+    SizeVerdict,
+)
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import JudgedSummary
 from qverdict.records.trial import Candidate
@@ -32,6 +38,8 @@ class ModelScore(ModelVerdict):
     confusion: list[list[int]] | None
     gradient_variance: float | None = None
     """The variance of a variational circuit's gradient at random weights."""
+    n_parameters: int | None = None
+    """The median over the splits of the number of trained values, if that is known."""
     variant_of: str | None = None
     """If this row is a model on a further back end, the name of the original."""
     is_baseline: bool = False
@@ -138,6 +146,7 @@ class ComparisonSummary(JudgedSummary):
     """After a quantum win: the lead over a classical imitation of the winner."""
     by_size: list[SizeVerdict] = field(default_factory=list)
     positive_control: PositiveControl | None = None
+    same_size: list[SameSize] = field(default_factory=list)
     rows_needed: int | None = None
     """The upper end of `rows_needed_range`."""
     rows_needed_range: list[int] | None = None

@@ -120,6 +120,26 @@ class PositiveControl:
     sides: dict[str, Interval]
 
 
+@dataclass(frozen=True, kw_only=True)
+class SameSize:
+    """A variational model beside a classical network with about as many trained parameters."""
+
+    model: str
+    n_parameters: int | None
+    """If this is None, no network ran."""
+    network_parameters: int | None = None
+    layer_sizes: list[int] = field(default_factory=list)
+    """The network's widths, from its inputs to its outputs, on a split of the median size."""
+    too_large: bool = False
+    """The network is the smallest on its inputs, and is still larger than the model."""
+    network_score: Interval | None = None
+    verdict: Verdict | None = None
+    difference: Interval | None = None
+    """The model's lead, with an interval that is widened for the number of variational models."""
+    confidence: float | None = None
+    failure: str | None = None
+
+
 @dataclass(frozen=True)
 class OwnModel:
     """A model that the user brought."""

@@ -9,6 +9,7 @@ from qverdict.records.findings import (
     OwnModel,
     PositiveControl,
     Remark,
+    SameSize,
     SizeVerdict,
     Verdict,
 )
@@ -37,6 +38,7 @@ class CellScore(ModelVerdict):
     shots: int
     qpu_seconds: float | None = None
     failure: str | None = None
+    n_parameters: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,7 @@ class Cell(Factors):
     """After a quantum win: how its "surrogate" and its "control" fare, where they ran."""
     by_size: list[SizeVerdict] = field(default_factory=list)
     positive_control: PositiveControl | None = None
+    same_size: list[SameSize] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

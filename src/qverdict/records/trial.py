@@ -122,6 +122,10 @@ class Outcome:
     """Whether the circuits that the chosen setting ran entangle their qubits. None if none ran."""
     family: str | None = None
     """The side that the model showed while it was watched, on its first split."""
+    n_parameters: int | None = None
+    """The number of values that training set, if that is known."""
+    layer_sizes: list[int] = field(default_factory=list)
+    """For a classical network of a variational model's size, the widths of its layers."""
     votes: Votes | None = field(default=None, repr=False)
 
     @property
@@ -143,6 +147,13 @@ class Outcome:
 
 def ensemble_name(side: str) -> str:
     return f"{side}-ensemble"
+
+
+def median_sized(outcomes: Sequence[Outcome]) -> Outcome | None:
+    """Return the outcome with the lower median of the parameter counts, if all are known."""
+    if not outcomes or any(outcome.n_parameters is None for outcome in outcomes):
+        return None
+    return sorted(outcomes, key=lambda outcome: outcome.n_parameters or 0)[(len(outcomes) - 1) // 2]
 
 
 def first_pass(outcomes: Sequence[Outcome]) -> list[Outcome]:

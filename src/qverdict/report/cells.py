@@ -13,6 +13,9 @@ _HEADINGS = {
     "estimate": "lead",
     "seconds": "time (s)",
     "one_class": "one answer for all",
+    "n_parameters": "trained parameters",
+    "network_parameters": "network's parameters",
+    "network_score": "network's score",
     "roc_auc": "ROC AUC",
     "mcc": "MCC",
     "mase": "MASE",
@@ -82,7 +85,7 @@ def heading(table: Table, column: str) -> str:
     """Return a column's heading. A column that is named after a model keeps that name."""
     if table.name == "forecast" or (
         column in ("low", "high")
-        and table.name in ("verdicts", "overall", "model-verdicts", "overall-models")
+        and table.name in ("verdicts", "overall", "model-verdicts", "overall-models", "same-size")
     ):
         return column
     return column if table.name == "folds" else _HEADINGS.get(column, column)

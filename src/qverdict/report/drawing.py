@@ -40,9 +40,19 @@ _LETTERS_AN_INCH = 13
 _DRAWERS: dict[str, Any] = {"ranges": layers.ranges, "ranks": layers.ranks, "image": layers.image}
 
 
+class NotebookFigure(Figure):
+    """A figure that a notebook shows by itself, with no back end of pyplot's."""
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        content = io.BytesIO()
+        with _DRAWING, silenced():
+            self.savefig(content, format="png", dpi=200)
+        return content.getvalue(), {"width": round(100 * self.get_figwidth())}
+
+
 def draw(chart: Chart) -> Figure:
     with _DRAWING, mpl.rc_context(_style(chart)):
-        figure = Figure((7.0 if chart.wide else 4.4, 3.3), layout="constrained")
+        figure = NotebookFigure((7.0 if chart.wide else 4.4, 3.3), layout="constrained")
         axes, legend = figure.add_subplot(), []
         for number, layer in enumerate(chart.layers):
             if isinstance(layer, Line | Points):

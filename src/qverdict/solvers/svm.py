@@ -37,6 +37,16 @@ class SVMSolution:
     n_iter: int
     converged: bool
 
+    @property
+    def n_parameters(self) -> int:
+        """The coefficients that are not zero, and the intercepts."""
+        used, n_classes = np.count_nonzero(self.coefficients, axis=1), len(self.classes)
+        # A support row belongs to fewer pairs than there are classes. A landmark is in them all,
+        # but the pairs' hyperplanes are then only differences of one for each class.
+        if 0 < n_classes <= used.max(initial=0):
+            return n_classes * (len(used) + 1)
+        return int(used.sum()) + len(self.intercepts)
+
     def margins(self, gram: np.ndarray) -> np.ndarray:
         """Return margins of shape (n_rows, n_pairs), from the kernel with the support rows."""
         return gram @ self.coefficients + self.intercepts

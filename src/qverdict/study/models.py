@@ -16,6 +16,7 @@ from qverdict.comparison.lineup import choose, resolved
 from qverdict.errors import InputError
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
+from qverdict.models.pytorch.adoption import is_module
 from qverdict.study.spec import Model
 from qverdict.tuning.search import Grid
 
@@ -30,7 +31,7 @@ def study_contenders(
     A circuit that cannot run on the table raises `InputError`.
     """
     given = model.model if model.circuit is None else model.circuit
-    if model.circuit is not None or is_circuit(given):
+    if model.circuit is not None or (is_circuit(given) and not is_module(given)):
         path = folder / Path(given).expanduser() if isinstance(given, str | Path) else given
         given = CircuitModel(path, model.circuit_as, model.observables, model.name)
     elif model.circuit_as or model.observables is not None:

@@ -40,6 +40,10 @@ class _GaussianProcess(LeastSquaresModel):
     def tuning_recipe(self) -> Recipe:
         return Recipe(RacingGrid({"kernel": _KERNELS} if self.kernel == "rbf" else {}), SCALED)
 
+    @property
+    def n_parameters_(self) -> int:
+        return super().n_parameters_ + self.weights_.size
+
     def _gram(self, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         if self.kernel == "rbf":
             return gaussian_kernel(X, Y)

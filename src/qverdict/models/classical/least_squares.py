@@ -19,6 +19,8 @@ BATCH = 2_048
 
 
 class LeastSquaresModel(NativeModel, Tunable, BaseEstimator):
+    coefficients_: np.ndarray
+
     def _solve(
         self, X: np.ndarray, y: np.ndarray, centred: np.ndarray, weights: np.ndarray
     ) -> None:
@@ -27,6 +29,10 @@ class LeastSquaresModel(NativeModel, Tunable, BaseEstimator):
 
     def _centred_outputs(self, X: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+    @property
+    def n_parameters_(self) -> int:
+        return self.coefficients_.size + self.means_.size
 
     def _fit(self, X: np.ndarray, y: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Self:
         self.means_ = np.average(targets, axis=0, weights=weights)

@@ -127,6 +127,10 @@ class QBMLPRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
     def tuning_recipe(self) -> Recipe:
         return Recipe(RacingGrid({"alpha": (1.0, 0.1, 10.0)} if self.alpha == 1 else {}), SCALED)
 
+    @property
+    def n_parameters_(self) -> int:
+        return len(self.weights_)
+
     def describe(self) -> Description:
         check_is_fitted(self, "loss_history_")
         return Description(losses=self.loss_history_)

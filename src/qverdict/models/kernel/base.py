@@ -125,6 +125,16 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         search = search if is_auto(self.bandwidth) else 2 * tried.cost
         return Demand(search + n_whole * whole.cost, whole.memory)
 
+    @property
+    def n_parameters_(self) -> int:
+        """The SVM's trained values, and those that kernel-target alignment trained."""
+        circuit = self._resolved.get("feature_map", self.feature_map)
+        n_weights = len(circuit.weights) if isinstance(circuit, ParametricCircuit) else 0
+        aligned = isinstance(self.bandwidth, str) and self.bandwidth == "aligned"
+        return (
+            self.solution_.n_parameters + n_weights + (np.size(self.bandwidth_) if aligned else 0)
+        )
+
     def describe(self) -> Description:
         check_is_fitted(self, "solution_")
         found = self.kernel_.describe(self.support_vectors_.shape[1])

@@ -188,6 +188,10 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
     def respond(self, X: ArrayLike, response: Response) -> Predictions:
         return pairwise_predictions(self._margins(X), self.classes_, response != "labels")
 
+    @property
+    def n_parameters_(self) -> int:
+        return sum(rule.n_parameters for rule in self.rules_)
+
     def describe(self) -> Description:
         check_is_fitted(self, "ranges_")
         return Description(self.backend_, self.circuits_)

@@ -29,6 +29,10 @@ class PrototypeRule:
         overlaps = encoded((X - self.centre) / self.scale) @ self.points.T
         return overlaps**2 @ self.alpha + self.offset
 
+    @property
+    def n_parameters(self) -> int:
+        return self.points.size + self.alpha.size + bool(self.offset)
+
     def shifted(self, threshold: float) -> "PrototypeRule":
         return replace(self, offset=self.offset - threshold)
 

@@ -44,6 +44,10 @@ class TwoMeanRule:
         f1, f2 = X.T if self.projection is None else [X @ self.projection] * 2
         return self.w1 * (self.a * f1 + self.b) + self.w2 * (self.c * f2 + self.d)
 
+    @property
+    def n_parameters(self) -> int:
+        return 6 + (0 if self.projection is None else len(self.projection))
+
     def shifted(self, threshold: float) -> "TwoMeanRule":
         return replace(self, b=self.b - threshold / self.w1)
 

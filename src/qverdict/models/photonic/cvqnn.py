@@ -105,7 +105,7 @@ class CVQNNRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
     callback: Callback | None = None
     random_state: int | str | None = "auto"
 
-    model_tags = Tags("quantum")
+    model_tags = Tags("quantum", variational=True)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         self._check_settings()
@@ -145,6 +145,11 @@ class CVQNNRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
 
     def tuning_recipe(self) -> Recipe:
         return Recipe(scalings=SCALED)
+
+    @property
+    def n_parameters_(self) -> int:
+        """With "minmax", the gain and the offset are not trained."""
+        return len(self.weights_) - (2 if self.scaling == "minmax" else 0)
 
     def describe(self) -> Description:
         check_is_fitted(self, "loss_history_")

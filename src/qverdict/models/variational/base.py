@@ -61,7 +61,7 @@ class VariationalModel(Tunable, Assembly):
     warm_start: bool = False
     random_state: int | str | None = "auto"
 
-    model_tags = Tags("quantum", trains_circuit=True)
+    model_tags = Tags("quantum", trains_circuit=True, variational=True)
     _ALPHAS = (0.1, 1.0)
     FITTED = (
         "seed_",
@@ -107,6 +107,10 @@ class VariationalModel(Tunable, Assembly):
         circuit, rows = self._parts(n_features, 1).circuit, min(n_rows, self.batch_size or n_rows)
         step = self._exact.demand(circuit, "local_gradients", rows)
         return step._replace(cost=step.cost * _FITS_IN_A_TRIAL * min(self.max_iter, _USUAL_STEPS))
+
+    @property
+    def n_parameters_(self) -> int:
+        return len(self.weights_)
 
     def describe(self) -> Description:
         check_is_fitted(self, "loss_history_")

@@ -126,6 +126,11 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, EncodingModel, Tunable, 
             return Recipe(search, SCALED, prescaled={"scaling": None})
         return Recipe(search, (None,))
 
+    @property
+    def n_parameters_(self) -> int:
+        n_rows = len(self.coef_)  # Of two classes, the first has a row of zeros.
+        return (1 if n_rows == 2 else n_rows) * (self.coef_.shape[1] + 1)
+
     def describe(self) -> Description:
         check_is_fitted(self, "coef_")
         n, circuit = self.n_qubits, _circuit(self.n_qubits, self.entanglement)

@@ -30,7 +30,7 @@ from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, S
 from qverdict.report.wording.verdict import own_beside_side
 
 _TRANSPILED = ("depth", "two_qubit_gates", "qpu_seconds")
-_COLUMNS = ("name", "family", "score", "low", "high", "seconds", "one_class")
+_COLUMNS = ("name", "family", "score", "low", "high", "seconds", "one_class", "n_parameters")
 
 
 def comparison_page(summary: ComparisonSummary, records: Records) -> Page:

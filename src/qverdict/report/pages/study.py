@@ -28,7 +28,7 @@ from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, R
 _OVERALL = ("preprocessing", "backend", "verdict", "quantum_ahead", "classical_ahead", "p_value")
 _SCORES = (
     *("name", "family", "score", "low", "high", "one_class"),
-    *("circuits", "shots", "qpu_seconds", "failure"),
+    *("circuits", "shots", "qpu_seconds", "n_parameters", "failure"),
 )
 _MOST_ROWS = 36
 _MOST_NOTES = 12

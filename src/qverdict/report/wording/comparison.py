@@ -22,6 +22,7 @@ from qverdict.report.wording.experiments import experiment_methods, experiment_n
 from qverdict.report.wording.leakage import leakage_check
 from qverdict.report.wording.phrases import and_list, cell_at
 from qverdict.report.wording.remarks import sentences_of
+from qverdict.report.wording.same_size import same_size_methods, same_size_sentence
 from qverdict.report.wording.verdict import selection_notes, verdict_sentence
 
 _CONTROL_OUTCOMES = {
@@ -57,6 +58,7 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
         notes += surrogate.findings
     notes += _open_verdict(summary, found)
     notes += experiment_notes(summary.by_size, summary.positive_control)
+    notes += [same_size_sentence(each) for each in summary.same_size]
     checks += trainability_checks(summary, found)
     times = [_device_time(summary.device_time)] if summary.device_time else []
     if found.noise:
@@ -74,6 +76,7 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
             *wild,
             *sentences_of(found.departures),
             *experiment_methods(summary.by_size, summary.positive_control),
+            *same_size_methods(summary.same_size),
         ],
     )
 

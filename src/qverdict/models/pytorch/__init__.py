@@ -1,0 +1,1 @@
+"""A `torch.nn.Module` as a model. Only `adoption` can be imported without PyTorch."""
