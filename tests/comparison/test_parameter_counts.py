@@ -39,7 +39,6 @@ from qverdict.models.registry import CLASSIFIERS, REGRESSORS
 from qverdict.records.findings import SameSize
 from qverdict.report.wording.same_size import same_size_sentence
 from qverdict.stats.intervals import Interval
-from qverdict.training.training_set import training_set
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::sklearn.exceptions.ConvergenceWarning", "ignore::qverdict.errors.ReductionWarning"
@@ -176,10 +175,19 @@ def test_the_nearest_network_is_found(rng):
 def test_the_networks_gradient_equals_finite_differences(kind, target, rng):
     model = kind(50, max_iter=1).fit(X, target)
     model.layer_sizes_ = (3, 4, 2, model.layer_sizes_[-1])
-    loss = model._objective(training_set(model, X, target, rng.random(48)))
+    loss = model._objective(X, target, rng.random(48))
     point = rng.normal(size=size_of(model.layer_sizes_))
     expected = approx_fprime(point, lambda weights: loss(weights)[0])
     np.testing.assert_allclose(loss(point)[1](), expected, atol=1e-5)
+
+
+def test_the_network_finds_the_minimum_that_scikit_learns_does():
+    ours = SizedClassifier(12, alpha=3.0, tol=1e-9).fit(X, y % 2)
+    theirs = MLPClassifier((2,), "tanh", solver="lbfgs", alpha=3.0, tol=1e-9, random_state=0)
+    assert ours.layer_sizes_ == (3, 2, 1)
+    np.testing.assert_allclose(
+        ours.predict_proba(X), theirs.fit(X, y % 2).predict_proba(X), atol=1e-2
+    )
 
 
 def test_a_network_of_the_same_size_is_a_real_rival_and_leaves_the_verdict_alone(tmp_path):
@@ -189,8 +197,7 @@ def test_a_network_of_the_same_size_is_a_real_rival_and_leaves_the_verdict_alone
     result = compare(rows, labels, models, out=tmp_path)
     trained, weak = result.summary.same_size
     assert (trained.n_parameters, trained.network_parameters, trained.confidence) == (14, 13, 0.975)
-    assert trained.network_score.estimate > 0.9
-    assert result.table["score"][2] < 0.7
+    assert trained.network_score.low > result.table["score"][2]
     assert weak.verdict == "classical_better"
     assert weak.difference.estimate == pytest.approx(
         result.table["score"][1] - weak.network_score.estimate

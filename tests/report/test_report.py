@@ -44,6 +44,7 @@ def test_the_page_in_a_browser(folder, open_page, width):
         "Checks",
         "Notes",
         "Scores",
+        "Classical networks of the same size",
         "Held-out predictions",
         "Decision boundaries",
         "Encoding",

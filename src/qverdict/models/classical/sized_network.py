@@ -7,7 +7,7 @@ On a small table scikit-learn's `MLPClassifier` takes several times as long.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from qverdict.models.probabilistic import ProbabilisticClassifierMixin
 from qverdict.preprocessing.scaling import SCALED
 from qverdict.training.loop import Training
 from qverdict.training.optimisers import Objective
-from qverdict.training.training_set import ClassWeight, TrainingSet, draw_seed, training_set
+from qverdict.training.training_set import draw_seed
 from qverdict.tuning.recipes import Recipe, Tunable
 from qverdict.tuning.search import RacingGrid
 
@@ -64,18 +64,18 @@ class _SizedNetwork(NativeModel, Tunable, BaseEstimator):
     n_parameters: int = 100
     alpha: float = 1.0
     tol: float = 1e-4
-    n_iter_no_change: int = 10
     max_iter: int = 200
     random_state: int | str | None = "auto"
 
-    _ALPHAS = (0.3, 3.0, 0.02)
+    _ALPHAS = (0.5, 0.04, 4.0)
 
     @property
     def n_parameters_(self) -> int:
         return len(self.weights_)
 
     def tuning_recipe(self) -> Recipe:
-        sooner = {"tol": 20 * self.tol, "n_iter_no_change": -(-self.n_iter_no_change // 2)}
+        # A small network's loss has flat stretches, so a much looser tolerance would mislead.
+        sooner = {"tol": 5 * self.tol, "max_iter": self.max_iter // 4}
         return Recipe(RacingGrid({"alpha": self._ALPHAS}, sooner), SCALED, centred=True)
 
     def describe(self) -> Description:
@@ -85,26 +85,29 @@ class _SizedNetwork(NativeModel, Tunable, BaseEstimator):
         """Return each row's loss, and its derivative by the outputs."""
         raise NotImplementedError
 
-    def _fit(self, data: TrainingSet, n_outputs: int) -> Self:
-        self.layer_sizes_ = nearest_layers(self.n_parameters, data.X.shape[1], n_outputs)
+    def _fit(self, X: ArrayLike, y: np.ndarray, row_weights: np.ndarray, n_outputs: int) -> Self:
+        rows = validate_data(self, X, dtype=float)
+        self.layer_sizes_ = nearest_layers(self.n_parameters, rows.shape[1], n_outputs)
         rng, start = np.random.default_rng(draw_seed(self.random_state)), []
         for before, after in pairwise(self.layer_sizes_):
             start.append(rng.normal(0, np.sqrt(2 / (before + after)), (before + 1) * after))
-        training = Training("lbfgs", self.max_iter, None, self.tol, self.n_iter_no_change)
-        self.weights_ = training.run(self._objective(data), np.concatenate(start), rng)
+        training = Training("lbfgs", self.max_iter, None, self.tol)
+        self.weights_ = training.run(
+            self._objective(rows, y, row_weights), np.concatenate(start), rng
+        )
         self.n_iter_ = len(training.losses)
         return self
 
-    def _objective(self, data: TrainingSet) -> Objective:
-        X, shares = np.ascontiguousarray(data.X.T), data.weights / data.weights.sum()
-        penalties = np.full(size_of(self.layer_sizes_), self.alpha / data.weights.sum())
+    def _objective(self, rows: np.ndarray, y: np.ndarray, row_weights: np.ndarray) -> Objective:
+        X, shares = np.ascontiguousarray(rows.T), row_weights / row_weights.sum()
+        penalties = np.full(size_of(self.layer_sizes_), self.alpha / row_weights.sum())
         for table in self._tables(penalties):
             table[:, -1] = 0
 
         def objective(weights: np.ndarray) -> tuple[float, Callable[[], np.ndarray]]:
             tables, decay = self._tables(weights), penalties * weights
             *inputs, outputs = _activations(tables, X)
-            losses, slopes = self._loss(outputs, data.y)
+            losses, slopes = self._loss(outputs, y)
             slopes, gradient = slopes * shares, np.empty_like(weights)
             for k, part in reversed(list(enumerate(self._tables(gradient)))):
                 part[:, :-1], part[:, -1] = slopes @ inputs[k].T, slopes.sum(axis=1)
@@ -142,12 +145,14 @@ def _activations(tables: Sequence[np.ndarray], X: np.ndarray) -> list[np.ndarray
 class SizedClassifier(ProbabilisticClassifierMixin, _SizedNetwork):
     """Fitted by cross-entropy. Two classes share one output."""
 
-    class_weight: ClassWeight = None
+    class_weight: Literal["balanced"] | None = None
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        data = training_set(self, X, y, sample_weight)
-        self.classes_ = data.classes
-        return self._fit(data, len(data.classes) if len(data.classes) > 2 else 1)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        self.classes_, codes, sizes = np.unique(
+            np.ravel(y), return_inverse=True, return_counts=True
+        )
+        weights = len(codes) / (len(sizes) * sizes) if self.class_weight else np.ones(len(sizes))
+        return self._fit(X, codes, weights[codes], len(sizes) if len(sizes) > 2 else 1)
 
     def predict_log_proba(self, X: ArrayLike) -> np.ndarray:
         outputs = self._outputs(X)
@@ -173,8 +178,9 @@ class SizedRegressor(RegressorMixin, _SizedNetwork):
 
     _ALPHAS = (1.0, 10.0, 0.05)
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        return self._fit(training_set(self, X, y, sample_weight), 1)
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        targets = np.ravel(y).astype(float)
+        return self._fit(X, targets, np.ones(len(targets)), 1)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         return self._outputs(X)[0]
