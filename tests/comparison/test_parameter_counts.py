@@ -194,7 +194,7 @@ def test_a_network_of_the_same_size_is_a_real_rival_and_leaves_the_verdict_alone
     rows = np.random.default_rng(0).uniform(-1, 1, (240, 2))
     labels = (rows**2).sum(axis=1) > 0.6
     models = ["vqc", ("weak", q.VariationalClassifier(max_iter=1)), "logistic"]
-    result = compare(rows, labels, models, out=tmp_path)
+    result = compare(rows, labels, models, cv=6, out=tmp_path)
     trained, weak = result.summary.same_size
     assert (trained.n_parameters, trained.network_parameters, trained.confidence) == (14, 13, 0.975)
     assert trained.network_score.low > result.table["score"][2]
@@ -202,11 +202,11 @@ def test_a_network_of_the_same_size_is_a_real_rival_and_leaves_the_verdict_alone
     assert weak.difference.estimate == pytest.approx(
         result.table["score"][1] - weak.network_score.estimate
     )
-    assert result.summary.champions["classical"] == {"logistic": 3}
+    assert result.summary.champions["classical"] == {"logistic": 6}
     assert any("weak (14 trained parameters) predicts worse" in note for note in result.notes)
     assert "13 in layers of 2 x 3 x 1 for the 14 of vqc" in result.to_html()
     stored = (tmp_path / "trials.jsonl").read_bytes()
-    assert compare(rows, labels, models, out=tmp_path).to_dict() == result.to_dict()
+    assert compare(rows, labels, models, cv=6, out=tmp_path).to_dict() == result.to_dict()
     assert (tmp_path / "trials.jsonl").read_bytes() == stored
     assert q.load_results(tmp_path).summary.same_size == [trained, weak]
 
