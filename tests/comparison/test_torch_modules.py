@@ -8,6 +8,8 @@ import pandas as pd
 import pennylane as qml
 import pytest
 from qiskit.circuit.library import real_amplitudes, z_feature_map
+from sklearn.decomposition import PCA
+from sklearn.pipeline import make_pipeline
 
 import qverdict as q
 from qverdict.errors import InputError
@@ -145,6 +147,15 @@ def test_a_module_in_a_study_gets_the_task_of_each_data_set():
     scores = q.run_study(data=data, models=models, protocol=protocol, n_jobs=1).tables["scores"]
     assert scores["name"].tolist() == ["Linear"] * 2
     assert (scores["score"] > 0.85).all()
+
+
+def test_a_module_can_end_a_pipeline():
+    pipeline = make_pipeline(PCA(1), module := nn.Linear(1, 1))
+    grid = q.Grid({"linear__max_epochs": [8], "linear__learning_rate": [0.2]})
+    result = compare(X * [3, 1], 7 * X[:, 0] + X[:, 1], [q.Contender("net", pipeline, search=grid)])
+    assert result.table["score"][0] > 0.9
+    assert result.table["n_parameters"][0] == 2
+    assert pipeline[-1] is module
 
 
 def test_the_best_module_predicts_a_table_with_a_rare_category():

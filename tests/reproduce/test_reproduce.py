@@ -1,6 +1,5 @@
 import pytest
 
-from qverdict.datasets import downloads
 from qverdict.execution.runner import Execution
 from qverdict.reproduce import reproduce
 from qverdict.reproduce.classifiers.cells import cells_of, published_rows
@@ -21,7 +20,7 @@ def offline(tmp_path, monkeypatch):
         raise OSError
 
     monkeypatch.setenv("QVERDICT_DATA", str(tmp_path / "empty"))
-    monkeypatch.setattr(downloads.pooch, "retrieve", refuse)
+    monkeypatch.setattr("pooch.retrieve", refuse)
 
 
 def test_petersons_figures_and_a_missing_data_set(offline, tmp_path):

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pooch
 from sklearn.datasets import fetch_openml
 
 from qverdict.errors import InputError, MissingDataError
@@ -31,6 +30,8 @@ class Source:
 
     def path(self) -> Path:
         """Return the file's path, downloading it if absent. An existing file is never replaced."""
+        import pooch  # Imported late, since in a notebook without widgets it makes tqdm warn.
+
         path = data_folder() / self.file
         if not path.is_file():
             self._download(path)
@@ -51,6 +52,8 @@ class Source:
             ) from error
 
     def _download(self, path: Path) -> None:
+        import pooch
+
         def fetch(url: str, output: str, registry: Any) -> None:
             (self.downloader or pooch.HTTPDownloader(timeout=30))(url, output, registry)
             if self.columns and not self.sha256:

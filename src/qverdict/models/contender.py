@@ -15,7 +15,7 @@ from qverdict.estimators.open_settings import parts_of
 from qverdict.estimators.protocol import NativeModel, Tags
 from qverdict.estimators.sides import has_unknown_code
 from qverdict.metrics import Predictions
-from qverdict.models.pytorch.adoption import as_estimator, is_module
+from qverdict.models.pytorch.adoption import as_estimator
 from qverdict.models.qiskit_ml import adopted
 from qverdict.tuning.proposals import Proposal
 from qverdict.tuning.recipes import Recipe, Scalings, recipe_of
@@ -124,7 +124,7 @@ class Contender:
     elsewhere: Elsewhere | None = None
 
     def __post_init__(self) -> None:
-        own = as_estimator(self.estimator) if is_module(self.estimator) else adopted(self.estimator)
+        own = adopted(as_estimator(self.estimator))
         translated = own is not self.estimator and isinstance(own, NativeModel)
         # A search of the user's names the parameters of the user's own class.
         if not (translated and self.search):

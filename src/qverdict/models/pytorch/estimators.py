@@ -153,8 +153,8 @@ class _Batches:
 class TorchClassifier(ProbabilisticClassifierMixin, TorchModel):
     """A `torch.nn.Module` as a classifier, fitted by cross-entropy.
 
-    A comparison wraps a module in this by itself. Use it to fix a setting, or to put a module in a
-    `Pipeline`. Each fit trains a copy with new weights, so the module itself never changes.
+    A comparison wraps a module in this by itself. Use it to fix a setting, or outside a
+    comparison. Each fit trains a copy with new weights, so the module itself never changes.
 
     Parameters
     ----------
