@@ -12,6 +12,7 @@ NAMES = (
     "training",
     "hybrid",
     "field",
+    "encoding_search",
     "noise",
     "wide_noise",
     "networks",

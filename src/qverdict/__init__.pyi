@@ -16,6 +16,7 @@ from .comparison.diagnose import diagnose as diagnose
 from .forecasting.forecast import forecast as forecast
 from .models.contender import Contender as Contender
 from .models.inspired.qbmlp import QBMLPRegressor as QBMLPRegressor
+from .models.kernel.encoding_search import EncodingSearch as EncodingSearch
 from .models.kernel.fidelity import QuantumKernel as QuantumKernel
 from .models.kernel.projected import ProjectedKernel as ProjectedKernel
 from .models.kernel.svc import QuantumSVC as QuantumSVC

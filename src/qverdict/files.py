@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
@@ -26,6 +27,13 @@ def as_json(document: Any, one_line: bool = False) -> str:
 
     layout: dict[str, Any] = {"separators": (",", ":")} if one_line else {"indent": 2}
     return json.dumps(document, default=plain, allow_nan=one_line, **layout)
+
+
+def file_name(name: str) -> str:
+    """Return a form of a user's name for a model that is safe as a file's name, and as distinct."""
+    safe = re.sub(r"[^A-Za-z0-9_@+-]", "_", name)[:80]
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()
+    return safe if safe == name else f"{safe}-{digest[:6]}"
 
 
 def write_atomically(path: Path, content: bytes) -> None:

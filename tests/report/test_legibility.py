@@ -117,8 +117,9 @@ def test_everything_prints_on_a4(folder, open_page, tmp_path):
     folds = qverdict.load_results(folder).tables["folds"]
     printed = text[text.index("Each split's scores") :]
     assert all(f"{score:.3f}" in printed for score in folds.to_numpy().ravel())
-    for piece in page.locator("pre").all_inner_texts():
-        assert all(gate in text for gate in piece.split() if gate.startswith("P("))
+    angles = page.locator(".circuit .gate text").all_text_contents()
+    assert angles
+    assert all(angle.replace(" ", "") in text.replace(" ", "") for angle in angles)
 
 
 def test_latex_tables_compile(folder, tmp_path):

@@ -40,17 +40,20 @@ def test_the_page_in_a_browser(folder, open_page, width):
     assert contents.all_inner_texts() == page.locator("h2").all_inner_texts()[1:]
     assert page.locator(contents.last.get_attribute("href") + " h2").inner_text() == "Methods"
     assert "one_class" not in page.locator("main").inner_text()
-    assert [text for text in page.locator("h2").all_inner_texts() if text != "Ensembles"] == [
+    headings = page.locator("h2").all_inner_texts()
+    best = qverdict.load_results(folder).best("quantum", ensemble=False)
+    assert f"The circuit of {best.name}" in headings
+    assert [text for text in headings if not text.startswith(("Ensembles", "The circuit of"))] == [
         "Checks",
         "Notes",
         "Scores",
         "Classical networks of the same size",
+        "Chosen settings",
         "Held-out predictions",
         "Decision boundaries",
-        "Encoding",
+        "Bandwidths",
         "The kernel of qsvm",
         "Training",
-        f"The circuit of {qverdict.load_results(folder).best('quantum').name}",
         "Hardware cost",
         "Methods",
     ]

@@ -32,6 +32,7 @@ class Translator:
         self._position = {parameter: k for k, parameter in enumerate([*inputs, *weights])}
         # A parameter's own name can be any text; these print as a Python subscript.
         self._aliases = ParameterVector(f"p{uuid.uuid4().hex}", len(self._leaves))
+        self._nodes: dict[str, int] = {}
         self._trial = np.random.default_rng(0).uniform(0.1, 0.9, len(self._leaves))
 
     def node(self, angle: ParameterExpression | float) -> int:
@@ -40,6 +41,8 @@ class Translator:
             return self._builder.leaf("constant", float(angle))
         positions = {parameter: self._position[parameter] for parameter in angle.parameters}
         text = str(angle.subs({p: self._aliases[k] for p, k in positions.items()}))
+        if text in self._nodes:
+            return self._nodes[text]
         expected = complex(angle.bind_all({p: self._trial[k] for p, k in positions.items()}))
         try:
             with np.errstate(all="ignore"):
@@ -49,7 +52,7 @@ class Translator:
         else:
             # NaN means only that the trial point lies outside the expression's real domain.
             if math.isnan(value) or cmath.isclose(value, expected, abs_tol=1e-9):
-                return node
+                return self._nodes.setdefault(text, node)
         raise InputError(
             f"The gate angle {angle} cannot be evaluated. Write it with real numbers, + - * / ** "
             "and the functions that Qiskit's Parameter offers."

@@ -1,15 +1,16 @@
 """The named feature maps. Each says how many features a number of qubits can take."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit import ParameterVector
-from qiskit.circuit.library import n_local, pauli_feature_map
+from qiskit.circuit import Parameter, ParameterVector
+from qiskit.circuit.library import CPhaseGate, CZGate, n_local, pauli_feature_map
 
 from qverdict.circuits.amplitudes import AmplitudeEncoding
 from qverdict.circuits.parametric import ParametricCircuit
@@ -46,6 +47,8 @@ class NamedMap:
     plain: str | None = None
     """The map that entanglement="none" gives, if this one has no form without entangling gates."""
     most_features: int = MAX_QUBITS
+    untrained: tuple[float, ...] = ()
+    """The values that the map's weights have before training. They are its last parameters."""
 
 
 def coupled_pairs(n: int, entanglement: str, layer: int = 0) -> list[tuple[int, int]]:
@@ -59,12 +62,13 @@ def coupled_pairs(n: int, entanglement: str, layer: int = 0) -> list[tuple[int, 
     return pairs[len(pairs) * layer // (layer + 1) :]
 
 
-def _pauli(s: Settings) -> QuantumCircuit:
+def _pauli(s: Settings, angle: Callable | None = None) -> QuantumCircuit:
+    """`angle` maps a term's features to its angle. By default it is Qiskit's (π - x)(π - y)."""
     single = [pauli for pauli in s.paulis if len(pauli) == 1 and s.entanglement == "none"]
     if not (fitting := single or [pauli for pauli in s.paulis if len(pauli) <= s.n]):
         raise InputError(f"Every one of {[*s.paulis]} needs more qubits than the {s.n} there are.")
     pairs = "linear" if s.entanglement == "none" else s.entanglement
-    return pauli_feature_map(s.n, s.reps, pairs, paulis=fitting)
+    return pauli_feature_map(s.n, s.reps, pairs, paulis=fitting, data_map_func=angle)
 
 
 def _rotations(s: Settings, axes: str) -> QuantumCircuit:
@@ -102,6 +106,26 @@ def _heisenberg(s: Settings) -> QuantumCircuit:
     return circuit
 
 
+def covariant_map(n_features: int, edges: Mapping[tuple[int, int], Any]) -> QuantumCircuit:
+    """Return a graph state after one trained rotation, then two features on each qubit.
+
+    `edges` gives each edge's controlled phase, which is π for a CZ gate. The map is that of Glick
+    and others (arXiv 2105.03406).
+    """
+    circuit, x = QuantumCircuit(-(-n_features // 2)), ParameterVector("x", n_features)
+    circuit.ry(Parameter("θ"), circuit.qubits)
+    for pair, phase in edges.items():
+        circuit.append(CZGate() if phase == np.pi else CPhaseGate(phase), pair)
+    for k in (*range(1, n_features, 2), *range(0, n_features, 2)):
+        (circuit.rz if k % 2 else circuit.rx)(-2 * x[k], k // 2)
+    return circuit
+
+
+def _covariant(s: Settings) -> QuantumCircuit:
+    pairs = coupled_pairs(-(-s.n // 2), s.entanglement)
+    return covariant_map(s.n, {(min(pair), max(pair)): np.pi for pair in pairs})
+
+
 def _amplitudes(n: int, padding: list[float], copies: int) -> QuantumCircuit:
     values = [*ParameterVector("x", n), *padding]
     width = max((len(values) - 1).bit_length(), 1)
@@ -116,6 +140,8 @@ FEATURE_MAPS = {
     "zz": NamedMap(_pauli, paulis=("Z", "ZZ")),
     "z": NamedMap(_pauli, paulis=("Z",), has_pairs=False),
     "pauli": NamedMap(_pauli, paulis=("Z", "YY")),
+    "pauli_product": NamedMap(lambda s: _pauli(s, math.prod), paulis=("Z", "YY")),
+    "covariant": NamedMap(_covariant, lambda n_qubits, reps: 2 * n_qubits, untrained=(np.pi / 2,)),
     "angle": NamedMap(lambda s: _rotations(s, "Y")),
     "dense_angle": NamedMap(lambda s: _rotations(s, "YZY"), lambda n_qubits, reps: 3 * n_qubits),
     "iqp": NamedMap(_iqp, entanglement="full"),
@@ -155,20 +181,27 @@ def feature_map_circuit(
     reps: int = 2,
     entanglement: str = "auto",
     paulis: Sequence[str] | None = None,
+    trainable: bool = False,
 ) -> ParametricCircuit:
-    """Return a named map's circuit for `n_features` features, or the user's own circuit."""
+    """Return a named map's circuit for `n_features` features, or the user's own circuit.
+
+    A named map's weights have their `untrained` values, unless it is to be `trainable`.
+    """
     if (named := named_map(feature_map, entanglement)) is None:
         circuit = read_circuit(feature_map, n_features)
         return without_entanglement(circuit) if entanglement == "none" else circuit
     check_count("reps", reps)
     if paulis is not None:
-        if feature_map != "pauli":
-            raise InputError(f"paulis applies to feature_map='pauli' only, not {feature_map!r}.")
+        if feature_map not in ("pauli", "pauli_product"):
+            raise InputError(
+                f"paulis applies to feature_map='pauli' or 'pauli_product', not {feature_map!r}."
+            )
         if isinstance(paulis, str) or not all(p and set(p) <= set("XYZ") for p in paulis):
             raise InputError(f"paulis must be a list such as ['Z', 'XX'], not {paulis!r}.")
     terms = tuple(paulis or named.paulis)
     pairs = named.entanglement if entanglement == "auto" else entanglement
-    entangles = max(map(len, terms)) > 1 if terms else reps > 1 or feature_map == "iqp"
+    in_one_repetition = feature_map in ("iqp", "covariant")
+    entangles = max(map(len, terms)) > 1 if terms else reps > 1 or in_one_repetition
     all_to_all = entangles and named.has_pairs and pairs == "full"
     if n_features > (limit := _MOST_QUBITS_ALL_TO_ALL if all_to_all else named.most_features):
         raise TooLargeError(
@@ -176,10 +209,17 @@ def feature_map_circuit(
             f"entanglement={pairs!r}. Reduce the features first (QuantumSVC does so by itself); "
             f"entanglement='linear' allows {named.most_features:,}."
         )
-    return _built(named, Settings(n_features, int(reps), pairs, terms))
+    return _built(named, Settings(n_features, int(reps), pairs, terms), trainable)
 
 
 @lru_cache(maxsize=64)
-def _built(named: NamedMap, settings: Settings) -> ParametricCircuit:
-    circuit = ParametricCircuit.verbatim(named.build(settings))
+def _built(named: NamedMap, settings: Settings, trainable: bool) -> ParametricCircuit:
+    built = named.build(settings)
+    weights = built.parameters[built.num_parameters - len(named.untrained) :]
+    if weights and not trainable:
+        built, weights = (
+            built.assign_parameters(dict(zip(weights, named.untrained, strict=True))),
+            [],
+        )
+    circuit = ParametricCircuit.verbatim(built, weights=weights)
     return without_entanglement(circuit) if settings.entanglement == "none" else circuit

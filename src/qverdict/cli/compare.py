@@ -15,6 +15,13 @@ from qverdict.options import READING
 _own = partial(flag, panel="Your own circuit")
 _elsewhere = partial(flag, panel="Results from elsewhere")
 
+_ROLES = {
+    "quantum": "best quantum model",
+    "classical": "best classical model",
+    "quantum-ensemble": "quantum side's ensemble",
+    "classical-ensemble": "classical side's ensemble",
+}
+
 
 @options.with_flags(reading=READING, chosen=OPTIONS)
 def compare(
@@ -108,6 +115,4 @@ def compare(
         note(sentence)
     show(result, json)
     for role, name in sorted(result.summary.saved.items()):
-        side, _, is_ensemble = role.partition("-")
-        what = f"{side} side's ensemble" if is_ensemble else f"best {side} model"
-        note(f"The {what} is {Path(result.folder or '', name)}")
+        note(f"The {_ROLES.get(role, f'winner of {role}')} is {Path(result.folder or '', name)}")

@@ -14,7 +14,7 @@ from qverdict.metrics.regression import R2
 from qverdict.models.registry import BY_TASK, ON_REQUEST
 from qverdict.models.variational.plateau import BARREN
 from qverdict.records.findings import ComparisonFindings, Noise, Remark, RemarkKind, WildValue
-from qverdict.records.trial import Reduction
+from qverdict.records.trial import CIRCUIT_PARAMS, Reduction
 
 
 def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
@@ -68,6 +68,9 @@ def _departures(board: Scoreboard) -> Iterator[Remark]:
     if board.tuning_rows:
         yield Remark("tuning sample", count=board.tuning_rows)
     yield from board.departures
+    for entry in board.entries:
+        if entry.outcomes and (tried := {each.circuit for each in entry.outcomes[0].screened}):
+            yield Remark("encoding search", [entry.name], len(tried))
     reduced: dict[Reduction, list[str]] = defaultdict(list)
     for entry in board.entries:
         for reduction in dict.fromkeys(r for o in entry.outcomes for r in o.reductions):
@@ -111,7 +114,17 @@ def _model_remarks(board: Scoreboard) -> Iterator[Remark]:
         yield from standing(entry.contender, entry.failure, selected)
         if entry.contender.remark:
             yield Remark("model note", [entry.name], text=entry.contender.remark)
+        if entry.outcomes and entry.outcomes[0].screened:
+            chosen = Counter(_encoding(outcome.chosen.params) for outcome in entry.outcomes)
+            ((text, count),) = chosen.most_common(1)
+            yield Remark("searched encoding", [entry.name], count, n_splits, text)
         if entry.one_class_folds and not entry.contender.tags.is_baseline:
             yield Remark("constant predictions", [entry.name], entry.one_class_folds, n_splits)
         for note, count in Counter(n for o in entry.outcomes for n in o.notes).items():
             yield Remark("model note", [entry.name], count, n_splits, note)
+
+
+def _encoding(params: dict[str, Any]) -> str:
+    """Spell a circuit and its kernel as the arguments that would give them."""
+    names = [name for name in (*CIRCUIT_PARAMS, "kernel") if params.get(name)]
+    return ", ".join(f"{name}={params[name]!r}" for name in names)

@@ -179,10 +179,10 @@ def _finished_control(plan: Plan, board: Scoreboard, entry: Entry, runner: Runne
 def _usual(entry: Entry) -> Candidate:
     """Return the setting of median width, among those of the kind that most splits chose."""
     chosen = [outcome.chosen for outcome in entry.outcomes]
-    kinds = [(c.scaling, c.per_feature, c.position, c.params.get("entanglement")) for c in chosen]
+    kinds = [(c.choices, c.position) for c in chosen]
     usual = Counter(kinds).most_common(1)[0][0]
     alike = [candidate for candidate, kind in zip(chosen, kinds, strict=True) if kind == usual]
-    if alike[0].position is None:
+    if alike[0].position is None and not isinstance(alike[0].params.get("bandwidth"), str):
         alike.sort(key=lambda c: [np.mean(c.params.get(n, 0)) for n in ("bandwidth", "gamma")])
     return alike[len(alike) // 2]
 

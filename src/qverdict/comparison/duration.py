@@ -18,6 +18,7 @@ from qverdict.estimators.open_settings import parts_of
 from qverdict.estimators.protocol import EncodingModel
 from qverdict.execution.store import Store
 from qverdict.models.contender import Contender
+from qverdict.models.kernel.encoding_search import EncodingSearch
 from qverdict.phrases import counted, rough_duration
 
 _LONG_SECONDS = 120
@@ -26,6 +27,8 @@ _SLACK = 0.7
 
 # The mean cost of a built-in model's trial, fitted to the tables of the `scaling` benchmark.
 _PER_TRIAL, _PER_ROW, _PER_CELL, _PER_ROW_AND_CLASS = 5e8, 3.5e5, 9e3, 9e4
+_PER_CIRCUIT = 4e7
+"""The cost of screening one circuit of up to four qubits in an encoding search."""
 
 
 def simulation(plan: Plan, model: Contender, n_rows: int | None = None) -> Demand:
@@ -83,6 +86,8 @@ def announce_if_long(plans: Sequence[Plan], store: Store, cores: int) -> None:
         for model in plan.contenders:
             missing = sum(not store.has(key) for key in plan.keys[model.name])
             cost = _PER_TRIAL + n_rows * per_row + simulation(plan, model).cost
+            if isinstance(model.search, EncodingSearch):
+                cost += model.search.max_circuits * _PER_CIRCUIT * max(min(plan.width, 8) / 4, 1)
             seconds[model.name] += missing * Demand(cost).seconds / cores
             n_trials += missing
     if (total := sum(seconds.values())) > _LONG_SECONDS:

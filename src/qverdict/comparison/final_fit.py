@@ -21,6 +21,7 @@ class Fit:
     held_out: HeldOut
     warnings: Held
     cost: Cost
+    members: Sequence["Fit"] = ()
 
     @classmethod
     def of(cls, trial: Trial) -> Self:
@@ -43,7 +44,7 @@ class Fit:
             held_out = _averaged(model.members, [fit.held_out for fit in fits])
         chosen = Candidate(None, {"weights": dict(weights)}, max(fit.chosen.score for fit in fits))
         caught = [warning for fit in fits for warning in fit.warnings]
-        return cls(model, chosen, held_out, caught, sum((fit.cost for fit in fits), Cost()))
+        return cls(model, chosen, held_out, caught, sum((fit.cost for fit in fits), Cost()), fits)
 
 
 def _averaged(members: Sequence[Member], held_out: Sequence[HeldOut]) -> HeldOut:

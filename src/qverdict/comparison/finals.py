@@ -1,6 +1,5 @@
 """After the verdict: fit each side's best model to be saved, and explain the quantum kernel."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any
@@ -27,6 +26,7 @@ from qverdict.execution.keys import content_key
 from qverdict.execution.origins import versions
 from qverdict.execution.runner import Runner
 from qverdict.execution.tasks import Task
+from qverdict.files import file_name
 from qverdict.models.contender import Contender
 from qverdict.models.predictor import TablePredictor
 from qverdict.persistence.model_file import names_to_trust, to_bytes
@@ -34,6 +34,7 @@ from qverdict.records.comparison import (
     Boundary,
     ComparisonSummary,
     DeviceTime,
+    FinalMember,
     FinalModel,
     ModelDiagnosis,
 )
@@ -98,7 +99,7 @@ class Finalist:
         problem, rows = self.trial.problem, self.trial.split.train
         name, model = predictor.name, predictor.model
         content = to_bytes(predictor, problem.X.iloc[rows])
-        files = {f"models/{_file_name(name)}.qv": content}
+        files = {f"models/{file_name(name)}.qv": content}
         drawing, boundary = drawing_of(describe(model)), self._boundary(model)
         trusted = names_to_trust(content)
         return as_document(
@@ -112,6 +113,10 @@ class Finalist:
                 trusted,
                 problem.digest,
                 self._device_time(model, fit.cost),
+                [
+                    FinalMember(trial.contender.name, own.chosen, drawing_of(describe(own.model)))
+                    for trial, own in zip(self.members, fit.members, strict=True)
+                ],
             )
         )
 
@@ -188,7 +193,8 @@ def with_finals(
 def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
     """Return the task that fits each side's best single model, under the side's name.
 
-    An ensemble that the side sent on most splits is fitted too, under its own name.
+    An ensemble that the side sent on most splits is fitted too, under its own name. So is each
+    encoding search.
     """
     ensembles, found = {}, {}
     for side in SIDES:
@@ -210,6 +216,10 @@ def finalists(plan: Plan, board: Scoreboard) -> dict[str, Finalist]:
             if any(member.contender.elsewhere for member in members):
                 continue
             ensembles[entry.name] = Finalist(plan.final_trial(entry.contender), card, None, members)
+    for entry in board.members("quantum"):
+        if entry.outcomes[0].screened and entry.name not in SIDES:
+            card = _card(plan, board, entry, None)
+            found[entry.name] = Finalist(plan.final_trial(entry.contender), card)
     return ensembles | found  # the longest first
 
 
@@ -234,8 +244,3 @@ def _card(plan: Plan, board: Scoreboard, entry: Entry, rival: Entry | None) -> d
 
 def _is_logistic(contender: Contender) -> bool:
     return type(contender.estimator) is LogisticRegression and bool(contender.recipe.scalings)
-
-
-def _file_name(name: str) -> str:
-    safe = re.sub(r"[^A-Za-z0-9_@+-]", "_", name)[:80]
-    return safe if safe == name else f"{safe}-{content_key(name)[:6]}"

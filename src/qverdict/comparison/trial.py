@@ -95,6 +95,7 @@ class Trial:
             n_parameters=count_parameters(model),
             layer_sizes=list(description.layer_sizes),
             votes=votes,
+            screened=race.screened,
         )
         return as_document(outcome)
 

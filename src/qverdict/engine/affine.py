@@ -79,7 +79,7 @@ class Affine:
         return by_weight[:-1].astype(float), by_factor[:-1]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=512)  # An encoding search goes round its circuits again on every split.
 def affine_form(angles: Angles) -> Affine | None:
     """Return `angles` as sums of terms, or None if they are not affine in the weights."""
     if (sums := _expand(angles)) is None:

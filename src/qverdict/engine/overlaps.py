@@ -12,7 +12,7 @@ def small_fidelities(left: np.ndarray, right: np.ndarray, single: bool) -> np.nd
     size, width, same = left.shape[1], lanes.width_for(single), right is left
     kind = np.complex64 if single else np.complex128
     bras, kets = (
-        np.pad(rows.astype(kind, copy=False), [(0, -len(rows) % width), (0, 0)])
+        np.concatenate([rows, np.zeros((-len(rows) % width, size), kind)], dtype=kind)
         for rows in (left, right)
     )
     kets = kets.reshape(-1, width, size).swapaxes(1, 2)

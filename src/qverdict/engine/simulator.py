@@ -37,6 +37,8 @@ class Route(Protocol):
 
 # Up to this many qubits, statevectors always beat an MPS, so its cost is not worked out.
 _ALWAYS_STATEVECTORS = 7
+# So many amplitudes, of all rows together, take less time to compute than a sweep takes to plan.
+_FEW_AMPLITUDES = 2**17
 # BLAS is at full speed on tiles of this side.
 _TILE = 2048
 _BYTES_PER_OVERLAP = 16 + 8
@@ -142,7 +144,8 @@ class Simulator:
     def bloch_vectors(self, X: np.ndarray) -> np.ndarray:
         """Return <X>, <Y> and <Z> of every qubit, of shape (n_rows, n_qubits, 3)."""
         n = self.program.n_qubits
-        wide = n > _ALWAYS_STATEVECTORS and not Chain(self.program).fits
+        wide = n > _ALWAYS_STATEVECTORS and len(X) << n > _FEW_AMPLITUDES
+        wide = wide and not Chain(self.program).fits
         if wide and (sweep := self.sweep(Observables.each("XYZ", range(n)))):
             return sweep.at_rows(X).reshape(len(X), n, 3)
         route = self.route(len(X))

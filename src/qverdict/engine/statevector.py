@@ -1,6 +1,6 @@
 """The statevector route: all 2^n amplitudes of every row, then BLAS for the overlaps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.linalg.blas import get_blas_funcs
@@ -13,7 +13,7 @@ from qverdict.engine.parallel import THREADS, compiled, thread_count
 from qverdict.engine.phasors import Phasors
 from qverdict.engine.program import Program
 from qverdict.engine.reduced import bloch_of_states
-from qverdict.engine.schedule import LARGEST_TILE_BITS, TILE_BITS, schedule
+from qverdict.engine.schedule import LARGEST_TILE_BITS, TILE_BITS, Schedule, schedule
 from qverdict.engine.tiles import Tiles
 
 # Up to this, a real product of density matrices is quicker than a complex product of states.
@@ -31,6 +31,7 @@ class Statevectors:
     memory: int
     single: bool = False
     """Whether states and overlaps use single precision."""
+    _plans: dict[bool, Schedule] = field(default_factory=dict, init=False, compare=False)
 
     name = "statevector"
 
@@ -54,7 +55,9 @@ class Statevectors:
         program, width = self.program, lanes.width_for(self.single)
         angles = AngleMap(program.angles, inputs, 0).values(NO_WEIGHTS)
         room = self.memory // 4 // self._tile_bytes
-        plan = schedule(program, width, True, spreads(program, len(inputs), width) or not room)
+        if (spread := spreads(program, len(inputs), width) or not room) not in self._plans:
+            self._plans[spread] = schedule(program, width, True, spread)
+        plan = self._plans[spread]
         states = lanes.aligned(len(inputs), 1 << plan.n_qubits, self._kind)
         threads = min(max(1, room), thread_count(self.cost(len(inputs), 0)))
         Tiles(plan, width, threads).apply(Phasors.of(angles, self._kind), None, states)

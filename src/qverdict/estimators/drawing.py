@@ -1,15 +1,19 @@
-"""A fitted model's circuit as text, for the report."""
+"""A fitted model's circuit as plain data, from which the report makes a vector drawing."""
+
+import math
+import re
+from typing import Any
 
 from qiskit import QuantumCircuit
+from qiskit.circuit import ControlledGate
 
 from qverdict.estimators.protocol import Description
-from qverdict.records.comparison import Drawing
+from qverdict.records.comparison import Drawing, DrawnGate
 
-MOST_DRAWN_QUBITS = 5
-"""A named circuit that is wider than this is drawn for three qubits instead."""
-
-_MOST_GATES = 200
-_LINE_WIDTH = 110
+_MOST_GATES = 5_000
+_MOST_ANGLES = 4
+_FRACTIONS = {1.0: "π", 0.5: "π/2", 0.25: "π/4"}
+_CAPTION = "The inputs are a row's scaled features, times the bandwidth if the model has one."
 
 
 def drawing_of(description: Description) -> Drawing | None:
@@ -18,10 +22,32 @@ def drawing_of(description: Description) -> Drawing | None:
     return draw(description.circuits[-1]) if description.circuits else None
 
 
-def draw(circuit: QuantumCircuit, n_qubits: int | None = None) -> Drawing:
-    """Draw `circuit`, which may stand for a wider circuit of `n_qubits`."""
+def draw(circuit: QuantumCircuit) -> Drawing:
+    """List every gate of `circuit`, or only count the gates if there are too many to draw."""
     if circuit.size() > _MOST_GATES:
-        gates = ", ".join(f"{count} {name}" for name, count in circuit.count_ops().items())
-        return Drawing(f"Too long to draw: {circuit.num_qubits} qubits.", gates)
-    caption = f"Drawn for {circuit.num_qubits} of its {n_qubits} qubits." if n_qubits else ""
-    return Drawing(caption, circuit.draw("text", fold=_LINE_WIDTH).single_string())
+        counts = ", ".join(f"{count:,} {name}" for name, count in circuit.count_ops().items())
+        limit = f"The report draws at most {_MOST_GATES:,} gates."
+        return Drawing(f"{limit} This circuit of {circuit.num_qubits} qubits has {counts}.", "")
+    gates = [
+        _drawn(step.operation, [circuit.find_bit(qubit).index for qubit in step.qubits])
+        for step in circuit.data
+        if step.qubits and step.name != "barrier"
+    ]
+    return Drawing(_CAPTION if circuit.parameters else "", "", circuit.num_qubits, gates)
+
+
+def _drawn(gate: Any, qubits: list[int]) -> DrawnGate:
+    n_controls, name = 0, gate.name
+    # A gate that is controlled by a 0 keeps its whole name, since a dot would mean a 1.
+    if isinstance(gate, ControlledGate) and gate.ctrl_state == 2**gate.num_ctrl_qubits - 1:
+        n_controls, name = gate.num_ctrl_qubits, gate.base_gate.name
+    angles = [angle for angle in gate.params if not hasattr(angle, "shape") or not angle.shape]
+    if len(angles) > _MOST_ANGLES:
+        angles = [angles[0], "…", angles[-1]]
+    label = re.sub(r"\d+\.\d+(e-?\d+)?", _rounded, ", ".join(map(str, angles)))
+    return DrawnGate(name, qubits, n_controls, label)
+
+
+def _rounded(number: re.Match) -> str:
+    value = float(number[0])
+    return _FRACTIONS.get(round(value / math.pi, 9), f"{value:.3g}")

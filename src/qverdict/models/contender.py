@@ -141,6 +141,8 @@ class Contender:
             if getattr(self, name) is None:
                 vars(self)[name] = getattr(self.tags, name)
         check_choice("family", self.family, FAMILIES)
+        if self.search:
+            self.search.check_suits(self.estimator)
         if self.budget is not None:
             check_count("budget", self.budget)
 

@@ -23,6 +23,7 @@ from qverdict.models.classical.gaussian_process import (
 from qverdict.models.classical.splines import SplineClassifier, SplineRegressor
 from qverdict.models.contender import Contender
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
+from qverdict.models.kernel.encoding_search import EncodingSearch
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
@@ -47,6 +48,7 @@ CLASSIFIERS = (
     Contender("vqc", VariationalClassifier()),
     Contender("iqp-qsvm", QuantumSVC("iqp")),
     Contender("amplitude-qsvm", QuantumSVC("padded_amplitude", reps=1)),
+    Contender("searched-qsvm", QuantumSVC(), search=EncodingSearch()),
     Contender("reuploading", VariationalClassifier("dense_angle", depth="auto")),
     Contender("dressed", VariationalClassifier(input_layer="tanh")),
     Contender(
@@ -75,6 +77,7 @@ CLASSIFIERS = (
 REGRESSORS = (
     Contender("qsvr", QuantumSVR()),
     Contender("projected-qsvr", QuantumSVR("angle", kernel="projected")),
+    Contender("searched-qsvr", QuantumSVR(), search=EncodingSearch()),
     Contender("vqr", VariationalRegressor()),
     Contender("cvqnn", CVQNNRegressor()),
     Contender("qbmlp", QBMLPRegressor()),
@@ -99,6 +102,8 @@ BY_TASK = {"classification": CLASSIFIERS, "regression": REGRESSORS}
 ON_REQUEST = frozenset(
     (
         "iqp-qsvm",
+        "searched-qsvm",
+        "searched-qsvr",
         "reuploading",
         "dressed",
         "circuit-centric",

@@ -101,9 +101,30 @@ class Boundary:
 
 
 @dataclass(frozen=True)
+class DrawnGate:
+    name: str
+    qubits: list[int]
+    n_controls: int
+    """So many of the first `qubits` control the gate."""
+    angles: str
+
+
+@dataclass(frozen=True)
 class Drawing:
     caption: str
     text: str
+    """A listing, for a circuit that has no `gates` on qubits."""
+    n_qubits: int = 0
+    gates: list[DrawnGate] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class FinalMember:
+    """A member of a saved ensemble."""
+
+    model: str
+    chosen: Candidate
+    circuit: Drawing | None
 
 
 @dataclass(frozen=True)
@@ -134,6 +155,7 @@ class FinalModel:
     """The user's own types, which `load` must be told to trust."""
     data_hash: str | None = None
     device_time: DeviceTime | None = None
+    members: list[FinalMember] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,6 +195,7 @@ class ComparisonSummary(JudgedSummary):
     """The device time of the saved quantum model."""
     diagnostics: ModelDiagnosis | None = None
     saved: dict[str, str] = field(default_factory=dict)
-    """The file of each side's best single model, and of an ensemble that it mostly sent."""
+    """The file of each side's best single model, of an ensemble that the side mostly sent, and of
+    the winner of each encoding search. The last two are under their own names."""
     finals: dict[str, str] = field(default_factory=dict)
     """The keys of each side's `FinalModel`, and of the "diagnosis"."""

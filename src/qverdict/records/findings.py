@@ -45,6 +45,8 @@ RemarkKind = Literal[
     "not diagnosed",
     "not timed",
     "own code",
+    "encoding search",
+    "searched encoding",
 ]
 
 

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -19,6 +19,10 @@ AS_GIVEN = "as given"
 """The `scaling` of a candidate that got the user's own table, with all its columns and dtypes."""
 TYPED = "typed"
 """The table's features alone, as float and category columns."""
+
+CIRCUIT_PARAMS = ("feature_map", "paulis", "entanglement", "reps")
+"""The parameters that name a circuit in an encoding search."""
+_CONTINUOUS = ("bandwidth", "gamma", "C", "epsilon")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,33 @@ class Candidate:
     def merit(self) -> float:
         """The score, rounded so that equal ones tie."""
         return float(f"{self.score:.12g}")
+
+    @property
+    def choices(self) -> str:
+        """The scaling and the parameters, other than a kernel's widths and penalties."""
+        rest = [(name, value) for name, value in self.params.items() if name not in _CONTINUOUS]
+        is_aligned = str(self.params.get("bandwidth")) == "aligned"
+        return repr((self.scaling, self.per_feature, is_aligned, sorted(rest, key=lambda r: r[0])))
+
+
+@dataclass(frozen=True)
+class Screened:
+    """A circuit that an encoding search judged by its kernel alone, before any inner fold."""
+
+    params: dict[str, Any]
+    scaling: str | None
+    evidence: float
+    """As `qverdict.stats.kernels.evidence`."""
+
+    @property
+    def circuit(self) -> tuple:
+        return circuit_of(self.params)
+
+
+def circuit_of(params: Mapping[str, Any]) -> tuple:
+    """Return the values of `CIRCUIT_PARAMS`. All are None for a circuit of the user's."""
+    values = map(params.get, CIRCUIT_PARAMS)
+    return tuple(" ".join(v) if isinstance(v, list | tuple) else v for v in values)
 
 
 def best(search: Sequence[Candidate]) -> Candidate:
@@ -127,6 +158,7 @@ class Outcome:
     layer_sizes: list[int] = field(default_factory=list)
     """For a classical network of a variational model's size, the widths of its layers."""
     votes: Votes | None = field(default=None, repr=False)
+    screened: list[Screened] = field(default_factory=list, repr=False)
 
     @property
     def chosen(self) -> Candidate:

@@ -29,6 +29,9 @@ _HEADINGS = {
     "average_precision": "average precision",
     "quantum_ahead": "quantum ahead",
     "classical_ahead": "classical ahead",
+    "feature_map": "feature map",
+    "splits_won": "splits won",
+    "inner_score": "inner score",
     "mean_rank": "mean rank",
     "gradient_variance": "gradient variance",
 }

@@ -5,7 +5,9 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from qverdict.records.comparison import Drawing
 from qverdict.report import cells
+from qverdict.report.circuit_diagram import laid_out
 from qverdict.report.colours import colour_of
 from qverdict.report.parts import Chart, Page
 
@@ -20,6 +22,11 @@ def render_fragment(page: Page) -> str:
     return templates().get_template("fragment.html").render(page=page)
 
 
+def render_circuit(circuit: Drawing) -> Markup:
+    """Return the circuit as an SVG document, which can also stand inside a page."""
+    return Markup(templates().get_template("circuit.svg").render(diagram=laid_out(circuit)))
+
+
 @cache
 def templates() -> Environment:
     environment = Environment(
@@ -30,6 +37,7 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(cells=cells, colour_of=colour_of, svg=_svg, folded=_folded)
+    environment.globals.update(circuit_svg=render_circuit)
     return environment
 
 

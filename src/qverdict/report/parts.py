@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from qverdict.records.check import Check
+from qverdict.records.comparison import Drawing
 
 Colour = int | str | None
 """A place in the cycle, or a family's name, or "ink". By default, the layer's own place."""
@@ -133,6 +134,8 @@ class Section:
     tables: Sequence[Table] = ()
     charts: Sequence[Chart] = ()
     listing: str = ""
+    circuits: Mapping[str, Drawing] = field(default_factory=dict)
+    """Drawings, by the names of their files."""
 
 
 @dataclass(frozen=True)
@@ -176,6 +179,10 @@ class Page:
     @property
     def tables(self) -> dict[str, Table]:
         return {part.name: part for section in self.sections for part in section.tables}
+
+    @property
+    def circuits(self) -> dict[str, Drawing]:
+        return {name: part for section in self.sections for name, part in section.circuits.items()}
 
     @property
     def charts(self) -> dict[str, Chart]:

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from qverdict.errors import InputError, check_choice
 from qverdict.execution.store import Store, open_store
+from qverdict.metrics import METRICS
 from qverdict.records.comparison import ComparisonSummary
 from qverdict.records.forecast import ForecastSummary, StoredSeries
 from qverdict.records.stored import read_summary
@@ -43,6 +44,8 @@ class Result:
     table : DataFrame
         The first table of `tables`.
     tables : dict of DataFrame
+    encodings : DataFrame
+        The circuits that an encoding search tried, best first.
     figures : dict of matplotlib Figure
     folder : Path or None
         The folder that holds the result.
@@ -108,6 +111,15 @@ class Result:
     def table(self) -> pd.DataFrame:
         return _frame(self._named(None))
 
+    @property
+    def encodings(self) -> pd.DataFrame:
+        if "encodings" not in self.page.tables:
+            raise InputError(
+                "No encoding search finished in this run. Add 'searched-qsvm' to the models, or "
+                "'searched-qsvr' for a continuous target."
+            )
+        return _frame(self.page.tables["encodings"])
+
     @cached_property
     def figures(self) -> dict[str, "Figure"]:
         from qverdict.report.drawing import draw
@@ -156,10 +168,14 @@ class Result:
 
     def _files(self) -> dict[str, bytes]:
         """Return the files that are written beside the summary, by name."""
+        from qverdict.report.html import render_circuit
+
         files = {"report.html": self.to_html()}
         for name in self.page.tables:
             files |= {f"tables/{name}.csv": self.to_csv(name)}
             files |= {f"tables/{name}.tex": self.to_latex(name)}
+        for name, circuit in self.page.circuits.items():
+            files[f"circuits/{name}.svg"] = str(render_circuit(circuit))
         return {name: text.encode(errors="replace") for name, text in files.items()}
 
 
@@ -204,6 +220,18 @@ class Comparison(_Judged):
             return pd.DataFrame(scores, index, dtype=float)
 
     @property
+    def settings(self) -> pd.DataFrame:
+        """A row for each model and split, with its scaling and a column for each parameter."""
+        sign = METRICS[self.summary.metric].sign
+        return pd.DataFrame(
+            {"model": name, "repeat": o.repeat, "fold": o.fold, "inner_score": sign * c.score}
+            | {"scaling": c.scaling, "per_feature": c.per_feature, **c.params}
+            for name in self.summary.trials
+            for o in self.outcomes(name)
+            for c in [o.chosen]
+        )
+
+    @property
     def diagnostics(self) -> Mapping[str, Any] | None:
         """The measures and sentences of `diagnose`, for the best quantum kernel."""
         return as_document(self.summary.diagnostics)
@@ -220,14 +248,15 @@ class Comparison(_Judged):
         """Return the best "quantum" or "classical" model, with `predict` and `predict_proba`.
 
         That is the side's ensemble if the side sent one on most splits, and otherwise, or with
-        ``ensemble=False``, its best single model.
+        ``ensemble=False``, its best single model. The name of an encoding search, such as
+        "searched-qsvm", gives the winner of that search.
         The model was fitted to all rows except a fixed test set. `trusted` is as for `load`.
         A model that no file can hold, such as a PyTorch network, is fitted again by this call.
         """
         from qverdict.persistence.model_file import read_model
         from qverdict.report.wording.remarks import sentence_of
 
-        check_choice("side", side, ("quantum", "classical"))
+        check_choice("side", side, dict.fromkeys(["quantum", "classical", *self.summary.saved]))
         if ensemble and ensemble_name(side) in {*self.summary.saved, *self.refits}:
             side = ensemble_name(side)
         if side in self.refits:

@@ -1,12 +1,13 @@
 """Measures of a Gram matrix."""
 
 from bisect import bisect
+from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.linalg.lapack import dpotrf
+from scipy.linalg.lapack import dpotrf, get_lapack_funcs
 
 _RIDGES = (0.1, 0.05, 0.025, *10.0 ** -np.arange(2, 11))
 _TRAINING_ERROR = 0.045
@@ -35,6 +36,36 @@ def centred_alignment(first: np.ndarray, second: np.ndarray) -> float:
 def ideal_gram(y: np.ndarray, classes: bool) -> np.ndarray:
     """Return the kernel that knows the targets. It does not depend on how classes are coded."""
     return (y[:, None] == y).astype(float) if classes else np.outer(y, y)
+
+
+def evidence(gram: np.ndarray, outputs: np.ndarray, ridges: Sequence[float] = (0.2,)) -> float:
+    """Return how much likelier a Gaussian process with this kernel makes `outputs` than noise does.
+
+    The result is the logarithm of a ratio of marginal likelihoods, divided by the number of rows
+    and of outputs. The centred kernel is scaled to a mean variance of 1, and has the best of
+    `ridges` as its noise. Unlike alignment, this does not favour kernels of low rank.
+    """
+    n = len(gram)
+    means = gram @ np.full(n, 1 / n, gram.dtype)
+    outputs = (outputs - outputs.mean(axis=0)).astype(gram.dtype)
+    variance, total = gram.diagonal().mean() - means.mean(), np.vdot(outputs, outputs)
+    if not (variance > 1e3 * np.finfo(gram.dtype).eps and total):
+        return -np.inf
+    # Centring leaves the constant vector without variance, so it is given that of a typical one.
+    means -= (means.mean() + variance / n) / 2
+    centred = gram - means
+    centred -= means[:, None]
+    potrf, trtrs = get_lapack_funcs(("potrf", "trtrs"), (centred,))
+    found = [-np.inf]
+    for ridge in ridges:
+        system = centred.copy() if ridges[1:] else centred
+        system.flat[:: n + 1] += ridge * variance
+        factor, failed = potrf(system.T, lower=True, overwrite_a=True, clean=False)
+        if not failed:
+            whitened = trtrs(factor, outputs, lower=True)[0]
+            misfit = np.log(np.vdot(whitened, whitened) / total)
+            found.append(-misfit / 2 - np.log(factor.diagonal()).mean())
+    return float(max(found))
 
 
 def effective_rank(gram: np.ndarray) -> float:

@@ -16,6 +16,7 @@ from qverdict.comparison.lineup import choose, resolved
 from qverdict.errors import InputError
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
+from qverdict.models.kernel.encoding_search import EncodingSearch
 from qverdict.models.pytorch.adoption import is_module
 from qverdict.study.spec import Model
 from qverdict.tuning.search import Grid
@@ -73,11 +74,16 @@ def _configured(contender: Contender, model: Model, folder: Path) -> Contender:
         )
     params = {n: folder / v if is_circuit_file(v) else v for n, v in model.params.items()}
     scalings = model.scalings and tuple(None if s == "none" else s for s in model.scalings)
+    search = Grid(model.grid or {}) if model.grid or not model.tune else contender.search
+    if model.max_circuits is not None:
+        if not isinstance(search, EncodingSearch):
+            raise InputError("max_circuits is the budget of searched-qsvm and searched-qsvr.")
+        search = EncodingSearch(model.max_circuits)
     contender = replace(
         contender,
         name=model.name or contender.name,
         estimator=clone(contender.estimator).set_params(**params),
-        search=Grid(model.grid or {}) if model.grid or not model.tune else contender.search,
+        search=search,
         scalings=scalings or contender.scalings,
     )
     if tuned := model.params.keys() & contender.recipe.search.varies:

@@ -112,6 +112,7 @@ class Model(_Keys):
     name: str | None = None
     grid: dict[str, NonEmpty[Any]] | None = None
     params: dict[str, Any] = {}
+    max_circuits: int | None = None
     tune: bool = True
     scalings: NonEmpty[Literal["standard", "log", "unit", "periodic", "none"]] | None = None
 

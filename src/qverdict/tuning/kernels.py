@@ -11,6 +11,7 @@ from sklearn.utils.class_weight import compute_sample_weight
 
 from qverdict.limits import EXACT_KERNEL_ROWS, LANDMARKS
 from qverdict.metrics import Predictions
+from qverdict.records.trial import Screened
 from qverdict.solvers.low_rank import Kernel, LowRankGram
 from qverdict.solvers.svm import PENALTIES, in_single_precision, path_predictions
 from qverdict.stats.kernels import decayed, squared_distances
@@ -82,22 +83,25 @@ class KernelSearch(Search):
     def varies(self) -> Collection[str]:
         return ["C"] if len(self.penalties) > 1 else []
 
-    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
+    def penalties_for(self, estimator: Any) -> tuple[float, ...]:
+        return self.penalties
+
+    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal | Screened]:
         # The first sweep runs in full, because the report draws it.
-        return self._paths(estimator, data, None, self.penalties, NEVER)
+        return self._paths(estimator, data, None, self.penalties_for(estimator), NEVER)
 
     def refine(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params], most: int
     ) -> Iterable[Proposal]:
         # A kernel goes on until it has clearly lost, since a fold costs little beside the matrix.
         kernels = _distinct_kernels(leaders)[:most]
-        return self._paths(estimator, data, kernels, self.penalties, CLEARLY_BEHIND)
+        return self._paths(estimator, data, kernels, self.penalties_for(estimator), CLEARLY_BEHIND)
 
     def start_afresh(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
-    ) -> Iterable[Proposal]:
+    ) -> Iterable[Proposal | Screened]:
         # The leaders' widths mean nothing on such inputs.
-        return self._paths(estimator, data, None, self.penalties, CLEARLY_BEHIND)
+        return self._paths(estimator, data, None, self.penalties_for(estimator), CLEARLY_BEHIND)
 
     def fit_closer(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params], error: float
@@ -108,14 +112,14 @@ class KernelSearch(Search):
         if not (smaller and estimator.epsilon == self.epsilons[0] and error < 1.5 * current):
             return ()
         kernels = _distinct_kernels({**params, "epsilon": smaller[0]} for params in leaders)[:3]
-        return self._paths(estimator, data, kernels, self.penalties, CLEARLY_BEHIND)
+        return self._paths(estimator, data, kernels, self.penalties_for(estimator), CLEARLY_BEHIND)
 
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
     ) -> Iterable[Proposal]:
         """Propose the leader and a narrower kernel, which is also tried with a larger C."""
         settings = [leaders[0], self.family(estimator, data).narrower(leaders[0])]
-        if len(self.penalties) > 1:
+        if len(self.penalties_for(estimator)) > 1:
             settings.append({**settings[1], "C": 10 * leaders[0]["C"]})
         if len(data.y) > EXACT_KERNEL_ROWS:
             return [

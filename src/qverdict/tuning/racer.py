@@ -1,13 +1,13 @@
 """Take proposals through the inner folds, and drop those that fall behind."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from qverdict.metrics import Predictions
-from qverdict.records.trial import Candidate, best
+from qverdict.records.trial import Candidate, Screened, best
 from qverdict.tuning.evaluator import Evaluator
 from qverdict.tuning.proposals import NEVER, Proposal
 
@@ -34,6 +34,7 @@ class Racer:
     """The settings that ran on every fold."""
     held_out: list[HeldOut] = field(default_factory=list)
     """The predictions of each of `candidates`."""
+    screened: list[Screened] = field(default_factory=list)
     failures: dict[str, Exception] = field(default_factory=dict)
     """The errors of the proposals that failed, by their labels."""
     refusals: list[Exception] = field(default_factory=list)
@@ -46,9 +47,13 @@ class Racer:
     _confirming: bool = False
 
     def race(
-        self, evaluator: Evaluator, proposals: Iterable[Proposal], finalists: int | None = None
+        self,
+        evaluator: Evaluator,
+        proposed: Iterable[Proposal | Screened],
+        finalists: int | None = None,
     ) -> None:
         """Run the proposals one after another; or side by side, of which `finalists` go on."""
+        proposals = self._to_run(proposed)
         for heat in [list(proposals)] if finalists else ([each] for each in proposals):
             if self._leader and self.budget is not None and self._spent >= self.budget:
                 self.out_of_budget = True
@@ -72,6 +77,13 @@ class Racer:
     def start_confirming(self) -> None:
         """Begin a race on other folds, whose scores cannot be compared with those so far."""
         self._leader, self._confirming = [], True
+
+    def _to_run(self, proposed: Iterable[Proposal | Screened]) -> Iterator[Proposal]:
+        for each in proposed:
+            if isinstance(each, Screened):
+                self.screened.append(each)
+            else:
+                yield each
 
     def _run_fold(self, evaluator: Evaluator, runs: Runs, k: int) -> None:
         for proposal in list(runs):

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from sklearn.model_selection import ParameterGrid
 
-from qverdict.records.trial import Candidate
+from qverdict.records.trial import Candidate, Screened
 from qverdict.tuning.proposals import BEHIND, NEVER, Params, Proposal, TuningSet
 
 
@@ -31,24 +31,27 @@ class Search(ABC):
         """The names of the parameters that the search sets."""
 
     @abstractmethod
-    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal]:
-        """Propose settings for the first scaling."""
+    def explore(self, estimator: Any, data: TuningSet) -> Iterable[Proposal | Screened]:
+        """Propose settings for the first scaling, and name any that were only screened."""
+
+    def check_suits(self, estimator: Any) -> None:  # noqa: B027
+        """Raise `InputError` if the search cannot tune this estimator."""
 
     def refine(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params], most: int
-    ) -> Iterable[Proposal]:
+    ) -> Iterable[Proposal | Screened]:
         """Propose settings for other inputs, such as logarithms: up to `most` of the leaders."""
         return self.explore(estimator, data)
 
     def start_afresh(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
-    ) -> Iterable[Proposal]:
+    ) -> Iterable[Proposal | Screened]:
         """Propose a few settings for inputs that are unlike those so far, such as unscaled ones."""
         return self.refine(estimator, data, leaders, 2)
 
     def confirm(
         self, estimator: Any, data: TuningSet, leaders: Sequence[Params]
-    ) -> Iterable[Proposal]:
+    ) -> Iterable[Proposal | Screened]:
         """Propose settings for all the rows of a large table, after a search on a sample."""
         return self.explore(estimator, data)
 

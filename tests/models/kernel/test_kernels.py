@@ -72,7 +72,7 @@ def test_a_grid_search_over_kernels_scores_each_as_itself():
         ({"reps": 0}, "reps"),
         ({"bandwidth": -1}, "bandwidth"),
         ({"bandwidth": [1, 2, 3]}, "bandwidth"),
-        ({"paulis": ["X"]}, "feature_map='pauli' only"),
+        ({"paulis": ["X"]}, "feature_map='pauli' or 'pauli_product'"),
         ({"feature_map": "pauli", "paulis": ["Q"]}, "paulis"),
         ({"backend": "quick"}, "'quick'"),
         ({"feature_map": lib.zz_feature_map(3)}, "3 inputs, but the data has 2"),

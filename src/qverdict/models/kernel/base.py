@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.backends import Backend, metered, resolve
 from qverdict.backends.protocol import Limits
-from qverdict.circuits.feature_maps import FeatureMap
+from qverdict.circuits.feature_maps import FEATURE_MAPS, FeatureMap
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.demand import Demand
 from qverdict.errors import ConcentrationWarning, check_choice, check_count, check_positive
@@ -26,7 +26,7 @@ from qverdict.estimators.protocol import Description, EncodingModel, Tags
 from qverdict.limits import EXACT_KERNEL_ROWS, KERNEL_ROWS, LANDMARKS
 from qverdict.metrics import Scorer
 from qverdict.models.encoding import Encoder, bounds_of, fit_scaler
-from qverdict.models.kernel.alignment import aligned_circuit, aligned_weights
+from qverdict.models.kernel.alignment import aligned_weights, trained_circuit
 from qverdict.models.kernel.bandwidth import PROBE_ROWS
 from qverdict.models.kernel.concentration import concentration, describe_concentration
 from qverdict.models.kernel.fidelity import QuantumKernel
@@ -98,7 +98,7 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
 
     def tuning_recipe(self) -> Recipe:
         # What is aligned with the targets must be aligned again inside each inner fold.
-        search = Grid() if self._is_aligned else self._search()
+        search = Grid() if self.trains_kernel else self._search()
         # A circuit with a limited domain keeps its own scaling, which also bounds new rows.
         if not is_auto(self.scaling) or bounds_of(self.feature_map):
             return Recipe(search, (None,), centred=True)
@@ -145,6 +145,11 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         )
         return replace(found, backend=self.backend_, inputs=self._inputs, runnable=runnable)
 
+    @property
+    def trains_kernel(self) -> bool:
+        """Whether the targets train the kernel: its bandwidths, or its circuit's weights."""
+        return self._has_weights or self._aligns_bandwidths
+
     def make_kernel(self) -> QuantumKernel:
         """Return the kernel that the parameters describe, before a bandwidth is chosen."""
         return self._kind(
@@ -180,13 +185,17 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         self._check_settings()
         self._resolved = self.resolved_params(data.X.shape[1])
         model = copy(self).set_params(**self._resolved, **while_tuning)
-        if is_auto(self.scaling) and (model._is_aligned or not is_auto(self.bandwidth)):
-            # A given or aligned bandwidth has a meaning under one scaling only.
-            model.scaling = "auto" if bounds_of(model.feature_map) else "standard"
+        scalings: tuple[str | None, ...] = (self.scaling,)
+        if is_auto(self.scaling) and (model.trains_kernel or not is_auto(self.bandwidth)):
+            # A given or trained bandwidth has a meaning under one scaling only.
+            scalings = ("auto",) if bounds_of(model.feature_map) else ("standard", None)
+            model.scaling = scalings[0]
         kernel = model.make_kernel()
         rng = np.random.default_rng(kernel.random_state)
         with metered(alone=True), silenced():  # the search is no part of the model's cost
-            factors = model._align(data, scorer, rng)
+            if model._has_weights:
+                model._train_weights(data, scalings, rng)
+            factors = model._aligned_factors(data, scorer, rng) if self._aligns_bandwidths else 1.0
             chosen, calibration = model._tune(data, scorer, factors, rng)
 
         weights = None
@@ -203,23 +212,29 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         self._solve(replace(data, X=self.scaler_.transform(data.X)), rng, epsilon)
         return calibration
 
-    def _align(
+    def _train_weights(
+        self, data: TrainingSet, scalings: Sequence[str | None], rng: np.random.Generator
+    ) -> None:
+        """Train and bind the circuit's weights, under whichever scaling gives the best kernel."""
+        kernel, trained = self.make_kernel(), {}
+        kernel.bandwidth = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth
+        for scaling in scalings:
+            rows = copy(self).set_params(scaling=scaling)._scaled(data)
+            trained[scaling] = trained_circuit(kernel, rows, rng)
+        self.scaling = max(trained, key=lambda scaling: trained[scaling][1])
+        self.feature_map = trained[self.scaling][0]
+
+    def _scaled(self, data: TrainingSet) -> TrainingSet:
+        scaler = self.fit_scaler(data.X, data.y, data.sample_weights)
+        return replace(data, X=scaler.transform(data.X))
+
+    def _aligned_factors(
         self, data: TrainingSet, scorer: Scorer, rng: np.random.Generator
-    ) -> np.ndarray | float:
-        """Train and bind the circuit's weights. Return a factor on the bandwidth for each input."""
-        if not self._is_aligned:
-            return 1.0
-        raw = data.X
-        data = replace(data, X=self.fit_scaler(raw, data.y, data.sample_weights).transform(raw))
-        kernel = self.make_kernel()
-        if isinstance(self.feature_map, ParametricCircuit) and self.feature_map.weights:
-            kernel.bandwidth = 1.0 if isinstance(self.bandwidth, str) else self.bandwidth
-            self.feature_map = kernel.feature_map = aligned_circuit(kernel, data, rng)
-        if not (isinstance(self.bandwidth, str) and self.bandwidth == "aligned"):
-            return 1.0
-        family = self._search().family(self, TuningSet(raw, data.y, scorer))
+    ) -> np.ndarray:
+        """Return a factor on the bandwidth for each input."""
+        family = self._search().family(self, TuningSet(data.X, data.y, scorer))
         likeliest = next(iter(family.candidates(brief=False)))
-        return aligned_weights(kernel.set_params(**likeliest), data, rng)
+        return aligned_weights(self.make_kernel().set_params(**likeliest), self._scaled(data), rng)
 
     def _tune(
         self, data: TrainingSet, scorer: Scorer, factors: Any, rng: np.random.Generator
@@ -322,10 +337,15 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         return Encoder(self.feature_map, *settings, self.backend, affordable)
 
     @property
-    def _is_aligned(self) -> bool:
-        """Whether kernel-target alignment trains the bandwidths or the circuit's weights."""
-        weighted = isinstance(self.feature_map, ParametricCircuit) and self.feature_map.weights
-        return bool(weighted) or (isinstance(self.bandwidth, str) and self.bandwidth == "aligned")
+    def _has_weights(self) -> bool:
+        if isinstance(self.feature_map, ParametricCircuit):
+            return bool(self.feature_map.weights)
+        named = FEATURE_MAPS.get(self.feature_map) if isinstance(self.feature_map, str) else None
+        return bool(named and named.untrained)
+
+    @property
+    def _aligns_bandwidths(self) -> bool:
+        return isinstance(self.bandwidth, str) and self.bandwidth == "aligned"
 
     def _check_settings(self) -> None:
         check_choice("scaling", self.scaling, ("auto", *SCALINGS))

@@ -19,7 +19,6 @@ from qverdict.circuits.sources import check_inputs, is_circuit, is_function, rea
 from qverdict.engine.demand import Demand
 from qverdict.engine.spectrum import gate_angles
 from qverdict.errors import InputError, TooLargeError
-from qverdict.estimators.drawing import MOST_DRAWN_QUBITS, draw
 from qverdict.estimators.protocol import Description, EncodingModel, Runnable, Tags
 from qverdict.limits import EXACT_KERNEL_ROWS, MAX_GRAM_ENTRIES, MAX_QUBITS
 from qverdict.models.kernel.gaussian_process import GaussianProcessKernel
@@ -45,14 +44,14 @@ class QuantumKernel(
     Parameters
     ----------
     feature_map : str, circuit, path or callable, default "zz"
-        One of "zz", "z" and "pauli", which are Qiskit's; "angle", "dense_angle", "iqp",
-        "heisenberg", "amplitude" and "padded_amplitude". Or your own: a Qiskit circuit, an
-        OpenQASM 3 or QPY file, a PennyLane QNode or quantum function, or a function from the
-        number of features to a circuit. A circuit's parameters take the columns in order of name,
-        with x2 before x10.
+        One of "zz", "z" and "pauli", which are Qiskit's; "pauli_product", "angle", "dense_angle",
+        "iqp", "heisenberg", "covariant", "amplitude" and "padded_amplitude". Or your own: a Qiskit
+        circuit, an OpenQASM 3 or QPY file, a PennyLane QNode or quantum function, or a function
+        from the number of features to a circuit. A circuit's parameters take the columns in order
+        of name, with x2 before x10.
     reps : int, default 2
         Repetitions of a named map. They are Trotter steps for "heisenberg", and copies for
-        "padded_amplitude"; "amplitude" has none.
+        "padded_amplitude"; "amplitude" and "covariant" have none.
     entanglement : str, default "auto"
         Which qubits a named map couples: "linear", "reverse_linear", "pairwise", "circular", "sca"
         or "full". "auto" is "linear", and "full" for "iqp". "none" takes the entangling gates out
@@ -65,7 +64,7 @@ class QuantumKernel(
     random_state : int, optional
         Seeds a back end that samples.
     paulis : sequence of str, optional
-        The terms of the "pauli" map; by default ``["Z", "YY"]``.
+        The terms of the "pauli" or "pauli_product" map; by default ``["Z", "YY"]``.
     bandwidth_bounds : (float, float) or "fixed", default (1e-3, 10)
         Within these a Gaussian process fits the bandwidth.
 
@@ -177,12 +176,9 @@ class QuantumKernel(
             check_is_fitted(self)
         kernel = self._as_fitted()
         circuit = kernel.circuit(n_features or self.n_features_in_)
-        n_qubits = circuit.program.n_qubits
-        sketched = n_qubits > MOST_DRAWN_QUBITS and not is_circuit(kernel.feature_map)
         return Description(
             backend=resolve(self.backend).name,
             circuits=[circuit.circuit],
-            draw=(lambda: draw(kernel.circuit(3).circuit, n_qubits)) if sketched else None,
             kernel=kernel,
             inputs=lambda X: checked_rows(X, "X"),
             angles=lambda inputs: gate_angles(circuit.program, inputs * self.bandwidth),

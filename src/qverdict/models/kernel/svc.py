@@ -37,7 +37,7 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
     ----------
     feature_map, reps, paulis, backend
         As for `QuantumKernel`. If your circuit has weights beside its inputs, they are trained by
-        kernel-target alignment.
+        kernel-target alignment, and then by the marginal likelihood.
     entanglement : str, default "auto"
         As for `QuantumKernel`. With "auto", the search also tries "full" up to 8 qubits.
     kernel : {"fidelity", "projected"}, default "fidelity"

@@ -21,7 +21,6 @@ from qverdict.errors import (
     check_choice,
     check_positive,
 )
-from qverdict.estimators.drawing import MOST_DRAWN_QUBITS, draw
 from qverdict.estimators.open_settings import is_auto, is_open
 from qverdict.estimators.protocol import Description, Runnable, Tags
 from qverdict.models.encoding import bounds_of, fit_scaler
@@ -30,7 +29,6 @@ from qverdict.models.variational.assembly import DEPTHS, Assembly, Parts
 from qverdict.models.variational.network import Network, TanhLayer
 from qverdict.models.variational.plateau import BARREN, describe_plateau, gradient_variance
 from qverdict.preprocessing.scaling import SCALED, SCALINGS
-from qverdict.records.comparison import Drawing
 from qverdict.silence import warn
 from qverdict.stats.sampling import stratified_folds
 from qverdict.training.loop import Callback, Training
@@ -124,7 +122,6 @@ class VariationalModel(Tunable, Assembly):
         return Description(
             backend=self.backend_,
             circuits=[self.circuit_.bound(angles)],
-            draw=self._drawing,
             inputs=lambda X: network.inputs(self._scaled(X), self.weights_),
             angles=lambda inputs: gate_angles(self.circuit_.program, inputs, angles),
             observables=observables,
@@ -146,12 +143,6 @@ class VariationalModel(Tunable, Assembly):
             read if isinstance(read, Observables) else Observables.from_table(read),
             self.scaler_,
         )
-
-    def _drawing(self) -> Drawing:
-        if self.n_qubits_ <= MOST_DRAWN_QUBITS or not self._is_named:
-            return draw(self.circuit_.circuit)
-        small = copy(self).set_params(max_qubits=3)._parts(self.n_features_in_, 1)
-        return draw(small.circuit.circuit, self.n_qubits_)
 
     def _readout(self, parts: Parts, n_classes: int, penalty: float) -> Any:
         raise NotImplementedError

@@ -12,6 +12,7 @@ from qverdict.records.summary import parse
 from qverdict.records.trial import ensemble_name
 from qverdict.report.cells import decimals, shown
 from qverdict.report.pages.experiments import experiment_sections
+from qverdict.report.pages.settings import circuit_sections
 from qverdict.report.pages.shared import (
     Records,
     against_classical,
@@ -40,7 +41,8 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         _scores(summary, metric),
         *experiment_sections({"": summary}, metric.title),
         *trial_sections(summary, finals, records),
-        *_circuits(summary, finals.get("quantum"), metric),
+        *circuit_sections(finals),
+        *_hardware_cost(summary, metric),
         Section("Data", summary.data_notes),
         Section("Methods", _methods(summary, metric)),
     ]
@@ -53,7 +55,7 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
     return Page(
         f"qverdict: predicting {summary.target} in {summary.data}",
         summary.sentence,
-        [part for part in sections if part.text or part.charts or part.listing],
+        [part for part in sections if part.text or part.charts or part.listing or part.circuits],
         summary.notes,
         _glance(summary, metric),
         difference_charts(leads, summary.margin, metric.title, True, own),
@@ -149,12 +151,7 @@ def _score_charts(summary: ComparisonSummary, metric: Metric) -> Iterator[Chart]
         yield Chart("scores", title, [Ranges(rows)], axis, wide=True)
 
 
-def _circuits(
-    summary: ComparisonSummary, final: FinalModel | None, metric: Metric
-) -> Iterator[Section]:
-    if final and (drawn := final.circuit):
-        caption = [drawn.caption] if drawn.caption else []
-        yield Section(f"The circuit of {final.model}", caption, listing=drawn.text)
+def _hardware_cost(summary: ComparisonSummary, metric: Metric) -> Iterator[Section]:
     timed = any(model.cost.qpu_seconds for model in summary.models)
     running = [model for model in summary.models if model.backend]
     rows = [

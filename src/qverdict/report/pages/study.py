@@ -9,9 +9,11 @@ import numpy as np
 from qverdict.metrics import METRICS
 from qverdict.records.findings import Judgement, OwnModel
 from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
-from qverdict.records.summary import Row
+from qverdict.records.summary import Row, parse
+from qverdict.records.trial import Outcome
 from qverdict.report.cells import VERDICTS, decimals
 from qverdict.report.pages.experiments import experiment_sections
+from qverdict.report.pages.settings import encoding_sections
 from qverdict.report.pages.shared import (
     Records,
     ends,
@@ -68,6 +70,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         Section("Verdicts", tables=_filled(*tables)),
         _across(summary),
         *experiment_sections(dict(labelled), metrics),
+        *encoding_sections(list(_searches(labelled, records))),
         Section("Notes on each comparison", tables=_filled(Table("notes", notes, "Notes"))),
         _learning([asdict(point) for point in summary.learning_curve]),
         _volatility(summary.volatility),
@@ -96,6 +99,14 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         _headline(summary),
         list(_figures(summary)),
     )
+
+
+def _searches(labelled: Sequence[tuple[str, Cell]], records: Records) -> Iterator[tuple]:
+    for label, cell in labelled:
+        for name, keys in cell.trials.items():
+            if records[keys[0]].get("screened"):
+                outcomes = [parse(Outcome, records[key]) for key in keys]
+                yield {"comparison": label, "model": name}, outcomes, METRICS[cell.metric]
 
 
 def _headline(summary: StudySummary) -> str:

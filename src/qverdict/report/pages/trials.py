@@ -10,7 +10,8 @@ from qverdict.metrics import METRICS
 from qverdict.metrics.ranking import hits
 from qverdict.records.comparison import ComparisonSummary, FinalModel, GramMaps, ModelScore
 from qverdict.records.summary import parse
-from qverdict.records.trial import AS_GIVEN, Candidate, Outcome, first_pass
+from qverdict.records.trial import Candidate, Outcome, first_pass
+from qverdict.report.pages.settings import SCALINGS, encoding_sections, settings_section
 from qverdict.report.pages.shared import Records
 from qverdict.report.parts import Chart, Image, Layer, Line, Points, Section, Table
 
@@ -18,25 +19,20 @@ Trials = Mapping[str, Sequence[Outcome]]
 Finals = Mapping[str, FinalModel]
 
 _STEPS = np.linspace(0, 1, 201)
-_SCALINGS = {
-    "standard": "standardised",
-    "log": "logarithms",
-    "unit": "rows of unit length",
-    "periodic": "phases",
-    None: "unscaled",
-    AS_GIVEN: "as given",
-    "per feature": "a width for each feature",
-}
 
 
 def trial_sections(summary: ComparisonSummary, finals: Finals, records: Records) -> list[Section]:
     trials = {n: [parse(Outcome, records[k]) for k in keys] for n, keys in summary.trials.items()}
+    metric = METRICS[summary.metric]
+    searches = [({"model": n}, found, metric) for n, found in trials.items() if found[0].screened]
     return [
         *_ensembles(summary),
+        *encoding_sections(searches),
+        settings_section(finals, trials, metric),
         *_two_classes(summary, trials),
         Section("Held-out predictions", charts=[*_held_out(summary, trials)]),
         Section("Decision boundaries", charts=[*_boundaries(summary, finals)]),
-        Section("Encoding", charts=[*_bandwidths(summary, trials)]),
+        Section("Bandwidths", charts=[*_bandwidths(summary, trials)]),
         *_kernel(summary, records),
         Section("Training", charts=[*_losses(trials)]),
     ]
@@ -155,7 +151,7 @@ def _bandwidths(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
                 curve[k].append((bandwidth, metric.sign * max(t.score for t in alike)))
         if curve and name not in variants:
             x, y = np.transpose(sorted(np.mean(pairs, axis=0).tolist() for pairs in curve.values()))
-            line = Line(x, y, _SCALINGS[outcomes[0].search[0].scaling], marked=True)
+            line = Line(x, y, SCALINGS[outcomes[0].search[0].scaling], marked=True)
             chosen = [o.chosen for o in outcomes if _has_bandwidth(o.chosen)]
             at = [c.params["bandwidth"] for c in chosen], [metric.sign * c.score for c in chosen]
             dots = Points(*at, "chosen, on each split", colour=1, size=16)
@@ -166,8 +162,7 @@ def _bandwidths(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
 def _first_sweep(outcome: Outcome) -> Iterator[Candidate]:
     first = outcome.search[0]
     for tried in outcome.search:
-        alike = (tried.scaling, tried.params.keys()) == (first.scaling, first.params.keys())
-        if not (alike and _has_bandwidth(tried)) or tried.confirmed or tried.per_feature:
+        if tried.choices != first.choices or not _has_bandwidth(tried) or tried.confirmed:
             return
         yield tried
 

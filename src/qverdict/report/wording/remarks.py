@@ -44,6 +44,10 @@ TEMPLATES: dict[RemarkKind, str] = {
     "not saved": "There is no saved {0} model: {text}",
     "not diagnosed": "There is no diagnosis: {text}",
     "not timed": "{0} was not timed at {count} qubits: {text}",
+    "encoding search": "For {0}, {count:,} circuits were screened on each split by the marginal "
+    "likelihood of their fidelity and projected kernels on training rows, and the best few were "
+    "then tuned on the inner folds.",
+    "searched encoding": "{0} chose {text} most often, on {count} of {total} splits.",
     "own code": "The saved {0} holds your own code. Open it with trusted={text}.",
 }
 _OVERRIDES: dict[RemarkKind, tuple] = {
