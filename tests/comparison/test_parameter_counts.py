@@ -111,6 +111,8 @@ def test_an_svm_counts_each_pairs_support_vectors_and_intercept():
     assert quantum.n_parameters_ == by_pairs({"kernel": quantum.kernel_})
     aligned = q.QuantumSVC(CIRCUIT, **fixed).fit(X, y % 2)
     assert aligned.n_parameters_ == len(aligned.support_vectors_) + 1 + 6
+    covariant = q.QuantumSVC("covariant", **fixed).fit(X[:, :2], y % 2)
+    assert covariant.n_parameters_ == len(covariant.support_vectors_) + 1 + 1
     low_rank = LowRankSVM(svm.SVC()).fit(X, y)
     assert low_rank.n_parameters_ == 4 * (len(low_rank.landmarks_) + 1)
 

@@ -128,12 +128,9 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
     @property
     def n_parameters_(self) -> int:
         """The SVM's trained values, and those that kernel-target alignment trained."""
-        circuit = self._resolved.get("feature_map", self.feature_map)
-        n_weights = len(circuit.weights) if isinstance(circuit, ParametricCircuit) else 0
-        aligned = isinstance(self.bandwidth, str) and self.bandwidth == "aligned"
-        return (
-            self.solution_.n_parameters + n_weights + (np.size(self.bandwidth_) if aligned else 0)
-        )
+        n_weights = _n_weights(self._resolved.get("feature_map", self.feature_map))
+        n_bandwidths = np.size(self.bandwidth_) if self._aligns_bandwidths else 0
+        return self.solution_.n_parameters + n_weights + n_bandwidths
 
     def describe(self) -> Description:
         check_is_fitted(self, "solution_")
@@ -338,10 +335,7 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
 
     @property
     def _has_weights(self) -> bool:
-        if isinstance(self.feature_map, ParametricCircuit):
-            return bool(self.feature_map.weights)
-        named = FEATURE_MAPS.get(self.feature_map) if isinstance(self.feature_map, str) else None
-        return bool(named and named.untrained)
+        return bool(_n_weights(self.feature_map))
 
     @property
     def _aligns_bandwidths(self) -> bool:
@@ -358,3 +352,10 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
             check_count("n_landmarks, unless 'auto',", self.n_landmarks)
         if self.max_iter is not None:
             check_count("max_iter", self.max_iter)
+
+
+def _n_weights(feature_map: Any) -> int:
+    if isinstance(feature_map, ParametricCircuit):
+        return len(feature_map.weights)
+    named = FEATURE_MAPS.get(feature_map) if isinstance(feature_map, str) else None
+    return len(named.untrained) if named else 0
