@@ -48,6 +48,14 @@ def test_labels_are_matched_by_name_in_any_order_and_case(names, tmp_path):
     assert len(data.files) == 2
 
 
+@pytest.mark.parametrize("labels", [LABELS, (LABELS == "tumour").astype(int)])
+def test_a_series_that_pandas_saved_has_its_header(labels, tmp_path):
+    TABLE.to_csv(tmp_path / "x.csv")
+    labels.to_csv(tmp_path / "y.csv")
+    data = read_table(tmp_path / "x.csv", "status", labels=tmp_path / "y.csv")
+    assert data.y.tolist() == labels.tolist()
+
+
 def test_a_sample_sheet_gives_groups_but_no_features(tmp_path):
     TABLE.assign(number=range(100, 112)).to_csv(tmp_path / "x.csv", index=False)
     sheet = pd.DataFrame({"n": range(100, 112), "age": range(12), "donor": np.arange(12) // 2})

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ class Finalist:
     members: Sequence[Trial] = ()
     """For an ensemble, its members. Their weights are in the card."""
 
-    @property
+    @cached_property
     def group(self) -> str:
         notation, rival = asdict(self.trial.problem.notation), self.rival and self.rival.group
         members = [member.group for member in self.members]

@@ -47,12 +47,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         values = numbers.to_numpy()
         lowest, highest = (f.reduce(values, axis=0, initial=np.nan) for f in (np.fmin, np.fmax))
         fills = np.where(lowest < highest, _medians(values), highest == 0)
-        self.fills_: dict[str, float] = dict(zip(numbers.columns, fills.tolist(), strict=True))
+        self.fills_: dict[str, float] = dict(
+            zip(numbers.columns.tolist(), fills.tolist(), strict=True)
+        )
         self.categories_: dict[str, list[str]] = {}
         # For each column of two categories with a single indicator: the category that gives 0.
         self.opposites_: dict[str, str] = {}
         means, crossed, most = {}, [], _most_indicators(X)
-        for name in [name for name in X.columns if name not in self.fills_]:
+        for name in [name for name in X.columns.tolist() if name not in self.fills_]:
             if (column := X[name]).nunique() <= most:
                 self.categories_[name] = indicated = _indicated(column)
                 if len(indicated) < column.nunique():
@@ -70,7 +72,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         return self._joined(X, means)
 
     def _joined(self, X: pd.DataFrame, means: list[np.ndarray]) -> np.ndarray:
-        numbers = X[list(self.fills_)].to_numpy(dtype=float)
+        # Picking thousands of columns by name takes longer than all the rest.
+        names = list(self.fills_)
+        numbers = (X if X.columns.tolist() == names else X[names]).to_numpy(dtype=float)
         parts = [np.where(np.isnan(numbers), list(self.fills_.values()), numbers)]
         for name, values in self.categories_.items():
             if name in self.opposites_:

@@ -75,8 +75,8 @@ class Preprocessing:
 
     def __call__(self, fold: Fold, rows: np.ndarray) -> FoldTable:
         """Return one inner fold's table. `fold` holds positions in `rows`."""
-        (steps, X, y), test = self.fitted(rows[fold.train]), rows[fold.test]
-        unseen = transformed(steps, self.X.iloc[test])
+        train, test = tuple(rows[fold.train].tolist()), rows[fold.test]
+        (_, X, y), unseen = _fitted(self, train), _applied(self, train, tuple(test.tolist()))
         parts = np.split(np.arange(len(y) + len(test)), [len(y)])
         return FoldTable(np.vstack([X, unseen]), np.append(y, self.y[test]), Fold(*parts))
 
@@ -101,6 +101,11 @@ def _fitted(source: Preprocessing, rows: tuple[int, ...]) -> Preprocessed:
             ) from error
     numbers = Scaler(None).fit(X)
     return Preprocessed([*fitted, ("numbers", numbers)], numbers.transform(X), np.asarray(y))
+
+
+@lru_cache(maxsize=6)
+def _applied(source: Preprocessing, train: tuple[int, ...], test: tuple[int, ...]) -> np.ndarray:
+    return transformed(_fitted(source, train).steps, source.X.iloc[list(test)])
 
 
 class PreprocessedTuner(Tuner):

@@ -12,7 +12,7 @@ import pandas as pd
 
 from qverdict.datasets.tables.cells import MAYBE_MISSING, MISSING, Cell, fold, spell, to_cell
 from qverdict.datasets.tables.dates import Date, read_date
-from qverdict.datasets.tables.numbers import Number, marks_shown, read_number
+from qverdict.datasets.tables.numbers import Number, marks_shown, plain_fractions, read_number
 from qverdict.datasets.tables.remedies import CellError, date_orders, give
 from qverdict.datasets.tables.spellings import Spellings, categories_of
 from qverdict.datasets.tables.table import Table
@@ -62,6 +62,9 @@ def type_column(
     cells = table.cells[name]
     if cells.dtype == float and not (as_text or table.missing or np.isinf(cells.to_numpy()).any()):
         return Column(cells)
+    as_written = not (as_text or as_labels or table.missing or table.decimal or table.stores_types)
+    if as_written and (fractions := plain_fractions(cells.tolist())) is not None:
+        return Column(pd.Series(fractions, cells.index, name=cells.name))
     if cells.dtype == float:
         cells = cells.astype(object).where(cells.notna(), "")
     counts: Counter[Cell] = Counter(cells.tolist())

@@ -219,7 +219,9 @@ class _Profile:
         return len(row.filled) >= 0.75 * self.width and (values > words or not self.measured)
 
     def _has_names(self, row: Row) -> bool:
-        if len(row.filled) <= self.width / 2 or len(row.filled) == 1 < self.width:
+        # pandas and R leave the cell above the row names empty.
+        n_names = len(row.filled) + (self.width == len(row.cells) == 2 and row.cells[0] == "")
+        if n_names <= self.width / 2 or n_names == 1 < self.width:
             return False
         values, words = self._count_values_and_words(row)
         if words > values:

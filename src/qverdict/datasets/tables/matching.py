@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -80,7 +81,10 @@ def match_columns(
     features, typed, notes, warnings = {}, [], [], []
     distant: dict[str, str] = {}
     gaps: dict[str, np.ndarray] = {}
+    ordinary = _ordinary_numbers(table, columns, notation, ranges)
     for name, known in columns.items():
+        if name in ordinary:
+            continue
         source = table.find(name, "The model's column")
         if f"{source} (2)" in table.cells and f"{name} (2)" not in columns:
             raise InputError(f"The table has two columns called {source!r}. Remove one.")
@@ -108,7 +112,30 @@ def match_columns(
     if rest := list(distant)[_MOST_DESCRIBED:]:
         warnings.append(f"Values lie far outside the training range in {listed(rest, 20)} too.")
     notes = [*summarise(typed), *notes, *warnings]
-    return Matched(pd.DataFrame(features), notes, warnings, pd.DataFrame(gaps, table.cells.index))
+    found, mask = (
+        pd.concat([block, pd.DataFrame(others, ordinary.index)], axis=1)[list(columns)]
+        for block, others in ((ordinary, features), (ordinary.isna(), gaps))
+    )
+    return Matched(found, notes, warnings, mask.set_axis(table.cells.index))
+
+
+def _ordinary_numbers(
+    table: Table, columns: Columns, notation: Notation, ranges: Mapping[str, Range]
+) -> pd.DataFrame:
+    """Return the columns that need no conversion and no note. They are checked all at once."""
+    floats = set() if table.missing else set(table.cells.select_dtypes(float))
+    names = [
+        name
+        for name in columns
+        if name in floats and name in ranges and columns[name] is None
+        if not notation.units.get(name) and f"{name} (2)" not in table.cells
+    ]
+    values, ends = (
+        table.cells[names].to_numpy(float),
+        np.reshape([ranges[n] for n in names], (-1, 2)),
+    )
+    usual = (np.isfinite(values) & ~is_outside(values, ends.T)).all(axis=0)
+    return pd.DataFrame(values[:, usual], columns=list(compress(names, usual)))
 
 
 def gap_warnings(gaps: pd.DataFrame, complete: Collection[str], unit: str) -> list[str]:
@@ -161,8 +188,9 @@ def _with_columns(table: Table, columns: Columns) -> Table:
         zeros = [n for n in columns if n not in table.cells and re.fullmatch(r"x\d+", n)]
         cells = table.cells.reindex(columns=[*table.cells, *zeros], fill_value=0.0)
         table = replace(table, cells=cells)
-    folded = {fold(name) for name in table.cells}
-    if absent := [name for name in columns if fold(name) not in folded]:
+    renamed = [name for name in columns if name not in table.cells]
+    folded = {fold(name) for name in table.cells} if renamed else set()
+    if absent := [name for name in renamed if fold(name) not in folded]:
         raise InputError(
             f"The model needs {listed(absent, 12)}, which the table lacks. Add or rename "
             f"{'that column' if len(absent) == 1 else 'those'}. It has {listed(table.cells, 20)}."

@@ -104,10 +104,10 @@ def type_as_trained(table: Table, source: str, name: str, notation: Notation) ->
         return type_column(replace(table, decimal=decimal, day_first=day_first), source)
 
 
-def is_outside(values: np.ndarray, ends: Range, widths: float = 1.0) -> np.ndarray:
+def is_outside(values: np.ndarray, ends: Range | np.ndarray, widths: float = 1.0) -> np.ndarray:
     """Return a mask of the values that lie more than `widths` of a range beyond its ends."""
     low, high = ends
-    slack = widths * (high - low or abs(high) or 1.0)
+    slack = widths * np.select([high != low, high != 0], [high - low, abs(high)], 1.0)
     return (values < low - slack) | (values > high + slack)
 
 

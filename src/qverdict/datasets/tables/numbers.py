@@ -4,9 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+
 from qverdict.datasets.tables.cells import Cell
 
 _PLAIN = re.compile(r"[-+]?(?:\d+|(?:0|\d{4,})\.\d+|\d+\.(?:\d{1,2}|\d{4,}))(?:[eE][-+]?\d+)?")
+_NOT_PLAIN = re.compile(r"[^-+0-9.eE\n]")
+_CERTAIN_POINT = re.compile(r"\d\.(?:\d\d?|\d{4,})$", re.MULTILINE)
 _INFINITE = re.compile(r"[-+]?(?:inf|infinity|∞)", re.IGNORECASE)
 _UNIT = re.compile(r"%$|(?:US|R|A|C)?\$|[€£¥₹₩₽₺₪]|\b(?:USD|EUR|GBP|CHF|kr|zł|Kč)\b")
 _SIGNED = re.compile(r"\( ?(?P<bracketed>.+?) ?\)|(?P<before>[-+]?) ?(?P<digits>.+?)(?P<after>-?)")
@@ -53,6 +57,18 @@ def read_number(cell: Cell) -> Number | None:
     digits = parts["bracketed"] or parts["digits"]
     point, comma = (_to_float(sign, digits, mark, unit) for mark in ".,")
     return None if point is None and comma is None else Number(point, comma, unit)
+
+
+def plain_fractions(cells: list[Cell]) -> np.ndarray | None:
+    """Read a whole column at once, if it holds only numbers such as -0.25 with a certain point."""
+    text = "\n".join([cell if isinstance(cell, str) else "?" for cell in cells])
+    if _NOT_PLAIN.search(text) or not _CERTAIN_POINT.search(text):
+        return None
+    try:
+        values = np.array(cells, dtype=float)
+    except ValueError:
+        return None
+    return values if np.isfinite(values).all() else None
 
 
 def marks_shown(numbers: Iterable[Number | None]) -> set[str]:

@@ -58,13 +58,16 @@ class Table:
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Table":
         """Take a DataFrame of any dtypes and column names."""
-        columns = {}
-        for name, (_, column) in zip(name_columns(frame.columns), frame.items(), strict=True):
-            if column.dtype.kind == "f":
-                columns[name] = pd.Series(column.to_numpy(float, na_value=float("nan")))
-            else:
-                columns[name] = pd.Series(map(to_cell, column.astype(object)), dtype=object)
-        cells = pd.DataFrame(columns, index=range(len(frame))).set_axis(frame.index)
+        named = frame.set_axis(name_columns(frame.columns), axis=1).reset_index(drop=True)
+        is_float = [dtype.kind == "f" for dtype in named.dtypes]
+        floats = named.loc[:, is_float]  # in one block, since there may be tens of thousands
+        floats = pd.DataFrame(floats.to_numpy(float, na_value=float("nan")), columns=floats.columns)
+        others = {
+            name: pd.Series(map(to_cell, column.astype(object)), dtype=object)
+            for name, column in named.drop(columns=floats.columns).items()
+        }
+        cells = pd.concat([floats, pd.DataFrame(others, named.index)], axis=1)
+        cells = cells[named.columns].set_axis(frame.index)
         return cls(cells, stores_types=True)
 
     def find(self, wanted: str, flag: str) -> str:
