@@ -11,7 +11,9 @@ from qverdict import compare
 from qverdict.comparison.intake import make_problem
 from qverdict.datasets import read_table
 from qverdict.files import data_folder
-from qverdict.models.registry import BY_TASK, ON_REQUEST
+from qverdict.models.registry import BY_TASK
+
+_ON_REQUEST = {model.name for models in BY_TASK.values() for model in models if model.on_request}
 
 
 def side(result, names):
@@ -34,7 +36,7 @@ def rows():
     found = defaultdict(list)
     for result in results():
         scores = result.table.set_index("name").drop("quantum-ensemble")
-        usual = [name for name in scores.index if name not in ON_REQUEST]
+        usual = [name for name in scores.index if name not in _ON_REQUEST]
         for name in scores.index:
             rest = [other for other in usual if other != name]
             gain = side(result, [*rest, name]) - side(result, rest)
@@ -43,7 +45,7 @@ def rows():
         score, gain, seconds = np.transpose(values)
         yield {
             "Model": f"`{name}`",
-            "Default": "no" if name in ON_REQUEST else "yes",
+            "Default": "no" if name in _ON_REQUEST else "yes",
             "Tables": len(score),
             "Mean score": f"{score.mean():.3f}",
             "Adds to the quantum side": f"{gain.mean():+.3f}",

@@ -86,3 +86,6 @@ MOST_NUMERIC_CLASSES = 20
 
 LARGEST_VALUE = 1e100
 """Largest magnitude in a continuous target or an unscaled column, so that its cube stays finite."""
+
+MAX_STATE_COPIES = 1_000_000
+"""Copies of one quantum state that the classical side measures."""

@@ -96,6 +96,8 @@ TRANSPOSE: Options = {
 }
 
 READING: Options = {
+    "kind": _reading("What one row is: table, images, series or states.", "KIND"),
+    "image_size": _reading("Resize a folder's images to N x N pixels.", "N", type=int | None),
     "labels": _reading("Take the target from this file, matched by an identifier.", "FILE"),
     **TRANSPOSE,
     "group": Option(

@@ -21,7 +21,7 @@ from qverdict.comparison.settings import Settings
 from qverdict.datasets import load_builtin
 from qverdict.errors import InputError, TooLargeError
 from qverdict.models.classical.boosting import BoostedTrees
-from qverdict.models.registry import CLASSIFIERS, ON_REQUEST
+from qverdict.models.registry import CLASSIFIERS
 
 compare = partial(qverdict.compare, n_jobs=1, timeout=None, refit=False)
 IRIS = load_iris(return_X_y=True)
@@ -44,7 +44,7 @@ def test_a_lead_that_no_entangled_kernel_shares_is_not_credited_to_entanglement(
 
 def test_shuffled_labels_score_at_chance_for_every_model(rng):
     result = compare(rng.normal(size=(240, 5)), rng.permutation(240) % 2, folds=3, repeats=1)
-    default = [c.name for c in CLASSIFIERS if c.name not in ON_REQUEST]
+    default = [c.name for c in CLASSIFIERS if not c.on_request]
     assert list(result.table["name"]) == [*default, "quantum-ensemble", "classical-ensemble"]
     # Three standard errors of a fair coin on 240 rows.
     assert (abs(result.table["score"] - 0.5) < 0.1).all()

@@ -34,7 +34,11 @@ def compare(
     ] = None,
     circuit_as: Annotated[
         str | None,
-        _own("kernel, projected or variational. By default the last if it has weights.", "KIND"),
+        _own(
+            "kernel, projected or variational; by default the last if it has weights. Images have "
+            "quanvolution too, and series have reservoir, as their defaults.",
+            "KIND",
+        ),
     ] = None,
     observable: Annotated[
         list[str] | None, _own("What a variational model reads, such as IZZ. Repeatable.", "PAULI")

@@ -22,6 +22,7 @@ def predict(
     proba: Annotated[
         bool, typer.Option("--proba", help="Also write each class's probability.")
     ] = False,
+    image_size: Annotated[int | None, flag("Resize the images to N x N pixels.", "N")] = None,
     *,
     reading: dict[str, Any],
 ) -> None:
@@ -33,6 +34,8 @@ def predict(
 
     fitted = load(model)
     names = list(getattr(fitted, "columns", ()))
+    if form := getattr(fitted, "form", None):
+        reading |= {"kind": form.kind, "image_size": image_size}
     table = source_table(data, expect=names[:1], **reading)
     predictions, notes = predict_table(fitted, table, carry or (), proba)
     for sentence in (*table.notes, *notes):

@@ -11,7 +11,6 @@ from qverdict.comparison.ensembles import mean_weights, sent_ensembles
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import SIDES, USUAL_MARGIN, own_models, standing
 from qverdict.metrics.regression import R2
-from qverdict.models.registry import BY_TASK, ON_REQUEST
 from qverdict.models.variational.plateau import BARREN
 from qverdict.records.findings import ComparisonFindings, Noise, Remark, RemarkKind, WildValue
 from qverdict.records.trial import CIRCUIT_PARAMS, Reduction
@@ -19,17 +18,17 @@ from qverdict.records.trial import CIRCUIT_PARAMS, Reduction
 
 def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
     """Return what `board` shows, with the findings of the follow-ups under their fields' names."""
-    problem, offered = board.problem, BY_TASK[board.problem.task]
+    problem, offered = board.problem, [m for m in board.problem.offered if not m.on_request]
     singles = {s: [e for e in board.members(s) if not e.contender.is_ensemble] for s in SIDES}
     built_in = {
         entry.name for entry in board.entries if entry.outcomes and entry.contender.built_in
     }
-    default = {model.name for model in offered if model.family != "control"} - ON_REQUEST
+    default = {model.name for model in offered if model.family != "control"}
     baselines = [m.name for m in offered if m.family == "classical" and not m.tags.is_baseline]
     contenders = [entry.contender for entry in board.entries]
     finished = [entry.name for entry in board.entries if entry.outcomes]
     usual = [name for name, _ in board.selections("classical").most_common(1)]
-    wild = problem.wild_targets
+    wild, of_kind = problem.wild_targets, problem.kind.departures(contenders)
     sent = {side: sent_ensembles(board, side) for side in SIDES}
     return ComparisonFindings(
         members={side: [entry.name for entry in singles[side]] for side in SIDES},
@@ -43,11 +42,11 @@ def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
         ],
         ensembles={side: mean_weights(sent[side]) for side in SIDES if sent[side]},
         in_ensembles=dict(Counter(n for each in sent.values() for o in each for n in o.members)),
-        remarks=[*_unseen_classes(board), *board.departures, *_model_remarks(board)],
+        remarks=[*_unseen_classes(board), *of_kind, *board.departures, *_model_remarks(board)],
         chance=board.chance,
         guesses=list(problem.guesses),
         leakage=problem.leakage,
-        departures=list(_departures(board)),
+        departures=[*of_kind, *_departures(board)],
         missing_baselines=[name for name in baselines if name not in built_in],
         barren=[
             entry.name
@@ -59,7 +58,7 @@ def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
         and board.settings.margin is None
         and board.margin < USUAL_MARGIN,
         noise=_noise(board, singles["quantum"]) if singles["quantum"] else None,
-        built_in_control=next(model.name for model in offered if model.family == "control"),
+        built_in_control=next((m.name for m in offered if m.family == "control"), ""),
         **follow_ups,
     )
 

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
-from qverdict.limits import MAX_COLUMNS
+from qverdict.limits import MAX_COLUMNS, MAX_STATE_COPIES
 from qverdict.options import Option, checked, take_options
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def compare(
     y: Any = None,
     models: "Models" = None,
     *,
+    kind: str | None = None,
     groups: Any = None,
     group_pattern: Annotated[
         str | None,
@@ -46,6 +47,15 @@ def compare(
     ] = None,
     positive: Annotated[
         Any, Option("Of two classes, the one that is looked for.", "LABEL", study="data")
+    ] = None,
+    state_copies: Annotated[
+        int | None,
+        Option(
+            "For quantum states: the copies of each that the classical side measures.",
+            "N",
+            study="data",
+            between=(1, MAX_STATE_COPIES),
+        ),
     ] = None,
     preprocess: Any = None,
     select: Annotated[
@@ -117,7 +127,8 @@ def compare(
     ----------
     X : DataFrame or array of shape (n_rows, n_features), or Dataset
         May have gaps and text columns. Identifiers and constant columns are left out. A `Dataset`,
-        from `read_table` or `load_builtin`, brings its own target and groups.
+        from `read_table` or `load_builtin`, brings its own target and groups. See `kind` for
+        images, series and quantum states.
     y : array of shape (n_rows,)
         Labels of any type, or a continuous target. A Series is aligned with `X` by its index, or
         refused if that is ambiguous. So are `groups` and `time`.
@@ -129,6 +140,11 @@ def compare(
         like a built-in one: its side, class weights, seed, back end and search follow from it, and
         what you fixed stays fixed. A `Pipeline` is given `X` as it is, with its index. Any other
         estimator is also tried on filled, encoded and scaled columns.
+    kind : {"table", "images", "series", "states"}, optional
+        What one row of `X` is. Images have the shape (n_rows, height, width), with a last axis for
+        any colours. Series have (n_rows, n_steps) or (n_rows, n_channels, n_steps). States are
+        rows of amplitudes, or a list of Qiskit circuits or statevectors. By default the kind
+        follows from `X` where its shape or type settles it.
     groups : str, array of shape (n_rows,) or False, optional
         Rows of one group, such as one patient's, stay on one side of every split. Give the groups
         or their column. By default a repeated identifier is taken, and near-copies and alike
@@ -152,6 +168,8 @@ def compare(
     positive : label, optional
         Of two classes, the one that is looked for. By default 1, true or yes; or the class that the
         other negates, as notckd negates ckd; or else the rarer.
+    state_copies : int, optional
+        For quantum states, the number of copies of each state that the classical side measures.
     preprocess : transformer or sampler, or a list or Pipeline of them, optional
         Steps that every model's rows go through, such as ``SelectKBest(k=8)`` or ``SMOTE()``. They
         are fitted anew on the training rows of each outer and inner fold. They get the filled and

@@ -12,7 +12,6 @@ from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.trial import Trial
 from qverdict.estimators.protocol import NativeModel
 from qverdict.models.contender import Contender
-from qverdict.models.registry import BY_TASK
 from qverdict.models.unentangled import is_transpiled, unentangled
 from qverdict.records.findings import Entanglement, NoControl, NoControlReason
 from qverdict.records.summary import parse
@@ -67,7 +66,7 @@ class Controls:
     @cached_property
     def of_model(self) -> dict[str, Contender | None]:
         """Each quantum model's control: its own unentangled form, or else the user's control."""
-        built_in = {model.name for models in BY_TASK.values() for model in models}
+        built_in = {model.name for model in self.plan.problem.offered}
         users = [e.contender for e in self.board.members("control") if e.name not in built_in]
         found: dict[str, Contender | None] = {}
         for model in (entry.contender for entry in self.board.members("quantum")):

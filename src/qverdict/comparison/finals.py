@@ -89,6 +89,7 @@ class Finalist:
             ranges_of(X),
             list(problem.given.names) if problem.given else [],
             complete_columns(X),
+            problem.kind.form,
         )
         return predictor, fit
 

@@ -11,16 +11,19 @@ from scipy import sparse
 from qverdict.arrays import aligned, as_pandas, from_one_hot, pairing_notes, row_index
 from qverdict.comparison.target import tidied_labels
 from qverdict.datasets import Dataset
+from qverdict.datasets.samples import as_kind, as_rows, kind_of
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.holdout import read_times
 from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.screening import screen_frame
-from qverdict.errors import InputError, TooLargeError
+from qverdict.errors import InputError, TooLargeError, option
 from qverdict.estimators.given import column_names
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 
-def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> Dataset:
+def as_dataset(
+    X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str], kind: str | None = None
+) -> Dataset:
     """Join the inputs, by their index if they are pandas objects, and otherwise by position.
 
     `groups` and `time` may name columns, or be False. In the result, they and `y` have X's index.
@@ -41,7 +44,14 @@ def as_dataset(X: Any, y: Any, groups: Any, time: Any, keep: Sequence[str]) -> D
         X, groups = _without_column(X, groups, "groups", keep)
     if isinstance(time, str):
         X, time = _without_column(X, time, "time", keep)
-    data = replace(X, kept=(*X.kept, *keep)) if isinstance(X, Dataset) else _screened(X, y, keep)
+    if isinstance(X, Dataset):
+        data = _of_kind(replace(X, kept=(*X.kept, *keep)), kind)
+    elif (kind := kind_of(X, kind)) == "table":
+        data = _screened(X, y, keep)
+    else:
+        rows, form = as_rows(X, kind)
+        labels, about_labels = _labels(y, len(rows))
+        data = Dataset("X", rows, labels, notes=tuple(about_labels), form=form)
     if groups is not None:
         data = replace(data, groups=None if groups is False else groups, identifiers=None)
         data = replace(data, ungrouped=groups is False)
@@ -83,6 +93,20 @@ def moments(time: pd.Series) -> np.ndarray:
     return pd.factorize(time, sort=True)[0]
 
 
+def _of_kind(data: Dataset, asked: str | None) -> Dataset:
+    own = data.form.kind if data.form else "table"
+    if (kind := kind_of(None, asked or own)) == own:
+        return data
+    if data.form:
+        raise InputError(f"The data set holds {own}. Read it again with {option('kind', kind)}.")
+    return as_kind(data, kind)
+
+
+def _labels(y: Any, n_rows: int) -> tuple[pd.Series, list[str]]:
+    labels = column_of(from_one_hot(y), "y", n_rows)
+    return tidied_labels(labels.rename("y" if labels.name is None else labels.name))
+
+
 def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
     if sparse.issparse(X):
         raise InputError("X is a sparse matrix. Reduce it, or convert it with X.toarray().")
@@ -103,8 +127,7 @@ def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
     found = screen_frame(X, keep)
     if found.features.shape[1] == 0:
         raise InputError(" ".join(["No column is left to serve as a feature.", *found.notes]))
-    name = "y" if labels.name is None else labels.name
-    labels, notes = tidied_labels(labels.rename(name))
+    labels, notes = _labels(labels, n_rows)
     data = found.dataset("X", labels)
     return replace(data, notes=(*notes, *data.notes))
 

@@ -17,6 +17,7 @@ from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.notation import notation_of
 from qverdict.errors import TooLargeError
 from qverdict.estimators.given import Given
+from qverdict.kinds import kind_for
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS
 from qverdict.preprocessing.table_encoder import encoded_width
 
@@ -28,6 +29,8 @@ def make_problem(
     keep: Sequence[str] = (),
     task: str | None = None,
     *,
+    kind: str | None = None,
+    state_copies: int | None = None,
     positive: Any = None,
     time: Any = None,
     group_pattern: str | None = None,
@@ -35,7 +38,7 @@ def make_problem(
     own_split: bool = False,
 ) -> Problem:
     """Build the problem from `compare`'s arguments. `own_split` says that `cv` chooses the rows."""
-    data = as_dataset(X, y, groups, time, keep)
+    data = as_dataset(X, y, groups, time, keep, kind)
     codes, classes, about_task = read_target(data.y, task)
     code, about_positive = positive_class(codes, classes, positive)
     width = encoded_width(data.X, len(classes) if len(classes) > 2 else 1)
@@ -57,18 +60,19 @@ def make_problem(
         files=data.files,
         written_as=data.written_as,
         notation=_notation(X, data),
+        kind=kind_for(data.form, state_copies),
     )
     own_split = own_split or data.test_fold is not None
     problem = with_safeguards(problem, data, group_pattern, split_copies, own_split)
     table, target = (X.X, X.y) if isinstance(X, Dataset) else (as_pandas(X), as_pandas(y))
-    given = Given.of(table, target, problem.X, classes)
+    given = Given.of(data.form or table, target, problem.X, classes)
     index = data.X.index if isinstance(table, pd.DataFrame) else problem.X.index
     return replace(problem, X=problem.X.set_axis(index), given=given)
 
 
 def _notation(X: Any, data: Dataset) -> Notation:
     """Return how `X` writes its numbers. A DataFrame may hold them as text or as dates."""
-    if isinstance(X, Dataset):
+    if isinstance(X, Dataset) or data.form:
         return data.notation
     frame = as_pandas(X) if isinstance(as_pandas(X), pd.DataFrame) else pd.DataFrame()
     written = frame.loc[:, [dtype.kind not in "iuf" for dtype in frame.dtypes]]

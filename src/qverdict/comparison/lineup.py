@@ -1,7 +1,7 @@
 """From the `models` argument to the contenders that take part."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -14,6 +14,7 @@ from qverdict.backends import Backend
 from qverdict.backends.protocol import Limits
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.sources import Source, is_circuit
+from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import named_metric
 from qverdict.errors import InputError
 from qverdict.estimators.inspection import main_part
@@ -27,7 +28,7 @@ from qverdict.estimators.protocol import EncodingModel
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
 from qverdict.models.pytorch.adoption import for_task, is_module, is_undecided, trains_module
-from qverdict.models.registry import BY_TASK, ON_REQUEST
+from qverdict.models.registry import BY_TASK
 
 Model: TypeAlias = str | BaseEstimator | Source | tuple[str, Any] | Contender | CircuitModel
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
@@ -37,12 +38,37 @@ _NO_LIMITS = Limits()
 _SHAPE_A_CIRCUIT = {"feature_map", "ansatz", "max_qubits", "reps"}
 
 
+def lineup_for(
+    problem: Problem,
+    models: Models,
+    backends: Sequence[Backend],
+    n_features: int,
+    limits: Limits | None = None,
+) -> list[Contender]:
+    """As `lineup`, with the built-in models and the preprocessing of the problem's kind of data."""
+    chosen = _as_list(["default"] if models is None else models)
+    if isinstance(chosen, Sequence):
+        models = [with_circuit_placed(model, problem) for model in chosen]
+    return lineup(models, problem.offered, backends, n_features, limits, problem.kind.prepared)
+
+
+def with_circuit_placed(model: Any, problem: Problem) -> Any:
+    """Return a bare circuit as the model that this kind of data has for it, if there is one."""
+    name, own = _named(model)
+    if is_circuit(own) and not is_module(own):
+        own = CircuitModel(own, name=name)
+    if not isinstance(own, CircuitModel):
+        return model
+    return own.placed(problem.kind.circuit_models(problem.task), problem.offered) or model
+
+
 def lineup(
     models: Models,
     offered: Sequence[Contender],
     backends: Sequence[Backend],
     n_features: int,
     limits: Limits | None = None,
+    prepared: Callable[[Contender], Contender] = lambda model: model,
 ) -> list[Contender]:
     """Return the chosen models, each on every back end. Only the first has a part in the verdict.
 
@@ -52,7 +78,7 @@ def lineup(
     limits = limits or Limits.tightest([backend.limits for backend in backends])
     first, *others = {backend.name: backend for backend in backends}.values()
     contenders = []
-    for model in choose(models, offered, n_features, limits):
+    for model in map(prepared, choose(models, offered, n_features, limits)):
         with suppress(InputError):  # its trials fail in the same way, and the other models go on
             model = resolved(model, n_features, limits)
         model = replace(model, backend_settings=tuple(open_settings(model.estimator, "backend")))
@@ -112,7 +138,8 @@ def choose(
     chosen = ["default"] if models is None else _as_list(models)
     if not isinstance(chosen, Sequence) or not chosen:
         raise InputError(f"models must be a list of estimators or names: {', '.join(built_in)}.")
-    sets = {"all": list(built_in), "default": [n for n in built_in if n not in ON_REQUEST]}
+    usual = [name for name, model in built_in.items() if not getattr(model, "on_request", False)]
+    sets = {"all": list(built_in), "default": usual}
     words = [model.strip().lower() if isinstance(model, str) else "" for model in chosen]
     contenders, named = [], set(words)
     for model, word in zip(chosen, words, strict=True):
@@ -182,7 +209,7 @@ def _contender(
         if key not in built_in:
             hint = "".join(f" Did you mean '{m}'?" for m in get_close_matches(key, built_in, 1))
             for task in _tasks_of(key):
-                hint = f" It is a model for {task}."
+                hint = f" It is a model for {task}, on a table."
             raise InputError(
                 f"There is no model '{estimator}' for this target.{hint} Choose from: "
                 f"{', '.join(built_in)}; or default, or all."

@@ -1,7 +1,7 @@
 """A table and its target, checked and in the one form that every model is given."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,9 @@ from qverdict.datasets.dataset import Notation
 from qverdict.estimators.given import Given
 from qverdict.execution.keys import content_key
 from qverdict.files import file_hashes
+from qverdict.kinds import Kind
 from qverdict.metrics import Metric, Scorer
+from qverdict.models.contender import Contender
 from qverdict.preprocessing.table_encoder import encoded_width
 from qverdict.records.findings import Remark
 from qverdict.records.leakage import Leak, Leakage, Safeguard
@@ -61,10 +63,16 @@ class Problem:
     written_as: Mapping[str, str] = field(default_factory=dict)
     notation: Notation = field(default_factory=Notation)
     given: Given | None = None
+    kind: Kind = field(default_factory=Kind)
 
     @property
     def task(self) -> str:
         return "classification" if self.classes else "regression"
+
+    @property
+    def offered(self) -> Sequence[Contender]:
+        """The built-in models for this kind of data and this task."""
+        return self.kind.models(self.task)
 
     @cached_property
     def strata(self) -> np.ndarray:

@@ -9,7 +9,7 @@ from qverdict.comparison.driver import run_plans, start_runner
 from qverdict.comparison.elsewhere import with_precomputed
 from qverdict.comparison.finals import finalists, with_finals
 from qverdict.comparison.intake import make_problem
-from qverdict.comparison.lineup import implied_task, lineup
+from qverdict.comparison.lineup import implied_task, lineup_for
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.repeats import with_enough_repeats
 from qverdict.comparison.settings import Settings
@@ -17,7 +17,6 @@ from qverdict.comparison.splits import model_width
 from qverdict.errors import InputError
 from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution
-from qverdict.models.registry import BY_TASK
 from qverdict.options import Options, in_study
 from qverdict.resampling import is_own_split
 from qverdict.results.result import Comparison, publish
@@ -37,12 +36,12 @@ def run_comparison(arguments: Mapping[str, Any], options: Options) -> Comparison
     about_data["task"] = given.task or implied_task(given.models, given.metric)
     about_data["own_split"] = is_own_split(given.cv)
     problem = make_problem(
-        given.X, given.y, given.groups, given.keep, time=given.time, **about_data
+        given.X, given.y, given.groups, given.keep, kind=given.kind, time=given.time, **about_data
     )
     seed = draw_seed(None) if given.random_state is None else given.random_state
     settings = Settings.of(problem.task, seed, arguments)
     models = with_precomputed(given.models, problem)
-    contenders = lineup(models, BY_TASK[problem.task], backends, model_width(problem, settings))
+    contenders = lineup_for(problem, models, backends, model_width(problem, settings))
     device = backends[0] if backends[0].is_device else None
     is_plain = not (device or settings.repeats or settings.sizes or settings.positive_control)
     plan = Plan(problem, contenders, settings, given.cv, sequential=is_plain)

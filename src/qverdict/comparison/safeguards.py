@@ -14,10 +14,8 @@ from qverdict.leakage.formula import formula_columns
 from qverdict.leakage.geometry import FEWEST_ROWS, Cells
 from qverdict.leakage.interpolation import can_show_interpolation, find_interpolated
 from qverdict.leakage.label import restates_target
-from qverdict.leakage.near_copies import find_near_copies
 from qverdict.leakage.neighbours import Order, order_in
 from qverdict.leakage.order import reach_of_neighbours
-from qverdict.leakage.partial_copies import find_partial_copies
 from qverdict.leakage.subjects import find_subjects, given_groups, without_row_numbers
 from qverdict.records.leakage import Leak, Safeguard
 from qverdict.stats.wild import tamed
@@ -29,7 +27,8 @@ def with_safeguards(
     problem: Problem, data: Dataset, group_pattern: str | None, split_copies: bool, own_split: bool
 ) -> Problem:
     """Return `problem` with its leaks closed, and a record of which were looked for."""
-    problem = _without_restated_target(problem, data.kept)
+    if "target" in problem.kind.leaks:
+        problem = _without_restated_target(problem, data.kept)
     problem = _with_groups(problem, data, group_pattern, own_split)
     problem = _with_time(problem, data, own_split)
     cells, y, n_classes = Cells(problem.X), problem.y, len(problem.classes)
@@ -44,6 +43,7 @@ def with_safeguards(
         "dates": data.time is None and data.dates is not None and not own_split,
         "order": large and problem.time is None and problem.groups is None,
     }
+    possible = {leak: possible[leak] and leak in problem.kind.leaks for leak in possible}
     # A subject's rows are often near-copies or neighbours, and must not be grouped as those.
     off: dict[Leak, bool] = {
         "copies": split_copies,
@@ -73,7 +73,7 @@ def with_safeguards(
         problem = problem.safeguarded(found, reach=reach)
     if looks["formula"] and set(names := formula_columns(cells, y, n_classes)) - set(data.kept):
         problem = problem.safeguarded(Safeguard("formula", names, count=n_classes))
-    return _with_wild_cells_tamed(problem, data)
+    return problem if data.form else _with_wild_cells_tamed(problem, data)
 
 
 def _without_restated_target(problem: Problem, kept: Sequence[str]) -> Problem:
@@ -102,7 +102,7 @@ def _with_groups(problem: Problem, data: Dataset, pattern: str | None, own_split
 def _with_time(problem: Problem, data: Dataset, own_split: bool) -> Problem:
     if data.time is not None:
         return replace(problem, time=moments(column_of(data.time, "time", len(problem.y))))
-    if data.dates is None or own_split:
+    if data.dates is None or own_split or data.form:
         return problem
     for name, dates in data.dates.items():
         time = moments(dates.fillna(dates.min()))
@@ -122,9 +122,7 @@ def _with_copies(problem: Problem, cells: Cells, used: np.ndarray, near_too: boo
     if (exact := find_copies(cells.X, y, n_classes)) is not None:
         count = len(used) - len(set(exact))
         problem = problem.safeguarded(Safeguard("copies", count=count, total=len(used)))
-    near = None
-    if near_too:
-        near = merged(find_near_copies(cells, y, n_classes), find_partial_copies(cells, y))
+    near = problem.kind.near_copies(cells, y, n_classes) if near_too else None
     if near is not None:
         count = len(set(range(len(y)) if exact is None else exact)) - len(set(near))
         problem = problem.safeguarded(Safeguard("near-copies", count=count, total=len(used)))

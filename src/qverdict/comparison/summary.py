@@ -33,7 +33,7 @@ def summarise(
     `experiments` are fields of the summary, from `Experiments.findings`.
     """
     problem, settings, split = board.problem, board.settings, board.resampling.description
-    findings = findings_of(board, **follow_ups)
+    findings, form = findings_of(board, **follow_ups), problem.kind.form
     found, rows, verdicts = board.judgement(), rows_needed(board), verdicts_of(board)
     summary = ComparisonSummary(
         verdict=found.verdict,
@@ -61,6 +61,8 @@ def summarise(
         data=problem.name,
         n_rows=len(problem.y),
         n_features=problem.X.shape[1],
+        data_kind=form.kind if form else "table",
+        sample_shape=list(form.shape) if form else [],
         task=problem.task,
         target=problem.target,
         classes=list(problem.classes),

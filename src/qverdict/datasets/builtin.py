@@ -17,16 +17,19 @@ from qverdict.datasets.dataset import Dataset
 from qverdict.datasets.digits import digits
 from qverdict.datasets.engineered import engineered
 from qverdict.datasets.grids import PATTERNS, grid
+from qverdict.datasets.samples import as_rows
 from qverdict.errors import InputError, check_choice
 
 
 @dataclass(frozen=True)
 class BuiltIn:
     description: str
-    make: Callable[..., tuple[pd.DataFrame, pd.Series]]
+    make: Callable[..., tuple[Any, pd.Series]]
     """A function that returns (X, y). Its keyword arguments are the data set's options."""
     dated: bool = False
     """True for a time series to forecast, and False for a table to compare models on."""
+    kind: str = "table"
+    """For any other kind, X is an array of samples."""
 
     @property
     def options(self) -> dict[str, Any]:
@@ -141,5 +144,6 @@ def load_builtin(name: str, **options: Any) -> Dataset:
         known = ", ".join(entry.options) or "none"
         raise InputError(f"'{name}' has no option '{unknown[0]}'. Its options: {known}.")
     X, y = entry.make(**options)
+    X, form = (X, None) if entry.kind == "table" else as_rows(X, entry.kind)
     # A synthetic target is meant to follow from the columns.
-    return Dataset(name, X, y, notes=(f"{entry.description}.",), kept=tuple(X))
+    return Dataset(name, X, y, notes=(f"{entry.description}.",), kept=tuple(X), form=form)

@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from qverdict.datasets.form import Form
 from qverdict.storable import storable
 
 
@@ -67,6 +69,9 @@ class Dataset:
     unordered, ungrouped : bool
         True if the user said that the rows have no order in time, or no groups. A comparison then
         does not look for one in the values either.
+    form : Form, optional
+        For images, series or quantum states: their kind and shape. Each row of `X` then holds one
+        sample, flattened, and `samples` has them in their own shape.
 
     Examples
     --------
@@ -91,3 +96,9 @@ class Dataset:
     notation: Notation = field(default_factory=Notation)
     unordered: bool = False
     ungrouped: bool = False
+    form: Form | None = None
+
+    @property
+    def samples(self) -> Any:
+        """The images, series or states as one array; or for a table, `X`."""
+        return self.form.transform(self.X) if self.form else self.X

@@ -41,6 +41,8 @@ def load_source(
     if BUILT_IN[name].dated:
         raise InputError(f"'{name}' is a dated series. Use: qverdict forecast {name}")
     dataset = load_builtin(name, **options or {})
+    if str(given.get("kind")).lower() == BUILT_IN[name].kind:
+        del given["kind"]
     if given or (target or dataset.y.name).casefold() != dataset.y.name.casefold():
         flag = option(next(iter(given), "target"))
         raise InputError(
@@ -59,4 +61,5 @@ def source_table(
     else:
         dataset = load_builtin(name)
         table = Table.from_frame(dataset.X.join(dataset.y).rename(index=lambda row: row + 1))
+        table = replace(table, form=dataset.form)
     return replace(table, missing=missing, decimal=decimal)

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from qverdict.datasets.form import Form
 from qverdict.datasets.tables.cells import spell
 from qverdict.datasets.tables.dates import EPOCH
 from qverdict.datasets.tables.table import name_columns
@@ -137,7 +138,7 @@ class GivenColumns(TransformerMixin, BaseEstimator):
 class Given:
     """The form of the user's table and target."""
 
-    table: GivenColumns
+    table: GivenColumns | Form
     names: Sequence[str]
     """The comparison's name for each of the table's columns, those that it left out too."""
     classes: Sequence[Any]
@@ -151,11 +152,12 @@ class Given:
 
     @classmethod
     def of(cls, X: Any, y: Any, features: pd.DataFrame, classes: Sequence[Any]) -> Self:
+        """`X` is the user's table, or the form of the user's samples."""
         values = np.asarray(y)
         one_hot = values.ndim == 2 and values.shape[1] > 1
         return cls(
-            GivenColumns.of(X, features),
-            column_names(X),
+            X if isinstance(X, Form) else GivenColumns.of(X, features),
+            [] if isinstance(X, Form) else column_names(X),
             classes,
             values.dtype.name if values.dtype.kind in "biuf" and not one_hot else None,
             str(y.name) if isinstance(y, pd.Series) else None,
@@ -164,12 +166,16 @@ class Given:
 
     @property
     def left_out(self) -> list[str]:
+        if isinstance(self.table, Form):
+            return []
         pairs = zip(self.names, self.table.columns, strict=True)
         return [name for name, column in pairs if column.source is None]
 
     @property
     def is_single(self) -> bool:
         """The table's numbers had single precision, as PyTorch models expect."""
+        if isinstance(self.table, Form):
+            return self.table.dtype == "float32"
         return {c.dtype for c in self.table.columns} & {"float32", "float64"} == {"float32"}
 
     def target(self, y: np.ndarray, X: Any) -> Any:

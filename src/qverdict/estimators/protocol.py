@@ -90,6 +90,22 @@ class NativeModel:
         return respond_by_methods(self, X, response)
 
 
+class FeatureExtractor(NativeModel):
+    """The base of transformers that turn an image, a series or a state into features.
+
+    In a pipeline, the last step is tuned once for each of the `variants`.
+    """
+
+    head_scalings: ClassVar[tuple[str | None, ...]] = ("standard",)
+    """The scalings of the features that the last step is tried on."""
+    head_per_feature: ClassVar[bool] = False
+    """A kernel in the last step is also offered a width for each feature."""
+
+    def variants(self) -> Sequence[dict[str, Any]]:
+        """Return the values to try for the parameters that are "auto", the likeliest first."""
+        return [{}]
+
+
 class EncodingModel(NativeModel):
     """The base of estimators that encode rows by a circuit, and have an `entanglement`."""
 

@@ -1,5 +1,6 @@
 """The model that a user's bare circuit stands for in a comparison."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,18 @@ class CircuitModel:
             how = f"{how}, trained by alignment" if circuit.weights else how
         remark = f"Its circuit has {describe_roles(circuit)}, and ran as {how}."
         return Contender(self.name or self._own_name, estimator, remark=remark)
+
+    def placed(
+        self, ways: Mapping[str, Callable[[Any], Any]], built_in: Sequence[Contender]
+    ) -> Contender | None:
+        """Return the circuit in one of the `ways` that a kind of data has, if one applies."""
+        if (way := self.kind or next(iter(ways), "")) not in ways:
+            return None
+        if self.observables is not None:
+            raise InputError(f"Observables are for a variational model on a table, not a {way}.")
+        taken = self._own_name.lower() in {model.name for model in built_in}
+        name = self.name or (f"{self._own_name}-circuit" if taken else self._own_name)
+        return Contender(name, ways[way](self.source), remark=f"Its circuit ran as a {way}.")
 
     def _kind(self, circuit: ParametricCircuit) -> str:
         trainable = circuit.weights or self.observables is not None

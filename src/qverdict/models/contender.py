@@ -75,6 +75,8 @@ class Contender:
     budget : int, optional
         On each split, the search starts no further setting after this many fits on inner folds.
         The likeliest settings come first. By default the search runs to its end.
+    on_request : bool, default False
+        A built-in model that is not in the default line-up.
     remark : str, optional
         A sentence about the model, for the notes.
     backend_settings : tuple of str, optional
@@ -113,6 +115,7 @@ class Contender:
     aside: bool = False
     _: KW_ONLY
     budget: int | None = None
+    on_request: bool = False
     remark: str = ""
     backend_settings: tuple[str, ...] = ()
     variant_of: str | None = None

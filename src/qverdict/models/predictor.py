@@ -12,6 +12,8 @@ from sklearn.utils.metaestimators import available_if
 
 from qverdict.arrays import as_pandas
 from qverdict.datasets.dataset import Notation
+from qverdict.datasets.form import Form
+from qverdict.datasets.samples import as_rows
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.matching import (
     Columns,
@@ -22,6 +24,7 @@ from qverdict.datasets.tables.matching import (
 )
 from qverdict.datasets.tables.notation import Range
 from qverdict.datasets.tables.remedies import offering
+from qverdict.datasets.tables.sample_columns import match_samples
 from qverdict.errors import InputError, NewRowsWarning
 from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.decisions import for_all_classes
@@ -57,6 +60,8 @@ class TablePredictor(BaseEstimator):
         All columns of the training table, with those that are no features.
     complete : list of str
         The features that are known to have had no gap in the training rows.
+    form : Form or None
+        The kind and shape of the samples, if they are images, series or quantum states.
     """
 
     name: str
@@ -71,6 +76,7 @@ class TablePredictor(BaseEstimator):
     ranges: dict[str, Range] = field(default_factory=dict)
     table_columns: list[str] = field(default_factory=list)
     complete: list[str] = field(default_factory=list)
+    form: Form | None = None
 
     @property
     def classes_(self) -> np.ndarray:
@@ -101,7 +107,8 @@ class TablePredictor(BaseEstimator):
         """Return labels, or values in the target's units.
 
         A DataFrame's columns are matched by name, and others are ignored. An array has the
-        training table's columns, or only the features among them, in order.
+        training table's columns, or only the features among them, in order. Images, series and
+        states are given as they were to `compare`.
 
         A column in another unit is converted or refused. A `NewRowsWarning` names each
         conversion, unseen categories, values far outside the training range, gaps in a column that
@@ -120,6 +127,11 @@ class TablePredictor(BaseEstimator):
         return self.predict_proba_matched(self.matched(X))
 
     def matched(self, X: Any) -> pd.DataFrame:
+        if self.form:
+            is_flat = isinstance(X, pd.DataFrame) and set(self.columns) <= set(X.columns)
+            samples = self.form.transform(X[list(self.columns)]) if is_flat else X
+            rows = as_rows(samples, self.form.kind, self.form)[0]
+            return rows.set_axis(list(self.columns), axis=1)
         if not isinstance(X := as_pandas(X), pd.DataFrame):
             layouts = {len(names): names for names in (list(self.columns), self.table_columns)}
             if np.ndim(X) != 2 or not layouts.get(np.shape(X)[1]):
@@ -135,6 +147,8 @@ class TablePredictor(BaseEstimator):
     def match_table(self, table: Table) -> Matched:
         if not len(table.cells):
             raise InputError("The table has no rows. Give at least one row to predict.")
+        if self.form:
+            return match_samples(table, self.columns, self.notation, self.form)
         found = match_columns(table, self.columns, self.notation, self.ranges)
         on_gaps = gap_warnings(found.gaps, set(self.complete), table.unit)
         return replace(found, notes=found.notes + on_gaps, warnings=found.warnings + on_gaps)

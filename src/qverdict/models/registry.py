@@ -1,7 +1,11 @@
 """The built-in models. Each is only an estimator with a name: all else follows from the estimator.
 
-These tables feed `compare`, `forecast`, the docs and the contract tests.
+These tables feed `compare`, `forecast`, the docs and the contract tests. docs/benchmarks.md shows
+what the models that are only on request would add.
 """
+
+from collections.abc import Collection
+from dataclasses import replace
 
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import (
@@ -46,19 +50,20 @@ CLASSIFIERS = (
     Contender("qsvm", QuantumSVC()),
     Contender("projected-qsvm", QuantumSVC("angle", kernel="projected")),
     Contender("vqc", VariationalClassifier()),
-    Contender("iqp-qsvm", QuantumSVC("iqp")),
+    Contender("iqp-qsvm", QuantumSVC("iqp"), on_request=True),
     Contender("amplitude-qsvm", QuantumSVC("padded_amplitude", reps=1)),
-    Contender("searched-qsvm", QuantumSVC(), search=EncodingSearch()),
-    Contender("reuploading", VariationalClassifier("dense_angle", depth="auto")),
-    Contender("dressed", VariationalClassifier(input_layer="tanh")),
+    Contender("searched-qsvm", QuantumSVC(), search=EncodingSearch(), on_request=True),
+    Contender("reuploading", VariationalClassifier("dense_angle", depth="auto"), on_request=True),
+    Contender("dressed", VariationalClassifier(input_layer="tanh"), on_request=True),
     Contender(
         "circuit-centric",
         VariationalClassifier(
             "padded_amplitude", "strongly_entangling", depth="auto", readout="first"
         ),
+        on_request=True,
     ),
-    Contender("qcnn", VariationalClassifier("padded_amplitude", "convolutional")),
-    Contender("kitchen-sinks", QuantumKitchenSinks()),
+    Contender("qcnn", VariationalClassifier("padded_amplitude", "convolutional"), on_request=True),
+    Contender("kitchen-sinks", QuantumKitchenSinks(), on_request=True),
     Contender("ls-qsvm", LeastSquaresQSVM()),
     Contender("unentangled-qsvm", QuantumSVC(entanglement="none"), "control"),
     Contender("majority", DummyClassifier()),
@@ -77,9 +82,9 @@ CLASSIFIERS = (
 REGRESSORS = (
     Contender("qsvr", QuantumSVR()),
     Contender("projected-qsvr", QuantumSVR("angle", kernel="projected")),
-    Contender("searched-qsvr", QuantumSVR(), search=EncodingSearch()),
-    Contender("vqr", VariationalRegressor()),
-    Contender("cvqnn", CVQNNRegressor()),
+    Contender("searched-qsvr", QuantumSVR(), search=EncodingSearch(), on_request=True),
+    Contender("vqr", VariationalRegressor(), on_request=True),
+    Contender("cvqnn", CVQNNRegressor(), on_request=True),
     Contender("qbmlp", QBMLPRegressor()),
     Contender("unentangled-qsvr", QuantumSVR(entanglement="none"), "control"),
     Contender("mean", DummyRegressor()),
@@ -99,21 +104,13 @@ REGRESSORS = (
 
 BY_TASK = {"classification": CLASSIFIERS, "regression": REGRESSORS}
 
-ON_REQUEST = frozenset(
-    (
-        "iqp-qsvm",
-        "searched-qsvm",
-        "searched-qsvr",
-        "reuploading",
-        "dressed",
-        "circuit-centric",
-        "qcnn",
-        "kitchen-sinks",
-        "vqr",
-        "cvqnn",
-    )
-)
-"""The models that are not in the default line-up. docs/benchmarks.md shows what they would add."""
+
+def table_models(
+    task: str, usual: Collection[str], others: Collection[str] = ()
+) -> list[Contender]:
+    """Return the named models that the task has. The `others` take part only on request."""
+    named = (model for model in BY_TASK[task] if model.name in {*usual, *others})
+    return [replace(model, on_request=model.name not in usual) for model in named]
 
 
 def rbf_for(task: str) -> Contender:

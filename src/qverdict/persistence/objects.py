@@ -33,6 +33,7 @@ _DECLARING = (
     "persistence.tree_ensemble",
     "models.registry",
     "preprocessing.steps",
+    "kinds",
 )
 _BOOKKEEPING = (*INPUT_ATTRIBUTES, "_sklearn_output_config")
 

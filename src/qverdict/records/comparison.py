@@ -173,6 +173,10 @@ class ComparisonSummary(JudgedSummary):
     """The upper end of `rows_needed_range`."""
     rows_needed_range: list[int] | None = None
     """The rows that would probably settle an inconclusive verdict, at best and at worst."""
+    data_kind: str = "table"
+    """What one row is: "table", "images", "series" or "states"."""
+    sample_shape: list[int] = field(default_factory=list)
+    """The shape of one image, series or state."""
     task: str
     classes: list[Any]
     positive: Any = None

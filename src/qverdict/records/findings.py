@@ -33,6 +33,8 @@ RemarkKind = Literal[
     "another order",
     "reduced by pca",
     "reduced by pls",
+    "measured copies",
+    "normal rows only",
     # Remarks on classes and models.
     "unseen classes",
     "failed",

@@ -18,7 +18,7 @@ from qverdict.backends.protocol import Limits
 from qverdict.comparison.elsewhere import contender_of
 from qverdict.comparison.inputs import as_dataset
 from qverdict.comparison.intake import make_problem
-from qverdict.comparison.lineup import lineup
+from qverdict.comparison.lineup import lineup_for
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import Settings
@@ -30,7 +30,6 @@ from qverdict.errors import InputError, check_choice
 from qverdict.execution.folder import Job
 from qverdict.execution.keys import content_key
 from qverdict.models.precomputed import Precomputed
-from qverdict.models.registry import BY_TASK
 from qverdict.preprocessing.steps import ModularRandomiser
 from qverdict.records.study import Factors
 from qverdict.resampling import is_own_split
@@ -152,11 +151,12 @@ class Design:
             found = load_source(data.source, data.target, data.reading, data.options, self._folder)
         else:
             reading = data.reading
-            groups, time, keep = (reading.pop(name, None) for name in ("group", "time", "keep"))
+            shared = "group", "time", "keep", "kind"
+            groups, time, keep, kind = (reading.pop(name, None) for name in shared)
             for name in [*reading, *(key for key in ("target", "options") if getattr(data, key))]:
                 raise InputError(f"'{name}' is for a file or a built-in data set.")
             X, y = data.source if isinstance(data.source, tuple) else (data.source, None)
-            found = as_dataset(X, y, groups, time, keep or ())
+            found = as_dataset(X, y, groups, time, keep or (), kind)
         return replace(found, name=data.label)
 
     def _precomputed(self, data: Data | None) -> Iterator[Precomputed]:
@@ -186,10 +186,10 @@ class Design:
             width = model_width(problem, settings)
         # All back ends get the same qubits, or noise would be blamed for what PCA lost.
         limits = Limits.tightest([each.limits for each in self._backends])
-        offered, contenders = BY_TASK[problem.task], []
+        contenders = []
         for k, model in enumerate(self.study.models or (), start=1):
             with at_key(f"models[{k}], on '{problem.name}'"):
-                contenders += study_contenders(model, offered, width, limits, self._folder)
+                contenders += study_contenders(model, problem, width, limits, self._folder)
         entry = next((data for data in self.study.data if data.label == problem.name), None)
         with at_key(f"data '{problem.name}'"):
             given = [contender_of(each, problem) for each in self._precomputed(entry)]
@@ -199,7 +199,9 @@ class Design:
             cv = _splitter(shared if own is None else own)
         with at_key("models"):
             default: list[Any] = ["default"]
-            chosen = lineup([*(contenders or default), *given], offered, [backend], width, limits)
+            chosen = lineup_for(
+                problem, [*(contenders or default), *given], [backend], width, limits
+            )
             return Plan(problem, chosen, settings, cv)
 
 

@@ -12,7 +12,8 @@ from sklearn.utils import all_estimators
 from qverdict.backends.protocol import Limits
 from qverdict.circuits.files import is_circuit_file
 from qverdict.circuits.sources import is_circuit
-from qverdict.comparison.lineup import choose, resolved
+from qverdict.comparison.lineup import choose, resolved, with_circuit_placed
+from qverdict.comparison.problem import Problem
 from qverdict.errors import InputError
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
@@ -25,12 +26,13 @@ _NOT_FROM_A_FILE = {"backend", "callback", "memory"}
 
 
 def study_contenders(
-    model: Model, offered: Sequence[Contender], n_features: int, limits: Limits, folder: Path
+    model: Model, problem: Problem, n_features: int, limits: Limits, folder: Path
 ) -> list[Contender]:
     """Return the entry's contender, or several for "default" and "all".
 
     A circuit that cannot run on the table raises `InputError`.
     """
+    offered = problem.offered
     given = model.model if model.circuit is None else model.circuit
     if model.circuit is not None or (is_circuit(given) and not is_module(given)):
         path = folder / Path(given).expanduser() if isinstance(given, str | Path) else given
@@ -39,7 +41,7 @@ def study_contenders(
         raise InputError("circuit_as and observables describe a circuit.")
     elif isinstance(given, str):
         given = _looked_up(given, offered)
-    found = choose([given], offered, n_features, limits)
+    found = choose([with_circuit_placed(given, problem)], offered, n_features, limits)
     if len(found) > 1 and model.model_fields_set != {"model"}:
         raise InputError(f"'{given}' stands for several models, and takes no other keys.")
     return [resolved(_configured(each, model, folder), n_features, limits) for each in found]

@@ -107,7 +107,7 @@ class Model(_Keys):
     model: Any = None
     """A built-in model's name or a scikit-learn class's; from Python, what `compare` takes."""
     circuit: Any = None
-    circuit_as: Literal["kernel", "projected", "variational"] | None = None
+    circuit_as: str | None = None
     observables: Any = None
     name: str | None = None
     grid: dict[str, NonEmpty[Any]] | None = None

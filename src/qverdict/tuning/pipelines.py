@@ -1,5 +1,6 @@
 """Scale and tune the last step of a user's `Pipeline` as that estimator would be on its own."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -22,6 +23,7 @@ from qverdict.silence import Held, silenced
 from qverdict.stats.sampling import Fold
 from qverdict.tuning.evaluator import FoldTable
 from qverdict.tuning.folds import InnerFolds
+from qverdict.tuning.proposals import Params
 from qverdict.tuning.racer import Racer
 from qverdict.tuning.recipes import Recipe
 from qverdict.tuning.search import Grid
@@ -39,14 +41,11 @@ class PipelineTuner(Tuner):
     def search(self, folds: InnerFolds) -> Racer:
         self._check_kind()
         tuned = self._search_last_step(folds)
-        # qverdict's own estimators would only repeat that search, inside each fold.
-        if tuned and isinstance(self.estimator[-1], NativeModel):
+        # qverdict's own estimators would only repeat that search, inside each fold. Extracted
+        # features have no scale that the user chose.
+        if tuned and (isinstance(self.estimator[-1], NativeModel) or self.recipe.variants):
             return tuned
-        racer = super().search(folds)
-        if tuned:
-            racer.candidates += tuned.candidates
-            racer.held_out += tuned.held_out
-        return racer
+        return _joined([super().search(folds), *filter(None, [tuned])])
 
     def fit(self, candidate: Candidate, rows: np.ndarray) -> tuple[Any, Held]:
         if candidate.pipeline_input is None:
@@ -54,7 +53,12 @@ class PipelineTuner(Tuner):
         model, table = self._with_scaling(candidate), _SCALING_OF[candidate.pipeline_input]
         setting = replace(candidate, scaling=table, per_feature=False)
         if self._has_own_search:
-            last = clone(model[-1]).set_params(**self._last.prescaled, **candidate.params)
+            earlier = {key for variant in self.recipe.variants for key in variant}
+            own = {key: value for key, value in candidate.params.items() if key not in earlier}
+            model.set_params(
+                **{key: candidate.params[key] for key in candidate.params.keys() - own}
+            )
+            last = clone(model[-1]).set_params(**self._last.prescaled, **own)
             if self._last.centred and not self._has_classes:
                 last = sized_for(last, len(rows), 0)
                 last = TransformedTargetRegressor(last, transformer=StandardScaler())
@@ -66,7 +70,7 @@ class PipelineTuner(Tuner):
         """Return None if the steps' output cannot be scaled, as when it has gaps or text."""
         with suppress(Exception):  # a user's steps may raise anything
             if self._has_own_search:
-                return self._search_after_steps(folds)
+                return self._search_variants(folds)
             if "standard" in (self._last.scalings or ()) and not self._last.prescaled:
                 model = self._with_scaling(Candidate("standard", {}, 0.0))
                 racer = self._as_written(model).search(folds)
@@ -77,10 +81,15 @@ class PipelineTuner(Tuner):
                 return racer
         return None
 
-    def _search_after_steps(self, folds: InnerFolds) -> Racer | None:
+    def _search_variants(self, folds: InnerFolds) -> Racer | None:
+        races = [self._search_after_steps(folds, each) for each in self.recipe.variants or [{}]]
+        return _joined([racer for racer in races if racer]) if any(races) else None
+
+    def _search_after_steps(self, folds: InnerFolds, variant: Params) -> Racer | None:
+        pipeline = clone(self._model).set_params(**variant)
         tables = {AS_GIVEN: self.given.table.transform(self.X)} if self.given else {}
         for form, table in (tables | {TYPED: self.X}).items():
-            steps = _EarlierSteps(self._model, table, self.y, self._own_labels)
+            steps = _EarlierSteps(pipeline, table, self.y, self._own_labels)
             try:
                 with silenced():
                     steps(folds.of_sample[0], folds.sample)
@@ -92,7 +101,8 @@ class PipelineTuner(Tuner):
             last = Tuner(model, recipe, self.scorer, None, self.y, self.seed, steps=steps)
             racer = last.search(folds)
             racer.candidates = [
-                replace(c, position=None, pipeline_input=form) for c in racer.candidates
+                replace(c, params=variant | c.params, position=None, pipeline_input=form)
+                for c in racer.candidates
             ]
             return racer
         return None
@@ -120,6 +130,14 @@ class PipelineTuner(Tuner):
         """The last step is an estimator that qverdict knows, and the user gave no grid."""
         known = not self._last.as_given or self._last.search != Grid()
         return known and self.recipe.search == Grid()
+
+
+def _joined(races: Sequence[Racer]) -> Racer:
+    """Return the first race, with the finishers of the others added."""
+    for other in races[1:]:
+        races[0].candidates += other.candidates
+        races[0].held_out += other.held_out
+    return races[0]
 
 
 _SCALING_OF = {AS_GIVEN: AS_GIVEN, TYPED: None}

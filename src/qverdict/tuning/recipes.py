@@ -5,7 +5,7 @@ they are built in or the user's, and a parameter is searched only while it has i
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sklearn import dummy, ensemble, linear_model, neighbors, neural_network, svm
@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from qverdict.estimators.open_settings import parts_of
+from qverdict.estimators.protocol import FeatureExtractor
 from qverdict.preprocessing.scaling import SCALED, SCALINGS
 from qverdict.solvers.svm import PENALTIES
 from qverdict.tuning.kernels import KernelSearch, PolynomialKernels, RBFKernels
@@ -52,6 +53,8 @@ class Recipe:
     """The number of fits on an inner fold after which no further setting is started."""
     last_step: "Recipe | None" = None
     """For a pipeline, the recipe that its last step would have on its own."""
+    variants: Sequence[Params] = ()
+    """For a pipeline with a `FeatureExtractor`, the settings of that step to try."""
 
 
 class Tunable:
@@ -66,7 +69,7 @@ def recipe_of(estimator: Any) -> Recipe:
         return estimator.tuning_recipe()
     search = _inside_wrapper(estimator) if type(estimator) in _WRAPPERS else Grid()
     if any(isinstance(part, Pipeline) for part in parts_of(estimator).values()):
-        return Recipe(search, scalings=None, last_step=_of_last_step(estimator))
+        return _of_pipeline(estimator, search)
     # A subclass may mean something else by the same parameters, so it gets no search.
     return _RECIPES.get(type(estimator), lambda _: Recipe(search, as_given=True))(estimator)
 
@@ -84,6 +87,21 @@ def _inside_wrapper(model: Any) -> Search:
     elif isinstance(search, RacingGrid):
         values = search.values
     return RacingGrid({path + name: each for name, each in values.items()}) if values else Grid()
+
+
+def _of_pipeline(model: Any, search: Search) -> Recipe:
+    if (last := _of_last_step(model)) is None:
+        return Recipe(search, scalings=None)
+    steps = {name: step for name, step in model.steps if isinstance(step, FeatureExtractor)}
+    if not steps:
+        return Recipe(search, scalings=None, last_step=last)
+    name, step = steps.popitem()
+    if len(last.scalings or ()) > 1:
+        last = replace(last, scalings=step.head_scalings)
+    if isinstance(last.search, KernelSearch) and not step.head_per_feature:
+        last = replace(last, search=replace(last.search, per_feature=False))
+    variants = [{f"{name}__{key}": each[key] for key in each} for each in step.variants()]
+    return Recipe(search, scalings=None, last_step=last, variants=variants)
 
 
 def _of_last_step(model: Any) -> Recipe | None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qverdict.arrays import from_one_hot
+from qverdict.datasets.form import Form, flat_rows
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table, name_columns
 from qverdict.errors import InputError, option
@@ -39,18 +40,20 @@ def table_of_arrays(source: str, kind: str, shapes: Shapes, load: Load, sheet: s
     folders = {name.rpartition("/")[0] for name, shape in shapes.items() if prod(shape) > 1}
     if sheet is None and len(folders) == 1:
         sheet = folders.pop() or None
+    form = None
     if used := _column_vectors(shapes, sheet):
         n_rows = prod(shapes[used[0]])
         check_size(source, rows=n_rows, columns=len(used), cells=n_rows * len(used))
         frame = pd.DataFrame({name: _real(name, load).ravel() for name in used})
         frame.columns = pd.Index(map(_last_part, used))
     else:
-        frame, used = _joined_parts(source, shapes, load, sheet)
+        frame, used, form = _joined_parts(source, shapes, load, sheet)
     size = f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}"
     notes = [f"Read {size} from {source} ({kind}: {_described(shapes, used)})."]
     if unused := [name for name in shapes if name not in used]:
         notes.append(f"Did not read the other arrays: {listed(unused)}.")
-    return replace(Table.from_frame(frame.set_axis(range(1, len(frame) + 1))), notes=tuple(notes))
+    table = Table.from_frame(frame.set_axis(range(1, len(frame) + 1)))
+    return replace(table, notes=tuple(notes), form=form)
 
 
 def _last_part(name: str) -> str:
@@ -73,8 +76,8 @@ def _column_vectors(shapes: Shapes, sheet: str | None) -> list[str]:
 
 def _joined_parts(
     source: str, shapes: Shapes, load: Load, sheet: str | None
-) -> tuple[pd.DataFrame, list[str]]:
-    """Return the features and labels of all parts as one frame, and the arrays that were read."""
+) -> tuple[pd.DataFrame, list[str], Form | None]:
+    """Return all parts as one frame, the arrays that were read, and the form of the samples."""
     parts = _choose(source, shapes, sheet)
     axes = {part: _row_axis(source, shapes, roles) for part, roles in parts.items()}
     features = {part: shapes[roles["features"]] for part, roles in parts.items()}
@@ -84,17 +87,20 @@ def _joined_parts(
     if len(widths) > 1 or len({frozenset(roles) for roles in parts.values()}) > 1:
         raise _unclear(source, shapes, "whose training and test arrays do not match")
 
-    frames = [_frame(roles, axes[part], load) for part, roles in parts.items()]
+    frames, forms = zip(*(_frame(parts[part], axes[part], load) for part in parts), strict=True)
+    if len({form and (form.shape, form.is_complex) for form in forms}) > 1:
+        raise _unclear(source, shapes, "whose training and test arrays do not match")
     frame = pd.concat(frames, ignore_index=True)
     used = [name for roles in parts.values() for name in roles.values()]
     width = widths.pop()
     folder = used[0].removesuffix(_last_part(used[0]))
     for name in (folder + n for n in _COLUMN_NAMES if prod(shapes.get(folder + n, (0,))) == width):
-        frame.columns = name_columns([*load(name).ravel(), *frame.columns[width:]])
-        used.append(name)
+        if forms[0] is None:
+            frame.columns = name_columns([*load(name).ravel(), *frame.columns[width:]])
+            used.append(name)
     if len(parts) > 1:
         frame[OWN_SPLIT] = np.repeat(list(parts), list(map(len, frames)))
-    return frame, used
+    return frame, used, forms[0]
 
 
 def _choose(source: str, shapes: Shapes, sheet: str | None) -> dict[str, dict[str, str]]:
@@ -154,19 +160,23 @@ def _row_axis(source: str, shapes: Shapes, roles: dict[str, str]) -> int:
     raise _unclear(source, shapes, f"and {listed(roles.values())} differ in their numbers of rows")
 
 
-def _frame(roles: dict[str, str], axis: int, load: Load) -> pd.DataFrame:
-    """Return one part's rows. An image is flattened, and its columns are x0, x1 and so on."""
-    X = _real(roles["features"], load)
+def _frame(roles: dict[str, str], axis: int, load: Load) -> tuple[pd.DataFrame, Form | None]:
+    """Return one part's rows as x0, x1 and so on, with their form if they are no plain vectors."""
+    X, form = load(roles["features"]), None
     if X.dtype.names:
-        frame = pd.DataFrame(X.ravel())
+        frame = pd.DataFrame(_native(X).ravel())
     else:
-        frame = pd.DataFrame(np.moveaxis(X, axis, 0).reshape(X.shape[axis], -1)).add_prefix("x")
+        X = np.moveaxis(X, axis, 0)
+        if X.dtype.kind == "c" or (X.ndim > 2 and X.dtype.kind in "biuf"):
+            form = Form("", X.shape[1:], X.dtype.name)
+        rows = flat_rows(X) if form else _native(X).reshape(len(X), -1)
+        frame = pd.DataFrame(rows).add_prefix("x")
     columns = {}
     for role in (role for role in _ROLES if role in roles and role != "features"):
         values = _real(roles[role], load)
         flat = values.size == len(frame)
         columns[role] = values.ravel() if flat else from_one_hot(np.moveaxis(values, axis, 0))
-    return pd.concat([frame, pd.DataFrame(columns, frame.index)], axis=1)
+    return pd.concat([frame, pd.DataFrame(columns, frame.index)], axis=1), form
 
 
 def _real(name: str, load: Load) -> np.ndarray:
@@ -175,6 +185,10 @@ def _real(name: str, load: Load) -> np.ndarray:
         raise InputError(
             f"{name!r} holds complex numbers. Save their real and imaginary parts as columns."
         )
+    return _native(array)
+
+
+def _native(array: np.ndarray) -> np.ndarray:
     if array.dtype.kind in "biuf":
         return array.astype(float, copy=False)
     return array.astype(array.dtype.newbyteorder("="), copy=False)

@@ -11,10 +11,12 @@ from qverdict.datasets.tables.archives import is_archive, unpacked
 from qverdict.datasets.tables.arff import is_arff, read_arff
 from qverdict.datasets.tables.array_files import is_npz, read_mat, read_npy, read_npz
 from qverdict.datasets.tables.delimited import read_delimited
+from qverdict.datasets.tables.image_folder import is_image, read_images
 from qverdict.datasets.tables.json_records import is_json, read_json
 from qverdict.datasets.tables.layout import Finder, find_table
 from qverdict.datasets.tables.libsvm import is_libsvm, read_libsvm
 from qverdict.datasets.tables.parquet import read_parquet
+from qverdict.datasets.tables.series_files import read_series_text
 from qverdict.datasets.tables.table import Table
 from qverdict.datasets.tables.text import read_text
 from qverdict.datasets.tables.transposed import find_transposed, grid_of
@@ -41,6 +43,8 @@ def load_table(
     day_first: bool | None = None,
     expect: Collection[str] = (),
     transpose: bool | None = False,
+    kind: str | None = None,
+    image_size: int | None = None,
 ) -> Table:
     """Find the table in a file, without typing its columns.
 
@@ -49,15 +53,15 @@ def load_table(
     """
     path = Path(path).expanduser()
     try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Give the path of a table file in it.")
+        if path.is_dir() or (kind == "images" and is_image(path)):
+            return read_images(path, image_size)
         if path.exists() and not path.is_file():
             raise InputError(f"{path} is a pipe or a device. Save the table to a file first.")
         start = _first_bytes(path)
         packed = is_archive(path, start) and not is_npz(path)
         with unpacked(path, start) if packed else nullcontext(path) as plain:
             find = find_transposed if transpose else find_table
-            table = _read_by_format(plain, sheet, header_row, encoding, expect, find)
+            table = _read_by_format(plain, sheet, header_row, encoding, expect, find, kind)
         if transpose and table.unit != "column":
             table = find_transposed(grid_of(table, path.name))
         return replace(table, day_first=day_first)
@@ -82,6 +86,7 @@ def _read_by_format(
     encoding: str | None,
     expect: Collection[str],
     find: Finder,
+    kind: str | None,
 ) -> Table:
     start = _first_bytes(path)
     for signature, message in _UNREAD.items():
@@ -104,6 +109,8 @@ def _read_by_format(
     if start.startswith(b"PAR1"):
         return read_parquet(path)
     text = read_text(path, encoding, lines_are_rows=not is_json(start.decode(errors="replace")))
+    if (table := read_series_text(text, kind == "series", header_row)) is not None:
+        return table
     if is_arff(text):
         return read_arff(text)
     if is_json("".join(text.lines[:50])):

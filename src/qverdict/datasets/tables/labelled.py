@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from qverdict.datasets.dataset import Dataset
+from qverdict.datasets.samples import as_kind, kind_of
 from qverdict.datasets.tables.array_layout import OWN_SPLIT
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.files import load_table
@@ -17,6 +18,7 @@ from qverdict.datasets.tables.holdout import read_test_folds, read_times
 from qverdict.datasets.tables.label_file import with_labels
 from qverdict.datasets.tables.labels import labelled_rows, read_groups
 from qverdict.datasets.tables.notation import notation_of
+from qverdict.datasets.tables.sample_columns import kind_in, select_values
 from qverdict.datasets.tables.screening import select_features
 from qverdict.datasets.tables.second_file import matching_rows, with_test_rows
 from qverdict.datasets.tables.table import Table
@@ -31,6 +33,8 @@ def read_table(
     path: str | PathLike[str],
     target: str | None = None,
     *,
+    kind: str | None = None,
+    image_size: int | None = None,
     labels: str | PathLike[str] | None = None,
     transpose: bool = False,
     group: str | None = None,
@@ -56,6 +60,11 @@ def read_table(
     path : path-like
     target : str, optional
         The column of labels. By default the only one named target, label, class or outcome.
+    kind : {"table", "images", "series", "states"}, optional
+        What one row is. By default that follows from the file where its shape or type settles it.
+        A folder holds images, with one subfolder for each class.
+    image_size : int, optional
+        Resize the images of a folder to so many pixels a side.
     labels : path-like, optional
         A second file that holds the target, and any column that `group`, `split` or `time` names.
         Its rows are matched with the table's by an identifier that both files have.
@@ -113,6 +122,7 @@ def read_table(
             f"Give only one of {option('test')}, {option('split')} and {option('time')}."
         )
 
+    kind = kind and kind_of(None, kind)
     missing = [spell(to_cell(word)) for word in ([missing] if np.isscalar(missing) else missing)]
 
     sheet_of_labels, wanted, matched_by = None, list[str](), list[str]()
@@ -126,7 +136,8 @@ def read_table(
         wanted = [name for name in sheet_of_labels.cells if fold(name) in in_roles]
 
     def load(file: str | PathLike[str], expect: Sequence[str]) -> Table:
-        table = load_table(file, sheet, header_row, encoding, day_first, expect, transpose)
+        how = sheet, header_row, encoding, day_first, expect, transpose, kind, image_size
+        table = load_table(file, *how)
         if sheet_of_labels is not None:
             table, key = with_labels(table, sheet_of_labels, wanted, Path(labels or "").name)
             matched_by.append(key)
@@ -136,7 +147,7 @@ def read_table(
     # Rows that share an identifier share its label too, so they are never split.
     if matched_by and group is None and table.cells[matched_by[0]].duplicated().any():
         group = matched_by[0]
-    notes = list(table.notes)
+    notes, kind = list(table.notes), kind_in(table, kind)
     if OWN_SPLIT in table.cells and not (test or split or time):
         split = OWN_SPLIT
     if target is None:
@@ -166,7 +177,10 @@ def read_table(
         notes.append(f"Left out as asked: {listed(dropped)}.")
     others = {*dropped, *matched_by, *roles.values()} - ({roles.get("time")} & {*kept})
     candidates = [name for name in table.cells if name not in others]
-    found = select_features(table, candidates, keep=kept, text={*texts, *table.categories})
+    if kind == "table":
+        found = select_features(table, candidates, keep=kept, text={*texts, *table.categories})
+    else:
+        found = select_values(table, candidates)
     if found.features.empty:
         advice = " ".join(found.notes) or "Check that the cells are separated by commas or tabs."
         raise InputError(f"No column of {Path(path).name} is left as a feature. {advice}")
@@ -185,6 +199,7 @@ def read_table(
         files=tuple(Path(file).expanduser() for file in (path, test, labels) if file is not None),
     )
     data = replace(data, notation=notation_of(table, data))
+    data = data if kind == "table" else as_kind(data, kind, table.form)
     if test is None:
         return data
     test = Path(test).expanduser()

@@ -125,7 +125,7 @@ def select_features(
 ) -> Screened:
     """Type and screen the named columns of a table."""
     # Identifiers are dropped before typing, so that a C17 among numeric IDs is not taken as a typo.
-    named = [n for n in names if n not in keep and _named_as_identifier(n, table.cells[n])]
+    named = [n for n in names if n not in keep and is_identifier(n, table.cells[n])]
     rest = [name for name in names if name not in named and name != OWN_SPLIT]
     typed = {name: type_column(table, name, as_text=name in text, find_codes=True) for name in rest}
     frame = pd.DataFrame({name: typed[name].values.array for name in rest}, table.cells.index)
@@ -193,7 +193,7 @@ def _words(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+|#", spaced.casefold()))
 
 
-def _named_as_identifier(name: str, cells: pd.Series) -> bool:
+def is_identifier(name: str, cells: pd.Series) -> bool:
     if not _IDENTIFIER.fullmatch(_words(name)):
         return False
     # With fractions in it, ID is an inner diameter or a drain current.

@@ -12,6 +12,7 @@ from qverdict.datasets.tables.columns import type_column
 from qverdict.datasets.tables.labels import labelled_rows, marked_as_classes, read_groups
 from qverdict.datasets.tables.matching import columns_of, match_columns, matcher, ranges_of
 from qverdict.datasets.tables.notation import with_notation
+from qverdict.datasets.tables.sample_columns import match_samples
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, TooLargeError, option
 from qverdict.limits import MAX_ROWS, MOST_NUMERIC_CLASSES
@@ -82,7 +83,10 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
         # The test rows alone may not show that letter case tells the classes apart.
         table = replace(table, categories=table.categories | {target})
     table, y = labelled_rows(table, target, notes)
-    matched = match_columns(table, columns_of(data.X), data.notation, ranges_of(data.X))
+    if data.form:
+        matched = match_samples(table, columns_of(data.X), data.notation, data.form)
+    else:
+        matched = match_columns(table, columns_of(data.X), data.notation, ranges_of(data.X))
     groups = None
     if data.groups is not None:
         groups = read_groups(table, table.find(str(data.groups.name), option("group")))

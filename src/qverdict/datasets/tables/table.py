@@ -7,6 +7,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from qverdict.datasets.form import Form
 from qverdict.datasets.tables.cells import MAYBE_MISSING, Cell, fold, spell, tidy, to_cell
 from qverdict.datasets.tables.numbers import marks_shown, read_number
 from qverdict.errors import InputError, option
@@ -41,6 +42,8 @@ class Table:
         The rows below the header that are not in `cells`, such as blank ones.
     stores_types : bool
         Whether the source tells the text "1.10" from the number 1.10, as JSON does and CSV cannot.
+    form : Form, optional
+        If the source holds samples such as images, their form. Its columns hold their values.
     """
 
     cells: pd.DataFrame
@@ -54,6 +57,7 @@ class Table:
     sparse: bool = False
     skipped_rows: tuple[int, ...] = ()
     stores_types: bool = False
+    form: Form | None = None
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> "Table":

@@ -28,6 +28,7 @@ from qverdict.report.pages.shared import (
 )
 from qverdict.report.pages.trials import most_selected, trial_sections
 from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, Section, Table
+from qverdict.report.wording.comparison import data_size
 from qverdict.report.wording.verdict import own_beside_side
 
 _TRANSPILED = ("depth", "two_qubit_gates", "qpu_seconds")
@@ -110,8 +111,8 @@ def _glance(summary: ComparisonSummary, metric: Metric) -> Table:
             }
         )
     title = (
-        f"{metric.title[0].upper()}{metric.title[1:]}{_direction(metric)} on {summary.n_rows:,} "
-        f"rows and {summary.n_features:,} features, {summary.split.short}:"
+        f"{metric.title[0].upper()}{metric.title[1:]}{_direction(metric)} on "
+        f"{data_size(summary)}, {summary.split.short}:"
     )
     return Table("glance", rows, title, digits)
 
@@ -217,7 +218,7 @@ def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
         paragraph(
             f"We {'compared' if finished[1:] else 'evaluated'} "
             f"{', '.join(model.name for model in finished) or 'no model'} on {summary.data} "
-            f"({summary.n_rows:,} rows, {summary.n_features:,} features) by "
+            f"({data_size(summary, ', ')}) by "
             f"{summary.split.method}, with seed {summary.seed}.",
             f"There was no result for {', '.join(failed)}." if failed else "",
             f"Any imputation, encoding, scaling and tuning for {metric.title} was fitted on "

@@ -94,7 +94,8 @@ def entanglement_check(findings: ComparisonFindings, n_splits: int, margin: floa
     name = "Entanglement"
     if not (found := findings.entanglement):
         advice = f"Add {findings.built_in_control} to see what entanglement adds."
-        return Check(name, "not run", [f"No control ran on these splits. {advice}"])
+        said = "No control ran on these splits."
+        return Check(name, "not run", [f"{said} {advice}" if findings.built_in_control else said])
     sentences, match = entanglement_sentences(found, n_splits, margin), found.match(margin)
     if match is None:
         return Check(name, "not run", sentences)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from qverdict.errors import option
 from qverdict.metrics import METRICS
-from qverdict.phrases import joined
+from qverdict.phrases import counted, joined
 from qverdict.records.comparison import ComparisonSummary, DeviceTime
 from qverdict.records.cost import format_duration
 from qverdict.records.findings import ComparisonFindings
@@ -79,6 +79,20 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
             *same_size_methods(summary.same_size),
         ],
     )
+
+
+def data_size(summary: ComparisonSummary, between: str = " and ") -> str:
+    """Return a phrase such as "150 rows and 4 features" or "400 images of 8 x 8 pixels"."""
+    shape, n = summary.sample_shape, f"{summary.n_rows:,}"
+    if summary.data_kind == "images":
+        colour = "colour " if shape[2:] > [1] else ""
+        return f"{n} {colour}images of {shape[0]} x {shape[1]} pixels"
+    if summary.data_kind == "series":
+        channels = f" in {shape[0]} channels" if shape[:-1] > [1] else ""
+        return f"{n} series of {shape[-1]:,} steps{channels}"
+    if summary.data_kind == "states":
+        return f"{n} states of {counted(shape[0].bit_length() - 1, 'qubit')}"
+    return f"{n} rows{between}{summary.n_features:,} features"
 
 
 def _behind_the_win(summary: ComparisonSummary, found: ComparisonFindings) -> Iterator[str]:

@@ -33,6 +33,12 @@ TEMPLATES: dict[RemarkKind, str] = {
     "reduced by pca": "For {names}, the features were reduced to {count:,} principal components "
     "(PCA).",
     "reduced by pls": "For {names}, the features were reduced by partial least squares.",
+    "measured copies": "The classical side never saw a state's amplitudes. It saw simulated "
+    "measurements of {count:,} copies of each state, each qubit in a random Pauli basis "
+    "({option} overrides).",
+    "normal rows only": "Every model was trained on the rows of class {quoted} alone. The labelled "
+    "anomalies among the training rows were used to choose settings, models and ensemble weights, "
+    "on both sides alike.",
     "unseen classes": "Some test rows are of a class that their training rows lack: {quoted}.",
     "failed": "{0} is left out of the verdict: {text}",
     "failed on data": "{0} is left out on {1}: {text}",
@@ -54,6 +60,7 @@ _OVERRIDES: dict[RemarkKind, tuple] = {
     "guessed regression": ("task",),
     "guessed rarer class": ("positive",),
     "guessed second class": ("positive",),
+    "measured copies": ("state_copies",),
 }
 
 
