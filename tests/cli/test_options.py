@@ -34,13 +34,13 @@ def flag(name):
 
 def test_the_three_surfaces_have_the_same_options_and_defaults():
     keys = Data.model_fields | Protocol.model_fields
-    other_form = {"X", "y", "groups", "keep", "cv", "backend", "refit", "progress"}
+    other_form = {"X", "y", "groups", "keep", "cv", "backend", "refit", "progress", "preprocess"}
     for name in COMPARE.keys() - other_form:
         assert flags("compare")[flag(name)] == COMPARE[name].default, name
     for name in COMPARE.keys() - other_form - {"models", "random_state", "n_jobs", "out"}:
         assert keys[name].default == COMPARE[name].default, name
     for field in fields(Settings):
-        if field.name in OPTIONS and field.name != "metric":
+        if field.name in OPTIONS.keys() - {"metric", "sizes"}:  # which are parsed
             assert field.default == COMPARE[field.name].default
 
 

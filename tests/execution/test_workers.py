@@ -23,7 +23,8 @@ protocol = {folds = 4, repeats = 1}
 
 def predictions(folder):
     records = [json.loads(line) for line in (folder / "trials.jsonl").read_text().splitlines()]
-    assert len(records) == len({record["key"] for record in records}) == 24 + 8  # with ensembles
+    # Each of the 8 splits also has an ensemble, and a network of the same size as vqc.
+    assert len(records) == len({record["key"] for record in records}) == 24 + 8 + 8
     return {record["key"]: record["predictions"] for record in records}
 
 

@@ -36,7 +36,9 @@ def reference(name, truth, labels, chances, positive=1):
         return OF_LABELS[name](truth, labels)
     if name == "log_loss":
         return metrics.log_loss(truth, chances)
-    if name in ("sensitivity", "specificity"):
+    if name == "f1":
+        return metrics.f1_score(truth, labels, pos_label=positive)
+    if name in ("recall", "sensitivity", "specificity"):
         return metrics.recall_score(truth, labels, pos_label=positive ^ (name == "specificity"))
     score = metrics.roc_auc_score if name == "roc_auc" else metrics.average_precision_score
     if chances.shape[1] == 2:
@@ -53,6 +55,7 @@ def test_of_classes(seed, n_classes, positive):
     chances = rng.dirichlet(np.ones(n_classes), 12)[rng.integers(9, size=200) + truth]
     found = Predictions(chances.argmax(axis=1), probabilities=chances)
     chosen = [metric for metric in METRICS.values() if metric.task == "classification"]
+    chosen = [metric for metric in chosen if n_classes == 2 or not metric.two_classes]
     for metric in [*chosen, *TWO_CLASS_METRICS * (n_classes == 2)]:
         expected = reference(metric.name, truth, found.labels, chances, positive)
         assert Scorer(metric, n_classes, positive)(truth, found) == pytest.approx(expected)

@@ -14,7 +14,6 @@ from rich.console import Console
 from qverdict.errors import InputError
 from qverdict.execution.folder import write_output
 from qverdict.files import as_json
-from qverdict.report.terminal import plain, render
 
 if TYPE_CHECKING:
     from qverdict.execution.runner import Progress
@@ -25,6 +24,8 @@ stderr = Console(highlight=False, stderr=True)
 
 
 def note(text: str, style: str = "") -> None:
+    from qverdict.report.terminal import plain
+
     stderr.print(plain(text, style), soft_wrap=True)
 
 
@@ -110,6 +111,8 @@ def show(result: "Result", as_document: bool) -> None:
     if as_document:
         typer.echo(as_json(summary))
     else:
+        from qverdict.report.terminal import render
+
         stdout.print(render(result.page))
     note(f"The report is {Path(result.folder or '', 'report.html')}")
     if "models" in summary and all(model["failure"] for model in summary["models"]):

@@ -20,6 +20,8 @@ _INDEX_FORMAT = 1
 _NAME = re.compile(r"(\w+/)?[\w@+-]+\.\w+")
 _OUR_PAGE = b"""content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">"""
 
+_SUBFOLDERS = ("tables", "circuits", "models", "earlier")
+
 
 @dataclass(frozen=True)
 class Job:
@@ -207,7 +209,7 @@ def write_output(path: Path, content: bytes, inputs: Collection[str | Path] = ()
     whole = path.parent.resolve() / path.name
     for folder in whole.parents:
         inner = whole.relative_to(folder).parts
-        if (len(inner) == 1 or inner[0] in ("tables", "models", "earlier")) and holds_run(folder):
+        if (len(inner) == 1 or inner[0] in _SUBFOLDERS) and holds_run(folder):
             try:
                 return Folder(folder).deliver(whole, content)
             except OSError as error:

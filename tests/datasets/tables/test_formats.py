@@ -99,7 +99,7 @@ def test_the_limits_are_exact(tmp_path, monkeypatch, suffix, limit, size):
         read_table(path, "y")
 
 
-@pytest.mark.parametrize("line", [b"1.5,2.5,a\n", b'"1","a"\r', b"1.5," * 9999 + b"a\n"], ids=len)
+@pytest.mark.parametrize("line", [b"1.5,2.5,a\n", b'"1","a"\r', b"1.5," * 59_999 + b"a\n"], ids=len)
 def test_a_huge_text_file_is_refused_without_being_loaded(tmp_path, line):
     path = tmp_path / "huge.csv"
     path.write_bytes(line * (20_000_000 // len(line)))
@@ -113,7 +113,7 @@ def test_a_huge_text_file_is_refused_without_being_loaded(tmp_path, line):
         path.unlink()
 
 
-@pytest.mark.parametrize(("row", "column"), [(500_000, 1), (1, 16_000)])
+@pytest.mark.parametrize(("row", "column"), [(500_000, 1), (5_000, 16_000)])
 def test_a_far_cell_is_refused_before_the_sheet_is_loaded(workbook, row, column):
     path = workbook(lambda sheet: sheet.cell(row, column, "x"), data=ROWS, small=ROWS)
     with pytest.raises(TooLargeError, match=r"filled to row.*`sheet`"):
