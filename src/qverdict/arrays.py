@@ -137,3 +137,7 @@ def check_magnitude(values: np.ndarray, what: str) -> None:
             f"{LARGEST_VALUE:g} in size. Change its unit; or, if that number marks a gap, "
             f"{as_missing()}."
         )
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    return X[rows] if isinstance(X, np.ndarray) else X.iloc[rows]

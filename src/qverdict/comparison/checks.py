@@ -28,7 +28,9 @@ def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
     contenders = [entry.contender for entry in board.entries]
     finished = [entry.name for entry in board.entries if entry.outcomes]
     usual = [name for name, _ in board.selections("classical").most_common(1)]
-    wild, of_kind = problem.wild_targets, problem.kind.departures(contenders)
+    wild, of_kind = problem.wild_targets, [*problem.kind.departures(contenders)]
+    if problem.one_class:
+        of_kind.append(Remark("normal rows only", [problem.classes[1 - problem.positive]]))
     sent = {side: sent_ensembles(board, side) for side in SIDES}
     return ComparisonFindings(
         members={side: [entry.name for entry in singles[side]] for side in SIDES},

@@ -33,7 +33,7 @@ def compare(
     ] = False,
     keep: Sequence[str] = (),
     task: Annotated[
-        str | None, Option("classification or regression.", "KIND", study="data")
+        str | None, Option("classification, regression or anomaly.", "KIND", study="data")
     ] = None,
     metric: Annotated[
         str | None,
@@ -157,9 +157,11 @@ def compare(
     keep : list of str
         Columns to use although they look like identifiers, or restate or determine the target.
         Their wild cells, such as a typed 999, are also left as they are.
-    task : {"classification", "regression"}, optional
+    task : {"classification", "regression", "anomaly"}, optional
         By default, a target of more than 20 different numbers is continuous. So is one that is
-        mostly zero, with fractional amounts.
+        mostly zero, with fractional amounts. With "anomaly", the models are outlier detectors,
+        which train on the normal rows alone; `positive` names the anomalies, and the metric is
+        "roc_auc" or "average_precision".
     metric : str, optional
         For classes: "balanced_accuracy" (the default), "accuracy", "f1_macro", "mcc", "roc_auc",
         "average_precision" or "log_loss"; for two classes also "f1" and "recall". For a continuous

@@ -109,7 +109,7 @@ def explanation(plan: Plan, board: Scoreboard, runner: Runner) -> Explanation | 
     bandwidth. Those two run here, on the plan's splits, unless the line-up has them already.
     """
     entries = [e for e in board.members("quantum") if tags_of(_as_chosen(e)).has_quantum_kernel]
-    if not entries:
+    if not entries or plan.problem.one_class:
         return None
     entry, regression = max(entries, key=lambda e: e.inner_score), not plan.problem.classes
     rivals = [rbf_for(plan.problem.task), _retuned(entry, regression)]

@@ -41,6 +41,11 @@ def with_precomputed(models: Any, problem: Problem) -> Any:
 
 def contender_of(given: Precomputed, problem: Problem) -> Contender:
     what = f"The {given.kind} of '{given.name}'"
+    if problem.one_class and given.kind == "kernel":
+        raise InputError(
+            f"{option('task', 'anomaly')} takes features or predictions from elsewhere, but no "
+            "kernel. Give the scores of your one-class SVM as predictions."
+        )
     frame, svm = _frame_of(given, problem, what), clone(rbf_for(problem.task).estimator)
     files = (Path(given.given),) if given.is_file else ()
     if given.kind == "predictions":

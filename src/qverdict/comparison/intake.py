@@ -10,12 +10,12 @@ from qverdict.arrays import as_pandas
 from qverdict.comparison.inputs import as_dataset
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.safeguards import with_safeguards
-from qverdict.comparison.target import positive_class, read_target
+from qverdict.comparison.target import anomaly_class, positive_class, read_target
 from qverdict.datasets import Dataset
 from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.notation import notation_of
-from qverdict.errors import TooLargeError
+from qverdict.errors import InputError, TooLargeError, option
 from qverdict.estimators.given import Given
 from qverdict.kinds import kind_for
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS
@@ -40,7 +40,11 @@ def make_problem(
     """Build the problem from `compare`'s arguments. `own_split` says that `cv` chooses the rows."""
     data = as_dataset(X, y, groups, time, keep, kind)
     codes, classes, about_task = read_target(data.y, task)
-    code, about_positive = positive_class(codes, classes, positive)
+    if (one_class := task == "anomaly") and data.form and data.form.kind == "states":
+        raise InputError(f"{option('task', task)} does not take quantum states. Leave it out.")
+    code, about_positive = (anomaly_class if one_class else positive_class)(
+        codes, classes, positive
+    )
     width = encoded_width(data.X, len(classes) if len(classes) > 2 else 1)
     if width > (most := min(MAX_COLUMNS, MAX_CELLS // len(codes))):
         raise TooLargeError(
@@ -56,6 +60,7 @@ def make_problem(
         notes=tuple(data.notes),
         guesses=(*about_task, *about_positive),
         positive=code,
+        one_class=one_class,
         test_fold=data.test_fold,
         files=data.files,
         written_as=data.written_as,

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 from sklearn.base import BaseEstimator, clone, is_regressor
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from qverdict.backends import Backend
 from qverdict.backends.protocol import Limits
@@ -16,7 +17,7 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.sources import Source, is_circuit
 from qverdict.comparison.problem import Problem
 from qverdict.comparison.settings import named_metric
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 from qverdict.estimators.inspection import main_part
 from qverdict.estimators.open_settings import (
     open_settings,
@@ -34,6 +35,7 @@ Model: TypeAlias = str | BaseEstimator | Source | tuple[str, Any] | Contender | 
 Models: TypeAlias = str | Sequence[Model] | Mapping[str, BaseEstimator] | None
 
 
+_TASKS = {"regressor": "regression", "outlier_detector": "anomaly"}
 _NO_LIMITS = Limits()
 _SHAPE_A_CIRCUIT = {"feature_map", "ansatz", "max_qubits", "reps"}
 
@@ -49,7 +51,7 @@ def lineup_for(
     chosen = _as_list(["default"] if models is None else models)
     if isinstance(chosen, Sequence):
         models = [with_circuit_placed(model, problem) for model in chosen]
-    return lineup(models, problem.offered, backends, n_features, limits, problem.kind.prepared)
+    return lineup(models, problem.offered, backends, n_features, limits, problem.prepared)
 
 
 def with_circuit_placed(model: Any, problem: Problem) -> Any:
@@ -157,8 +159,6 @@ def choose(
 
 def implied_task(models: Models, metric: str | None) -> str | None:
     """Return the task that the metric or all the models call for, if there is one."""
-    if metric is not None:
-        return named_metric(metric).task
     chosen, tasks = _as_list(models), set[str]()
     for model in chosen if isinstance(chosen, Sequence) else ():
         model = _named(model)[1]
@@ -166,7 +166,11 @@ def implied_task(models: Models, metric: str | None) -> str | None:
         if isinstance(model, str):
             tasks.update(found if len(found := _tasks_of(model)) == 1 else ())
         elif isinstance(model, BaseEstimator) and not is_undecided(model):
-            tasks.add("regression" if is_regressor(model) else "classification")
+            tasks.add(_TASKS.get(get_tags(model).estimator_type, "classification"))
+    if tasks == {"anomaly"}:
+        return "anomaly"
+    if metric is not None:
+        return named_metric(metric).task
     return "regression" if tasks == {"regression"} else None
 
 
@@ -209,7 +213,7 @@ def _contender(
         if key not in built_in:
             hint = "".join(f" Did you mean '{m}'?" for m in get_close_matches(key, built_in, 1))
             for task in _tasks_of(key):
-                hint = f" It is a model for {task}, on a table."
+                hint = f" It is a model for {option('task', task)}, on a table."
             raise InputError(
                 f"There is no model '{estimator}' for this target.{hint} Choose from: "
                 f"{', '.join(built_in)}; or default, or all."

@@ -16,6 +16,7 @@ from qverdict.execution.keys import content_key
 from qverdict.files import file_hashes
 from qverdict.kinds import Kind
 from qverdict.metrics import Metric, Scorer
+from qverdict.models.anomaly import as_detector
 from qverdict.models.contender import Contender
 from qverdict.preprocessing.table_encoder import encoded_width
 from qverdict.records.findings import Remark
@@ -64,15 +65,22 @@ class Problem:
     notation: Notation = field(default_factory=Notation)
     given: Given | None = None
     kind: Kind = field(default_factory=Kind)
+    one_class: bool = False
+    """The positive class holds anomalies, on which no model trains."""
 
     @property
     def task(self) -> str:
-        return "classification" if self.classes else "regression"
+        return "anomaly" if self.one_class else "classification" if self.classes else "regression"
 
     @property
     def offered(self) -> Sequence[Contender]:
         """The built-in models for this kind of data and this task."""
         return self.kind.models(self.task)
+
+    def prepared(self, model: Contender) -> Contender:
+        """Return a model in the form that this kind of data and this task call for."""
+        model = self.kind.prepared(model)
+        return as_detector(model, self.positive) if self.one_class else model
 
     @cached_property
     def strata(self) -> np.ndarray:
@@ -96,7 +104,7 @@ class Problem:
     def form_key(self) -> str:
         """A hash of what a user's own estimator can see beside the values: the index and dtypes."""
         index = pd.util.hash_pandas_object(self.X.index).to_numpy()
-        return content_key(index, self.given)
+        return content_key(index, self.given, self.one_class)
 
     @cached_property
     def file_hashes(self) -> dict[str, str]:

@@ -10,6 +10,11 @@ from qverdict.metrics import METRICS, Metric
 from qverdict.tuning.preprocess import steps_of
 
 _FEWEST_TRAINING_ROWS = 6
+_TASK_NAMES = {
+    "classification": "a classification",
+    "regression": "a regression",
+    "anomaly": "anomaly detection",
+}
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,12 @@ class Settings:
         """Build the settings from the entries of `options` that have a field of their name."""
         if not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**63):
             raise InputError(f"seed must be a whole number and not negative; it is {seed!r}.")
+        for name in ("select", "positive_control") if task == "anomaly" else ():
+            if options.get(name):
+                raise InputError(
+                    f"{option(name)} needs models that learn from labels, and an outlier detector "
+                    "does not. Leave it out."
+                )
         given = {f.name: options[f.name] for f in fields(cls) if f.name in options}
         given |= {
             "metric": metric_for(task, options["metric"]),
@@ -72,9 +83,11 @@ def named_metric(name: str) -> Metric:
 
 def metric_for(task: str, name: str | None) -> Metric:
     suited = [metric for metric in METRICS.values() if metric.task == task]
+    if task == "anomaly":
+        suited = [metric for metric in METRICS.values() if metric.response == "scores"]
     if name is not None and named_metric(name) not in suited:
         raise InputError(
-            f"metric cannot be {name!r} in a {task}. Choose from "
+            f"metric cannot be {name!r} in {_TASK_NAMES[task]}. Choose from "
             f"{', '.join(metric.name for metric in suited)}, or change {option('task')}."
         )
     return suited[0] if name is None else named_metric(name)

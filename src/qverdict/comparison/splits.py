@@ -88,9 +88,10 @@ def make_split(
 def preprocessing_of(problem: Problem, settings: Settings, rows: np.ndarray) -> Preprocessing:
     """Return the comparison's `preprocess` steps, to be fitted on some of `rows`."""
     steps, seed = settings.preprocess, settings.seed % 2**32
-    key = content_key(problem.digest, steps, rows, seed)
+    anomaly = problem.positive if problem.one_class else None
+    key = content_key(problem.digest, steps, rows, seed, anomaly)
     return Preprocessing(
-        key, steps, problem.X.iloc[rows], problem.y[rows], bool(problem.classes), seed
+        key, steps, problem.X.iloc[rows], problem.y[rows], bool(problem.classes), seed, anomaly
     )
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.svm import SVC, SVR
+from sklearn.svm import SVC, SVR, OneClassSVM
 
 from qverdict.backends import metered
 from qverdict.comparison.ensembles import sent_models, together
@@ -24,14 +24,15 @@ from qverdict.estimators.inspection import describe
 from qverdict.estimators.protocol import Description
 from qverdict.execution.keys import content_key
 from qverdict.limits import EXACT_KERNEL_ROWS
+from qverdict.models.anomaly import as_detector
 from qverdict.models.classical.closed_form import closed_form
-from qverdict.models.classical.fourier import fourier_kernel, fourier_search
+from qverdict.models.classical.fourier import SHARES, fourier_kernel, fourier_search
 from qverdict.models.contender import Contender
 from qverdict.records.findings import Surrogate
 from qverdict.records.summary import parse
 from qverdict.records.trial import Candidate, Outcome
 from qverdict.solvers.svm import iteration_limit
-from qverdict.tuning.search import Search
+from qverdict.tuning.search import Grid, Search
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,11 @@ class SurrogateTrial:
 
     def _svm(self, kernel: Any, search: Search | None, **params: Any) -> Contender:
         params |= {"kernel": kernel, "max_iter": iteration_limit(EXACT_KERNEL_ROWS)}
-        svm = SVC(break_ties=True, **params) if self.trial.problem.classes else SVR(**params)
+        if (problem := self.trial.problem).one_class:
+            grid = Grid({"nu": (0.5, 0.1)} | ({"kernel__share": SHARES} if search else {}))
+            own = Contender("surrogate", OneClassSVM(kernel=kernel), "control", grid, (None,))
+            return as_detector(own, problem.positive)
+        svm = SVC(break_ties=True, **params) if problem.classes else SVR(**params)
         return Contender("surrogate", svm, "control", search, (None,))
 
 

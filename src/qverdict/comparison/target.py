@@ -17,13 +17,15 @@ from qverdict.limits import MAX_CLASSES, MOST_NUMERIC_CLASSES
 from qverdict.phrases import counted, joined, listed
 from qverdict.records.findings import Remark, RemarkKind
 
-TASKS = ("classification", "regression")
+TASKS = ("classification", "regression", "anomaly")
 
 _NEGATIVE = {"0", "-1", "false", "f", "no", "n", "negative", "neg", "absent", "absence", "-"}
 _POSITIVE = {"1", "+1", "true", "t", "yes", "y", "positive", "pos", "present", "presence", "+"}
 _NEGATION = "no[nt]?|never|without|un|i[nmlr]|dis"
 _WELL = {"normal", "healthy"}
 """Words whose negation, such as unhealthy, is usually the class that is looked for."""
+_NORMAL = {*_WELL, "inlier", "nominal", "benign", "ok", "good"}
+_ANOMALOUS = {"anomaly", "anomalous", "abnormal", "outlier", "novel", "fraud", "fault", "attack"}
 
 
 def read_target(y: pd.Series, task: str | None) -> tuple[np.ndarray, tuple[Any, ...], list[Remark]]:
@@ -123,6 +125,34 @@ def positive_class(
     code = int(codes.mean() <= 0.5)
     kind: RemarkKind = "guessed second class" if codes.mean() == 0.5 else "guessed rarer class"
     return code, [Remark(kind, [classes[code]])]
+
+
+def anomaly_class(
+    codes: np.ndarray, classes: tuple[Any, ...], positive: Any
+) -> tuple[int, list[Remark]]:
+    """Return the code of the anomalies, and a remark if it was guessed.
+
+    Unless one label says that it is normal or an anomaly, the anomalies are the rarer class. The
+    numbers settle nothing, since scikit-learn marks an anomaly by -1, and PyOD by 1.
+    """
+    if len(classes) != 2:
+        raise InputError(
+            f"{option('task', 'anomaly')} needs two classes, normal and anomalous, and the target "
+            f"has {len(classes)}: {listed(classes)}. Merge them into two."
+        )
+    if positive is not None:
+        return positive_class(codes, classes, positive)
+    words = [fold(to_cell(label)) for label in classes]
+    for code in (0, 1):
+        if words[code] in _ANOMALOUS or words[1 - code] in _NORMAL:
+            return code, []
+    if abs(codes.mean() - 0.5) < 0.1 and words not in (["0", "1"], ["false", "true"]):
+        raise InputError(
+            f"The classes {listed(classes)} are about equally common, so say which one holds the "
+            f"anomalies with {option('positive')}."
+        )
+    code = int(codes.mean() < 0.6)
+    return code, [Remark("guessed anomalies", [classes[code]])]
 
 
 def _negates(negative: str, positive: str) -> bool:

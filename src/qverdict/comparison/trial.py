@@ -107,7 +107,8 @@ class Trial:
     @cached_property
     def tuner(self) -> Tuner:
         model, problem, train = self.contender, self.problem, self.split.train
-        if self.settings.preprocess:
+        # A detector's table is filled and scaled by the normal rows alone.
+        if self.settings.preprocess or (problem.one_class and model.recipe.scalings is not None):
             return self._preprocessed_tuner()
         return make_tuner(
             model.estimator,

@@ -155,7 +155,7 @@ def _tree(model: Any) -> int:
     return nodes.node_count - nodes.n_leaves + nodes.n_leaves * nodes.value[0].size
 
 
-@_count.register(svm.SVC | svm.NuSVC | svm.SVR | svm.NuSVR)
+@_count.register(svm.SVC | svm.NuSVC | svm.SVR | svm.NuSVR | svm.OneClassSVM)
 def _svm(model: Any) -> int:
     return (model.dual_coef_ != 0).sum() + model.intercept_.size
 
@@ -188,7 +188,9 @@ def _naive_bayes(model: GaussianNB) -> int:
     )
 
 
-@_count.register(neighbors.KNeighborsClassifier | neighbors.KNeighborsRegressor)
+@_count.register(
+    neighbors.KNeighborsClassifier | neighbors.KNeighborsRegressor | neighbors.LocalOutlierFactor
+)
 def _neighbours(model: Any) -> int:
     return 0
 

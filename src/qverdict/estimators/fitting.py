@@ -9,6 +9,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.validation import has_fit_parameter
 
+from qverdict.arrays import take_rows
+from qverdict.estimators.detector import Detector
 from qverdict.estimators.inspection import BASELINES, has_low_rank_form
 from qverdict.estimators.low_rank_svm import LowRankSVM
 from qverdict.estimators.open_settings import fill, parameter_name, parts_of, settings_named
@@ -70,17 +72,13 @@ def fit_balanced(model: Any, X: Any, y: Any, seed: int) -> None:
         prefix, last = f"{prefix}{last.steps[-1][0]}__", last[-1]
     already_balanced = np.ptp(np.unique(y, return_counts=True)[1]) <= 1
     weighted = already_balanced or settings_named(last, "class_weight")
-    if weighted or isinstance(last, BASELINES) or _balances_itself(model):
+    if weighted or isinstance(last, BASELINES | Detector) or _balances_itself(model):
         model.fit(X, y)
     elif has_fit_parameter(last, "sample_weight"):
         model.fit(X, y, **{f"{prefix}sample_weight": compute_sample_weight("balanced", y)})
     else:
         rows = _balanced_rows(np.ravel(y), np.random.default_rng(seed))
         model.fit(take_rows(X, rows), take_rows(y, rows))
-
-
-def take_rows(X: Any, rows: np.ndarray) -> Any:
-    return X[rows] if isinstance(X, np.ndarray) else X.iloc[rows]
 
 
 def _balances_itself(model: Any, by_sampler: bool = True) -> bool:

@@ -20,13 +20,14 @@ from sklearn.pipeline import Pipeline
 from qverdict.backends import resolve
 from qverdict.estimators.adapted import Adapted
 from qverdict.estimators.decisions import respond_by_methods
+from qverdict.estimators.detector import Detector
 from qverdict.estimators.open_settings import parts_of, settings_named
 from qverdict.estimators.protocol import Description, NativeModel, Tags
 from qverdict.estimators.sides import held_family
 from qverdict.metrics import Predictions, Response
 from qverdict.solvers.svm import pairwise_predictions
 
-LIBSVM = svm.SVC | svm.NuSVC | svm.SVR | svm.NuSVR
+LIBSVM = svm.SVC | svm.NuSVC | svm.SVR | svm.NuSVR | svm.OneClassSVM
 BASELINES = DummyClassifier | DummyRegressor
 _LIKELIEST_CLASS = (
     ensemble.ExtraTreesClassifier | ensemble.RandomForestClassifier | KNeighborsClassifier
@@ -58,6 +59,8 @@ def main_step(estimator: Any) -> tuple[list[tuple[str, Any]], Any]:
         return steps[:place] + before, step
     if isinstance(estimator, Adapted):
         return main_step(estimator.estimator)
+    if isinstance(estimator, Detector):
+        return main_step(vars(estimator).get("estimator_", estimator.estimator))
     if isinstance(estimator, TransformedTargetRegressor):
         return main_step(vars(estimator).get("regressor_", estimator.regressor))
     return [], estimator
@@ -91,7 +94,7 @@ def is_variational(estimator: Any) -> bool:
 
     Such a model has only a kernel or fixed features, with a last stage from a known library.
     """
-    return any(
+    return not isinstance(estimator, Detector) and any(
         part.model_tags.variational
         if isinstance(part, NativeModel)
         else hasattr(part, "predict") and not type(part).__module__.startswith(_NEVER_VARIATIONAL)
@@ -140,6 +143,11 @@ def _adapted(model: Adapted, X: Any, response: Response) -> Predictions:
     if response != "labels" and not model.signs[1]:
         response = "scores" if model.signs[0] else "labels"
     return model.translated(respond(model.estimator, model.inputs(X), response))
+
+
+@respond.register
+def _detector(model: Detector, X: Any, response: Response) -> Predictions:
+    return Predictions(model.labels_of(scores := model.decision_function(X)), scores)
 
 
 @respond.register(svm.SVC | svm.NuSVC)

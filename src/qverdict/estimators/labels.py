@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from qverdict.arrays import take_rows
 from qverdict.backends import metered
 from qverdict.estimators.adapted import Adapted
 from qverdict.estimators.decisions import decision_values
-from qverdict.estimators.fitting import take_rows
+from qverdict.estimators.detector import Detector
 from qverdict.estimators.given import Given
 from qverdict.estimators.inspection import respond
 from qverdict.estimators.open_settings import parameter_name, parts_of
@@ -32,6 +33,8 @@ _PROBE_ROWS = 24
 
 def needs_labels(estimator: Any, grid: Iterable[Mapping[str, Any]]) -> bool:
     """Return True if the estimator, under some setting of `grid`, may depend on the labels."""
+    if isinstance(estimator, Detector):
+        return False
     searched = [(path, value) for params in grid for path, value in params.items()]
     if any(parameter_name(path) in _TRANSLATED for path, _ in searched):
         return True

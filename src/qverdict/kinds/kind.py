@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar, get_args
 
 import numpy as np
@@ -12,6 +13,7 @@ from qverdict.leakage.copies import merged
 from qverdict.leakage.geometry import Cells
 from qverdict.leakage.near_copies import find_near_copies
 from qverdict.leakage.partial_copies import find_partial_copies
+from qverdict.models.anomaly import one_class_qsvm
 from qverdict.models.contender import Contender
 from qverdict.models.registry import BY_TASK
 from qverdict.records.findings import Remark
@@ -34,7 +36,9 @@ class Kind:
 
         Without any, the circuit runs as a kernel or a variational model.
         """
-        return {}
+        if task != "anomaly":
+            return {}
+        return {"kernel": one_class_qsvm, "projected": partial(one_class_qsvm, kernel="projected")}
 
     def prepared(self, model: Contender) -> Contender:
         """Return a model of the line-up with any steps that this kind of data puts before it."""

@@ -64,7 +64,8 @@ class CircuitModel:
             raise InputError(f"Observables are for a variational model on a table, not a {way}.")
         taken = self._own_name.lower() in {model.name for model in built_in}
         name = self.name or (f"{self._own_name}-circuit" if taken else self._own_name)
-        return Contender(name, ways[way](self.source), remark=f"Its circuit ran as a {way}.")
+        how = KINDS[way][0] if way in KINDS else f"a {way}"
+        return Contender(name, ways[way](self.source), remark=f"Its circuit ran as {how}.")
 
     def _kind(self, circuit: ParametricCircuit) -> str:
         trainable = circuit.weights or self.observables is not None

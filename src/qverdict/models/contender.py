@@ -132,7 +132,12 @@ class Contender:
         # A search of the user's names the parameters of the user's own class.
         if not (translated and self.search):
             vars(self).update(estimator=own, remark=_TRANSLATED if translated else self.remark)
-        methods = ("fit", "predict", "get_params")
+        # An outlier detector may have scores and no `predict`.
+        methods = (
+            "fit",
+            "score_samples" if hasattr(own, "score_samples") else "predict",
+            "get_params",
+        )
         # A stacking model has `predict` on its class, but not on an instance before it is fitted.
         holders = self.estimator, type(self.estimator)
         if isinstance(own, type) or not all(any(hasattr(h, m) for h in holders) for m in methods):

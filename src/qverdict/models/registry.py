@@ -12,18 +12,21 @@ from sklearn.ensemble import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
     HistGradientBoostingRegressor,
+    IsolationForest,
 )
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor, LocalOutlierFactor
 from sklearn.neural_network import MLPClassifier, MLPRegressor
-from sklearn.svm import SVC, SVR, LinearSVC
+from sklearn.svm import SVC, SVR, LinearSVC, OneClassSVM
 
 from qverdict.limits import EXACT_KERNEL_ROWS
+from qverdict.models.anomaly import one_class_qsvm
 from qverdict.models.classical.boosting import BoostedTrees
 from qverdict.models.classical.gaussian_process import (
     LengthScaleGPClassifier,
     LengthScaleGPRegressor,
 )
+from qverdict.models.classical.neighbour_distance import NeighbourDistance
 from qverdict.models.classical.splines import SplineClassifier, SplineRegressor
 from qverdict.models.contender import Contender
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
@@ -38,6 +41,7 @@ from qverdict.models.variational.regressor import VariationalRegressor
 from qverdict.solvers.svm import iteration_limit
 
 _SVM_STEPS = iteration_limit(EXACT_KERNEL_ROWS)
+_RBF = ("rbf-svm", "rbf-svr", "one-class-svm")
 _BOOSTING = {
     "learning_rate": 0.15,
     "min_samples_leaf": 5,
@@ -102,7 +106,17 @@ REGRESSORS = (
     ),
 )
 
-BY_TASK = {"classification": CLASSIFIERS, "regression": REGRESSORS}
+DETECTORS = (
+    Contender("one-class-qsvm", one_class_qsvm()),
+    Contender("one-class-projected-qsvm", one_class_qsvm("angle", kernel="projected")),
+    Contender("one-class-unentangled-qsvm", one_class_qsvm(entanglement="none"), "control"),
+    Contender("one-class-svm", OneClassSVM()),
+    Contender("isolation-forest", IsolationForest()),
+    Contender("knn", NeighbourDistance()),
+    Contender("local-outlier-factor", LocalOutlierFactor()),
+)
+
+BY_TASK = {"classification": CLASSIFIERS, "regression": REGRESSORS, "anomaly": DETECTORS}
 
 
 def table_models(
@@ -115,4 +129,4 @@ def table_models(
 
 def rbf_for(task: str) -> Contender:
     """Return the tuned RBF kernel, beside which a quantum kernel is diagnosed."""
-    return next(model for model in BY_TASK[task] if model.name in ("rbf-svm", "rbf-svr"))
+    return next(model for model in BY_TASK[task] if model.name in _RBF)

@@ -28,6 +28,7 @@ _DECLARING = (
     "estimators.adapted",
     "estimators.given",
     "estimators.ensemble",
+    "estimators.detector",
     "models.kernel.svc",
     "models.kernel.svr",
     "persistence.tree_ensemble",

@@ -25,6 +25,7 @@ _NEIGHBOURS = (
     neighbors.RadiusNeighborsClassifier,
     neighbors.RadiusNeighborsRegressor,
     neighbors.NearestNeighbors,
+    neighbors.LocalOutlierFactor,
 )
 _SEARCHES = (GridSearchCV, RandomizedSearchCV)
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import issparse
 from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier, is_outlier_detector
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
@@ -18,7 +18,7 @@ from qverdict.persistence.trees import State, Trees, extract_trees
 from qverdict.storable import storable
 
 
-@storable("tree-ensemble", "trees_", "classes_", "feature_importances_")
+@storable("tree-ensemble", "trees_", "classes_", "feature_importances_", "offset_")
 class TreeEnsemble(BaseEstimator):
     """A fitted tree, forest or boosting model of scikit-learn, as loaded from a model file.
 
@@ -34,15 +34,18 @@ class TreeEnsemble(BaseEstimator):
     trees_: Trees
     classes_: np.ndarray
     feature_importances_: np.ndarray
+    offset_: float
 
     def __init__(self, estimator: BaseEstimator) -> None:
         self.estimator = estimator
 
-    def fit(self, X: ArrayLike, y: ArrayLike, **params: Any) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None, **params: Any) -> Self:
         self.__dict__ = dict(vars(ensemble_of(clone(self.estimator).fit(X, y, **params))))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        if is_outlier_detector(self):
+            return np.where(self.decision_function(X) < 0, -1, 1)
         sums = self._sums(X)
         if not is_classifier(self):
             sums = sums[:, 0] if sums.shape[1] == 1 else sums
@@ -62,8 +65,14 @@ class TreeEnsemble(BaseEstimator):
 
     @available_if(lambda self: hasattr(self.estimator, "decision_function"))
     def decision_function(self, X: ArrayLike) -> np.ndarray:
+        if is_outlier_detector(self):
+            return self.score_samples(X) - self.offset_
         sums = self._sums(X)
         return sums[:, 0] if sums.shape[1] == 1 else sums
+
+    @available_if(is_outlier_detector)
+    def score_samples(self, X: ArrayLike) -> np.ndarray:
+        return -(2 ** -self._sums(X)[:, 0])
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         metric = accuracy_score if is_classifier(self) else r2_score
@@ -101,5 +110,6 @@ def as_ensemble(kind: type, state: State) -> TreeEnsemble:
     if is_classifier(model) and state.get("n_outputs_", 1) > 1:
         raise InputError(f"A {kind.__name__} with several targets cannot be kept in a model file.")
     model.trees_ = extract_trees(kind, state)
-    model.__dict__.update({n: state[n] for n in ("classes_", *INPUT_ATTRIBUTES) if n in state})
+    kept = "classes_", "offset_", *INPUT_ATTRIBUTES
+    model.__dict__.update({name: state[name] for name in kept if name in state})
     return model

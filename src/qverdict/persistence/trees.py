@@ -35,7 +35,7 @@ _HISTOGRAM = (
     ensemble.HistGradientBoostingRegressor,
     BoostedTrees,
 )
-_CONVERTED = (*_SINGLE, *_FORESTS, *_BOOSTING, *_HISTOGRAM)
+_CONVERTED = (*_SINGLE, *_FORESTS, *_BOOSTING, *_HISTOGRAM, ensemble.IsolationForest)
 _LINKS = {"log_loss": "logit", "exponential": "half-logit", "poisson": "log", "gamma": "log"}
 
 
@@ -91,8 +91,7 @@ def holds_trees(kind: Any, attributes: Mapping[str, Any]) -> bool:
 
 def needs_real_trees(kind: Any) -> bool:
     """Return True for a class that reads its trees' internals, which a `TreeEnsemble` lacks."""
-    others = ensemble.IsolationForest, ensemble.RandomTreesEmbedding
-    return isinstance(kind, type) and issubclass(kind, (*_CONVERTED, *others))
+    return isinstance(kind, type) and issubclass(kind, (*_CONVERTED, ensemble.RandomTreesEmbedding))
 
 
 def extract_trees(kind: type, state: State) -> Trees:
@@ -103,6 +102,8 @@ def extract_trees(kind: type, state: State) -> Trees:
         )
     if kind in _HISTOGRAM:
         return _histogram(state)
+    if kind is ensemble.IsolationForest:
+        return _isolation(state)
     if kind in _BOOSTING:
         trees = [_nodes(part, state["learning_rate"]) for part in np.ravel(state["estimators_"])]
         link = _LINKS.get(state["loss"], "identity")
@@ -140,6 +141,25 @@ def _starting_scores(state: State, link: str) -> np.ndarray:
     if len(shares) > 2:
         return np.log(shares) - np.log(shares).mean()
     return logit(shares[1:]) / (2 if link == "half-logit" else 1)
+
+
+def _isolation(state: State) -> Trees:
+    """A leaf holds its path length, in units of the usual one (Liu, Ting and Zhou, 2008)."""
+    trees, usual = [], _usual_path(np.array(state["max_samples_"])) or 1.0
+    for part, columns in zip(state["estimators_"], state["estimators_features_"], strict=True):
+        nodes, sizes = dict(_nodes(part)), _state(_state(part)["tree_"])["nodes"]["n_node_samples"]
+        depths = np.zeros(len(sizes))
+        for node in np.flatnonzero(nodes["left"] >= 0):
+            depths[[nodes["left"][node], nodes["right"][node]]] = depths[node] + 1
+        if len(columns) < state["n_features_in_"]:
+            nodes["feature"] = columns[nodes["feature"].clip(0)]
+        trees.append(nodes | {"values": (depths + _usual_path(sizes))[:, None] / usual})
+    return _joined(trees, np.zeros(1), "mean", "float32")
+
+
+def _usual_path(n: np.ndarray) -> np.ndarray:
+    """Return the mean depth of a leaf in a random binary tree on `n` rows."""
+    return np.where(n > 2, 2 * (np.log((n - 1).clip(1)) + np.euler_gamma - 1 + 1 / n), n - 1)
 
 
 def _histogram(state: State) -> Trees:

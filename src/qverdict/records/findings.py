@@ -23,6 +23,7 @@ RemarkKind = Literal[
     "guessed regression",
     "guessed rarer class",
     "guessed second class",
+    "guessed anomalies",
     # Departures from the protocol.
     "tuning sample",
     "purged rows",

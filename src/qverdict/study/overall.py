@@ -9,6 +9,7 @@ import numpy as np
 
 from qverdict.comparison.driver import Judged
 from qverdict.comparison.scoreboard import Scoreboard
+from qverdict.comparison.target import TASKS
 from qverdict.comparison.verdict import SIDES, judge, model_verdicts, own_models
 from qverdict.records.findings import Judgement, leader
 from qverdict.records.study import Factors, ModelRank, Overall, OverallModel, Ranking
@@ -124,7 +125,7 @@ class _Across:
 
 def rankings(groups: Groups) -> Iterator[Ranking]:
     for (preprocessing, backend), every in groups.items():
-        for task in ("classification", "regression"):
+        for task in TASKS:
             data = [
                 of for each in every if (of := [j.board for j in each if j.summary.task == task])
             ]

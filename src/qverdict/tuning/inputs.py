@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from qverdict.arrays import check_magnitude
-from qverdict.estimators.fitting import take_rows
+from qverdict.arrays import check_magnitude, take_rows
 from qverdict.estimators.given import Given
 from qverdict.estimators.labels import needs_labels
 from qverdict.metrics import Scorer

@@ -11,7 +11,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.preprocessing import StandardScaler
 
-from qverdict.estimators.fitting import sized_for, take_rows
+from qverdict.arrays import take_rows
+from qverdict.estimators.fitting import sized_for
 from qverdict.estimators.given import Given
 from qverdict.estimators.inspection import transformed
 from qverdict.estimators.labels import with_codes

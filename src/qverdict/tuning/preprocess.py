@@ -69,6 +69,8 @@ class Preprocessing:
     y: np.ndarray = field(compare=False)
     classes: bool = field(compare=False)
     seed: int = field(compare=False)
+    anomaly: int | None = field(default=None, compare=False)
+    """A class whose rows reach no step and no model."""
 
     def fitted(self, rows: np.ndarray) -> Preprocessed:
         return _fitted(self, tuple(rows.tolist()))
@@ -84,6 +86,7 @@ class Preprocessing:
 # A split has up to five inner folds and its own fit, and all its models run in one worker.
 @lru_cache(maxsize=6)
 def _fitted(source: Preprocessing, rows: tuple[int, ...]) -> Preprocessed:
+    rows = tuple(row for row in rows if source.y[row] != source.anomaly)
     encoder, y = TableEncoder(source.classes), source.y[list(rows)]
     X, fitted = encoder.fit_transform(source.X.iloc[list(rows)], y), [("encode", encoder)]
     for number, given in enumerate(source.steps, start=1):

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
+from qverdict.arrays import take_rows
 from qverdict.estimators.adapted import unwrapped
-from qverdict.estimators.fitting import fit_balanced, sized_for, take_rows
+from qverdict.estimators.fitting import fit_balanced, sized_for
 from qverdict.estimators.given import Given
 from qverdict.estimators.inspection import respond
 from qverdict.estimators.labels import fit_as_given

@@ -83,7 +83,7 @@ def _inside_wrapper(model: Any) -> Search:
     search = _RECIPES[type(model)](model).search if type(model) in _RECIPES else None
     values: Mapping[str, Sequence] = {}
     if isinstance(search, KernelSearch):
-        values = _open(model, C=PENALTIES, gamma=("scale", 0.02, 0.1, 0.5))
+        values = open_values(model, C=PENALTIES, gamma=("scale", 0.02, 0.1, 0.5))
     elif isinstance(search, RacingGrid):
         values = search.values
     return RacingGrid({path + name: each for name, each in values.items()}) if values else Grid()
@@ -126,7 +126,8 @@ def _has_default(model: Any, name: str) -> bool:
     return repr(getattr(model, name)) == repr(getattr(type(model)(), name))
 
 
-def _open(model: Any, **values: Sequence) -> dict[str, Sequence]:
+def open_values(model: Any, **values: Sequence) -> dict[str, Sequence]:
+    """Return those of the `values` whose parameters still have their defaults."""
     return {name: each for name, each in values.items() if _has_default(model, name)}
 
 
@@ -136,9 +137,9 @@ def logistic_penalty(C: float) -> dict[str, float]:
 
 
 def _linear(model: Any) -> Recipe:
-    values = _open(model, C=(1.0, 0.1, 10.0, 0.01, 100.0))
+    values = open_values(model, C=(1.0, 0.1, 10.0, 0.01, 100.0))
     if values and hasattr(model, "alpha"):
-        values = _open(model, alpha=tuple(1 / C for C in values["C"]))
+        values = open_values(model, alpha=tuple(1 / C for C in values["C"]))
     # This is liblinear's own default. It is enough to rank the settings.
     looser = (
         {"tol": 0.01} if isinstance(model, svm.LinearSVC) and _has_default(model, "tol") else {}
@@ -147,14 +148,14 @@ def _linear(model: Any) -> Recipe:
 
 
 def _ridge(model: Any) -> Recipe:
-    return Recipe(RacingGrid(_open(model, alpha=(1.0, 10.0, 0.1, 100.0, 0.001))))
+    return Recipe(RacingGrid(open_values(model, alpha=(1.0, 10.0, 0.1, 100.0, 0.001))))
 
 
 def _svm(model: Any) -> Recipe:
     penalties = PENALTIES if _has_default(model, "C") else (model.C,)
     # A user's own kernel function may be slow, so it is not run four times over.
     named = isinstance(model.kernel, str)
-    search: Search = Grid(_open(model, C=PENALTIES) if named else {})
+    search: Search = Grid(open_values(model, C=PENALTIES) if named else {})
     if model.kernel == "rbf" and _has_default(model, "gamma"):
         search = KernelSearch(RBFKernels, penalties, per_feature=True)
     elif model.kernel == "poly" and _has_default(model, "gamma"):
@@ -163,7 +164,7 @@ def _svm(model: Any) -> Recipe:
 
 
 def _neighbours(model: Any) -> Recipe:
-    values = _open(model, n_neighbors=(9, 3, 27, 1), p=(2, 1))
+    values = open_values(model, n_neighbors=(9, 3, 27, 1), p=(2, 1))
     return Recipe(RacingGrid(values, suits=_suits_neighbours))
 
 
@@ -176,7 +177,7 @@ def _suits_neighbours(params: Params, data: TuningSet) -> bool:
 def _network(model: Any) -> Recipe:
     classifies = isinstance(model, neural_network.MLPClassifier)
     alphas = (1.0, 0.05) if classifies else (1.0, 0.1, 10.0)
-    values, shortcuts = _open(model, alpha=alphas), {}
+    values, shortcuts = open_values(model, alpha=alphas), {}
     if values and model.solver == "lbfgs":
         shortcuts = {"max_iter": -(-model.max_iter // 2)}
     return Recipe(RacingGrid(values, shortcuts), SCALED, centred=True)
@@ -185,9 +186,9 @@ def _network(model: Any) -> Recipe:
 def _forest(model: Any) -> Recipe:
     class_weight = model.get_params().get("class_weight", False)
     if class_weight is False:  # a regressor has no such parameter
-        values = _open(model, max_features=(1.0, 0.5))
+        values = open_values(model, max_features=(1.0, 0.5))
     else:
-        values = _open(model, min_samples_leaf=(1, 4))
+        values = open_values(model, min_samples_leaf=(1, 4))
     if model.bootstrap or class_weight == "balanced_subsample":
         fewer_trees = {"n_estimators": min(model.n_estimators, TUNING_TREES)}
         return Recipe(RacingGrid(values, fewer_trees), (None,))

@@ -14,8 +14,8 @@ from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils import check_random_state
 from sklearn.utils.class_weight import compute_sample_weight
 
+from qverdict.arrays import take_rows
 from qverdict.estimators.decisions import predicted_classes
-from qverdict.estimators.fitting import take_rows
 from qverdict.metrics import Predictions
 from qverdict.stats.sampling import Fold
 from qverdict.tuning.proposals import Answers, Proposal, TuningSet

@@ -14,9 +14,10 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import get_tags
 
+from qverdict.arrays import take_rows
 from qverdict.errors import InputError, option
 from qverdict.estimators.calibration import Calibration, fit_calibration
-from qverdict.estimators.fitting import sized_for, take_rows, with_class_weights
+from qverdict.estimators.fitting import sized_for, with_class_weights
 from qverdict.estimators.labels import with_codes
 from qverdict.estimators.open_settings import fill, parts_of
 from qverdict.preprocessing.feature_weights import FeatureWeights

@@ -13,7 +13,7 @@ from sklearn.base import BaseEstimator
 from qverdict.tuning.kernels import KernelFamily, KernelSearch
 from qverdict.tuning.proposals import Params
 
-_SHARES = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
+SHARES = (1 / 2, 1 / 8, 1 / 32, 1 / 128)
 
 
 class FourierKernel(BaseEstimator):
@@ -42,7 +42,7 @@ class FourierKernel(BaseEstimator):
 
 class _FourierKernels(KernelFamily):
     def candidates(self, brief: bool) -> Iterable[Params]:
-        return [{"kernel__share": share} for share in _SHARES]
+        return [{"kernel__share": share} for share in SHARES]
 
     def kernel(self, params: Params) -> tuple[FourierKernel, np.ndarray]:
         return FourierKernel(self.estimator.kernel.counts, params["kernel__share"]), self.data.X

@@ -1,4 +1,4 @@
-"""What the quantum-kernel classifier and regressor share: encoding, tuning and solving."""
+"""What the quantum-kernel classifier and regressor share: tuning and solving."""
 
 import warnings
 from collections.abc import Sequence
@@ -9,36 +9,31 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from qverdict.backends import Backend, metered, resolve
-from qverdict.backends.protocol import Limits
-from qverdict.circuits.feature_maps import FEATURE_MAPS, FeatureMap
+from qverdict.backends import metered, resolve
+from qverdict.circuits.feature_maps import FEATURE_MAPS
 from qverdict.circuits.parametric import ParametricCircuit
-from qverdict.engine.demand import Demand
 from qverdict.errors import ConcentrationWarning, check_choice, check_count, check_positive
 from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.open_settings import is_auto
-from qverdict.estimators.protocol import Description, EncodingModel, Tags
-from qverdict.limits import EXACT_KERNEL_ROWS, KERNEL_ROWS, LANDMARKS
+from qverdict.estimators.protocol import Description, Tags
+from qverdict.limits import KERNEL_ROWS, LANDMARKS
 from qverdict.metrics import Scorer
-from qverdict.models.encoding import Encoder, bounds_of, fit_scaler
+from qverdict.models.encoding import bounds_of
 from qverdict.models.kernel.alignment import aligned_weights, trained_circuit
-from qverdict.models.kernel.bandwidth import PROBE_ROWS
 from qverdict.models.kernel.concentration import concentration, describe_concentration
-from qverdict.models.kernel.fidelity import QuantumKernel
-from qverdict.models.kernel.projected import ProjectedKernel
-from qverdict.models.kernel.search import FidelityKernels, ProjectedKernels
+from qverdict.models.kernel.model import KERNELS, KernelModel
+from qverdict.models.kernel.search import FidelityKernels
 from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.preprocessing.scaling import SCALINGS, Scaler
 from qverdict.records.trial import Candidate
 from qverdict.silence import silenced
 from qverdict.solvers.low_rank import LARGEST_C_IN_SINGLE, LowRankGram
 from qverdict.solvers.svm import PENALTIES, solve_svm
-from qverdict.stats.sampling import TUNING_ROWS, stratified_sample
+from qverdict.stats.sampling import stratified_sample
 from qverdict.training.training_set import TrainingSet, draw_seed
 from qverdict.tuning.folds import shuffled_inner_folds
 from qverdict.tuning.kernels import KernelSearch
@@ -47,38 +42,15 @@ from qverdict.tuning.recipes import Recipe, Tunable
 from qverdict.tuning.search import Grid
 from qverdict.tuning.tuner import Tuner
 
-KERNELS = {
-    "fidelity": (QuantumKernel, FidelityKernels),
-    "projected": (ProjectedKernel, ProjectedKernels),
-}
-
-_KERNELS_TRIED = {"overlaps": 14, "bloch_vectors": 7}
-_PROBES = 5
-"""About how often a full search simulates its rows, and a few of them to find a bandwidth."""
 _PREDICTION_BATCH = 2_048
-_NOT_CUT = (
-    " A fidelity kernel needs the whole noisy state; projected-qsvm (kernel='projected') and vqc "
-    "would not be cut."
-)
 
 
 @dataclass(eq=False, repr=False)
-class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
-    feature_map: FeatureMap = "zz"
+class QuantumKernelSVM(KernelModel, Tunable):
     _: KW_ONLY
-    kernel: str = "fidelity"
-    reps: int = 2
-    entanglement: str = "auto"
-    paulis: Sequence[str] | None = None
-    bandwidth: str | float | ArrayLike = "auto"
-    gamma: str | float = "auto"
     C: Any = "auto"
-    scaling: str | None = "auto"
-    max_qubits: int | str = "auto"
     max_iter: int | None = None
     n_landmarks: int | str = "auto"
-    backend: Backend | str | None = None
-    random_state: int | str | None = "auto"
 
     model_tags = Tags("quantum", has_quantum_kernel=True)
     FITTED = (
@@ -104,27 +76,6 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
             return Recipe(search, (None,), centred=True)
         return Recipe(search, SCALINGS, centred=True, prescaled={"scaling": None})
 
-    def resolved_params(
-        self, n_features: int | None, limits: Limits | None = None
-    ) -> dict[str, Any]:
-        return self._encoder.resolved_params(n_features, limits)
-
-    def check_fits(self, n_features: int) -> None:
-        if isinstance(self.feature_map, ParametricCircuit):
-            resolve(self.backend).check_fits(self.feature_map, self._kind.reading)
-
-    def demand(self, n_rows: int, n_features: int) -> Demand:
-        backend, reading = resolve(self.backend).tuning_backend, self._kind.reading
-        circuit = self._encoder.circuit(self._encoder.n_inputs(n_features))
-        tried = backend.single_precision.demand(circuit, reading, min(n_rows, TUNING_ROWS))
-        whole = backend.demand(circuit, reading, min(n_rows, EXACT_KERNEL_ROWS))
-        probe = backend.demand(circuit, "bloch_vectors", min(n_rows, PROBE_ROWS))
-        search = _KERNELS_TRIED[reading] * tried.cost + _PROBES * probe.cost
-        # The whole matrix is needed to fit and to predict, and on a large table to confirm.
-        n_whole = (2 if n_rows <= TUNING_ROWS else 3) * max(1, n_rows / EXACT_KERNEL_ROWS / 2)
-        search = search if is_auto(self.bandwidth) else 2 * tried.cost
-        return Demand(search + n_whole * whole.cost, whole.memory)
-
     @property
     def n_parameters_(self) -> int:
         """The SVM's trained values, and those that kernel-target alignment trained."""
@@ -146,30 +97,6 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
     def trains_kernel(self) -> bool:
         """Whether the targets train the kernel: its bandwidths, or its circuit's weights."""
         return self._has_weights or self._aligns_bandwidths
-
-    def make_kernel(self) -> QuantumKernel:
-        """Return the kernel that the parameters describe, before a bandwidth is chosen."""
-        return self._kind(
-            self.feature_map,
-            self.reps,
-            self.entanglement,
-            backend=resolve(self.backend),
-            random_state=draw_seed(self.random_state),
-            paulis=self.paulis,
-        )
-
-    def fit_scaler(
-        self,
-        X: np.ndarray,
-        y: np.ndarray,
-        weights: np.ndarray | None,
-        feature_weights: np.ndarray | None = None,
-    ) -> Scaler:
-        """Fit the scaler that turns the rows into the inputs of the resolved feature map."""
-        n_inputs, bounds = self._encoder.n_inputs(X.shape[1]), bounds_of(self.feature_map)
-        whole, local = resolve(self.backend).limits
-        advice = _NOT_CUT if self._kind.reading == "overlaps" and n_inputs == whole != local else ""
-        return fit_scaler(X, y, weights, self.scaling, n_inputs, bounds, advice, feature_weights)
 
     def _fit(
         self,
@@ -319,19 +246,6 @@ class QuantumKernelSVM(EncodingModel, Tunable, BaseEstimator):
         return np.concatenate(
             [self.solution_.margins(kernel.between(rows[batch], support)) for batch in batches]
         )
-
-    @property
-    def _kind(self) -> type[QuantumKernel]:
-        check_choice("kernel", self.kernel, KERNELS)
-        return KERNELS[self.kernel][0]
-
-    @property
-    def _encoder(self) -> Encoder:
-        def affordable(sample: ParametricCircuit, limits: Limits) -> int:
-            return limits.qubits_for(sample, self._kind.reading)
-
-        settings = self.reps, self.entanglement, self.paulis, self.max_qubits
-        return Encoder(self.feature_map, *settings, self.backend, affordable)
 
     @property
     def _has_weights(self) -> bool:

@@ -16,6 +16,7 @@ TEMPLATES: dict[RemarkKind, str] = {
     "regression ({option} overrides).",
     "guessed rarer class": "Took {quoted}, the rarer class, as positive ({option} overrides).",
     "guessed second class": "Took {quoted}, the second class, as positive ({option} overrides).",
+    "guessed anomalies": "Took the rows of class {quoted} as the anomalies ({option} overrides).",
     "tuning sample": "Settings were searched on a stratified sample of {count:,} training rows, "
     "and the best were scored again on larger inner folds.",
     "purged rows": "Rows with a copy or a row of the same group in a split's test set were removed "
@@ -38,7 +39,7 @@ TEMPLATES: dict[RemarkKind, str] = {
     "({option} overrides).",
     "normal rows only": "Every model was trained on the rows of class {quoted} alone. The labelled "
     "anomalies among the training rows were used to choose settings, models and ensemble weights, "
-    "on both sides alike.",
+    "on both sides alike. A single model's labels flag about 5% of normal rows.",
     "unseen classes": "Some test rows are of a class that their training rows lack: {quoted}.",
     "failed": "{0} is left out of the verdict: {text}",
     "failed on data": "{0} is left out on {1}: {text}",
@@ -60,6 +61,7 @@ _OVERRIDES: dict[RemarkKind, tuple] = {
     "guessed regression": ("task",),
     "guessed rarer class": ("positive",),
     "guessed second class": ("positive",),
+    "guessed anomalies": ("positive",),
     "measured copies": ("state_copies",),
 }
 
