@@ -1,16 +1,53 @@
 """Check series that are given as arrays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from qverdict.datasets.form import Form
 from qverdict.datasets.samples.arrays import stacked
+from qverdict.errors import InputError
+
+MIXED_LENGTHS = "Cut, pad or resample the series to one length."
 
 
 def recognises(X: Any) -> bool:
-    return False
+    """Return True for sktime's nested DataFrame, which has a pandas Series in every cell."""
+    return isinstance(X, pd.DataFrame) and X.size > 0 and isinstance(X.iloc[0, 0], pd.Series)
 
 
 def checked(X: Any, like: Form | None) -> np.ndarray:
-    return stacked(X, "series", "Take fewer or smaller series.", "Bring them to one size.")
+    series = with_channels(X, like and like.shape)
+    if like is not None:
+        return series.reshape(len(series), *like.shape)
+    return series if series.shape[1] > 1 or np.ndim(X) == 3 else series[:, 0]
+
+
+def with_channels(X: Any, like: Sequence[int] | None = None) -> np.ndarray:
+    """Return the series with the shape (n_samples, n_channels, n_steps).
+
+    `like` is the shape of one training series, if the series are new.
+    """
+    if recognises(X):
+        X = [stacked(row, "channel", "Take shorter series.", MIXED_LENGTHS) for row in X.to_numpy()]
+    series = stacked(X, "series", "Take fewer series, or resample them.", MIXED_LENGTHS)
+    if series.ndim not in (2, 3) or not series.size:
+        raise InputError(
+            f"X has the shape {series.shape}. Give one series in each row, with the shape "
+            "(n_samples, n_steps) or (n_samples, n_channels, n_steps). To predict how one series "
+            "goes on, use forecast."
+        )
+    series = series.reshape(len(series), -1, series.shape[-1]).astype(float, copy=False)
+    if like is not None and series.shape[1:] != (1, *like)[-2:]:
+        raise InputError(
+            f"The training series have {_size((1, *like)[-2:])}, and these have "
+            f"{_size(series.shape[1:])}. Give series of the same size."
+        )
+    return series
+
+
+def _size(shape: Sequence[int]) -> str:
+    steps = f"{shape[1]:,} steps"
+    return steps if shape[0] == 1 else f"{shape[0]:,} channels of {steps}"
