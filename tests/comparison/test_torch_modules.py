@@ -162,3 +162,15 @@ def test_the_best_module_predicts_a_table_with_a_rare_category():
     table = pd.DataFrame({"x": X[:, 0], "ward": ["a", "b"] * 29 + ["a", "c"]})
     result = compare(table, TWO, [brief("net", nn.Linear(4, 2))], refit=True)
     assert result.best("classical").score(table, TWO) > 0.85
+
+
+def test_a_fitted_skorch_network_does_not_remember_the_test_rows():
+    from skorch import NeuralNetClassifier
+
+    rng = np.random.default_rng(0)
+    rows, noise = rng.normal(size=(60, 100)).astype(np.float32), np.arange(60) % 2
+    settings = {"criterion": nn.CrossEntropyLoss, "train_split": None, "verbose": 0}
+    net = NeuralNetClassifier(nn.Linear(100, 2), lr=1.0, max_epochs=20, **settings).fit(rows, noise)
+    net.set_params(max_epochs=1, lr=1e-3)
+    assert compare(rows, noise, [net]).summary.models[0].score < 0.7
+    assert net.score(rows, noise) == 1

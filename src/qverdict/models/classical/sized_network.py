@@ -74,8 +74,8 @@ class _SizedNetwork(NativeModel, Tunable, BaseEstimator):
         return len(self.weights_)
 
     def tuning_recipe(self) -> Recipe:
-        # A small network's loss has flat stretches, so a much looser tolerance would mislead.
-        sooner = {"tol": 5 * self.tol, "max_iter": self.max_iter // 4}
+        # A small network's loss has flat stretches, so a looser tolerance would mislead.
+        sooner = {"max_iter": self.max_iter // 2}
         return Recipe(RacingGrid({"alpha": self._ALPHAS}, sooner), SCALED, centred=True)
 
     def describe(self) -> Description:

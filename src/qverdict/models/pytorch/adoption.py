@@ -4,8 +4,11 @@ import sys
 from copy import copy
 from typing import Any
 
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
+
+from qverdict.estimators.open_settings import parts_of
 
 
 def is_module(model: object) -> bool:
@@ -15,6 +18,7 @@ def is_module(model: object) -> bool:
 
 def as_estimator(model: Any) -> Any:
     """Wrap a module, alone or as a pipeline's last step. `for_task` completes the result."""
+    model = _without_trained_weights(model)
     if not is_module(_last(model)):
         return model
     from qverdict.models.pytorch.estimators import TorchModel
@@ -39,6 +43,24 @@ def for_task(estimator: Any, regression: bool) -> Any:
 
     kind = TorchRegressor if regression else TorchClassifier
     return _with_last(estimator, kind(**_last(estimator).get_params(deep=False)))
+
+
+def _without_trained_weights(model: Any) -> Any:
+    """Give each fitted skorch network new weights, in a copy.
+
+    skorch trains a module instance in place, so even a clone would know the rows that it saw.
+    """
+    fitted = {
+        f"{path}__module".removeprefix("__"): part.module
+        for path, part in ({} if isinstance(model, type) else parts_of(model)).items()
+        if getattr(part, "initialized_", False) and is_module(getattr(part, "module", None))
+    }
+    if not fitted:
+        return model
+    from qverdict.models.pytorch.fresh import fresh_copy, seeded
+
+    with seeded(0):
+        return clone(model).set_params(**{path: fresh_copy(each) for path, each in fitted.items()})
 
 
 def _last(model: Any) -> Any:

@@ -48,7 +48,7 @@ TEMPLATES: dict[RemarkKind, str] = {
     "constant predictions": "{0} gave every row the same answer on {count} of {total} folds, so "
     "its labels there show no learning.",
     "model note": "{0}: {text}",
-    "not saved": "There is no saved {0} model: {text}",
+    "not saved": "No file holds the {0} model: {text}",
     "not diagnosed": "There is no diagnosis: {text}",
     "not timed": "{0} was not timed at {count} qubits: {text}",
     "encoding search": "For {0}, {count:,} circuits were screened on each split by the marginal "
