@@ -15,6 +15,8 @@ from .comparison.compare import compare as compare
 from .comparison.diagnose import diagnose as diagnose
 from .forecasting.forecast import forecast as forecast
 from .models.contender import Contender as Contender
+from .models.features.echo_state import EchoStateNetwork as EchoStateNetwork
+from .models.features.reservoir import QuantumReservoir as QuantumReservoir
 from .models.inspired.qbmlp import QBMLPRegressor as QBMLPRegressor
 from .models.kernel.encoding_search import EncodingSearch as EncodingSearch
 from .models.kernel.fidelity import QuantumKernel as QuantumKernel

@@ -37,7 +37,8 @@ def predict(
     if form := getattr(fitted, "form", None):
         reading |= {"kind": form.kind, "image_size": image_size}
     table = source_table(data, expect=names[:1], **reading)
-    predictions, notes = predict_table(fitted, table, carry or (), proba)
+    carry = carry or (["file"] if table.unit == "image" else [])
+    predictions, notes = predict_table(fitted, table, carry, proba)
     for sentence in (*table.notes, *notes):
         note(sentence)
     deliver(to_csv(predictions), out, protected=[model, data])

@@ -29,7 +29,7 @@ def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
         blank = listed(cells.index[cells == ""].tolist())
         raise InputError(f"Column {name!r} is empty in {table.unit} {blank}. Write train or test.")
     words = cells.map(fold)
-    roles = words.map({word: _role(word) for word in set(words)})
+    roles = words.map({word: role_of(word) for word in set(words)})
     notes = []
     if roles.notna().all():
         tested = "test" if (roles == "test").any() else "validation"
@@ -37,7 +37,7 @@ def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
             notes.append(f"Training includes the {counted(count, 'validation row')}.")
         folds = (roles == tested) - 1
     elif set(words) <= _TRUTHS.keys():
-        meant = set(filter(None, map(_role, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))))
+        meant = set(filter(None, map(role_of, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))))
         if len(meant) != 1:
             raise InputError(
                 f"Column {name!r} has {listed(sorted(set(map(spell, cells))))}, which does not say "
@@ -72,7 +72,7 @@ def read_times(table: Table, name: str) -> pd.Series:
     return times.reset_index(drop=True)
 
 
-def _role(word: str) -> str | None:
+def role_of(word: str) -> str | None:
     """Return "train", "validation" or "test" for a word such as trn or hold-out, or else None."""
     plain = re.sub(r"[\W_]+", " ", word.lower()).removesuffix(" set").strip()
     return next((role for role, form in _ROLES.items() if re.fullmatch(form, plain)), None)

@@ -12,6 +12,7 @@ from qverdict.datasets.tables.matching import Columns, Matched, match_columns
 from qverdict.datasets.tables.screening import Screened, is_identifier, select_features
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
+from qverdict.silence import silenced
 
 
 def kind_in(table: Table, asked: str | None) -> str:
@@ -36,7 +37,9 @@ def select_values(table: Table, names: Sequence[str]) -> Screened:
     others = set(names) - set(numbers)
     found = select_features(table, [n for n in names if n in others], keep=values, text=())
     typed = found.features.set_axis(table.cells.index)
-    return replace(found, features=pd.concat([table.cells[numbers], typed], axis=1)[values])
+    features = pd.concat([table.cells[numbers], typed], axis=1)[values]
+    # The other columns of a folder, such as the files' names, are not the user's own.
+    return replace(found, features=features, notes=[] if table.unit == "image" else found.notes)
 
 
 def match_samples(table: Table, columns: Columns, notation: Notation, like: Form) -> Matched:
@@ -47,5 +50,7 @@ def match_samples(table: Table, columns: Columns, notation: Notation, like: Form
     else:
         found = Matched(table.cells, [], [], pd.DataFrame())
         samples = table.form.transform(table.cells[table.form.columns])
-    rows = as_rows(samples, like.kind, like)[0].set_axis(list(columns), axis=1)
-    return replace(found, features=rows)
+    with silenced() as caught:
+        rows = as_rows(samples, like.kind, like)[0].set_axis(list(columns), axis=1)
+    said = [str(warning) for _, warning in caught if warning]
+    return Matched(rows, [*found.notes, *said], [*found.warnings, *said], found.gaps)

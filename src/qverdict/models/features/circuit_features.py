@@ -23,7 +23,8 @@ from qverdict.training.training_set import draw_seed
 FITTED = ("seed_", "circuit_")
 """The fitted attributes that every subclass must store."""
 
-_PIECES_AT_ONCE = 2**17
+_PIECES_AT_ONCE, _EXACT_PIECES_AT_ONCE = 2**17, 2**11
+"""The exact simulator is quickest while a batch stays in the cache."""
 
 
 class CircuitFeatures(TransformerMixin, FeatureExtractor, EncodingModel, BaseEstimator):
@@ -61,8 +62,11 @@ class CircuitFeatures(TransformerMixin, FeatureExtractor, EncodingModel, BaseEst
         check_is_fitted(self, "circuit_")
         pieces = self._pieces(X)
         rows = pieces.reshape(-1, pieces.shape[-1])
-        run = Measurement(resolve(self.backend), self.circuit_, self._observables(), self.seed_)
-        batches = gen_batches(len(rows), _PIECES_AT_ONCE)
+        backend = resolve(self.backend)
+        run = Measurement(backend, self.circuit_, self._observables(), self.seed_)
+        batches = gen_batches(
+            len(rows), _EXACT_PIECES_AT_ONCE if backend.is_exact else _PIECES_AT_ONCE
+        )
         values = np.vstack([run.readout(rows[part]).linearise(NO_WEIGHTS)[0] for part in batches])
         return values.reshape(*pieces.shape[:2], -1)
 
