@@ -171,3 +171,53 @@ def test_a_study_takes_a_kernel_for_each_data_set():
         data=data, models=["logistic"], protocol={"cv": FOLDS, "timeout": None}, n_jobs=1
     )
     assert study.summary.cells[0].difference.estimate == run(kernel=K).difference.estimate
+
+
+CHANCES = cross_val_predict(LogisticRegression(), X, y, cv=FOLDS, method="predict_proba")[:, 1]
+
+
+@pytest.mark.parametrize("unit", [1024, 1e-4])
+def test_a_kernels_unit_changes_nothing(unit):
+    np.testing.assert_array_equal(scores(run(kernel=unit * K)), scores(run(kernel=K)))
+
+
+def test_a_kernels_columns_are_matched_with_its_rows_by_label():
+    names = [f"s{k}" for k in range(len(y))]
+    mixed = pd.DataFrame(K, names, names).sample(frac=1, axis=1, random_state=0)
+    np.testing.assert_array_equal(scores(run(kernel=mixed)), scores(run(kernel=K)))
+    with pytest.raises(InputError, match="same order"):
+        run(kernel=K[:, np.r_[:20, np.roll(np.arange(20, 90), 1)]])
+
+
+def test_selection_holds_back_no_side_alone():
+    result = run(rivals=["rbf-svm"], features=X, options={"select": 1})
+    np.testing.assert_array_equal(scores(result), scores(result, "rbf-svm"))
+    with pytest.raises(InputError, match="hold back the other models"):
+        run(kernel=K, options={"select": 1})
+    assert "fair only if device" in run(predictions=y, options={"select": 1}).sentence
+
+
+@pytest.mark.parametrize("given", [1.02 * CHANCES - 0.01, pd.Series(1 - CHANCES, name="No")])
+def test_one_column_of_probabilities_as_people_give_it(given):
+    found, expected = (scores(run(WORDS, predictions=each)) for each in (given, CHANCES))
+    np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("given", "metric", "message"),
+    [
+        (100 * CHANCES, None, "all have one sign"),
+        (np.log(CHANCES), None, "all have one sign"),
+        (1 - CHANCES, "roc_auc", "seem to be for the first class"),
+        (WORDS, "roc_auc", "are labels"),
+    ],
+)
+def test_predictions_that_would_be_misread_are_refused(given, metric, message):
+    with pytest.raises(InputError, match=message):
+        run(WORDS, predictions=given, options={"metric": metric})
+
+
+def test_a_constant_answer_does_not_win_recall():
+    result = run(predictions=np.ones(len(y)), options={"metric": "recall"})
+    assert result.summary.findings.at_chance == ["quantum"]
+    assert result.verdict == "inconclusive"

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from qiskit.circuit.library import zz_feature_map
+from sklearn.compose import ColumnTransformer
 from sklearn.datasets import load_iris, make_classification, make_regression
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import SelectKBest
@@ -104,3 +105,13 @@ def test_what_cannot_work_is_refused(target, options, message):
 def test_recall_is_not_won_by_calling_every_row_positive():
     result = compare(X, y, "majority,logistic", metric="recall", positive=0, cv=FOLDS, **HERE)
     assert result.summary.champions["classical"] == {"logistic": 3}
+
+
+@pytest.mark.parametrize("columns", [[2, 6], ["c1", "c5"]])
+def test_a_column_transformer_picks_the_users_own_columns(columns):
+    table = pd.DataFrame(X).add_prefix("c")
+    table.insert(0, "id", np.arange(len(y)))
+    picked = ColumnTransformer([("kept", "passthrough", columns)])
+    result = compare(table, y, [AS_IS], preprocess=picked, cv=FOLDS, metric="accuracy", **HERE)
+    expected = cross_val_score(GaussianNB(), X[:, [1, 5]], y, cv=FOLDS)
+    np.testing.assert_allclose(result.fold_scores["bayes"], expected)

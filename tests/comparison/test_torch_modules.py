@@ -174,3 +174,10 @@ def test_a_fitted_skorch_network_does_not_remember_the_test_rows():
     net.set_params(max_epochs=1, lr=1e-3)
     assert compare(rows, noise, [net]).summary.models[0].score < 0.7
     assert net.score(rows, noise) == 1
+
+
+def test_layers_that_the_module_does_not_register_are_refused():
+    module = nn.Linear(2, 2)
+    module.more = [nn.Linear(2, 2)]
+    with pytest.raises(InputError, match="ModuleList"):
+        TorchClassifier(module, max_epochs=1).fit(X, TWO)

@@ -78,3 +78,9 @@ def test_labels_that_cannot_be_matched_are_refused(sheet, message, tmp_path):
     sheet.to_csv(tmp_path / "y.csv", index=False)
     with pytest.raises(InputError, match=message):
         read_table(tmp_path / "x.csv", "status", labels=tmp_path / "y.csv")
+
+
+def test_saved_row_numbers_do_not_match_the_labels_in_place_of_an_identifier(tmp_path):
+    TABLE.reset_index(names="sample").to_csv(tmp_path / "genes.csv")
+    LABELS[::-1].rename_axis("name").reset_index().to_csv(tmp_path / "labels.csv")
+    check(read_table(tmp_path / "genes.csv", "status", labels=tmp_path / "labels.csv"))

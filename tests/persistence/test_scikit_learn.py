@@ -101,11 +101,11 @@ def test_trees_send_gaps_the_same_way(model, rng, tmp_path):
 
 
 def test_a_model_that_needs_scikit_learns_own_trees_must_be_trusted(tmp_path):
-    model = ensemble.IsolationForest(n_estimators=3).fit(X)
+    model = ensemble.RandomTreesEmbedding(3, sparse_output=False).fit(X)
     with pytest.raises(InputError, match=r"sklearn\.tree\._tree\.Tree"):
         q.save(model, tmp_path / "m.qv")
     loaded = reloaded(model, tmp_path, trusted=["sklearn.tree._tree.Tree"])
-    assert (loaded.score_samples(X) == model.score_samples(X)).all()
+    assert (loaded.transform(X) == model.transform(X)).all()
 
 
 def test_an_svm_whose_arrays_disagree_is_refused(tmp_path):

@@ -20,6 +20,10 @@ def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
     """Return what `board` shows, with the findings of the follow-ups under their fields' names."""
     problem, offered = board.problem, [m for m in board.problem.offered if not m.on_request]
     singles = {s: [e for e in board.members(s) if not e.contender.is_ensemble] for s in SIDES}
+    # Predictions from elsewhere stand for a side only if it has no other model.
+    singles = {
+        s: [e for e in each if e.contender.is_trained] or each for s, each in singles.items()
+    }
     built_in = {
         entry.name for entry in board.entries if entry.outcomes and entry.contender.built_in
     }

@@ -175,7 +175,8 @@ def compare(
     preprocess : transformer or sampler, or a list or Pipeline of them, optional
         Steps that every model's rows go through, such as ``SelectKBest(k=8)`` or ``SMOTE()``. They
         are fitted anew on the training rows of each outer and inner fold. They get the filled and
-        encoded table as an array, and classes as the numbers 0, 1, 2 and so on.
+        encoded table as an array, and classes as the numbers 0, 1, 2 and so on. With a
+        `ColumnTransformer` among them, they get `X` as you gave it.
     select : int, optional
         Keep this many columns, by their F statistic on those same training rows.
     cv : int, scikit-learn splitter or list of (train, test) pairs, optional

@@ -9,20 +9,17 @@ import pandas as pd
 from sklearn.base import clone
 
 from qverdict.arrays import aligned, as_pandas
+from qverdict.comparison.given_predictions import check_predictions, read_predictions
 from qverdict.comparison.plan import Plan
 from qverdict.comparison.problem import Problem
-from qverdict.datasets.tables.matching import matcher
 from qverdict.datasets.tables.matrices import read_matrix
 from qverdict.errors import InputError, TooLargeError, option
 from qverdict.limits import KERNEL_ROWS
-from qverdict.metrics import Predictions
 from qverdict.models.contender import Contender, Elsewhere
 from qverdict.models.precomputed import GivenKernel, KernelLookup, Precomputed
 from qverdict.models.registry import rbf_for
-from qverdict.phrases import listed
 from qverdict.preprocessing.scaling import Scaler, as_outputs
 from qverdict.preprocessing.table_encoder import TableEncoder
-from qverdict.resampling import is_own_split
 from qverdict.stats.kernels import squared_distances
 from qverdict.stats.row_order import follows_rows
 from qverdict.stats.sampling import evenly_spaced
@@ -49,7 +46,7 @@ def contender_of(given: Precomputed, problem: Problem) -> Contender:
     frame, svm = _frame_of(given, problem, what), clone(rbf_for(problem.task).estimator)
     files = (Path(given.given),) if given.is_file else ()
     if given.kind == "predictions":
-        found = _predictions(frame, problem, what)
+        found = read_predictions(frame, problem, what)
         known = ~frame.isna().any(axis=1).to_numpy()
         outputs = (
             as_outputs(found.labels[known]) if found.scores is None else found.scores[known, None]
@@ -87,31 +84,19 @@ def check_splits(plan: Plan) -> None:
         if model.elsewhere is None or (known := model.elsewhere.known) is None:
             continue
         if model.elsewhere.predictions:
-            _check_predictions(plan, model.name, model.elsewhere.predictions, known)
+            check_predictions(plan, model.name, model.elsewhere.predictions, known)
+        elif plan.settings.preprocess or plan.settings.components:
+            raise InputError(
+                f"The kernel of '{model.name}' is fixed, so selecting or transforming columns "
+                "would hold back the other models alone. Leave that out, and give the table that "
+                "the kernel was computed from."
+            )
         elif not all(known[np.ix_(np.r_[s.train, s.test], s.train)].all() for s in plan.splits):
             raise InputError(
                 f"The kernel of '{model.name}' lacks entries that a split needs: those between its "
                 "training rows and all its rows. Give the split that the kernel was measured for, "
                 f"with {option('cv')}."
             )
-
-
-def _check_predictions(plan: Plan, name: str, found: Predictions, known: np.ndarray) -> None:
-    tested, what, cv = plan.resampling.tested, f"The predictions of '{name}'", plan.cv
-    is_unseeded = getattr(cv, "shuffle", True) and getattr(cv, "random_state", 0) is None
-    if (plan.problem.test_fold is None and not is_own_split(cv)) or is_unseeded:
-        raise InputError(
-            f"{what} need the split that made them, so that the classical side trains on the same "
-            f"rows. Give that split with {option('cv')}. A splitter that shuffles needs its "
-            "random_state."
-        )
-    if len(tested) > len(set(tested)):
-        raise InputError(f"{what} have one value a row, and this split tests some rows twice.")
-    if not known[tested].all():
-        raise InputError(f"{what} are missing for {(~known[tested]).sum():,} of the test rows.")
-    metric = plan.settings.metric
-    if plan.problem.scorer(metric).response == "probabilities" and found.probabilities is None:
-        raise InputError(f"{what} must be probabilities, since the metric is {metric.name}.")
 
 
 def _frame_of(given: Precomputed, problem: Problem, what: str) -> pd.DataFrame:
@@ -122,6 +107,8 @@ def _frame_of(given: Precomputed, problem: Problem, what: str) -> pd.DataFrame:
         values = read_matrix(values, n_rows, is_square=given.kind == "kernel")
     elif np.ndim(values) in (1, 2) and len(values := as_pandas(values)) == n_rows:
         own = getattr(values, "index", None)
+        if given.kind == "kernel" and isinstance(values, pd.DataFrame) and values.index.is_unique:
+            values = values[values.index] if set(values.index) == set(values.columns) else values
         values = aligned(values, given.kind, problem.X.index)
         if given.kind == "kernel" and isinstance(own, pd.Index) and values.shape[1:] == (n_rows,):
             values = values.iloc[:, own.get_indexer(values.index)] if own.is_unique else values
@@ -137,7 +124,7 @@ def _frame_of(given: Precomputed, problem: Problem, what: str) -> pd.DataFrame:
 
 
 def _symmetric(matrix: np.ndarray, what: str) -> np.ndarray:
-    """Return the mean of the matrix and its transpose. Either one fills the other's gaps."""
+    """Return the mean of the matrix and its transpose, in units of its mean diagonal entry."""
     matrix = np.where(np.isfinite(matrix), matrix, matrix.T)
     known = np.isfinite(matrix) & ~np.eye(len(matrix), dtype=bool)
     if not known.any() or not np.nanmean(matrix.diagonal()) > matrix[known].mean():
@@ -145,9 +132,16 @@ def _symmetric(matrix: np.ndarray, what: str) -> np.ndarray:
             f"{what} is no larger on its diagonal than elsewhere. It must hold similarities, such "
             "as fidelities, and not distances. Its rows and columns must be in the same order."
         )
+    matrix = matrix / abs(np.nanmean(matrix.diagonal()))  # since C is searched for values near 1
     upper, lower = (part(np.where(known, matrix, 0)) for part in (np.triu, np.tril))
     if upper.any() != lower.any():  # Only one triangle was written.
         return np.where(np.isfinite(matrix), matrix + (upper + lower).T, np.nan)
+    above_own = ((matrix > matrix.diagonal()[:, None]) & known).sum(axis=1) / len(matrix)
+    if np.median(above_own) > 0.2 and not np.allclose(upper, lower.T, atol=1e-3):
+        raise InputError(
+            f"{what} is not symmetric, and most rows are not most like themselves. Put its rows "
+            "and its columns in the same order."
+        )
     return (matrix + matrix.T) / 2
 
 
@@ -160,36 +154,3 @@ def _is_in_order(similarity: np.ndarray, rows: np.ndarray, problem: Problem) -> 
         TableEncoder(bool(problem.classes)).fit_transform(problem.X.iloc[rows], y)
     )
     return any(follows_rows(each[nearest], each) for each in (X, as_outputs(y)))
-
-
-def _predictions(frame: pd.DataFrame, problem: Problem, what: str) -> Predictions:
-    n_classes, numbers = len(problem.classes), frame.apply(pd.to_numeric, errors="coerce")
-    is_numeric = numbers.notna().equals(frame.notna())
-    values = numbers.fillna(0).to_numpy(float)
-    if frame.shape[1] == n_classes and is_numeric:
-        if (values < 0).any() or not np.allclose(numbers.dropna().sum(axis=1), 1, atol=0.02):
-            raise InputError(f"{what} have a column for each class, so each row must sum to 1.")
-        names = [*map(matcher(problem.classes), frame.columns)]
-        if frame.columns.dtype.kind not in "iu" and set(names) == set(problem.classes):
-            values = values[:, [names.index(label) for label in problem.classes]]
-        return Predictions(values.argmax(axis=1), None, values)
-    if frame.shape[1] != 1 or not (n_classes or is_numeric):
-        expected = (
-            f"one column, or {n_classes} of probabilities" if n_classes else "one number a row"
-        )
-        raise InputError(f"{what} must have {expected}, but the shape is {frame.shape}.")
-    values, column = values[:, 0], frame.iloc[:, 0]
-    if not n_classes:
-        return Predictions(values)
-    find, places = matcher(problem.classes), {label: k for k, label in enumerate(problem.classes)}
-    codes = column.map({cell: places.get(find(cell)) for cell in column.dropna().unique()})
-    if not len(unknown := column[codes.isna() & column.notna()].unique()):
-        return Predictions(codes.fillna(0).to_numpy(int))
-    if not (n_classes == 2 and is_numeric and (values % 1).any()):
-        raise InputError(
-            f"{what} hold {listed(unknown)}, and the classes are {listed(problem.classes)}. Write "
-            "the predictions as those labels."
-        )
-    if values.min() < 0 or values.max() > 1:
-        return Predictions((values > 0).astype(int), values)
-    return Predictions((values > 0.5).astype(int), values, np.column_stack([1 - values, values]))

@@ -20,6 +20,7 @@ from qverdict.comparison.trial import GivenPredictions, Trial
 from qverdict.errors import InputError
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation
+from qverdict.kinds import Kind
 from qverdict.limits import LANDMARKS
 from qverdict.models.contender import Contender
 from qverdict.records.findings import Remark
@@ -149,8 +150,7 @@ class Plan:
         if model.elsewhere is None or model.elsewhere.table is None:
             return self.problem, self.settings
         table = pd.DataFrame(model.elsewhere.table).rename(columns=str)
-        settings = replace(self.settings, components=None, preprocess=())
-        return replace(self.problem, X=table, given=None), settings
+        return replace(self.problem, X=table, given=None, kind=Kind()), self.settings
 
     def with_contenders(self, contenders: Sequence[Contender]) -> "Plan":
         """Return a plan for other contenders on the same splits."""

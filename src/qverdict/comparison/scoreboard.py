@@ -178,7 +178,7 @@ class Scoreboard:
 
     @property
     def chance(self) -> float:
-        return self._chance(np.arange(len(self._truth)))
+        return self._chance_in(self.settings.metric)(np.arange(len(self._truth)))
 
     @cached_property
     def margin(self) -> float:
@@ -214,17 +214,18 @@ class Scoreboard:
         scored = ~np.isin(self.resampling.tested, self.wild_rows)
         return lambda at: statistic(at[scored[at]]) if scored[at].any() else np.nan
 
-    @cached_property
-    def _chance(self) -> Statistic:
-        scorer = self.problem.scorer(self.settings.metric)
+    def _chance_in(self, metric: Metric) -> Statistic:
+        scorer = self.problem.scorer(metric)
         return self._on_scored_rows(lambda at: scorer.chance(self._truth[at]))
 
     def _at_chance(self, outcomes: Sequence[Outcome]) -> bool:
         """Return True for results whose lead over guessing has an interval that reaches zero."""
         if not outcomes:
             return False
-        sign, own = self.settings.metric.sign, self.statistic(outcomes)
-        lead = self._interval(lambda at: sign * (own(at) - self._chance(at)), outcomes, CONFIDENCE)
+        # A constant answer wins a metric such as recall, so another one tells what was learnt.
+        metric = self.settings.metric.selected_by or self.settings.metric
+        sign, own, chance = metric.sign, self.statistic(outcomes, metric), self._chance_in(metric)
+        lead = self._interval(lambda at: sign * (own(at) - chance(at)), outcomes, CONFIDENCE)
         return not lead.low > 0
 
     @cached_property

@@ -89,9 +89,17 @@ def preprocessing_of(problem: Problem, settings: Settings, rows: np.ndarray) -> 
     """Return the comparison's `preprocess` steps, to be fitted on some of `rows`."""
     steps, seed = settings.preprocess, settings.seed % 2**32
     anomaly = problem.positive if problem.one_class else None
-    key = content_key(problem.digest, steps, rows, seed, anomaly)
+    key = content_key(problem.digest, problem.form_key, steps, rows, seed, anomaly)
+    given = problem.given.table if problem.given and not problem.kind.form else None
     return Preprocessing(
-        key, steps, problem.X.iloc[rows], problem.y[rows], bool(problem.classes), seed, anomaly
+        key,
+        steps,
+        problem.X.iloc[rows],
+        problem.y[rows],
+        bool(problem.classes),
+        seed,
+        anomaly,
+        given,
     )
 
 

@@ -1,5 +1,7 @@
 """A target that is computed from columns: their weighted sum, or a threshold of one."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
@@ -9,6 +11,8 @@ from qverdict.leakage.geometry import FEW_VALUES, FEWEST_ROWS, Cells, sample_of
 _MOST_TERMS = 12
 _SAMPLE_ROWS = 2_000
 _ROWS_PER_TERM = 5
+_FREE_BITS = 8
+"""Those rows allow for 2 to this power ways of choosing the terms."""
 _UNEXPLAINED = 1e-4
 """The share of a continuous target's variance that rounding may leave unexplained."""
 
@@ -36,7 +40,11 @@ def formula_columns(cells: Cells, y: np.ndarray, n_classes: int) -> list[str]:
         if not columns or known.sum() < max(FEWEST_ROWS, len(y) / 2):
             return False
         terms = filled[np.ix_(known, columns)]
-        return _is_cut(terms, y[known]) if n_classes else _is_sum(terms, target[known, 0])
+        if not n_classes:
+            return _is_sum(terms, target[known, 0])
+        # The best few of many columns can separate some more rows by chance.
+        choices = math.log2(math.comb(len(names), len(columns)))
+        return _is_cut(terms, y[known], max(choices - _FREE_BITS, 0))
 
     found = next((chosen[:k] for k in (1, 2, 3, 5, 8, _MOST_TERMS) if suffice(chosen[:k])), [])
     for column in found[::-1]:
@@ -65,7 +73,7 @@ def _is_sum(terms: np.ndarray, y: np.ndarray) -> bool:
     return bool(errors.var() < _UNEXPLAINED * np.clip(y, *np.quantile(y, [0.02, 0.98])).var())
 
 
-def _is_cut(terms: np.ndarray, y: np.ndarray) -> bool:
+def _is_cut(terms: np.ndarray, y: np.ndarray, more_rows: float) -> bool:
     """Return True if the classes are consecutive ranges of a weighted sum of `terms`.
 
     Classes that lie far apart are merely easy, so rows must crowd the boundary from both sides.
@@ -79,7 +87,7 @@ def _is_cut(terms: np.ndarray, y: np.ndarray) -> bool:
     for cut in range(len(labels) - 1):
         above = place > cut
         smaller = min(above.sum(), (~above).sum())
-        if smaller < _ROWS_PER_TERM * (terms.shape[1] + 2):
+        if smaller < _ROWS_PER_TERM * (terms.shape[1] + 2) + more_rows:
             return False
         if (weights := _separating(terms, above)) is None:
             return False

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.feature_selection import SelectKBest, f_classif, f_regression
 from sklearn.pipeline import Pipeline
 
@@ -71,6 +72,8 @@ class Preprocessing:
     seed: int = field(compare=False)
     anomaly: int | None = field(default=None, compare=False)
     """A class whose rows reach no step and no model."""
+    given: Any = field(default=None, compare=False)
+    """The step that restores the user's table, for a step that picks its columns."""
 
     def fitted(self, rows: np.ndarray) -> Preprocessed:
         return _fitted(self, tuple(rows.tolist()))
@@ -88,6 +91,8 @@ class Preprocessing:
 def _fitted(source: Preprocessing, rows: tuple[int, ...]) -> Preprocessed:
     rows = tuple(row for row in rows if source.y[row] != source.anomaly)
     encoder, y = TableEncoder(source.classes), source.y[list(rows)]
+    if source.given and any(isinstance(step, ColumnTransformer) for step in source.steps):
+        encoder = source.given
     X, fitted = encoder.fit_transform(source.X.iloc[list(rows)], y), [("encode", encoder)]
     for number, given in enumerate(source.steps, start=1):
         step = fill(clone(given), random_state=source.seed)
@@ -102,7 +107,12 @@ def _fitted(source: Preprocessing, rows: tuple[int, ...]) -> Preprocessed:
             raise InputError(
                 f"The preprocessing step {given!r} failed on {len(rows):,} training rows: {error}"
             ) from error
-    numbers = Scaler(None).fit(X)
+    try:
+        numbers = Scaler(None).fit(X)
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"The steps of {option('preprocess')} must put out numbers without gaps: {error}"
+        ) from error
     return Preprocessed([*fitted, ("numbers", numbers)], numbers.transform(X), np.asarray(y))
 
 

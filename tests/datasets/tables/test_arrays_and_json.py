@@ -48,7 +48,7 @@ def header_only(shape, dtype="<f8"):
     ],
 )
 def test_the_usual_layouts_give_one_table(read, write, arrays):
-    data = read(write(**arrays), None)
+    data = read(write(**arrays), None, kind="table")
     np.testing.assert_array_equal(data.X, X)
     assert (list(data.X), data.y.tolist()) == (["x0", "x1", "x2", "x3"], Y.tolist())
 
@@ -97,7 +97,7 @@ class Trap:
         (npz(X=X, y=Y[:7]), "differ in their numbers of rows"),
         (npz(X=X, data=X, y=Y), "several could be"),
         (npz(train=X, test=X[:, :3]), "do not match"),
-        (npz(X=X * 1j, y=Y), "complex"),
+        (npz(X=X.reshape(10, 2, 2), y=Y), "an image or a series"),
         (mat(a={"X": X, "y": Y}, b={"X": X, "y": Y}), "Choose with sheet='a'"),
         (b'{"a.b": 1, "a": {"b": 2}, "y": 0}', "two values for 'a.b'"),
         (b'{"a": 1, "a": 2, "y": 0}', "two values for 'a'"),

@@ -53,10 +53,16 @@ def _identifiers(
         if not every.isdisjoint(map(fold, head))
         for theirs, values in known.items()
     }
-    best = max(shared, key=shared.__getitem__, default=None)
-    if best and 2 * shared[best][0] > min(len(table.cells), len(labels.cells)):
-        return best
+    enough = min(len(table.cells), len(labels.cells)) / 2
+    if pairs := [pair for pair, (count, _) in shared.items() if count > enough]:
+        # Two files that were saved with their row numbers share those, whatever their order.
+        counters = {(a, b): _counts_rows(table, a) and _counts_rows(labels, b) for a, b in pairs}
+        return max(pairs, key=lambda pair: (not counters[pair], *shared[pair]))
     raise InputError(
         f"No column of {name} identifies most of the table's rows. Labels are matched by an "
         "identifier and never by position, so both files need a column of the same sample names."
     )
+
+
+def _counts_rows(table: Table, name: str) -> bool:
+    return bool((pd.to_numeric(table.cells[name], errors="coerce").diff().iloc[1:] == 1).all())

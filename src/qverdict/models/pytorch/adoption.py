@@ -50,17 +50,20 @@ def _without_trained_weights(model: Any) -> Any:
 
     skorch trains a module instance in place, so even a clone would know the rows that it saw.
     """
-    fitted = {
-        f"{path}__module".removeprefix("__"): part.module
+    fitted = [
+        path
         for path, part in ({} if isinstance(model, type) else parts_of(model)).items()
         if getattr(part, "initialized_", False) and is_module(getattr(part, "module", None))
-    }
+    ]
     if not fitted:
         return model
     from qverdict.models.pytorch.fresh import fresh_copy, seeded
 
+    parts = parts_of(model := clone(model))
     with seeded(0):
-        return clone(model).set_params(**{path: fresh_copy(each) for path, each in fitted.items()})
+        for module in (parts[path].module for path in fitted):
+            module.load_state_dict(fresh_copy(module).state_dict())
+    return model
 
 
 def _last(model: Any) -> Any:

@@ -26,14 +26,11 @@ def fresh_copy(module: Any) -> Any:
     """Return a copy on the CPU, with every weight drawn anew from PyTorch's generator."""
     for part in module.modules():
         for name, value in vars(part).items():
-            if (
-                isinstance(value, torch.Tensor)
-                and value.requires_grad
-                and not _holds(module, value)
-            ):
+            if not all(_holds(module, weight) for weight in _weights_in(value)):
                 raise InputError(
-                    f"The module's tensor {name!r} has a gradient but is no parameter, so it "
-                    "cannot be trained anew. Make it a torch.nn.Parameter."
+                    f"The module's attribute {name!r} holds weights that are not among its "
+                    "parameters, so they cannot be trained anew. Use torch.nn.Parameter for a "
+                    "tensor, and torch.nn.ModuleList or ModuleDict for layers."
                 )
     copy = deepcopy(module).cpu().eval()
     copy.zero_grad()
@@ -46,6 +43,16 @@ def outline(module: Any) -> list[Any]:
     with seeded(0):
         parts = fresh_copy(module).named_modules(remove_duplicate=False)
     return [(name, type(part), _plain(vars(part))) for name, part in parts]
+
+
+def _weights_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, torch.nn.Module):
+        yield from value.parameters()
+    elif isinstance(value, dict | list | tuple | set):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _weights_in(each)
+    elif isinstance(value, torch.Tensor) and value.requires_grad:
+        yield value
 
 
 def _holds(module: Any, tensor: Any) -> bool:

@@ -68,7 +68,7 @@ def worded_comparison(summary: ComparisonSummary) -> ComparisonSummary:
     verdict = verdict_sentence(summary, found, metric.title, metric.difference)
     return replace(
         summary,
-        sentence=" ".join([verdict, *_behind_the_win(summary, found)]),
+        sentence=" ".join([verdict, *_behind_the_win(summary, found), *_one_sided(summary, found)]),
         notes=[*notes, *sentences_of(found.remarks), *times],
         checks=checks,
         departures=[
@@ -114,6 +114,16 @@ def _behind_the_win(summary: ComparisonSummary, found: ComparisonFindings) -> It
         and not (won and model.name in {*summary.champions["quantum"], *found.in_ensembles})
     ]:
         yield f"No classical surrogate was tested against {and_list(untested)}."
+
+
+def _one_sided(summary: ComparisonSummary, found: ComparisonFindings) -> Iterator[str]:
+    elsewhere = [r for r in found.remarks if r.kind == "computed elsewhere"]
+    names = [remark.names[0] for remark in elsewhere if remark.text == "predictions"]
+    if names and (summary.preprocess or summary.components):
+        yield (
+            f"The other models got preprocessed columns, so this is fair only if {and_list(names)} "
+            "got the same."
+        )
 
 
 def _open_verdict(summary: ComparisonSummary, found: ComparisonFindings) -> Iterator[str]:

@@ -11,13 +11,14 @@ _AT_A_SIZE = {
     "classical_better": "the classical side is better",
     "equivalent": "the sides are equivalent",
     "inconclusive": "the verdict is inconclusive",
+    "missing": "one side has no model that can be trained again",
 }
 
 
 def sizes_sentence(by_size: Sequence[SizeVerdict]) -> str:
     sizes = defaultdict(list)
     for each in by_size:
-        sizes[each.verdict].append(f"{each.n_rows:,}")
+        sizes[each.verdict if each.difference else "missing"].append(f"{each.n_rows:,}")
     parts = [f"with {and_list(rows)} training rows, {_AT_A_SIZE[v]}" for v, rows in sizes.items()]
     corrected = f", corrected for the {len(by_size)} sizes" if by_size[1:] else ""
     untested = ""
@@ -36,9 +37,11 @@ def positive_control_sentence(control: PositiveControl) -> str:
             f"{start}, the same protocol found the quantum win. {lead} So these rows can show a "
             "win of that size. The planted labels say nothing about the real target."
         )
+    if control.difference.low > 0:
+        lead += " That side was not significantly better than guessing, which a win needs."
     return (
-        f"{start}, the same protocol found no quantum win. {lead} So these rows and features could "
-        "hardly have shown one for this kernel, whatever the target."
+        f"{start}, the same protocol found no quantum win. {lead} So it can miss a real advantage "
+        "of this kernel on these rows, and the absence of a win would show little."
     )
 
 
