@@ -7,8 +7,12 @@ theme:
 
 markdown_extensions: [pymdownx.highlight, pymdownx.superfences, { toc: { permalink: true } }]
 
+extra:
+  polyfills: [assets/iframe-worker.js]
+
 plugins:
   - search
+  - offline
   - mkdocstrings:
       handlers:
         python:

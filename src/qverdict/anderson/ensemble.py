@@ -28,12 +28,17 @@ def sample_transmissions(
     Parameters
     ----------
     energies : sequence of float
+        The Fermi energies, in units of the hopping.
     disorder : float
+        The width of the distribution of on-site energies.
     size : int
+        The number of sites along each side of a cube.
     realisations : iterable of int
         The cubes' numbers.
-    leads : {"clean", "disordered"}
-    seed : int
+    leads : {"clean", "disordered"}, default "clean"
+        Whether the leads have on-site disorder too.
+    seed : int, default 0
+        Seeds the cubes.
 
     Examples
     --------

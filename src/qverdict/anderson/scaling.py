@@ -20,7 +20,9 @@ def scaling_slope(
     Parameters
     ----------
     sizes : sequence of int
+        The cubes' side lengths.
     transmissions : array of shape (..., n_sizes, n_realisations)
+        The transmission through each cube.
     closed : {"skip", "zero"}
         What to do with a cube whose leads have no open channel, and which transmits exactly 0.
         That says nothing about the cube, so by default it is left out. "zero" lets it zero the

@@ -34,6 +34,7 @@ def transmission(
     potential : array of shape (nx, ny, nz)
         On-site energies.
     energy : float
+        The Fermi energy, in units of the hopping.
     lead_potential : array of shape (ny, nz), optional
         On-site energies in every slice of both leads; 0 by default.
 

@@ -90,6 +90,7 @@ def diagnose(
     Parameters
     ----------
     X : array of shape (n_rows, n_features)
+        The features.
     y : array of shape (n_rows,)
         A Series is aligned with `X` by its index, as in `compare`. So is one of `groups`.
     model : QuantumKernel, QuantumSVC or QuantumSVR, optional
@@ -98,6 +99,7 @@ def diagnose(
     groups : array of shape (n_rows,), optional
         Rows of one group stay on one side of every split, as copies of a row do.
     task : {"classification", "regression"}, optional
+        By default the task follows from `y`, as in `compare`.
     metric : str, optional
         As for `compare`.
     random_state : int, default 0

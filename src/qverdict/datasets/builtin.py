@@ -125,6 +125,7 @@ def load_builtin(name: str, **options: Any) -> Dataset:
     Parameters
     ----------
     name : str
+        The data set's name, such as "iris".
     **options
         The data set's own options, such as `rows` and `seed`.
 

@@ -57,6 +57,7 @@ def simulate(
         Such as ``{"name": "beamsplitter", "modes": [0, 1], "params": {"theta": 1, "phi": 0}}``.
         The others are displacement (r, phi), squeezing (r, phi), rotation (phi) and kerr (kappa).
     n_modes : int
+        The number of light modes, which all start in the vacuum.
     cutoff : int, optional
         Each mode keeps photon numbers below this. By default it is raised until less than 1e-10
         of the trace is lost. A given cutoff that loses over 1e-4 causes a `TruncationWarning`.

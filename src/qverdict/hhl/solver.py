@@ -86,7 +86,9 @@ def solve(
     matrix : array of shape (n, n)
         Up to 32 x 32. Other sizes than powers of two are padded.
     vector : array of shape (n,)
+        The right-hand side y.
     backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
     tolerance : float, default 0.01
         The clock is the smallest that keeps the residual below this, before shots and noise.
     random_state : int, optional

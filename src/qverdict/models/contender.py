@@ -52,7 +52,9 @@ class Contender:
     Parameters
     ----------
     name : str
+        The model's name in tables and sentences.
     estimator : scikit-learn estimator or torch.nn.Module
+        The model, which is never fitted itself: each trial fits a copy.
     family : {"quantum", "quantum-inspired", "control", "classical"}, optional
         The first two make up the quantum side. A control is on neither side. By default the side
         follows from the parts that the estimator holds; if it has code of your own or of an unknown

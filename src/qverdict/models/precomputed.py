@@ -26,6 +26,7 @@ class Precomputed:
     Parameters
     ----------
     name : str
+        The model's name in tables and sentences.
     kernel : array of shape (n_rows, n_rows), optional
         A support vector machine is tuned and fitted on this matrix, in the comparison's splits.
         Negative eigenvalues, as from shot noise, are removed on the training rows alone. An entry
@@ -37,6 +38,7 @@ class Precomputed:
         classes, one column of the second class's probabilities or decision values will do. `cv`
         must be the split that made them. A row that the split does not test may be NaN.
     family : {"quantum", "classical", "control"}, default "quantum"
+        The side that the results are on.
 
     Examples
     --------

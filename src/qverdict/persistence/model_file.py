@@ -37,7 +37,9 @@ def save(model: Any, path: str | os.PathLike, trusted: Collection[str] = ()) -> 
     Parameters
     ----------
     model : estimator
+        A fitted model or pipeline.
     path : path-like
+        The file to write, whose name should end in .qv.
     trusted : list of str
         Your own types in the model, such as "my_package.MyModel". `load` needs the same list.
 
@@ -65,6 +67,7 @@ def load(path: str | os.PathLike, trusted: Collection[str] = ()) -> Any:
     Parameters
     ----------
     path : path-like
+        The model file, whose name ends in .qv.
     trusted : list of str
         Types to allow beside qverdict's and scikit-learn's, such as "my_package.MyModel".
 

@@ -37,8 +37,12 @@ class ModularRandomiser(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    a, b, m : int
-        `a` and `m` have no common factor, and `m` is at most 2^53.
+    a : int, default 35001913
+        The multiplier, which has no factor in common with `m`.
+    b : int, default 5
+        The offset.
+    m : int, default 70062749
+        The modulus, which is at most 2^53.
 
     Attributes
     ----------
@@ -97,6 +101,7 @@ class NearBoundary(MetaEstimatorMixin, ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     estimator : classifier
+        The model to fit to the rows that are kept.
     share : float, default 0.5
         The share of training rows to keep. Each class keeps at least its three nearest.
     distance : float, optional

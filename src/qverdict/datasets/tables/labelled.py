@@ -58,6 +58,7 @@ def read_table(
     Parameters
     ----------
     path : path-like
+        The file, or a folder of images.
     target : str, optional
         The column of labels. By default the only one named target, label, class or outcome.
     kind : {"table", "images", "series", "states"}, optional
@@ -81,8 +82,10 @@ def read_table(
     time : str, optional
         A column of dates or numbers. Models are tested on later rows than they were trained on.
         By default, a comparison does so if rows depend on their neighbours; "none" stops that.
-    drop, keep : sequence of str
-        Columns to leave out, and columns to use although they would be screened out.
+    drop : sequence of str
+        The columns to leave out.
+    keep : sequence of str
+        The columns to use although they look like identifiers, or like the target.
     text : sequence of str
         Columns of categories, whatever they look like.
     missing : sequence of str

@@ -47,6 +47,7 @@ class QBMLPRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
     Parameters
     ----------
     hidden_layer_sizes : sequence of int, default (8,)
+        The number of qubit neurons in each hidden layer.
     headroom : float, default 0.25
         Fuzzy scaling maps each column's range to [0, 1], and the output cannot leave [0, 1]. The
         target's range is first widened by this share at each end, and predictions stay within that.
@@ -55,8 +56,16 @@ class QBMLPRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
         penalty and no callback. The others lower the mean squared error over the target's variance.
     alpha : float, default 1.0
         The penalty on the weights' squared distance from their start, for each training row.
-    max_iter, learning_rate, tol, callback, random_state
-        As for `VariationalClassifier`.
+    max_iter : int, default 500
+        The most iterations of the optimiser.
+    learning_rate : float, optional
+        The optimiser's step size. By default, one that suits the optimiser.
+    tol : float, default 0.0001
+        Training stops once the loss falls by less than this over several iterations.
+    callback : callable, optional
+        Called after each iteration with its number, the loss and the weights. True stops.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------

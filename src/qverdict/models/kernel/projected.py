@@ -32,9 +32,24 @@ class ProjectedKernel(QuantumKernel):
 
     Parameters
     ----------
-    feature_map, reps, entanglement, bandwidth, backend, random_state, paulis, bandwidth_bounds
-        As for `QuantumKernel`.
+    feature_map : str, circuit, path or callable, default "zz"
+        A named feature map or your own circuit, in any form that `QuantumKernel` takes.
+    reps : int, default 2
+        The repetitions of a named feature map.
+    entanglement : str, default "auto"
+        Which qubits a named map couples, as for `QuantumKernel`.
+    bandwidth : float or array of shape (n_features,), default 1.0
+        Multiplies the inputs.
+    backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
+    random_state : int, optional
+        Seeds a back end that samples.
+    paulis : sequence of str, optional
+        The terms of the "pauli" or "pauli_product" map; by default ``["Z", "YY"]``.
+    bandwidth_bounds : (float, float) or "fixed", default (0.001, 10.0)
+        A Gaussian process fits the bandwidth within these bounds.
     gamma : float, default 1.0
+        The γ of the formula. A larger one makes the kernel fall faster with distance.
 
     Examples
     --------

@@ -35,9 +35,16 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
 
     Parameters
     ----------
-    feature_map, reps, paulis, backend
-        As for `QuantumKernel`. If your circuit has weights beside its inputs, they are trained by
-        kernel-target alignment, and then by the marginal likelihood.
+    feature_map : str, circuit, path or callable, default "zz"
+        A named feature map or your own circuit, in any form that `QuantumKernel` takes. If your
+        circuit has weights beside its inputs, they are trained by kernel-target alignment, and then
+        by the marginal likelihood.
+    reps : int, default 2
+        The repetitions of a named feature map.
+    paulis : sequence of str, optional
+        The terms of the "pauli" or "pauli_product" map; by default ``["Z", "YY"]``.
+    backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
     entanglement : str, default "auto"
         As for `QuantumKernel`. With "auto", the search also tries "full" up to 8 qubits.
     kernel : {"fidelity", "projected"}, default "fidelity"
@@ -59,6 +66,7 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         shallow nearest-neighbour map, such as the default, and otherwise 10; a back end may
         lower it. A circuit of your own takes as many features as it has parameters.
     class_weight : dict or "balanced", optional
+        The weight of each class in the loss, as in scikit-learn.
     probability : bool, default False
         Fit calibrated probabilities, and tune for their likelihood instead of accuracy. `predict`
         then takes the likeliest class, after multiplying by the class weights.

@@ -22,12 +22,37 @@ class QuantumSVR(RegressorMixin, QuantumKernelSVM):
 
     Parameters
     ----------
-    feature_map, reps, paulis, backend
-        As for `QuantumKernel`.
-    entanglement, kernel, bandwidth, gamma, C, scaling, max_qubits, max_iter, n_landmarks
-        As for `QuantumSVC`, as is `random_state`. What is "auto" minimises the squared error.
+    feature_map : str, circuit, path or callable, default "zz"
+        A named feature map or your own circuit, in any form that `QuantumKernel` takes.
+    reps : int, default 2
+        The repetitions of a named feature map.
+    paulis : sequence of str, optional
+        The terms of the "pauli" or "pauli_product" map; by default ``["Z", "YY"]``.
+    backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
+    entanglement : str, default "auto"
+        Which qubits a named map couples, as for `QuantumKernel`.
+    kernel : {"fidelity", "projected"}, default "fidelity"
+        Whether to use `QuantumKernel` or `ProjectedKernel`.
+    bandwidth : "auto", "aligned", float or array, default "auto"
+        Multiplies the scaled inputs, as for `QuantumSVC`. Whatever is "auto" is chosen for the
+        least squared error.
+    gamma : "auto" or float, default "auto"
+        The width parameter of the projected kernel.
+    C : "auto" or float, default "auto"
+        The penalty on errors beyond `epsilon`.
+    scaling : str or None, default "auto"
+        How the columns are scaled, as for `QuantumSVC`.
+    max_qubits : "auto" or int, default "auto"
+        Features that do not fit on so many qubits are reduced by PCA.
+    max_iter : int, optional
+        The most steps of the solver; by default, 100 for each row and at least 10,000.
+    n_landmarks : "auto" or int, default "auto"
+        The landmark rows of Nyström's method, as for `QuantumSVC`.
     epsilon : float, default 0.1
         The error that goes unpenalised, in standard deviations of the target.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------

@@ -84,15 +84,22 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         The published four-qubit circuit; `hhl.solve`; or NumPy, to check against. "auto" is the
         first for one prototype, and otherwise the second.
     c_d : pair of float, optional
+        The two constants of the two-mean form's map. By default, the best on the training rows.
     positive_class : label, optional
-        The two-mean form's map and orientation; by default, the best on the training rows.
+        The class on the positive side of the two-mean form. By default, the better choice on the
+        training rows.
     counts : dict, optional
         Recorded counts of the four-qubit circuit, first qubit first, to use in place of a run.
-    gamma : float, default 8
+    gamma : float, default 8.0
+        The γ of the system. A smaller one regularises more.
     tolerance : float, default 0.02
         For `hhl.solve`.
-    class_weight, backend, random_state
-        As for `QuantumSVC`. Unequal class weights also move each rule's threshold.
+    class_weight : dict or "balanced", optional
+        The weight of each class. Unequal weights also move each rule's threshold.
+    backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------

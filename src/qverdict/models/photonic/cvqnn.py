@@ -57,6 +57,7 @@ class CVQNNRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
     n_modes : int, optional
         By default one a feature, up to 3. Further features are reduced by partial least squares.
     n_layers : int, default 1
+        The number of layers of gates.
     layer : {"standard", "light"}, default "standard"
         The light layer, which is qverdict's own, has no squeezing and one short interferometer.
     cutoff : "auto" or int, default "auto"
@@ -69,8 +70,19 @@ class CVQNNRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
         a gain and an offset on ⟨x⟩. "minmax" maps inputs and target to [0, 1], and takes ⟨x⟩ as is.
     optimizer : {"auto", "lbfgs", "adam", "sgd"}, default "auto"
         "auto" is L-BFGS up to 512 distinct rows, and beyond that Adam on batches of 64.
-    max_iter, learning_rate, batch_size, tol, callback, random_state
-        As for `VariationalClassifier`. The loss is the mean squared error of the scaled target.
+    max_iter : int, default 200
+        The most iterations of the optimiser.
+    learning_rate : float, optional
+        The optimiser's step size. By default, one that suits the optimiser.
+    batch_size : int, optional
+        The rows that are drawn for each step of "adam" or "sgd".
+    tol : float, default 0.002
+        Training stops once the loss, the mean squared error of the scaled target, falls by less
+        than this over several iterations.
+    callback : callable, optional
+        Called after each iteration with its number, the loss and the weights. True stops.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------

@@ -169,7 +169,9 @@ class TorchClassifier(ProbabilisticClassifierMixin, TorchModel):
     batch_size : "auto" or int, default "auto"
         "auto" is a quarter of the rows, from 16 to 512.
     weight_decay : float, default 0.01
+        AdamW's weight decay.
     class_weight : dict or "balanced", optional
+        The weight of each class in the loss, as in scikit-learn.
     random_state : "auto", int or None, default "auto"
         Seeds the weights, the batches and any dropout. "auto" is 0, or a comparison's seed.
 
@@ -219,8 +221,18 @@ class TorchRegressor(RegressorMixin, TorchModel):
 
     Parameters
     ----------
-    module, learning_rate, max_epochs, batch_size, weight_decay, random_state
-        As for `TorchClassifier`.
+    module : torch.nn.Module
+        From rows of shape (n_rows, n_features) to one output.
+    learning_rate : "auto" or float, default "auto"
+        AdamW's rate at the start, as for `TorchClassifier`.
+    max_epochs : "auto" or int, default "auto"
+        "auto" is 100; a comparison tries 25 and 150.
+    batch_size : "auto" or int, default "auto"
+        "auto" is a quarter of the rows, from 16 to 512.
+    weight_decay : float, default 0.01
+        AdamW's weight decay.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------

@@ -55,19 +55,30 @@ class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
         "auto" is L-BFGS on all rows where the back end has adjoint gradients, and otherwise Adam
         on batches of 32 with parameter shift.
     max_iter : int, default 200
+        The most iterations of the optimiser.
     learning_rate : float, optional
+        The optimiser's step size. By default, one that suits the optimiser.
     batch_size : int, optional
         Rows drawn for each step of "adam" or "sgd".
-    tol, n_iter_no_change : float and int, default 1e-3 and 10
-        Training stops when so many iterations have lowered the loss by less than `tol`. Noisy
-        losses, SPSA and COBYLA run on to `max_iter`.
+    tol : float, default 0.001
+        Training stops once `n_iter_no_change` iterations have lowered the loss by less than this.
+    n_iter_no_change : int, default 10
+        The number of those iterations. Noisy losses, SPSA and COBYLA run on to `max_iter`.
     early_stopping : bool, default False
         Watch the loss on a held-out tenth of the rows instead, and keep the best weights.
     alpha : "auto" or float, default "auto"
         The L2 penalty on the classical layers, as 1/C in `LogisticRegression`; the w of w x + b
         bear ten times as much. "auto" is 0.1; a comparison tunes it.
-    bandwidth, scaling, class_weight, backend, random_state
-        As for `QuantumSVC`, except that "auto" sets the bandwidth from the inputs' spread.
+    bandwidth : "auto" or float, default "auto"
+        Multiplies the scaled inputs. "auto" sets it from their spread.
+    scaling : str or None, default "auto"
+        How the columns are scaled, as for `QuantumSVC`.
+    class_weight : dict or "balanced", optional
+        The weight of each class in the loss, as in scikit-learn.
+    backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
     max_qubits : "auto" or int, default "auto"
         Features beyond this are reduced by PCA. "auto" is 128 for a shallow ansatz of CZ with the
         linear read-out, and otherwise 8; a back end may lower it.

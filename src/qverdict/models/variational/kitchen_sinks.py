@@ -48,14 +48,21 @@ class QuantumKitchenSinks(ProbabilisticClassifierMixin, EncodingModel, Tunable, 
     n_episodes : int, default 100
         Random maps, and so circuits for each row.
     n_qubits : int, default 2
+        The qubits of the circuit.
     entanglement : str, default "linear"
         As for `QuantumKernel`.
     bandwidth : "auto" or float, default "auto"
         The spread of an angle over the rows. "auto" is 0.7; a comparison tunes it.
     C : "auto" or float, default "auto"
         As in `LogisticRegression`. "auto" is 1; a comparison tunes it.
-    scaling, class_weight, backend, random_state
-        As for `QuantumSVC`.
+    scaling : str or None, default "auto"
+        How the columns are scaled, as for `QuantumSVC`.
+    class_weight : dict or "balanced", optional
+        The weight of each class in the loss, as in scikit-learn.
+    backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------

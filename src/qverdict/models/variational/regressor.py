@@ -24,16 +24,52 @@ class VariationalRegressor(RegressorMixin, VariationalModel):
 
     Parameters
     ----------
-    feature_map, ansatz, reps, depth, entanglement, observables, input_layer
-        As for `VariationalClassifier`.
+    feature_map : str, circuit, path or callable, default "angle"
+        A named feature map or your own circuit, in any form that `QuantumKernel` takes.
+    ansatz : str, circuit, path or callable, default "auto"
+        The trainable circuit, as for `VariationalClassifier`.
+    reps : int, optional
+        The repetitions of a named feature map: 1 for angles and amplitudes, otherwise 2.
+    depth : int or "auto", default 2
+        The entangling layers of a named ansatz, or the uploads of one that re-uploads.
+    entanglement : str, default "auto"
+        Which qubits a named map couples, as for `QuantumKernel`.
+    observables : str, SparsePauliOp or a list of them, optional
+        What is read in place of each qubit's <Z>, such as ``["ZZI", "IIX"]``.
+    input_layer : {None, "tanh"}, optional
+        A trained classical layer that makes the circuit's inputs from all the features.
     readout : {"linear", "first"}, default "linear"
         An affine function of each measured qubit's <Z>, or of the first one's.
     tol : float, default 1e-4
         In shares of the target's variance.
-    optimizer, max_iter, learning_rate, batch_size, n_iter_no_change, early_stopping, alpha
-        As for `VariationalClassifier`.
-    bandwidth, scaling, max_qubits, callback, warm_start, backend, random_state
-        As for `VariationalClassifier`.
+    optimizer : str, default "auto"
+        The optimiser, as for `VariationalClassifier`.
+    max_iter : int, default 200
+        The most iterations of the optimiser.
+    learning_rate : float, optional
+        The optimiser's step size. By default, one that suits the optimiser.
+    batch_size : int, optional
+        The rows that are drawn for each step of "adam" or "sgd".
+    n_iter_no_change : int, default 10
+        Training stops once so many iterations have lowered the loss by less than `tol`.
+    early_stopping : bool, default False
+        Watch the loss on a held-out tenth of the rows, and keep the best weights.
+    alpha : "auto" or float, default "auto"
+        The L2 penalty on the classical layers, as for `VariationalClassifier`.
+    bandwidth : "auto" or float, default "auto"
+        Multiplies the scaled inputs. "auto" sets it from their spread.
+    scaling : str or None, default "auto"
+        How the columns are scaled, as for `QuantumSVC`.
+    max_qubits : "auto" or int, default "auto"
+        Features that do not fit on so many qubits are reduced by PCA.
+    callback : callable, optional
+        Called after each iteration with its number, the loss and the weights. True stops.
+    warm_start : bool, default False
+        Go on from the last fit's weights, with its scaling.
+    backend : Backend or str, optional
+        Where the circuits run, such as "shots:1024". By default, on the exact simulator.
+    random_state : "auto", int or None, default "auto"
+        Seeds all that is random in a fit. "auto" is 0, or a comparison's seed.
 
     Attributes
     ----------
