@@ -17,6 +17,9 @@ from .forecasting.forecast import forecast as forecast
 from .models.contender import Contender as Contender
 from .models.features.echo_state import EchoStateNetwork as EchoStateNetwork
 from .models.features.reservoir import QuantumReservoir as QuantumReservoir
+from .models.features.shadows import PauliExpectations as PauliExpectations
+from .models.features.shadows import ShadowFeatures as ShadowFeatures
+from .models.features.states import on_states as on_states
 from .models.inspired.qbmlp import QBMLPRegressor as QBMLPRegressor
 from .models.kernel.encoding_search import EncodingSearch as EncodingSearch
 from .models.kernel.fidelity import QuantumKernel as QuantumKernel

@@ -87,5 +87,8 @@ MOST_NUMERIC_CLASSES = 20
 LARGEST_VALUE = 1e100
 """Largest magnitude in a continuous target or an unscaled column, so that its cube stays finite."""
 
+MAX_STATE_QUBITS = 12
+"""Qubits in a quantum state that is given as data."""
+
 MAX_STATE_COPIES = 1_000_000
 """Copies of one quantum state that the classical side measures."""

@@ -18,6 +18,7 @@ import numpy as np
 from qiskit.synthesis import two_qubit_cnot_decompose
 
 from qverdict.backends.timing import USUAL_GATE_SECONDS, Size
+from qverdict.circuits.states import state_circuit, with_preparation
 from qverdict.engine.program import Kind, Program
 
 # A step is "h", "sx", "u" for any other fixed gate, "rz" for a parameterised phase, or "cz".
@@ -48,7 +49,10 @@ def _size_before_measurement(program: Program) -> Size:
             schedule.add_cz(qubits[0], qubits[1], next(swaps))
         else:
             schedule.add_single(name, *qubits)
-    return schedule.finish()
+    if not program.loaded_qubits:
+        return schedule.finish()
+    first = _size_before_measurement(with_preparation(state_circuit(program.loaded_qubits)))
+    return Size._make(a + b for a, b in zip(first, schedule.finish(), strict=True))
 
 
 def _steps(program: Program) -> Iterator[Step]:

@@ -7,6 +7,7 @@ import numpy as np
 from qverdict.backends.cost import Work, charge_request, count_pairs
 from qverdict.backends.protocol import Backend, Limits, Prepared, Readout
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.states import with_preparation
 from qverdict.engine.derivatives import Linearise, Pullback
 from qverdict.engine.gpu.card import usable_memory
 from qverdict.engine.observables import Diagonal
@@ -75,7 +76,7 @@ class Exact(Backend):
         usable_memory()
         from qverdict.engine.gpu.simulator import gpu_simulator
 
-        return gpu_simulator(circuit.program, int(self.memory or simulator_memory()))
+        return gpu_simulator(with_preparation(circuit), int(self.memory or simulator_memory()))
 
 
 class _SinglePrecision(Exact):

@@ -101,7 +101,7 @@ class MeasuredRun(ABC):
             at_once = max(1, _MOST_NUMBERS // (2 * (angles.size + outcomes)))
             parts = []
             for some in np.split(gates, range(at_once, len(gates), at_once)):
-                shifts = np.pi / 2 * np.eye(angles.shape[1])[some, None]
+                shifts = np.pi / 2 * (some[:, None, None] == np.arange(angles.shape[1]))
                 shifted = np.concatenate([angles + shifts, angles - shifts])
                 found = self.expectations(shifted.reshape(-1, angles.shape[1]), observables)
                 plus, minus = found.reshape(2, len(some), *cotangent.shape)

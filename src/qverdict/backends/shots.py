@@ -1,12 +1,14 @@
 """A device with sampling error and no other noise."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 
 import numpy as np
 
 from qverdict.backends.measured import MOST_QUBITS_BY_OUTCOMES, MeasuredRun
 from qverdict.backends.protocol import Backend, Limits, Prepared
 from qverdict.circuits.parametric import ParametricCircuit
+from qverdict.circuits.untied import Untied, untie
 from qverdict.engine.observables import Observables
 from qverdict.engine.simulator import simulator
 from qverdict.errors import check_count
@@ -59,6 +61,10 @@ class Shots(Backend):
 @dataclass(frozen=True)
 class _ShotsRun(MeasuredRun):
     backend: Shots
+
+    @cached_property
+    def untied(self) -> Untied:
+        return untie(self.circuit, keep_loading=True)
 
     def measure_overlaps(self, X: np.ndarray, Y: np.ndarray | None) -> np.ndarray:
         exact = simulator(self.circuit.program).gram(X, Y)

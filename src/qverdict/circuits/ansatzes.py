@@ -51,6 +51,11 @@ class Builder:
 
     def encode(self, values: list | None = None, qubits: list[int] | None = None) -> None:
         encoder = self.encoder
+        if encoder.program.loaded_qubits and not (values or encoder.weights):
+            # Qiskit takes seconds to rename thousands of parameters in one gate.
+            self.inputs = encoder.inputs
+            self.circuit.compose(encoder.circuit, qubits or range(self.n), inplace=True)
+            return
         names = dict(zip(encoder.inputs, values or self.inputs, strict=True))
         names |= {own: self.weight() for own in encoder.weights}
         gates = encoder.circuit

@@ -9,7 +9,7 @@ from qiskit import QuantumCircuit
 from qiskit.circuit import Barrier, Operation, Parameter
 from qiskit.circuit.library import Initialize
 
-from qverdict.circuits.amplitudes import amplitude_rotations, encodes_amplitudes
+from qverdict.circuits.amplitudes import amplitude_rotations, encodes_amplitudes, encodes_state
 from qverdict.circuits.expansion import (
     EVOLUTION,
     expand,
@@ -28,9 +28,14 @@ _FIXED_PHASES = {"z": pi, "s": pi / 2, "sdg": -pi / 2, "t": pi / 4, "tdg": -pi /
 
 
 def lower(
-    circuit: QuantumCircuit, inputs: Sequence[Parameter], weights: Sequence[Parameter] = ()
+    circuit: QuantumCircuit,
+    inputs: Sequence[Parameter],
+    weights: Sequence[Parameter] = (),
+    may_load: bool = True,
 ) -> Program:
     """Return the `Program` of a unitary circuit. Barriers, delays and final measures are skipped.
+
+    If it `may_load`, a program starts from a state that its first inputs hold, without any gates.
 
     Raises
     ------
@@ -43,7 +48,7 @@ def lower(
         raise InputError(
             f"The parameters {names} are neither inputs nor weights. Bind or list them."
         )
-    lowering = _Lowering(inputs, weights)
+    lowering = _Lowering(inputs, weights, may_load)
     lowering.add_circuit(circuit, tuple(range(circuit.num_qubits)))
     global_phase = lowering.angles.output(lowering.global_phase)
     return Program(
@@ -54,6 +59,7 @@ def lower(
         angles=lowering.angles.build(),
         matrices=tuple(lowering.matrices),
         global_phase=global_phase,
+        loaded_qubits=lowering.loaded_qubits,
     )
 
 
@@ -68,7 +74,10 @@ def natural_order(parameters: Iterable[Parameter]) -> list[Parameter]:
 
 
 class _Lowering:
-    def __init__(self, inputs: Sequence[Parameter], weights: Sequence[Parameter]) -> None:
+    def __init__(
+        self, inputs: Sequence[Parameter], weights: Sequence[Parameter], may_load: bool
+    ) -> None:
+        self.loaded_qubits, self._loadable = 0, list(inputs) if may_load else []
         self.angles = AngleBuilder()
         self.gates: list[Gate] = []
         self.matrices: list[np.ndarray] = []
@@ -145,14 +154,20 @@ class _Lowering:
             self._add_matrix(operation.to_matrix(), qubits)
 
     def _add_amplitudes(self, operation: Operation, qubits: tuple[int, ...]) -> None:
-        if any(not set(qubits).isdisjoint(gate.qubits) for gate in self.gates):
+        used = {*range(self.loaded_qubits), *(q for gate in self.gates for q in gate.qubits)}
+        if used.intersection(qubits):
             raise InputError(
                 "An amplitude encoding must be the first gate on its qubits, so it cannot be "
                 "repeated or re-uploaded."
             )
+        is_lowest = encodes_state(operation) and qubits == tuple(range(len(qubits)))
+        if is_lowest and operation.params == self._loadable[: len(operation.params)]:
+            self.loaded_qubits = len(qubits)
+            return
         nodes = [*map(self._node, operation.params)]
-        for node, target, control in amplitude_rotations(self.angles, nodes, qubits):
-            self._rotate(Kind.RY, (target,), node, 0.5)
+        for gate, node, target, control in amplitude_rotations(self.angles, nodes, qubits):
+            kind, factor = (Kind.RY, 0.5) if gate == "ry" else (Kind.PHASE, 1)
+            self._rotate(kind, (target,), node, factor)
             if control is not None:
                 self.gates.append(Gate(Kind.FLIP, (control, target)))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from qiskit import ClassicalRegister, QuantumCircuit
 
-from qverdict.circuits.amplitudes import AmplitudeEncoding, encodes_amplitudes
+from qverdict.circuits.amplitudes import encodes_amplitudes, own_encoding
 from qverdict.errors import InputError
 
 Numbering = tuple[int | None, ...]
@@ -43,7 +43,7 @@ def compact(circuit: QuantumCircuit) -> Compact:
             read[bits[0]] = qubits
         if gate.name != "barrier" and len(qubits) == len(gate.qubits):
             if encodes_amplitudes(operation):
-                operation = AmplitudeEncoding(operation.params)
+                operation = own_encoding(operation)
             small.append(operation, qubits, bits)
     measured = dict.fromkeys(qubit for bit in sorted(read) for qubit in read[bit])
     if read and not measured:

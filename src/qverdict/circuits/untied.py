@@ -11,7 +11,12 @@ import numpy as np
 from qiskit import QuantumCircuit, transpile
 from qiskit.circuit import CircuitInstruction, Operation, Parameter
 
-from qverdict.circuits.amplitudes import amplitude_rotations, encodes_amplitudes
+from qverdict.circuits.amplitudes import (
+    StateEncoding,
+    amplitude_rotations,
+    encodes_amplitudes,
+    encodes_state,
+)
 from qverdict.circuits.expansion import has_parameters, standard_name
 from qverdict.circuits.expressions import Translator
 from qverdict.circuits.parametric import ParametricCircuit
@@ -39,7 +44,8 @@ class Untied:
 
 
 @lru_cache(maxsize=64)
-def untie(source: ParametricCircuit) -> Untied:
+def untie(source: ParametricCircuit, keep_loading: bool = False) -> Untied:
+    """With `keep_loading`, the amplitudes of a state that the simulator loads stay inputs."""
     builder = AngleBuilder()
     translator = Translator(builder, source.inputs, source.weights)
     builder.output(builder.leaf("constant", 0))  # so that even a fixed circuit has an angle
@@ -61,10 +67,13 @@ def untie(source: ParametricCircuit) -> Untied:
             if name in _ROTATIONS and has_parameters(operation):
                 angle = own_parameter(translator.node(operation.params[0]))
                 circuit.append(operation.base_class(angle), qubits)
+            elif keep_loading and encodes_state(operation) and source.program.loaded_qubits:
+                parts = [own_parameter(translator.node(each)) for each in operation.params]
+                circuit.append(StateEncoding(parts), qubits)
             elif encodes_amplitudes(operation):
                 nodes = [*map(translator.node, operation.params)]
-                for node, target, control in amplitude_rotations(builder, nodes, qubits):
-                    circuit.ry(own_parameter(node), target)
+                for gate, node, target, control in amplitude_rotations(builder, nodes, qubits):
+                    getattr(circuit, gate)(own_parameter(node), target)
                     if control is not None:
                         circuit.cx(control, target)
             elif _is_composite(instruction, name):

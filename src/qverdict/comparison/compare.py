@@ -55,6 +55,7 @@ def compare(
             "N",
             study="data",
             between=(1, MAX_STATE_COPIES),
+            shown_default="10000",
         ),
     ] = None,
     preprocess: Any = None,
@@ -172,6 +173,7 @@ def compare(
         other negates, as notckd negates ckd; or else the rarer.
     state_copies : int, optional
         For quantum states, the number of copies of each state that the classical side measures.
+        By default 10,000.
     preprocess : transformer or sampler, or a list or Pipeline of them, optional
         Steps that every model's rows go through, such as ``SelectKBest(k=8)`` or ``SMOTE()``. They
         are fitted anew on the training rows of each outer and inner fold. They get the filled and

@@ -109,7 +109,8 @@ def explanation(plan: Plan, board: Scoreboard, runner: Runner) -> Explanation | 
     bandwidth. Those two run here, on the plan's splits, unless the line-up has them already.
     """
     entries = [e for e in board.members("quantum") if tags_of(_as_chosen(e)).has_quantum_kernel]
-    if not entries or plan.problem.one_class:
+    # On quantum states, the RBF kernel would see amplitudes.
+    if not entries or plan.problem.one_class or plan.problem.kind.is_measured:
         return None
     entry, regression = max(entries, key=lambda e: e.inner_score), not plan.problem.classes
     rivals = [rbf_for(plan.problem.task), _retuned(entry, regression)]

@@ -17,7 +17,7 @@ from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split, make_split, make_splits, model_width
 from qverdict.comparison.trial import GivenPredictions, Trial
-from qverdict.errors import InputError
+from qverdict.errors import InputError, option
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation
 from qverdict.kinds import Kind
@@ -45,6 +45,17 @@ class Plan:
     """The `cv` argument of `compare`."""
     sequential: bool = False
     """The last repeat is to run only if it could change the verdict of the others."""
+
+    def __post_init__(self) -> None:
+        s = self.settings
+        reads_values = s.preprocess or s.components or s.near_boundary or s.positive_control
+        if self.problem.kind.is_measured and reads_values:
+            raise InputError(
+                f"{option('preprocess')}, {option('select')}, {option('positive_control')} and a "
+                "study's preprocessing work on a table's columns, which for quantum states are "
+                "amplitudes that no classical step may see. Leave them out. To preprocess the "
+                "measurements, put the steps in a pipeline among the models."
+            )
 
     @cached_property
     def resampling(self) -> Resampling:

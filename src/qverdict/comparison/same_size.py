@@ -93,7 +93,7 @@ class Networks:
             settings = plan.settings
             if kept and not isinstance(network, Pipeline):
                 settings = replace(settings, components=min(kept))
-            contender = Contender(_NAME, network, "classical")
+            contender = plan.problem.kind.prepared(Contender(_NAME, network, "classical"))
             trials.append((key, Trial(plan.problem, contender, split, settings, keys[0])))
         return trials
 

@@ -1,7 +1,8 @@
 """After a quantum win: does a classical model that imitates the winner do as well?
 
 The surrogate is the winner's closed form if it has one, and otherwise an SVM on the winner's own
-Fourier frequencies. An ensemble's surrogate is the ensemble of its members' surrogates.
+Fourier frequencies. An ensemble's surrogate is the ensemble of its members' surrogates. For
+quantum states, it is the shadow kernel with unlimited copies.
 """
 
 from collections import Counter
@@ -45,6 +46,10 @@ class SurrogateTrial:
 
     def run(self) -> dict[str, Any]:
         trial, problem = self.trial, self.trial.problem
+        if rival := problem.kind.surrogate(problem.task):
+            rival = as_detector(rival, problem.positive) if problem.one_class else rival
+            record = Trial(problem, rival, trial.split, trial.settings, self.group).run()
+            return record | {"kind": "unlimited copies"}
         if trial.contender.elsewhere:
             return {}
         with metered(alone=True):

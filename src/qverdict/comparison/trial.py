@@ -22,6 +22,7 @@ from qverdict.estimators.counting import count_parameters
 from qverdict.estimators.decisions import for_all_classes
 from qverdict.estimators.inspection import describe, respond
 from qverdict.estimators.labels import with_codes
+from qverdict.estimators.open_settings import fill
 from qverdict.estimators.sides import watched
 from qverdict.execution.tasks import Failure
 from qverdict.metrics import Predictions, Response, Scorer
@@ -110,8 +111,11 @@ class Trial:
         # A detector's table is filled and scaled by the normal rows alone.
         if self.settings.preprocess or (problem.one_class and model.recipe.scalings is not None):
             return self._preprocessed_tuner()
+        estimator = model.estimator
+        if problem.kind.is_measured:  # A state gets the same measurements on every split.
+            estimator = fill(clone(estimator), measurement_seed=self.settings.seed)
         return make_tuner(
-            model.estimator,
+            estimator,
             model.recipe,
             problem.inner_scorer(self.settings.metric),
             problem.X.iloc[train],

@@ -18,6 +18,7 @@ from qverdict.datasets.digits import digits
 from qverdict.datasets.engineered import engineered
 from qverdict.datasets.grids import PATTERNS, grid
 from qverdict.datasets.samples import as_rows
+from qverdict.datasets.spin_chains import cluster_chain, ising_chain
 from qverdict.errors import InputError, check_choice
 
 
@@ -99,6 +100,16 @@ BUILT_IN = {
         )
     },
     "anderson": BuiltIn("Simulated: conductor or insulator, by disorder and energy", _anderson),
+    "ising-chain": BuiltIn(
+        "Quantum states: ground states of the transverse-field Ising chain, in two phases",
+        ising_chain,
+        kind="states",
+    ),
+    "cluster-chain": BuiltIn(
+        "Quantum states: ground states of the cluster-Ising ring, in three phases",
+        cluster_chain,
+        kind="states",
+    ),
     "bb84": BuiltIn("Simulated: key exchanges with and without an eavesdropper (Peterson)", bb84),
     "mnist-6-9": BuiltIn(
         "Downloaded: sixes and nines as two ratios of ink (MNIST; LeCun, Cortes and Burges)", digits

@@ -22,7 +22,7 @@ from qverdict.engine.readout import DiagonalReadout
 from qverdict.engine.schedule import schedule, undoing
 from qverdict.engine.statevector import Statevectors, spreads
 from qverdict.engine.tiles import Tiles
-from qverdict.errors import TooLargeError
+from qverdict.errors import InputError, TooLargeError
 
 _STACKED_QUBITS = 6
 _BLOCK_AMPLITUDES = 2**15
@@ -62,7 +62,10 @@ class Expectations:
         check_fits(n, memory)
         # The encoded and the final states are kept if there is room, and otherwise made again.
         keep = 2 * 16 * len(inputs) << n <= memory // 2
-        encoder, rest = _split_encoder(program) if keep and not by_inputs else (None, program)
+        if program.loaded_qubits and by_inputs:
+            raise InputError("A circuit that starts from given states has no gradient by them.")
+        split = program.loaded_qubits or (keep and not by_inputs)
+        encoder, rest = _split_encoder(program) if split else (None, program)
         self._angles = AngleMap(rest.angles, inputs, rest.n_weights, by_inputs)
         spread = spreads(rest, len(inputs), lanes.WIDTH)
         plans = (
@@ -150,7 +153,7 @@ def _split_encoder(program: Program) -> tuple[Program, Program]:
     The encoder also moves each amplitude to the index at which the rest expects it.
     """
     fixed, others = program.split(program.trainable)
-    rest = program.part(others)
+    rest = replace(program.part(others), loaded_qubits=0)
     if not len(rest.angles.varying):
         rest = replace(rest, n_qubits=max(rest.n_qubits, _STACKED_QUBITS))
     return program.part(fixed + permutation_of(rest)), rest

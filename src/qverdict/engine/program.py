@@ -44,11 +44,16 @@ class Program:
     matrices: tuple[np.ndarray, ...]
     global_phase: int
     """The index of the angle that is the circuit's global phase."""
+    loaded_qubits: int = 0
+    """The gates start from a state of so many of the lowest qubits, and not from zeros. The first
+    inputs are the real and imaginary parts of its amplitudes."""
 
     @cached_property
     def digest(self) -> str:
         """Return a hash of the content, which is the same for every build of one circuit."""
-        sizes = (self.n_qubits, self.n_inputs, self.n_weights, self.global_phase)
+        sizes: tuple = (self.n_qubits, self.n_inputs, self.n_weights, self.global_phase)
+        if self.loaded_qubits:
+            sizes += (self.loaded_qubits,)
         gates = [(gate.kind.name, gate.qubits, gate.operand) for gate in self.gates]
         matrices = [matrix.tolist() for matrix in self.matrices]
         return hashlib.sha256(repr((sizes, gates, self.angles, matrices)).encode()).hexdigest()

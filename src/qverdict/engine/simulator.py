@@ -65,6 +65,10 @@ class Simulator:
         """Return the routes that fit the memory budget. Raise `TooLargeError` if none does."""
         states, mps = self.statevectors, MPS(self.program)
         routes: list[Route] = [states] if self._capacity(states) >= 2 else []
+        if self.program.loaded_qubits:
+            if not routes:
+                raise TooLargeError("{}. Use {}.".format(*self._reach()))
+            return routes
         chain = Chain(self.program, self.single)
         if chain.fits and self._capacity(chain) >= 2:
             return [*routes, chain]
@@ -137,6 +141,8 @@ class Simulator:
 
     def sweep(self, observables: Observables) -> Sweep | None:
         """Return a `Sweep` for `observables` if it fits and beats statevectors, or else None."""
+        if self.program.loaded_qubits:
+            return None
         found, n = sweep_of(self.program, observables), min(self.program.n_qubits, 100)
         cheaper = found and self.speed * found.cost <= 1.5 * 2**n * len(self.program.gates)
         return found if found and cheaper and found.fits(self.memory) else None

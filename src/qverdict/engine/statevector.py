@@ -8,6 +8,7 @@ from scipy.linalg.blas import get_blas_funcs
 from qverdict.engine import lanes
 from qverdict.engine.angles import NO_WEIGHTS
 from qverdict.engine.derivatives import AngleMap
+from qverdict.engine.loading import load_states
 from qverdict.engine.overlaps import small_fidelities
 from qverdict.engine.parallel import THREADS, compiled, thread_count
 from qverdict.engine.phasors import Phasors
@@ -38,6 +39,7 @@ class Statevectors:
     @property
     def bytes_per_row(self) -> int:
         state = np.dtype(self._kind).itemsize << self.program.n_qubits
+        state *= 3 if self.program.loaded_qubits else 1
         return state + 32 * len(self.program.angles.nodes)
 
     @property
@@ -56,11 +58,15 @@ class Statevectors:
         angles = AngleMap(program.angles, inputs, 0).values(NO_WEIGHTS)
         room = self.memory // 4 // self._tile_bytes
         if (spread := spreads(program, len(inputs), width) or not room) not in self._plans:
-            self._plans[spread] = schedule(program, width, True, spread)
+            self._plans[spread] = schedule(program, width, not program.loaded_qubits, spread)
         plan = self._plans[spread]
         states = lanes.aligned(len(inputs), 1 << plan.n_qubits, self._kind)
         threads = min(max(1, room), thread_count(self.cost(len(inputs), 0)))
-        Tiles(plan, width, threads).apply(Phasors.of(angles, self._kind), None, states)
+        start = None
+        if program.loaded_qubits:
+            start = lanes.aligned(len(inputs), 1 << plan.n_qubits, self._kind)
+            load_states(program, inputs, start)
+        Tiles(plan, width, threads).apply(Phasors.of(angles, self._kind), start, states)
         return np.ascontiguousarray(states[:, : 1 << program.n_qubits])
 
     def bloch_vectors(self, inputs: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 from qiskit import QuantumCircuit
 from qiskit.circuit import ControlledGate
 
+from qverdict.circuits.amplitudes import encodes_state
 from qverdict.estimators.protocol import Description
 from qverdict.records.comparison import Drawing, DrawnGate
 
@@ -33,7 +34,10 @@ def draw(circuit: QuantumCircuit) -> Drawing:
         for step in circuit.data
         if step.qubits and step.name != "barrier"
     ]
-    return Drawing(_CAPTION if circuit.parameters else "", "", circuit.num_qubits, gates)
+    caption = _CAPTION if circuit.parameters else ""
+    if any(encodes_state(step.operation) for step in circuit.data):
+        caption = "The first gate stands for a row's state, whose amplitudes are its inputs."
+    return Drawing(caption, "", circuit.num_qubits, gates)
 
 
 def _drawn(gate: Any, qubits: list[int]) -> DrawnGate:

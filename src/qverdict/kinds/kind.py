@@ -26,6 +26,8 @@ class Kind:
 
     leaks: ClassVar[tuple[Leak, ...]] = get_args(Leak)
     """The leaks that can be looked for in such data."""
+    is_measured: ClassVar[bool] = False
+    """Classical models may see only measurements of the samples, and never their values."""
 
     def models(self, task: str) -> Sequence[Contender]:
         """Return the built-in models."""
@@ -43,6 +45,10 @@ class Kind:
     def prepared(self, model: Contender) -> Contender:
         """Return a model of the line-up with any steps that this kind of data puts before it."""
         return model
+
+    def surrogate(self, task: str) -> Contender | None:
+        """Return the model that tests a quantum win, if that is no imitation of the winner."""
+        return None
 
     def near_copies(self, cells: Cells, y: np.ndarray, n_classes: int) -> np.ndarray | None:
         """Return a number for each row that its near-copies share, or None if there are none."""

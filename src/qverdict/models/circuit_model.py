@@ -60,12 +60,15 @@ class CircuitModel:
         """Return the circuit in one of the `ways` that a kind of data has, if one applies."""
         if (way := self.kind or next(iter(ways), "")) not in ways:
             return None
-        if self.observables is not None:
-            raise InputError(f"Observables are for a variational model on a table, not a {way}.")
+        estimator = ways[way](self.source)
+        if way == "variational":
+            estimator.set_params(observables=self.observables)
+        elif self.observables is not None:
+            raise InputError(f"Observables are for a variational model, not a {way}.")
         taken = self._own_name.lower() in {model.name for model in built_in}
         name = self.name or (f"{self._own_name}-circuit" if taken else self._own_name)
         how = KINDS[way][0] if way in KINDS else f"a {way}"
-        return Contender(name, ways[way](self.source), remark=f"Its circuit ran as {how}.")
+        return Contender(name, estimator, remark=f"Its circuit ran as {how}.")
 
     def _kind(self, circuit: ParametricCircuit) -> str:
         trainable = circuit.weights or self.observables is not None

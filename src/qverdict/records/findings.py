@@ -8,7 +8,7 @@ from qverdict.stats.intervals import Interval
 
 Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
 Match = Literal["matches", "cannot tell", "behind"]
-SurrogateKind = Literal["fourier", "closed form"]
+SurrogateKind = Literal["fourier", "closed form", "unlimited copies"]
 NoControlReason = Literal[
     "no entanglement",
     "transpiled",

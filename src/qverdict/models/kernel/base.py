@@ -213,7 +213,10 @@ class QuantumKernelSVM(KernelModel, Tunable):
                 self.solution_ = low_rank.solve(*problem, epsilon)
             else:
                 gram = kernel.between(rows)
-                if not isinstance(self.bandwidth, str) and (kind := concentration(gram)):
+                # Given states have no bandwidth that the warning could be about.
+                has_bandwidth = not kernel.circuit(data.X.shape[1]).program.loaded_qubits
+                is_fixed = has_bandwidth and not isinstance(self.bandwidth, str)
+                if is_fixed and (kind := concentration(gram)):
                     message = describe_concentration(kind, self.bandwidth)
                     warnings.warn(message, ConcentrationWarning, stacklevel=4)
                 self.solution_ = solve_svm(gram, *problem, self.max_iter, epsilon)

@@ -22,6 +22,11 @@ _SURROGATE_OUTCOMES = {
     "cannot tell": "cannot be told apart from it, so the win may need no quantum computer",
     "behind": "does not match it",
 }
+_COPIES_OUTCOMES = {
+    "matches": "matches it, so the win comes from the limit on copies",
+    "cannot tell": "cannot be told apart from it, so the win may come from the limit on copies",
+    "behind": "still does not match it",
+}
 _NO_CONTROL = {
     "no entanglement": "{model} has no entangling gate that takes effect: its states are product "
     "states, so entanglement has no part in its result.",
@@ -106,6 +111,8 @@ def entanglement_check(findings: ComparisonFindings, n_splits: int, margin: floa
 def surrogate_clause(found: Surrogate | None, margin: float) -> str:
     if found is None or not (match := found.match(margin)):
         return "No classical surrogate was tested against the winner"
+    if found.kinds == ["unlimited copies"]:
+        return f"With unlimited copies of each state, the shadow kernel {_COPIES_OUTCOMES[match]}"
     kinds = " or ".join(_SURROGATES[kind] for kind in found.kinds)
     return f"A classical surrogate {kinds} {_SURROGATE_OUTCOMES[match]}"
 

@@ -36,7 +36,9 @@ TEMPLATES: dict[RemarkKind, str] = {
     "reduced by pls": "For {names}, the features were reduced by partial least squares.",
     "measured copies": "The classical side never saw a state's amplitudes. It saw simulated "
     "measurements of {count:,} copies of each state, each qubit in a random Pauli basis "
-    "({option} overrides).",
+    "({option} overrides). Those measurements had no device noise. The quantum side had the "
+    "states themselves, and as many copies as its back end runs shots, which on the exact "
+    "simulator is without limit.",
     "normal rows only": "Every model was trained on the rows of class {quoted} alone. The labelled "
     "anomalies among the training rows were used to choose settings, models and ensemble weights, "
     "on both sides alike. A single model's labels flag about 5% of normal rows.",
