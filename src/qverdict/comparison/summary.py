@@ -11,6 +11,9 @@ from qverdict.comparison.checks import findings_of
 from qverdict.comparison.rows_needed import rows_needed
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import FAMILIES, model_verdicts
+from qverdict.comparison.wrong_images import wrong_images
+from qverdict.datasets.form import Form
+from qverdict.datasets.pixels import has_channels_first
 from qverdict.execution.origins import versions
 from qverdict.metrics import TWO_CLASS_METRICS
 from qverdict.metrics.labels import confusion
@@ -62,7 +65,8 @@ def summarise(
         n_rows=len(problem.y),
         n_features=problem.X.shape[1],
         data_kind=form.kind if form else "table",
-        sample_shape=list(form.shape) if form else [],
+        sample_shape=_sample_shape(form) if form else [],
+        wrong_images=wrong_images(board),
         task=problem.task,
         target=problem.target,
         classes=list(problem.classes),
@@ -122,6 +126,11 @@ def confusion_of(entry: Entry, n_classes: int) -> list[list[int]] | None:
         return None
     truth, guesses = np.hstack([[o.truth, o.predictions] for o in first_pass(entry.outcomes)])
     return confusion(truth, guesses, n_classes).tolist()
+
+
+def _sample_shape(form: Form) -> list[int]:
+    shape = list(form.shape)
+    return [*shape[1:], shape[0]] if form.kind == "images" and has_channels_first(shape) else shape
 
 
 def _number(value: float) -> float | None:

@@ -158,6 +158,20 @@ class FinalModel:
     members: list[FinalMember] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class WrongImage:
+    """A held-out image that a side got wrong, with a small copy of it."""
+
+    row: int
+    """The image's position in the data, from 0."""
+    truth: float
+    prediction: float
+    """Each of the two is a position in `classes`, or a value in a regression."""
+    shape: list[int]
+    pixels: str
+    """The copy's 8-bit values in Base64. Its `shape` is height, width and colours."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ComparisonSummary(JudgedSummary):
     kind: str = "comparison"
@@ -176,7 +190,9 @@ class ComparisonSummary(JudgedSummary):
     data_kind: str = "table"
     """What one row is: "table", "images", "series" or "states"."""
     sample_shape: list[int] = field(default_factory=list)
-    """The shape of one image, series or state."""
+    """The shape of one image, series or state. An image's colours come last."""
+    wrong_images: dict[str, list[WrongImage]] = field(default_factory=dict)
+    """For each side, a few of the images that it got wrong."""
     task: str
     classes: list[Any]
     positive: Any = None

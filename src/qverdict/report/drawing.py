@@ -37,7 +37,12 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
 }
 _LETTERS_AN_INCH = 13
-_DRAWERS: dict[str, Any] = {"ranges": layers.ranges, "ranks": layers.ranks, "image": layers.image}
+_DRAWERS: dict[str, Any] = {
+    "ranges": layers.ranges,
+    "ranks": layers.ranks,
+    "image": layers.image,
+    "gallery": layers.gallery,
+}
 
 
 class NotebookFigure(Figure):

@@ -7,14 +7,16 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import CenteredNorm, ListedColormap
+from matplotlib.patches import Rectangle
 
 from qverdict.report.colours import colour_of
 from qverdict.report.lettering import columns, labels_of, text_of
-from qverdict.report.parts import Image, Line, Points, Ranges, Ranks
+from qverdict.report.parts import Gallery, Image, Line, Points, Ranges, Ranks
 
 _MANY_POINTS = 600
 _MARKERS = "osD^v"
 _MOST_COUNTED_CLASSES = 20
+_PICTURES_ACROSS = 6
 
 
 def series(axes: Axes, layer: Line | Points, number: int, dates: bool) -> Any:
@@ -101,6 +103,22 @@ def image(axes: Axes, layer: Image) -> None:
         axes.set(xticks=[], yticks=[])
     if layer.scale is not None:
         axes.figure.colorbar(drawn, label=text_of(layer.scale, 34, 2))
+
+
+def gallery(axes: Axes, layer: Gallery) -> None:
+    figure: Any = axes.figure
+    labels = ["\n".join(text_of(line, 15, 2) for line in name.split("\n")) for name in layer.names]
+    for k, picture in enumerate(map(np.asarray, layer.pictures)):
+        height, width = 0.44 * np.array(picture.shape[:2]) / max(picture.shape[:2])
+        box = k - width, k + width, -height, height
+        colours = np.broadcast_to(picture, (*picture.shape[:2], 3))
+        axes.imshow(colours, extent=box, interpolation="none")
+        axes.add_patch(Rectangle(box[::2], 2 * width, 2 * height, fill=False, lw=0.5, ec="#8a8f98"))
+    axes.set(xlim=(-0.5, max(len(labels), _PICTURES_ACROSS) - 0.5), ylim=(-0.46, 0.46), yticks=[])
+    axes.set_xticks(range(len(labels)), labels, size=8)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    figure.set_figheight(1.6 + 0.14 * max(label.count("\n") + 1 for label in labels))
 
 
 def _borders(classes: np.ndarray, x: np.ndarray, y: np.ndarray) -> LineCollection:

@@ -97,7 +97,17 @@ class Ranks:
     mark: Literal["ranks"] = "ranks"
 
 
-Layer = Line | Points | Ranges | Image | Ranks
+@dataclass(frozen=True)
+class Gallery:
+    """Pictures side by side. Each is an array of 8-bit values with one or three colours last."""
+
+    pictures: Sequence[Any]
+    names: Sequence[str]
+    """The lines below each picture."""
+    mark: Literal["gallery"] = "gallery"
+
+
+Layer = Line | Points | Ranges | Image | Ranks | Gallery
 
 
 @dataclass(frozen=True)

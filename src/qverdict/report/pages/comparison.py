@@ -27,6 +27,7 @@ from qverdict.report.pages.shared import (
     where_circuits_ran,
 )
 from qverdict.report.pages.trials import most_selected, trial_sections
+from qverdict.report.pages.wrong_images import wrong_images_section
 from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, Section, Table
 from qverdict.report.wording.comparison import data_size
 from qverdict.report.wording.verdict import own_beside_side
@@ -42,6 +43,7 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         _scores(summary, metric),
         *experiment_sections({"": summary}, metric.title),
         *trial_sections(summary, finals, records),
+        wrong_images_section(summary),
         *circuit_sections(finals),
         *_hardware_cost(summary, metric),
         Section("Data", summary.data_notes),
