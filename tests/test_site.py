@@ -35,7 +35,7 @@ def test_the_api_page_gives_each_parameter_its_own_default_and_a_description():
             if "<p>" not in entry or not _is_default(shown and shown[1], parameter):
                 wrong.append(f"{path}({name})")
     assert checked > 300
-    assert not wrong
+    assert not wrong, wrong
 
 
 def _is_default(shown, parameter):

@@ -35,7 +35,7 @@ def sample_transmissions(
         The number of sites along each side of a cube.
     realisations : iterable of int
         The cubes' numbers.
-    leads : {"clean", "disordered"}, default "clean"
+    leads : "clean" or "disordered", default "clean"
         Whether the leads have on-site disorder too.
     seed : int, default 0
         Seeds the cubes.

@@ -23,7 +23,7 @@ def scaling_slope(
         The cubes' side lengths.
     transmissions : array of shape (..., n_sizes, n_realisations)
         The transmission through each cube.
-    closed : {"skip", "zero"}
+    closed : "skip" or "zero"
         What to do with a cube whose leads have no open channel, and which transmits exactly 0.
         That says nothing about the cube, so by default it is left out. "zero" lets it zero the
         mean, as McRae and Hilke did; small leads close most often, so an insulator may then seem

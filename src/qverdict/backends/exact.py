@@ -28,7 +28,7 @@ class Exact(Backend):
         Bytes that the simulator may take beside its arguments and its result. The default is
         half the machine's memory, divided among a comparison's workers, and at least 1 GiB. With
         less, it works in smaller blocks; a circuit that does not fit at all is refused.
-    device : {"cpu", "gpu"}, default "cpu"
+    device : "cpu" or "gpu", default "cpu"
         Where statevectors are computed. "gpu" needs an NVIDIA GPU and the ``gpu`` extra, and
         keeps the states in the GPU's memory, which does not count towards `memory`.
 

@@ -141,7 +141,7 @@ def compare(
         like a built-in one: its side, class weights, seed, back end and search follow from it, and
         what you fixed stays fixed. A `Pipeline` is given `X` as it is, with its index. Any other
         estimator is also tried on filled, encoded and scaled columns.
-    kind : {"table", "images", "series", "states"}, optional
+    kind : "table", "images", "series" or "states", optional
         What one row of `X` is. Images have the shape (n_rows, height, width), with a last axis for
         any colours. Series have (n_rows, n_steps) or (n_rows, n_channels, n_steps). States are
         rows of amplitudes, or a list of Qiskit circuits or statevectors. By default the kind
@@ -158,7 +158,7 @@ def compare(
     keep : list of str
         Columns to use although they look like identifiers, or restate or determine the target.
         Their wild cells, such as a typed 999, are also left as they are.
-    task : {"classification", "regression", "anomaly"}, optional
+    task : "classification", "regression" or "anomaly", optional
         By default, a target of more than 20 different numbers is continuous. So is one that is
         mostly zero, with fractional amounts. With "anomaly", the models are outlier detectors,
         which train on the normal rows alone; `positive` names the anomalies, and the metric is

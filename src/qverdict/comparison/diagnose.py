@@ -49,7 +49,7 @@ class Diagnosis(ModelDiagnosis):
     sentences : list of str
     entanglement : str
         The one of `sentences` that is about entanglement.
-    concentration : {"identity", "constant", None}
+    concentration : "identity", "constant" or None
     locality : float
         1 if each row's nearest neighbour looks identical to it, 0 if it looks like any other row.
     alignment, rbf_alignment : float
@@ -98,7 +98,7 @@ def diagnose(
         sample unless it already is. By default, a `QuantumSVC` or `QuantumSVR`.
     groups : array of shape (n_rows,), optional
         Rows of one group stay on one side of every split, as copies of a row do.
-    task : {"classification", "regression"}, optional
+    task : "classification" or "regression", optional
         By default the task follows from `y`, as in `compare`.
     metric : str, optional
         As for `compare`.

@@ -55,7 +55,7 @@ class Contender:
         The model's name in tables and sentences.
     estimator : scikit-learn estimator or torch.nn.Module
         The model, which is never fitted itself: each trial fits a copy.
-    family : {"quantum", "quantum-inspired", "control", "classical"}, optional
+    family : "quantum", "quantum-inspired", "control" or "classical", optional
         The first two make up the quantum side. A control is on neither side. By default the side
         follows from the parts that the estimator holds; if it has code of your own or of an unknown
         library, a comparison watches whether that really runs a circuit.

@@ -37,7 +37,7 @@ class Precomputed:
         Held-out labels or values; or probabilities, with the classes in sorted order. For two
         classes, one column of the second class's probabilities or decision values will do. `cv`
         must be the split that made them. A row that the split does not test may be NaN.
-    family : {"quantum", "classical", "control"}, default "quantum"
+    family : "quantum", "classical" or "control", default "quantum"
         The side that the results are on.
 
     Examples

@@ -42,7 +42,7 @@ class Scaler(TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    scaling : {"standard", "log", "unit", "periodic", None}, default "standard"
+    scaling : "standard", "log", "unit", "periodic" or None, default "standard"
         "standard" gives each column mean 0 and variance 1, except that a column of two values
         gets a gap of 2, so that a rare category does not outweigh every measurement. "log" first
         takes a signed logarithm of the skewed columns. "unit" first divides each row by its length,

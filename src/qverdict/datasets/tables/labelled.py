@@ -61,7 +61,7 @@ def read_table(
         The file, or a folder of images.
     target : str, optional
         The column of labels. By default the only one named target, label, class or outcome.
-    kind : {"table", "images", "series", "states"}, optional
+    kind : "table", "images", "series" or "states", optional
         What one row is. By default that follows from the file where its shape or type settles it.
         A folder holds images, with one subfolder for each class.
     image_size : int, optional
@@ -94,7 +94,7 @@ def read_table(
         A workbook's sheet, by name or position. In a file of arrays, "FEATURES,LABELS".
     header_row : int, optional
         The line or row of the column names, from 1; 0 if there is none.
-    decimal : {".", ","}, optional
+    decimal : "." or ",", optional
         The decimal mark.
     encoding : str, optional
         A text file's encoding, if it is not Unicode or Windows-1252.

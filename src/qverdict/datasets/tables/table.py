@@ -32,7 +32,7 @@ class Table:
         How to read 01/02/2024, if the user has said.
     missing : sequence of str
         Further words or numbers that the user says mean a missing cell.
-    decimal : {".", ","}, optional
+    decimal : "." or ",", optional
         The decimal mark, if the user has said.
     categories : set of str
         The columns that the source declares to hold categories.

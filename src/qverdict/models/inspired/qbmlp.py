@@ -51,7 +51,7 @@ class QBMLPRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
     headroom : float, default 0.25
         Fuzzy scaling maps each column's range to [0, 1], and the output cannot leave [0, 1]. The
         target's range is first widened by this share at each end, and predictions stay within that.
-    optimizer : {"lbfgs", "adam", "gd"}, default "lbfgs"
+    optimizer : "lbfgs", "adam" or "gd", default "lbfgs"
         "gd" takes exactly `max_iter` plain steps on half the summed squared error, with no
         penalty and no callback. The others lower the mean squared error over the target's variance.
     alpha : float, default 1.0

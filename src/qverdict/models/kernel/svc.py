@@ -47,7 +47,7 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         Where the circuits run, such as "shots:1024". By default, on the exact simulator.
     entanglement : str, default "auto"
         As for `QuantumKernel`. With "auto", the search also tries "full" up to 8 qubits.
-    kernel : {"fidelity", "projected"}, default "fidelity"
+    kernel : "fidelity" or "projected", default "fidelity"
         `QuantumKernel` or `ProjectedKernel`.
     bandwidth : "auto", "aligned", float or array of shape (n_qubits,), default "auto"
         Multiplies the scaled inputs. "aligned" trains one for each, by kernel-target alignment.
@@ -55,7 +55,7 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         For the projected kernel only.
     C : "auto" or float, default "auto"
         The penalty on margin violations.
-    scaling : {"auto", "standard", "log", "unit", "periodic", None}, default "auto"
+    scaling : "auto", "standard", "log", "unit", "periodic" or None, default "auto"
         Before standardising, "log" takes the logarithm of skewed columns, and "unit" divides each
         row by its length. "periodic" turns a column in which the target is periodic into an angle.
         "auto" tries those that suit the rows, and a weight for each column; outside a comparison,

@@ -32,7 +32,7 @@ class QuantumSVR(RegressorMixin, QuantumKernelSVM):
         Where the circuits run, such as "shots:1024". By default, on the exact simulator.
     entanglement : str, default "auto"
         Which qubits a named map couples, as for `QuantumKernel`.
-    kernel : {"fidelity", "projected"}, default "fidelity"
+    kernel : "fidelity" or "projected", default "fidelity"
         Whether to use `QuantumKernel` or `ProjectedKernel`.
     bandwidth : "auto", "aligned", float or array, default "auto"
         Multiplies the scaled inputs, as for `QuantumSVC`. Whatever is "auto" is chosen for the

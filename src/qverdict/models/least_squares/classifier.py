@@ -80,7 +80,7 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
     n_prototypes : int, default 1
         Training points for each class, up to 16. More than one are found by k-means, and a
         cluster of one or two rows joins its nearest neighbour.
-    solver : {"auto", "circuit", "hhl", "exact"}, default "auto"
+    solver : "auto", "circuit", "hhl" or "exact", default "auto"
         The published four-qubit circuit; `hhl.solve`; or NumPy, to check against. "auto" is the
         first for one prototype, and otherwise the second.
     c_d : pair of float, optional

@@ -58,17 +58,17 @@ class CVQNNRegressor(RegressorMixin, NativeModel, Tunable, BaseEstimator):
         By default one a feature, up to 3. Further features are reduced by partial least squares.
     n_layers : int, default 1
         The number of layers of gates.
-    layer : {"standard", "light"}, default "standard"
+    layer : "standard" or "light", default "standard"
         The light layer, which is qverdict's own, has no squeezing and one short interferometer.
     cutoff : "auto" or int, default "auto"
         "auto" penalises lost trace and strong gates, trains on at a higher cutoff while truncation
         moves the fit by over 2% of the target's spread, and predicts each row at a cutoff that
         keeps all but 1e-6 of its trace. A number is used as it is, with a `TruncationWarning` if
         it loses over 1e-3.
-    scaling : {"standard", "minmax"}, default "standard"
+    scaling : "standard" or "minmax", default "standard"
         "standard" gives inputs small amplitudes, bounded at four standard deviations, and trains
         a gain and an offset on ⟨x⟩. "minmax" maps inputs and target to [0, 1], and takes ⟨x⟩ as is.
-    optimizer : {"auto", "lbfgs", "adam", "sgd"}, default "auto"
+    optimizer : "auto", "lbfgs", "adam" or "sgd", default "auto"
         "auto" is L-BFGS up to 512 distinct rows, and beyond that Adam on batches of 64.
     max_iter : int, default 200
         The most iterations of the optimiser.

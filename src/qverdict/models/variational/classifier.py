@@ -44,14 +44,14 @@ class VariationalClassifier(ProbabilisticClassifierMixin, VariationalModel):
         comparison also tries 6.
     entanglement : str, default "auto"
         As for `QuantumKernel`, in the feature map and the ansatz.
-    readout : {"linear", "first", "parity"}, default "linear"
+    readout : "linear", "first" or "parity", default "linear"
         A trained softmax over each measured qubit's <Z>; the same over as few as the classes need,
         one for two; or the outcome's parity (for more classes, its value modulo their number).
     observables : str, SparsePauliOp or a list of them, optional
         What the softmax reads in place of <Z>, such as ``["ZZI", "IIX"]``.
-    input_layer : {None, "tanh"}, optional
+    input_layer : None or "tanh", optional
         A trained classical layer that makes the circuit's inputs from all the features.
-    optimizer : {"auto", "lbfgs", "adam", "sgd", "spsa", "cobyla"}, default "auto"
+    optimizer : "auto", "lbfgs", "adam", "sgd", "spsa" or "cobyla", default "auto"
         "auto" is L-BFGS on all rows where the back end has adjoint gradients, and otherwise Adam
         on batches of 32 with parameter shift.
     max_iter : int, default 200

@@ -36,9 +36,9 @@ class VariationalRegressor(RegressorMixin, VariationalModel):
         Which qubits a named map couples, as for `QuantumKernel`.
     observables : str, SparsePauliOp or a list of them, optional
         What is read in place of each qubit's <Z>, such as ``["ZZI", "IIX"]``.
-    input_layer : {None, "tanh"}, optional
+    input_layer : None or "tanh", optional
         A trained classical layer that makes the circuit's inputs from all the features.
-    readout : {"linear", "first"}, default "linear"
+    readout : "linear" or "first", default "linear"
         An affine function of each measured qubit's <Z>, or of the first one's.
     tol : float, default 1e-4
         In shares of the target's variance.
