@@ -16,6 +16,8 @@ from .comparison.diagnose import diagnose as diagnose
 from .forecasting.forecast import forecast as forecast
 from .models.contender import Contender as Contender
 from .models.features.echo_state import EchoStateNetwork as EchoStateNetwork
+from .models.features.filters import RandomFilters as RandomFilters
+from .models.features.quanvolution import Quanvolution as Quanvolution
 from .models.features.reservoir import QuantumReservoir as QuantumReservoir
 from .models.features.shadows import PauliExpectations as PauliExpectations
 from .models.features.shadows import ShadowFeatures as ShadowFeatures

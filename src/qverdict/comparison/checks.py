@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from qverdict.backends import Shots
+from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.comparison.ensembles import mean_weights, sent_ensembles
 from qverdict.comparison.scoreboard import Entry, Scoreboard
 from qverdict.comparison.verdict import SIDES, USUAL_MARGIN, own_models, standing
+from qverdict.estimators.open_settings import parts_of
 from qverdict.metrics.regression import R2
 from qverdict.models.variational.plateau import BARREN
+from qverdict.records.account import OwnCircuit
 from qverdict.records.findings import ComparisonFindings, Noise, Remark, RemarkKind, WildValue
 from qverdict.records.trial import CIRCUIT_PARAMS, Reduction
 
@@ -65,6 +68,8 @@ def findings_of(board: Scoreboard, **follow_ups: Any) -> ComparisonFindings:
         and board.margin < USUAL_MARGIN,
         noise=_noise(board, singles["quantum"]) if singles["quantum"] else None,
         built_in_control=next((m.name for m in offered if m.family == "control"), ""),
+        account=problem.account,
+        circuits=[each for entry in board.entries for each in _own_circuits(entry)],
         **follow_ups,
     )
 
@@ -83,6 +88,15 @@ def _departures(board: Scoreboard) -> Iterator[Remark]:
     for how, names in reduced.items():
         kind: RemarkKind = "reduced by pca" if how.method == "pca" else "reduced by pls"
         yield Remark(kind, names, how.n_components)
+
+
+def _own_circuits(entry: Entry) -> Iterator[OwnCircuit]:
+    model = entry.contender
+    parts = () if model.variant_of or model.is_ensemble else parts_of(model.estimator).values()
+    for part in parts:
+        if isinstance(part, ParametricCircuit):
+            sizes = len(part.inputs), len(part.weights), part.circuit.size()
+            yield OwnCircuit(entry.name, part.program.n_qubits, *sizes, part.program.digest[:16])
 
 
 def _may_hide_a_plateau(entry: Entry) -> bool:

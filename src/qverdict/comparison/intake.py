@@ -20,6 +20,7 @@ from qverdict.estimators.given import Given
 from qverdict.kinds import kind_for
 from qverdict.limits import MAX_CELLS, MAX_COLUMNS
 from qverdict.preprocessing.table_encoder import encoded_width
+from qverdict.records.account import DataAccount
 
 
 def make_problem(
@@ -72,7 +73,14 @@ def make_problem(
     table, target = (X.X, X.y) if isinstance(X, Dataset) else (as_pandas(X), as_pandas(y))
     given = Given.of(data.form or table, target, problem.X, classes)
     index = data.X.index if isinstance(table, pd.DataFrame) else problem.X.index
-    return replace(problem, X=problem.X.set_axis(index), given=given)
+    named = [_name_of(column) for column in (data.groups, data.time)]
+    unused = [name for name in (*data.unused, *given.left_out) if name not in named]
+    account = DataAccount(named[0], named[1], unused, data.n_unlabelled)
+    return replace(problem, X=problem.X.set_axis(index), given=given, account=account)
+
+
+def _name_of(column: pd.Series | None) -> str | None:
+    return None if column is None or column.name is None else str(column.name)
 
 
 def _notation(X: Any, data: Dataset) -> Notation:

@@ -19,6 +19,7 @@ from qverdict.metrics import Metric, Scorer
 from qverdict.models.anomaly import as_detector
 from qverdict.models.contender import Contender
 from qverdict.preprocessing.table_encoder import encoded_width
+from qverdict.records.account import DataAccount
 from qverdict.records.findings import Remark
 from qverdict.records.leakage import Leak, Leakage, Safeguard
 from qverdict.resampling import Rows
@@ -65,6 +66,7 @@ class Problem:
     notation: Notation = field(default_factory=Notation)
     given: Given | None = None
     kind: Kind = field(default_factory=Kind)
+    account: DataAccount = field(default_factory=DataAccount)
     one_class: bool = False
     """The positive class holds anomalies, on which no model trains."""
 

@@ -66,12 +66,18 @@ class Dataset:
         "percent", "boolean" or "date".
     notation : Notation
         How the file was written, so that new rows can be read in the same way.
-    unordered, ungrouped : bool
-        True if the user said that the rows have no order in time, or no groups. A comparison then
-        does not look for one in the values either.
+    unordered : bool
+        True if the user said that the rows have no order in time. A comparison then does not look
+        for one in the values either.
+    ungrouped : bool
+        The same, for groups.
     form : Form, optional
         For images, series or quantum states: their kind and shape. Each row of `X` then holds one
         sample, flattened, and `samples` has them in their own shape.
+    unused : tuple of str
+        The file's columns that are neither features nor the target.
+    n_unlabelled : int
+        The number of rows that were dropped for having no label.
 
     Examples
     --------
@@ -97,6 +103,8 @@ class Dataset:
     unordered: bool = False
     ungrouped: bool = False
     form: Form | None = None
+    unused: tuple[str, ...] = ()
+    n_unlabelled: int = 0
 
     @property
     def samples(self) -> Any:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from qverdict.records.account import DataAccount, OwnCircuit
 from qverdict.records.leakage import Leakage
 from qverdict.stats.intervals import Interval
 
@@ -271,6 +272,8 @@ class ComparisonFindings(Findings):
     noise: Noise | None
     built_in_control: str
     """The name to add to the models so that the controls run."""
+    account: DataAccount = field(default_factory=DataAccount)
+    circuits: list[OwnCircuit] = field(default_factory=list)
     entanglement: Entanglement | None = None
     surrogate: Surrogate | None = None
 

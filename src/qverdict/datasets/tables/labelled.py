@@ -174,6 +174,7 @@ def read_table(
     texts = [table.find(name, option("text")) for name in text]
     # Many numeric classes are read as text, or they would be taken for a continuous target.
     classes = target in table.categories and table.cells[target].nunique() > MOST_NUMERIC_CLASSES
+    n_rows = len(table.cells)
     table, y = labelled_rows(table, target, notes, as_text=classes or target in texts)
 
     if dropped:
@@ -199,6 +200,8 @@ def read_table(
         dates=None if "time" in off else found.dates,
         ungrouped="group" in off,
         unordered="time" in off,
+        unused=tuple(table.cells.columns.drop([*found.features, target, OWN_SPLIT], "ignore")),
+        n_unlabelled=n_rows - len(y),
         files=tuple(Path(file).expanduser() for file in (path, test, labels) if file is not None),
     )
     data = replace(data, notation=notation_of(table, data))

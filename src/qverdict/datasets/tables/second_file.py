@@ -39,6 +39,7 @@ def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
         groups=_stacked(data.groups, test.groups),
         identifiers=_stacked(data.identifiers, test.identifiers),
         dates=None,
+        n_unlabelled=data.n_unlabelled + test.n_unlabelled,
         notes=(*data.notes, *(f"{name}: {note}" for note in test.notes)),
         test_fold=pd.Series(np.repeat([-1, 0], [len(data.y), len(test.y)]), name=f"from {name}"),
     )
@@ -82,6 +83,7 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
     elif len(set(map(fold, data.y.unique()))) < data.y.nunique():
         # The test rows alone may not show that letter case tells the classes apart.
         table = replace(table, categories=table.categories | {target})
+    n_rows = len(table.cells)
     table, y = labelled_rows(table, target, notes)
     if data.form:
         matched = match_samples(table, columns_of(data.X), data.notation, data.form)
@@ -97,6 +99,5 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
         if fold(name) in present:
             column = type_column(table, present[fold(name)], as_text=True).values
             identifiers[name] = column.astype(object).to_numpy()
-    return Dataset(
-        "", matched.features, y, groups, (*notes, *matched.notes), identifiers=identifiers
-    )
+    found = Dataset("", matched.features, y, groups, (*notes, *matched.notes))
+    return replace(found, identifiers=identifiers, n_unlabelled=n_rows - len(y))

@@ -112,7 +112,7 @@ def _ranking(outcomes: Sequence[Outcome], metric: Metric) -> Iterator[Row]:
 
 
 def _described(chosen: Candidate) -> Row:
-    inputs = SCALINGS[chosen.scaling] + (", weighted" if chosen.per_feature else "")
+    inputs = inputs_of(chosen)
     given = (f"{name}={_short(v)}" for name, v in chosen.params.items() if name != "paulis" or v)
     return {"inputs": inputs, "settings": ", ".join(given)}
 
@@ -123,3 +123,7 @@ def _short(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_short, value))}]"
     return str(float(f"{value:.4g}") if isinstance(value, float) else value)
+
+
+def inputs_of(setting: Candidate) -> str:
+    return SCALINGS[setting.scaling] + (", weighted" if setting.per_feature else "")

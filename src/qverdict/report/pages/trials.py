@@ -11,7 +11,7 @@ from qverdict.metrics.ranking import hits
 from qverdict.records.comparison import ComparisonSummary, FinalModel, GramMaps, ModelScore
 from qverdict.records.summary import parse
 from qverdict.records.trial import Candidate, Outcome, first_pass
-from qverdict.report.pages.settings import SCALINGS, encoding_sections, settings_section
+from qverdict.report.pages.settings import encoding_sections, inputs_of, settings_section
 from qverdict.report.pages.shared import Records
 from qverdict.report.parts import Chart, Image, Layer, Line, Points, Section, Table
 
@@ -30,7 +30,9 @@ def trial_sections(summary: ComparisonSummary, finals: Finals, records: Records)
         *encoding_sections(searches),
         settings_section(finals, trials, metric),
         *_two_classes(summary, trials),
-        Section("Held-out predictions", charts=[*_held_out(summary, trials)]),
+        Section(
+            "Held-out predictions", _coverage(summary, trials), charts=[*_held_out(summary, trials)]
+        ),
         Section("Decision boundaries", charts=[*_boundaries(summary, finals)]),
         Section("Bandwidths", charts=[*_bandwidths(summary, trials)]),
         *_kernel(summary, records),
@@ -74,6 +76,21 @@ def _two_classes(summary: ComparisonSummary, trials: Trials) -> Iterator[Section
         )
         charts = [*_ranking_charts(summary, trials)]
         yield Section("Finding the positive class", [text], [Table("metrics", rows)], charts)
+
+
+def _coverage(summary: ComparisonSummary, trials: Trials) -> list[str]:
+    if not most_selected(summary):
+        return []
+    text, outcomes = (
+        "Each chart shows the model that its side sent most often.",
+        next(iter(trials.values())),
+    )
+    if (shown := len(first_pass(outcomes))) < len(outcomes):
+        text += (
+            f" So that no row counts twice, a chart covers only the first {shown} of the "
+            f"{len(outcomes)} splits. The scores are means over all splits, and can differ a little."
+        )
+    return [text]
 
 
 def _held_out(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
@@ -140,7 +157,10 @@ def _boundaries(summary: ComparisonSummary, finals: Finals) -> Iterator[Chart]:
 
 
 def _bandwidths(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
-    """Chart the first scaling's sweep, averaged over folds whose bandwidths differ a little."""
+    """Chart the first scaling's sweep, averaged over folds whose bandwidths differ a little.
+
+    A bandwidth means something else under each scaling, so the legend names the scalings.
+    """
     metric = METRICS[summary.metric]
     variants = {model.name for model in summary.models if model.variant_of}
     for number, (name, outcomes) in enumerate(trials.items(), start=1):
@@ -151,12 +171,16 @@ def _bandwidths(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
                 curve[k].append((bandwidth, metric.sign * max(t.score for t in alike)))
         if curve and name not in variants:
             x, y = np.transpose(sorted(np.mean(pairs, axis=0).tolist() for pairs in curve.values()))
-            line = Line(x, y, SCALINGS[outcomes[0].search[0].scaling], marked=True)
-            chosen = [o.chosen for o in outcomes if _has_bandwidth(o.chosen)]
-            at = [c.params["bandwidth"] for c in chosen], [metric.sign * c.score for c in chosen]
-            dots = Points(*at, "chosen, on each split", colour=1, size=16)
+            line = Line(x, y, f"first sweep: {inputs_of(outcomes[0].search[0])}", marked=True)
+            chosen = defaultdict(list)
+            for c in (o.chosen for o in outcomes if _has_bandwidth(o.chosen)):
+                chosen[inputs_of(c)].append((c.params["bandwidth"], metric.sign * c.score))
+            dots = [
+                Points(*np.transpose(at), f"a split's choice: {inputs}", colour=k, size=16)
+                for k, (inputs, at) in enumerate(chosen.items(), start=1)
+            ]
             title, axes = f"{name}: inner score against bandwidth", ("bandwidth", metric.title)
-            yield Chart(f"bandwidth-{number}", title, [line, dots], *axes, log_x=True)
+            yield Chart(f"bandwidth-{number}", title, [line, *dots], *axes, log_x=True)
 
 
 def _first_sweep(outcome: Outcome) -> Iterator[Candidate]:

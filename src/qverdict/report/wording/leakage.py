@@ -1,5 +1,7 @@
 """The sentence for each kind of `Safeguard`, and the Leakage check."""
 
+import re
+
 from qverdict.errors import option
 from qverdict.phrases import counted, listed
 from qverdict.records.check import Check
@@ -42,6 +44,18 @@ _TEMPLATES: dict[SafeguardKind, str] = {
     "formula": "The target is {rule} {quoted}. That may be meant, so nothing was left out. Drop "
     "what gives the target away, or confirm it with {option}.",
 }
+_METHODS: dict[SafeguardKind, str] = {
+    "copies": "{rows} had the same features as an earlier row.",
+    "near-copies": "{rows} nearly repeated an earlier row, and counted as copies.",
+    "target leakage": "We left out {quoted} for restating the target.",
+    "time order": "Rows depended on their neighbours in {quoted}, which gave each row's time.",
+    "sorted by target": "We left out {quoted}, along which the table was sorted by its target.",
+    "interpolated": "We left out {rows} that had been interpolated from others, as by SMOTE.",
+    "row order": "Neighbouring rows were alike in both features and target.",
+    "row order in own split": "Neighbouring rows were alike in both features and target.",
+    "repeated identifier": "{text}",
+    "wild cells": "We moved {cells} that lay far from the rest of the column to its edge.",
+}
 _OVERRIDES: dict[SafeguardKind, tuple] = {
     "copies": ("split_copies", True),
     "target leakage": ("keep",),
@@ -67,6 +81,17 @@ def safeguard_sentence(found: Safeguard) -> str:
         rule=_rule(found),
         option=option(*override) if override else "",
     )
+
+
+def safeguard_methods(found: Safeguard) -> str:
+    """Return the finding as a methods section would state it, or "" if nothing was changed."""
+    sentence = _METHODS.get(found.kind, "").format(
+        quoted=listed(found.names),
+        rows=counted(found.count, "row"),
+        cells=counted(found.count, "cell"),
+        text=re.sub(r" \([^()]* overrides\)", "", found.text),
+    )
+    return f"In all, {sentence}" if sentence[:1].isdigit() else sentence
 
 
 def _rule(found: Safeguard) -> str:
