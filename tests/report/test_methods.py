@@ -1,100 +1,64 @@
-"""A report says what was run, and nothing else."""
-
-import hashlib
-import html
+"""The methods paragraphs state what the records hold."""
 
 import numpy as np
 import pandas as pd
-import pytest
-from sklearn.datasets import load_iris
-from typer.testing import CliRunner
+from qiskit.circuit.library import zz_feature_map
+from sklearn.linear_model import LogisticRegression
 
-import qverdict
-from qverdict.cli import app
+from qverdict import compare
+from qverdict.datasets import read_table
 
-QUICK = {"folds": 2, "repeats": 1, "n_jobs": 1, "timeout": None, "refit": False}
-IRIS = load_iris(return_X_y=True)
+HERE = {"n_jobs": 1, "timeout": None, "refit": False}
 
 
-def methods(result):
-    return html.unescape(result.to_html().split("<h2>Methods</h2>")[1])
+def section(result, title):
+    return " ".join(next(part.text for part in result.page.sections if part.title == title))
 
 
-def checks(result):
-    return {check["name"]: check["status"] for check in result.to_dict()["checks"]}
+def table(n_rows):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(n_rows, 3)), columns=["a", "b", "junk"])
+    return frame.assign(label=np.where(frame["a"] + frame["junk"] > 0, "up", "down"), fixed=1)
 
 
-def test_no_circuit_or_interval_is_claimed_where_there_was_none():
-    result = qverdict.compare(*IRIS, "logistic", **QUICK)
-    assert not [word for word in ("circuit", "interval", "PCA") if word in methods(result)]
-    assert "No verdict" in result.to_html()
-    assert checks(result).keys() == {"Leakage", "Baselines"}
+def test_the_methods_name_the_files_rows_columns_circuit_back_end_and_failure(tmp_path):
+    frame = table(100).assign(patient=[f"p{k // 2}" for k in range(100)])
+    frame.loc[[3, 4, 90], "label"] = None
+    frame[:70].to_csv(tmp_path / "train.csv", index=False)
+    frame[70:].to_csv(tmp_path / "test.csv", index=False)
+    how = {"test": tmp_path / "test.csv", "group": "patient", "drop": ["junk"]}
+    models = [("mine", zz_feature_map(2)), "logistic", ("broken", LogisticRegression(solver="?"))]
+    data = read_table(tmp_path / "train.csv", **how)
+    result = compare(data, None, models, backend="shots:64,exact", **HERE)
+    text, (circuit,) = section(result, "Methods"), result.summary.findings.circuits
+    for fact in (
+        "train.csv and test.csv (97 rows, 2 features together)",
+        "dropped 3 rows without a label",
+        "No model was given 2 columns: 'junk', 'fixed'",
+        "The column 'patient' gave each row's group",
+        "a test set of 29 rows (from test.csv), with 68 to train",
+        "mine used our own circuit of 2 qubits and 14 gates, with 2 inputs and 0 weights",
+        circuit.digest,
+        "The verdict rests on the runs on shots:64 alone",
+        "There was no result for broken: ",
+    ):
+        assert fact in text
 
 
-def test_reductions_are_stated():
-    narrow = qverdict.QuantumSVC(max_qubits=2)
-    result = qverdict.compare(*IRIS, [("narrow", narrow), "logistic"], **QUICK)
-    text = methods(result)
-    assert "For narrow, the features were reduced to 2 principal components (PCA)" in text
-    assert "in simulation" in text
-    assert "95% interval" in text
-    assert checks(result)["Baselines"] == "attention"
-    assert checks(result)["Noise and device time"] == "not run"
+def test_the_methods_name_the_time_column_and_what_was_left_out_unasked():
+    frame = table(80).assign(day=np.arange(80) // 2)
+    X = frame.drop(columns="label").assign(spoiler=frame["label"] == "up")
+    text = section(compare(X, frame["label"], ["logistic"], time="day", **HERE), "Methods")
+    assert "The column 'day' gave each row's time" in text
+    assert "We left out 'spoiler' for restating the target" in text
+    assert "overrides" not in text
 
 
-def test_a_search_on_a_sample_is_stated(rng):
-    X = rng.normal(size=(6_000, 2))
-    result = qverdict.compare(X, X[:, 0] > 0, "logistic", **QUICK)
-    assert "Settings were searched on a stratified sample of" in methods(result)
-
-
-def test_noise_that_hurts_is_a_finding():
-    models = [("one shot", qverdict.QuantumSVC(bandwidth=0.2, C=1000)), "logistic"]
-    result = qverdict.compare(*IRIS, models, backend="exact,shots:1", **QUICK | {"folds": 5})
-    (found,) = (c for c in result.to_dict()["checks"] if c["name"].startswith("Noise"))
-    assert found["status"] == "attention"
-    assert "On shots:1, the lead of one shot over itself on exact is -0." in found["findings"][0]
-
-
-def test_a_forecast_names_its_rows_covariates_and_file(tmp_path, rng):
-    days = pd.date_range("2024-01-01", periods=70)
-    table = pd.DataFrame({"date": [*days, *days], "store": np.repeat(["Bergen", "Oslo"], 70)})
-    table[["price", "sales"]] = rng.normal(10, 1, (140, 2))
-    table.to_csv(path := tmp_path / "stores.csv", index=False)
-    options = "--target sales --where store=Bergen --covariate price --models naive,ridge --jobs 1"
-    done = CliRunner().invoke(
-        app, ["forecast", str(path), *options.split(), "--out", str(tmp_path / "out")]
-    )
-    assert "store = Bergen" in done.stdout
-    text = methods(qverdict.load_results(tmp_path / "out"))
-    assert "(store = Bergen)" in text
-    assert "the past of price" in text
-    assert hashlib.sha256(path.read_bytes()).hexdigest() in text
-
-
-@pytest.mark.parametrize("is_broken", [False, True])
-def test_a_study_shows_every_cell_with_its_notes(is_broken):
-    fixed = {"bandwidth": -1.0 if is_broken else 0.2, "C": 1.0, "entanglement": "none"}
-    result = qverdict.run_study(
-        data=["iris"],
-        models=[
-            {"model": "qsvm", "params": fixed, "tune": False},
-            {"model": "knn", "tune": False, "scalings": ["none"]},
-        ],
-        seeds=list(range(2 if is_broken else 62)),
-        protocol={"folds": 2, "repeats": 1, "metric": "accuracy"},
-        n_jobs=1,
-    )
-    assert "accuracy" in methods(result)
-    if is_broken:
-        assert "cannot tell" not in result.sentence
-        assert set(result.tables["verdicts"]["verdict"]) == {"no verdict"}
-        assert result.tables["notes"]["note"].str.contains("bandwidth must be").sum() == 2
-        return
-    labels = [
-        label.get_text()
-        for name in result.figures
-        if name.startswith("differences")
-        for label in result.figures[name].axes[0].get_yticklabels()
-    ]
-    assert labels == [f"seed {seed}" for seed in range(62)]
+def test_the_charts_say_which_splits_and_inputs_they_show():
+    frame = table(60)
+    result = compare(frame[["a", "b"]], frame["label"], ["qsvm"], folds=2, repeats=2, **HERE)
+    assert "only the first 2 of the 4 splits" in section(result, "Held-out predictions")
+    dots = result.page.charts["bandwidth-1"].layers[1:]
+    chosen = result.settings.groupby(["scaling", "per_feature"], dropna=False)
+    assert sorted(len(layer.x) for layer in dots) == sorted(chosen.size())
+    assert len({layer.label for layer in dots}) == len(dots)

@@ -9,9 +9,9 @@ from qverdict.metrics import METRICS, Metric
 from qverdict.records.comparison import ComparisonSummary, FinalModel, ModelScore
 from qverdict.records.cost import format_duration
 from qverdict.records.summary import parse
-from qverdict.records.trial import ensemble_name
 from qverdict.report.cells import decimals, shown
 from qverdict.report.pages.experiments import experiment_sections
+from qverdict.report.pages.methods import methods
 from qverdict.report.pages.settings import circuit_sections
 from qverdict.report.pages.shared import (
     Records,
@@ -21,10 +21,6 @@ from qverdict.report.pages.shared import (
     lead_figure,
     model_verdicts,
     own_figures,
-    paragraph,
-    provenance,
-    software,
-    where_circuits_ran,
 )
 from qverdict.report.pages.trials import most_selected, trial_sections
 from qverdict.report.pages.wrong_images import wrong_images_section
@@ -47,7 +43,7 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         *circuit_sections(finals),
         *_hardware_cost(summary, metric),
         Section("Data", summary.data_notes),
-        Section("Methods", _methods(summary, metric)),
+        Section("Methods", methods(summary)),
     ]
     found, own = summary.diagnostics, own_beside_side(summary.findings)
     leads = {
@@ -189,48 +185,3 @@ def _shots(models: list[ModelScore], metric: Metric) -> Iterator[Chart]:
         yield Chart(
             "shots", "Score against shots", layers, "shots a circuit", metric.title, log_x=True
         )
-
-
-def _methods(summary: ComparisonSummary, metric: Metric) -> list[str]:
-    finished = [model for model in summary.models if not model.failure]
-    failed = [model.name for model in summary.models if model.failure]
-    outside = [m.name for m in finished if m.family == "quantum" and not m.backend]
-    chance = (
-        "A win or a tie also needed a significant lead over guessing. " if summary.findings else ""
-    )
-    averaged = ""
-    if any(model.name == ensemble_name(model.family) for model in summary.models):
-        averaged = (
-            ", or by a weighted average of its models. The weights were chosen greedily from inner "
-            "out-of-fold predictions (Caruana and others, 2004), and the average was used only "
-            "where it beat the best single model on rows that had not chosen them"
-        )
-    verdict = (
-        "On each split, each side was represented by its model with the best inner score"
-        f"{averaged}. The "
-        f"difference in held-out {metric.title} has a 95% interval from {summary.split.interval}, "
-        f"and the sides count as equivalent if it lies within ±{summary.margin:.3g}. {chance}"
-        "The result concerns prediction, and claims no computational speed-up."
-    )
-    corrected = (
-        "Each quantum model was also tested alone against the classical side, with Bonferroni's "
-        "correction for their number."
-    )
-    return [
-        paragraph(
-            f"We {'compared' if finished[1:] else 'evaluated'} "
-            f"{', '.join(model.name for model in finished) or 'no model'} on {summary.data} "
-            f"({data_size(summary, ', ')}) by "
-            f"{summary.split.method}, with seed {summary.seed}.",
-            f"There was no result for {', '.join(failed)}." if failed else "",
-            f"Any imputation, encoding, scaling and tuning for {metric.title} was fitted on "
-            "training rows alone, with inner folds.",
-            *summary.departures,
-            verdict if summary.difference else "",
-            corrected if sum(bool(model.difference) for model in finished) > 1 else "",
-            where_circuits_ran(model.backend for model in finished if model.backend),
-            f"{', '.join(outside)} ran on no qubit back end of qverdict's." if outside else "",
-            software(summary),
-        ),
-        provenance(summary, "table"),
-    ]

@@ -81,14 +81,12 @@ def _two_classes(summary: ComparisonSummary, trials: Trials) -> Iterator[Section
 def _coverage(summary: ComparisonSummary, trials: Trials) -> list[str]:
     if not most_selected(summary):
         return []
-    text, outcomes = (
-        "Each chart shows the model that its side sent most often.",
-        next(iter(trials.values())),
-    )
+    text = "Each chart shows the model that its side sent most often."
+    outcomes = next(iter(trials.values()))
     if (shown := len(first_pass(outcomes))) < len(outcomes):
         text += (
             f" So that no row counts twice, a chart covers only the first {shown} of the "
-            f"{len(outcomes)} splits. The scores are means over all splits, and can differ a little."
+            f"{len(outcomes)} splits. The scores are means over all splits, and can differ."
         )
     return [text]
 
@@ -176,7 +174,13 @@ def _bandwidths(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
             for c in (o.chosen for o in outcomes if _has_bandwidth(o.chosen)):
                 chosen[inputs_of(c)].append((c.params["bandwidth"], metric.sign * c.score))
             dots = [
-                Points(*np.transpose(at), f"a split's choice: {inputs}", colour=k, size=16)
+                Points(
+                    np.array(at)[:, 0],
+                    np.array(at)[:, 1],
+                    f"a split's choice: {inputs}",
+                    colour=k,
+                    size=16,
+                )
                 for k, (inputs, at) in enumerate(chosen.items(), start=1)
             ]
             title, axes = f"{name}: inner score against bandwidth", ("bandwidth", metric.title)
