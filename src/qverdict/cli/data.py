@@ -64,9 +64,9 @@ def data(
     if out.exists() and not (out.is_file() and out.read_bytes() == content):
         raise InputError(f"{out} exists already. Choose another name.")
     write_output(out, content)
-    target = "y" if is_npz else dataset.y.name
+    layout = "the states are X, and the labels y" if is_npz else f"the target is '{dataset.y.name}'"
     kind = f" Read it with --kind {dataset.form.kind}." if dataset.form and not is_npz else ""
-    note(f"Wrote {len(dataset.y):,} rows to {out}; the target is '{target}'.{kind}")
+    note(f"Wrote {len(dataset.y):,} rows to {out}; {layout}.{kind}")
 
 
 def _as_csv(dataset: "Dataset") -> str:

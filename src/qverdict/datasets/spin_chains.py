@@ -1,10 +1,12 @@
 """Ground states of two spin chains, labelled by their phase in the infinite chain."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.linalg import eigh
 from scipy.sparse.linalg import eigsh
 
 from qverdict.datasets.samples.arrays import check_size
@@ -12,7 +14,10 @@ from qverdict.datasets.samples.states import check_qubits
 from qverdict.errors import check_count
 
 States = tuple[np.ndarray, pd.Series]
+Sum = Sequence[tuple[Sequence[int], Sequence[int]]]
+"""Pauli strings to add up, each as its qubits with X and its qubits with Z."""
 
+_TIE = 1e-11
 _DENSE = 128
 """Up to this size, a full diagonalisation is quicker than Lanczos's method."""
 
@@ -37,18 +42,17 @@ def cluster_chain(qubits: int = 8, rows: int = 200, seed: int = 0) -> States:
 
 def ising_states(n: int, fields: np.ndarray) -> np.ndarray:
     """Return the ground state of H = -Σ Z Z - h Σ X on an open chain, for each field h."""
-    bonds = _sum(n, [((), (k, k + 1)) for k in range(n - 1)])
-    field = _sum(n, [((k,), ()) for k in range(n)])
-    return np.array([_even_ground_state(-bonds - h * field) for h in fields])
+    bonds, field = [((), (k, k + 1)) for k in range(n - 1)], [((k,), ()) for k in range(n)]
+    return _ground_states(n, [bonds, field], [(1, h) for h in fields])
 
 
 def cluster_states(n: int, js: np.ndarray, gs: np.ndarray) -> np.ndarray:
     """Return the ground state of H = -Σ X - j Σ Z Z - g Σ Z X Z on a ring, for each j and g."""
-    field = _sum(n, [((k,), ()) for k in range(n)])
-    bonds = _sum(n, [((), (k, (k + 1) % n)) for k in range(n)])
-    triples = _sum(n, [((k,), ((k - 1) % n, (k + 1) % n)) for k in range(n)])
-    pairs = zip(js, gs, strict=True)
-    return np.array([_even_ground_state(-field - j * bonds - g * triples) for j, g in pairs])
+    field = [((k,), ()) for k in range(n)]
+    bonds = [((), (k, (k + 1) % n)) for k in range(n)]
+    triples = [((k,), ((k - 1) % n, (k + 1) % n)) for k in range(n)]
+    couplings = [(1, j, g) for j, g in zip(js, gs, strict=True)]
+    return _ground_states(n, [field, bonds, triples], couplings)
 
 
 def _uniform(qubits: int, rows: int, seed: int, n_couplings: int) -> np.ndarray:
@@ -60,27 +64,41 @@ def _uniform(qubits: int, rows: int, seed: int, n_couplings: int) -> np.ndarray:
     return np.random.default_rng(seed).random((rows, n_couplings))
 
 
-def _sum(n: int, terms: Sequence[tuple[Sequence[int], Sequence[int]]]) -> sparse.csr_array:
-    """Add up Pauli strings, each given by its qubits with X and with Z, on the even states.
+def _ground_states(n: int, sums: Sequence[Sum], couplings: Sequence[Sequence[float]]) -> np.ndarray:
+    """Return the ground state of minus the `sums` times each row of `couplings`.
 
-    Those are unchanged by X on every qubit. Each is known by its half in which the last qubit is 0.
+    X on every qubit commutes with both chains. In a ferromagnet its two eigenvalues have nearly the
+    same energy, and a solver would mix them. So each is solved alone, and a tie goes to the even.
     """
+    matrices = {parity: [_matrix(n, each, parity) for each in sums] for parity in (1, -1)}
+    states = []
+    for row in couplings:
+        (even_energy, even), (odd_energy, odd) = (
+            _lowest(-sum(c * matrix for c, matrix in zip(row, own, strict=True)))
+            for own in matrices.values()
+        )
+        is_odd = odd_energy < even_energy - _TIE
+        states.append([*odd, *-odd[::-1]] if is_odd else [*even, *even[::-1]])
+    return np.array(states) / 2**0.5
+
+
+def _matrix(n: int, strings: Sum, parity: int) -> sparse.csr_array:
+    """Return the sum on the states of one parity, each known by its half with the last qubit 0."""
     half = np.arange(2 ** (n - 1))
     total = sparse.csr_array((len(half), len(half)))
-    for xs, zs in terms:
+    for xs, zs in strings:
         flipped = half ^ sum(1 << qubit for qubit in xs)
-        signs = (-1.0) ** sum((half >> qubit & 1 for qubit in zs), 0 * half)
         rows = np.minimum(flipped, 2**n - 1 - flipped)
-        total += sparse.csr_array((signs, (rows, half)), total.shape)
+        signs = (-1.0) ** sum(half >> qubit & 1 for qubit in zs)
+        values = signs * np.where(rows == flipped, 1, parity)
+        total += sparse.csr_array((values, (rows, half)), total.shape)
     return total
 
 
-def _even_ground_state(hamiltonian: sparse.csr_array) -> np.ndarray:
-    """In the ordered phase an odd state has nearly the same energy, and a solver would mix them."""
-    size = hamiltonian.shape[0]
-    if size <= _DENSE:
-        half = np.linalg.eigh(hamiltonian.toarray())[1][:, 0]
+def _lowest(hamiltonian: Any) -> tuple[float, np.ndarray]:
+    if (size := hamiltonian.shape[0]) <= _DENSE:
+        energies, vectors = eigh(hamiltonian.toarray(), subset_by_index=(0, 0))
     else:
         start = np.random.default_rng(0).normal(size=size)
-        half = eigsh(hamiltonian, 1, which="SA", v0=start)[1][:, 0]
-    return np.concatenate([half, half[::-1]]) / 2**0.5
+        energies, vectors = eigsh(hamiltonian, 1, which="SA", v0=start)
+    return energies[0], vectors[:, 0]

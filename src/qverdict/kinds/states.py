@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.svm import OneClassSVM
 
-from qverdict.circuits.states import state_circuit
 from qverdict.errors import InputError
 from qverdict.kinds.kind import Samples
 from qverdict.leakage.geometry import Cells
-from qverdict.leakage.states import find_equal_states
+from qverdict.leakage.states import find_repeated_states
 from qverdict.models.contender import Contender
 from qverdict.models.features.shadows import USUAL_COPIES, PauliExpectations, ShadowFeatures
 from qverdict.models.features.states import TAKE_STATES, StateInputs, on_states
-from qverdict.models.kernel.fidelity import QuantumKernel
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.registry import rbf_for, table_models
@@ -40,10 +37,7 @@ _QUANTUM = {
     ),
 }
 _VARIATIONAL = {"classification": VariationalClassifier, "regression": VariationalRegressor}
-_USUAL = (
-    *("majority", "mean", "logistic", "ridge", "rbf-svm", "rbf-svr", "knn", "forest"),
-    *("one-class-svm", "isolation-forest", "local-outlier-factor"),
-)
+_USUAL = ("majority", "mean", "logistic", "ridge", "rbf-svm", "rbf-svr", "knn", "forest")
 _OTHERS = ("linear-svm", "poly-svm", "gaussian-process", "splines", "boosting", "mlp")
 
 _GIVEN_AMPLITUDES = (
@@ -67,13 +61,12 @@ class States(Samples):
     is_measured = True
 
     def models(self, task: str) -> Sequence[Contender]:
-        quantum = self._detectors() if task == "anomaly" else _QUANTUM[task]
+        if task not in _QUANTUM:
+            return super().models(task)
         shadows = Contender("shadow-svm", self._shadow_svm(task, self.copies))
-        return [*quantum, *table_models(task, _USUAL, _OTHERS), shadows]
+        return [*_QUANTUM[task], *table_models(task, _USUAL, _OTHERS), shadows]
 
     def circuit_models(self, task: str) -> Mapping[str, Callable[[Any], Any]]:
-        if task not in _VARIATIONAL:
-            return {}
         return {"variational": lambda circuit: _VARIATIONAL[task](ansatz=circuit)}
 
     def prepared(self, model: Contender) -> Contender:
@@ -94,7 +87,7 @@ class States(Samples):
         return Contender("surrogate", self._shadow_svm(task, None), "control")
 
     def near_copies(self, cells: Cells, y: np.ndarray, n_classes: int) -> np.ndarray | None:
-        return find_equal_states(self.samples(cells.X))
+        return find_repeated_states(self.samples(cells.X))
 
     def departures(self, models: Sequence[Contender]) -> Sequence[Remark]:
         return [Remark("measured copies", count=self.copies)]
@@ -114,11 +107,6 @@ class States(Samples):
         else:  # The network of a variational model's size comes with that model's first step.
             own.steps = [first, *own.steps[_starts_with(own, StateInputs) :]]
         return replace(model, estimator=own, scalings="auto")
-
-    def _detectors(self) -> list[Contender]:
-        n, svm = self._n_qubits, OneClassSVM(kernel="precomputed")
-        steps = ("states", StateInputs(n)), ("kernel", QuantumKernel(state_circuit(n)))
-        return [Contender("one-class-qsvm", Pipeline([*steps, ("svm", svm)]))]
 
     def _shadow_svm(self, task: str, copies: int | None) -> Pipeline:
         shadows = ShadowFeatures(copies, n_qubits=self._n_qubits)

@@ -21,7 +21,7 @@ from qverdict.training.training_set import draw_seed
 
 USUAL_COPIES = 10_000
 
-_DECAYS = (0.5, 1.0, 0.25)
+_DECAYS = (0.25, 0.5, 1.0, 0.05)
 _USUAL_STRINGS = 4**6
 _REMEMBERED_BYTES = 2**28
 
@@ -123,8 +123,8 @@ class ShadowFeatures(PauliExpectations):
     n_qubits : int, optional
         As for `PauliExpectations`.
     decay : float or "auto", default "auto"
-        Each further qubit in a string multiplies its feature by this. "auto" is 0.5, and a
-        comparison also tries 1 and 0.25.
+        Each further qubit in a string multiplies its feature by this. "auto" is 0.25, and a
+        comparison also tries 0.5, 1 and 0.05.
 
     Examples
     --------

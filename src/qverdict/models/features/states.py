@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from qverdict.circuits.amplitudes import encodes_amplitudes
 from qverdict.circuits.ansatzes import read_ansatz, trainable_circuit
+from qverdict.circuits.names import INPUT_NAMES, stem
 from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.circuits.sources import is_circuit
 from qverdict.circuits.states import state_circuit
@@ -25,7 +26,7 @@ TAKE_STATES = QuantumKernelSVM | VariationalModel
 
 _ONLY_WEIGHTS = (
     "A model on quantum states starts from those states, so it has no feature map and no inputs. "
-    "Give a circuit whose parameters are all weights, as the ansatz."
+    "Give it an ansatz whose parameters are all weights, with a name such as w or θ and not x."
 )
 
 
@@ -118,6 +119,8 @@ def _after_states(
 ) -> ParametricCircuit:
     """Join the two once, since that is checked against Qiskit's simulator."""
     if isinstance(ansatz, QuantumCircuit):
+        if any(stem(parameter.name) in INPUT_NAMES for parameter in ansatz.parameters):
+            raise InputError(_ONLY_WEIGHTS)
         return trainable_circuit(encoder, ansatz, 0, "auto").circuit
     if ansatz.inputs:
         raise InputError(_ONLY_WEIGHTS)
