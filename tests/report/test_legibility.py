@@ -79,7 +79,7 @@ def test_gram_maps_share_a_scale_and_the_chosen_bandwidths_are_marked(folder, fi
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0.9123, "0.912"), (2.6e-5, "3e-05"), (-1e-17, "0.000"), (1.4204e9, "1,420,400,000")],
+    [(0.9123, "0.912"), (2.6e-5, "2.6e-05"), (-1e-17, "0.000"), (1.4204e9, "1,420,400,000")],
 )
 def test_only_zero_reads_as_zero(value, text):
     assert shown(value) == text

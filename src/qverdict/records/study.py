@@ -39,11 +39,13 @@ class CellScore(ModelVerdict):
     qpu_seconds: float | None = None
     failure: str | None = None
     n_parameters: int | None = None
+    backend: str | None = None
+    """Where the model's circuits ran. A model may have a back end of its own."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cell(Factors):
-    """One comparison."""
+    """One comparison of the study: one data set, preprocessing, back end and seed."""
 
     metric: str
     margin: float
@@ -60,6 +62,14 @@ class Cell(Factors):
     by_size: list[SizeVerdict] = field(default_factory=list)
     positive_control: PositiveControl | None = None
     same_size: list[SameSize] = field(default_factory=list)
+    sides: dict[str, Interval] = field(default_factory=dict)
+    """The score of each side's selected models."""
+    circuits: dict[str, str] = field(default_factory=dict)
+    """For each model that ran a circuit of the user's, a description of that circuit."""
+    n_rows: int | None = None
+    n_features: int | None = None
+    data_notes: list[str] = field(default_factory=list)
+    """How the table was read, with any rows and columns that were left out."""
 
 
 @dataclass(frozen=True)
@@ -199,6 +209,9 @@ class StudySummary(Summary):
     volatility: list[Volatility]
     drift: list[DriftScore]
     drift_verdicts: list[DriftVerdict] = field(default_factory=list)
+    drift_metric: str | None = None
+    drift_backend: str | None = None
+    """The back end of the drift's quantum models, if there were any."""
     timing: list[Timing]
     growth: list[GrowthLaw]
     data_hashes: dict[str, str]
@@ -207,3 +220,9 @@ class StudySummary(Summary):
     """The quantum models that the user brought."""
     shared_rows: list[list[str]] = field(default_factory=list)
     """The groups of tables that share their rows. Each group counts as one data set."""
+
+    @property
+    def metrics(self) -> list[str]:
+        """The names of the metrics that the comparisons and the drift were scored by."""
+        names = [*(cell.metric for cell in self.cells), self.drift_metric]
+        return [name for name in dict.fromkeys(names) if name]

@@ -1,7 +1,7 @@
 """Numbers, headings and whole tables, as people are to read them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from qverdict.report.parts import Table
@@ -35,6 +35,8 @@ _HEADINGS = {
     "mean_rank": "mean rank",
     "gradient_variance": "gradient variance",
 }
+_CORRECTED = ("verdicts", "overall", "model-verdicts", "overall-models", "same-size", "by-size")
+"""The tables whose intervals may be wider than 95%, as a correction for their number."""
 VERDICTS = {
     "quantum_better": "quantum better",
     "classical_better": "classical better",
@@ -44,6 +46,8 @@ _PRINTED_WIDTH = 104
 """The number of a table's letters that fit across an A4 page."""
 PROSE = 26
 """The number of letters past which a cell wraps."""
+SMALL, LARGE = 1e-4, 1e15
+"""A number whose size is outside this range is written with an exponent, such as 1.37e-07."""
 
 
 def decimals(size: float) -> int:
@@ -69,16 +73,26 @@ def shown(value: Any, digits: int = 3, whole_past: float = 1_000) -> str:
         return f"{value:,}"
     if not isinstance(value, float):
         return str(value)
-    if abs(value) >= 1e15 or (digits > 8 and 0 < abs(value) < 1e-4):
+    size = abs(value)
+    if size >= LARGE:
         return f"{value:.4g}"
-    if 10.0 ** -(digits + 9) < abs(value) < 10.0**-digits / 2:
+    if 10.0 ** -(digits + 9) < size < SMALL:
+        # A forecast may need many digits to tell the ends of its interval apart.
+        needed = digits - decimals(size) + 3 if whole_past == math.inf else 3
+        return f"{value:.{max(3, needed)}g}"
+    if SMALL <= size < 10.0**-digits / 2:
         return f"{value:.1g}" if digits <= 3 else f"{value:.2g}"
-    return f"{value:z,.{max(digits, 0) if abs(value) < whole_past else 0}f}"
+    if whole_past < math.inf:
+        # The decimals that a table's smallest number needs are too many for its largest.
+        digits = min(digits, decimals(size) + (size < 10) if size >= SMALL else 4)
+    return f"{value:z,.{max(digits, 0) if size < whole_past else 0}f}"
 
 
 def cell(table: Table, column: str, value: Any) -> str:
     if column in ("verdict", "uncorrected"):
         return VERDICTS.get(value, str(value))
+    if column.endswith(("energy", "disorder")) and table.name in ("slopes", "transitions"):
+        return f"{value:g}"
     if column.endswith("seconds") and isinstance(value, float) and table.name != "timing":
         return shown(value, 1)
     return shown(value, table.digits, math.inf if table.name == "forecast" else 1_000)
@@ -86,10 +100,7 @@ def cell(table: Table, column: str, value: Any) -> str:
 
 def heading(table: Table, column: str) -> str:
     """Return a column's heading. A column that is named after a model keeps that name."""
-    if table.name == "forecast" or (
-        column in ("low", "high")
-        and table.name in ("verdicts", "overall", "model-verdicts", "overall-models", "same-size")
-    ):
+    if table.name == "forecast" or (column in ("low", "high") and table.name in _CORRECTED):
         return column
     return column if table.name == "folds" else _HEADINGS.get(column, column)
 
@@ -105,12 +116,17 @@ def column_groups(table: Table) -> list[list[str]]:
         texts = [cell(table, column, row[column]) for row in table.rows]
         return min(max(map(len, [*heading(table, column).split(), *texts])), PROSE) + 2
 
-    names = list(table.rows[0])
-    keys, widths = names[: table.keys], dict(zip(names, map(width, names), strict=True))
-    groups = [list(keys)]
-    for name in names[table.keys :]:
-        too_wide = sum(widths[n] for n in [*groups[-1], name]) > _PRINTED_WIDTH
-        if too_wide and len(groups[-1]) > len(keys):
-            groups.append(list(keys))
+    widths = {name: width(name) for name in table.rows[0]}
+    return grouped_columns(widths, table.keys, _PRINTED_WIDTH)
+
+
+def grouped_columns(widths: Mapping[str, float], n_keys: int, room: float) -> list[list[str]]:
+    """Divide columns into groups no wider than `room`. Each repeats the first `n_keys` columns."""
+    names = list(widths)
+    groups = [names[:n_keys]]
+    for name in names[n_keys:]:
+        too_wide = sum(widths[n] for n in [*groups[-1], name]) > room
+        if too_wide and len(groups[-1]) > n_keys:
+            groups.append(names[:n_keys])
         groups[-1].append(name)
     return groups

@@ -1,45 +1,22 @@
 """Tables for spreadsheets and for papers. A user's words stay text in both."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
-from qverdict.report.cells import PROSE, cell, heading, is_numeric
-from qverdict.report.parts import Table
+from qverdict.metrics import METRICS
+from qverdict.records.study import StudySummary
+from qverdict.records.summary import JudgedSummary, Summary
+from qverdict.report.latex import to_latex
+from qverdict.report.parts import Page, Table
+
+__all__ = ["caption_of", "to_csv", "to_latex"]
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?|[+-]")
-_LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "\n": " ",
-    "\r": " ",
-    '"': r"\texttt{\char34}",
-    **{
-        character: f"${command}$"
-        for character, command in zip(
-            "−≤≥≈√∞⟨⟩\N{PRIME}",
-            [r"-", r"\leq", r"\geq", r"\approx", r"\surd", r"\infty", r"\langle", r"\rangle", r"'"],
-            strict=True,
-        )
-    },
-    **{
-        character: rf"$\{name.capitalize() if character.isupper() else name}$"
-        for character in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-        for name in [unicodedata.name(character).split()[-1].lower().replace("lamda", "lambda")]
-    },
-    **{character: f"$_{digit}$" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")},
-}
+_IN_THE_METRIC = {"score", "estimate", "lowest"}
+"""The columns whose numbers are in the run's metric."""
 
 
 def to_csv(table: pd.DataFrame) -> str:
@@ -51,27 +28,28 @@ def to_csv(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
-def to_latex(table: Table) -> str:
-    """Return the table as LaTeX for the booktabs package. Columns of long text wrap."""
-
-    def row(texts: Iterable[str]) -> str:
-        return " & ".join("".join(map(_escaped, text)) for text in texts) + r" \\"
-
-    names = list(table.rows[0]) if table.rows else []
-    texts = [[cell(table, name, each[name]) for name in names] for each in table.rows]
-    long = [max(len(each[k]) for each in texts) > 2 * PROSE for k in range(len(names))]
-    wrapping = rf"p{{{0.45 / max(sum(long), 1):.2f}\linewidth}}"
-    alignment = "".join(
-        "r" if is_numeric(table, name) else wrapping if wraps else "l"
-        for name, wraps in zip(names, long, strict=True)
-    )
-    head = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
-    body = [row(heading(table, name) for name in names), r"\midrule", *map(row, texts)]
-    return "\n".join([*head, *body, r"\bottomrule", r"\end{tabular}", ""])
-
-
-def _escaped(character: str) -> str:
-    return _LATEX.get(character, character if character.isprintable() else " ")
+def caption_of(table: Table, page: Page, summary: Summary) -> str:
+    """Return a caption that says what the table holds and in which metric, away from its page."""
+    section = next(part for part in page.sections if any(each is table for each in part.tables))
+    sentences = [(table.title or section.title).rstrip(".:") + "."]
+    columns = set(table.rows[0] if table.rows else ())
+    if isinstance(summary, StudySummary):
+        names = summary.metrics
+    else:
+        names = [summary.metric] if isinstance(summary, JudgedSummary) else []
+    metrics = [METRICS[name] for name in names if name in METRICS]
+    if "inner_score" in columns:
+        metrics = [metric.selected_by or metric for metric in metrics]
+    elif not (columns & _IN_THE_METRIC or table.name == "folds"):
+        metrics = []
+    titles = [metric.title for metric in metrics]
+    if summary.kind == "forecast" and table.name != "forecast":
+        titles = ["MASE"]
+    if titles and not any(title in sentences[0] for title in titles):
+        sentences.append(f"The metric is {' or '.join(titles)}.")
+    if "estimate" in columns:
+        sentences.append("A positive lead favours the quantum model.")
+    return " ".join(sentences)
 
 
 def _as_text(cell: Any) -> Any:

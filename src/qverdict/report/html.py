@@ -1,5 +1,6 @@
 """A report as one self-contained page, or as a fragment for a notebook."""
 
+from dataclasses import replace
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,7 +16,7 @@ _LISTING_WIDTH = 112
 
 
 def render(page: Page) -> str:
-    return templates().get_template("report.html").render(page=page)
+    return templates().get_template("report.html").render(page=_with_exports_named(page))
 
 
 def render_fragment(page: Page) -> str:
@@ -39,6 +40,22 @@ def templates() -> Environment:
     environment.globals.update(cells=cells, colour_of=colour_of, svg=_svg, folded=_folded)
     environment.globals.update(circuit_svg=render_circuit)
     return environment
+
+
+def _with_exports_named(page: Page) -> Page:
+    """Say, above the page's first table, that every table also exists as CSV and as LaTeX."""
+    sections = list(page.sections)
+    for k, section in enumerate(sections):
+        if section.tables:
+            name = section.tables[0].name
+            sentence = (
+                "Each table on this page is also saved as CSV and as LaTeX in the results folder, "
+                f"such as tables/{name}.csv and tables/{name}.tex. In Python, "
+                f'result.to_latex("{name}") returns the same LaTeX, which needs only booktabs.'
+            )
+            sections[k] = replace(section, text=[*section.text, sentence])
+            break
+    return replace(page, sections=sections)
 
 
 def _svg(chart: Chart) -> Markup:

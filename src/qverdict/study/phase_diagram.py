@@ -23,7 +23,7 @@ from qverdict.execution.origins import implementation, versions
 from qverdict.execution.runner import Execution, Progress
 from qverdict.execution.tasks import Record
 from qverdict.records.others import PhaseDiagramSummary
-from qverdict.report.wording.study import worded_phase_diagram
+from qverdict.report.wording.phases import worded_phase_diagram
 from qverdict.results.result import Result, publish
 
 _CUBES_PER_TASK = 10
@@ -59,10 +59,15 @@ class Ensemble:
     def __post_init__(self) -> None:
         check_choice("leads", self.leads, LEADS)
         if len(self.sizes) < 2 or self.sizes[0] < 1:
-            raise InputError("A slope needs at least two different sizes, each at least 1.")
+            raise InputError(
+                "A slope needs at least two different sizes. Give two or more, each at least 1."
+            )
         check_cross_section(self.sizes[-1], self.sizes[-1])
         if self.disorders[0] < 0:
-            raise InputError(f"A disorder is a width, and cannot be {self.disorders[0]}.")
+            raise InputError(
+                f"A disorder is the width of a range, so it cannot be {self.disorders[0]}. Give "
+                "disorders of 0 or more."
+            )
         for name, least in (("realisations", 2), ("seed", 0)):
             if not (isinstance(value := getattr(self, name), Integral) and int(value) >= least):
                 raise InputError(f"{name} must be a whole number of at least {least}, not {value}.")
@@ -123,25 +128,40 @@ def phase_diagram(
 
     Parameters
     ----------
-    energies, disorders : array
-        In units of the hopping. On-site energies are uniform in ±disorder/2.
-    sizes : sequence of int
-        The cubes' sides.
-    realisations : int
-        Cubes of each size and disorder.
-    leads : {"clean", "disordered"}
-        Disordered leads are McRae and Hilke's: one random cross-section, repeated.
-    closed : {"skip", "zero"}
-        See `qverdict.anderson.scaling_slope`.
-    random_state, n_jobs, out, progress
-        As for `compare`.
+    energies : array-like of float
+        The energies of the electron, in units of the hopping between sites.
+    disorders : array-like of float
+        The strengths of disorder, in the same units. With disorder W, each site's energy is drawn
+        uniformly between -W/2 and W/2.
+    sizes : sequence of int, default (6, 10, 14)
+        The sides of the cubes, in sites. A slope needs at least two sizes.
+    realisations : int, default 100
+        The number of random cubes for each size and disorder.
+    leads : {"clean", "disordered"}, default "clean"
+        The wires on the two ends of a cube. Disordered leads repeat one random cross-section, as
+        in McRae and Hilke's paper.
+    closed : {"skip", "zero"}, default "skip"
+        What to do with a cube whose leads have no open channel. "skip" leaves the cube out, and
+        "zero" counts its conductance as zero. See `qverdict.anderson.scaling_slope`.
+    random_state : int, default 0
+        The seed of the random cubes.
+    n_jobs : int, optional
+        The number of worker processes. By default every core is used.
+    out : path-like, optional
+        A folder for the report, the tables and every transmission. An interrupted run resumes
+        from this folder. By default nothing is written.
+    progress : callable, optional
+        A function that is called with the counts of tasks (done, total, resumed) whenever one
+        finishes.
     scheduler : str, optional
-        The address of a Dask scheduler.
+        The address of a Dask scheduler, or its scheduler file. The cubes are then computed on
+        that cluster.
 
     Returns
     -------
     Result
-        Its `table` has disorder, energy, slope, the slope's standard error, and phase.
+        Its `sentence` says between which disorders the transition lies. Its `table` has a row for
+        each point, with the disorder, energy, slope, the slope's standard error, and phase.
 
     Examples
     --------
@@ -159,8 +179,6 @@ def phase_diagram(
 
 
 def _summary(ensemble: Ensemble, closed: str, slopes: pd.DataFrame) -> PhaseDiagramSummary:
-    labelled = slopes[slopes["phase"] != ""]
-    doubtful = abs(labelled["slope"]) < 2 * labelled["error"]
     summary = PhaseDiagramSummary(
         sentence="",
         notes=[],
@@ -169,7 +187,7 @@ def _summary(ensemble: Ensemble, closed: str, slopes: pd.DataFrame) -> PhaseDiag
         closed=closed,
         **asdict(ensemble),
     )
-    return worded_phase_diagram(summary, doubtful.sum())
+    return worded_phase_diagram(summary)
 
 
 def _axis(values: ArrayLike, name: str, kind: type = float) -> tuple[Any, ...]:

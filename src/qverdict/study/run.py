@@ -1,4 +1,4 @@
-"""`run_study`: everything that a study file asks for."""
+"""`run_study`, which runs everything that a study file asks for and summarises it."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +20,7 @@ from qverdict.report.wording.study import worded_study
 from qverdict.results.result import Result, publish
 from qverdict.silence import filters_restored
 from qverdict.stats.intervals import bonferroni
+from qverdict.study.circuits import own_circuits
 from qverdict.study.design import Design
 from qverdict.study.overall import grouped, overall_verdicts, rankings
 from qverdict.study.shared_rows import sharing_rows
@@ -45,15 +46,22 @@ def run_study(
     Parameters
     ----------
     path : path-like or dict, optional
-        A study file, or its keys.
-    out, n_jobs, progress
-        As for `compare`.
+        A study file in TOML, or a dict with the keys of such a file.
+    out : path-like, optional
+        A folder for the report, the tables and every trial. A study that was interrupted or
+        edited resumes from this folder. By default nothing is written.
+    n_jobs : int, optional
+        The number of worker processes. By default every core is used.
     scheduler : str, optional
-        A Dask scheduler's address, or its file.
+        The address of a Dask scheduler, or its scheduler file. The trials then run on that
+        cluster.
+    progress : callable, optional
+        A function that is called with the counts of trials (done, total, resumed) whenever one
+        finishes.
     **keys
-        A study file's keys, which replace those of the file. Here `data` may also hold `Dataset`
-        objects and (X, y) pairs, or be a dict of them by name; `models` whatever `compare` takes;
-        and `backends` and `cv` their objects.
+        Keys of a study file, which replace the same keys in `path`. From Python, `data` may also
+        hold `Dataset` objects and (X, y) pairs, in a list or in a dict by name. `models` may hold
+        whatever `compare` takes, `backends` may hold back ends, and `cv` may be a splitter.
 
     Returns
     -------
@@ -128,6 +136,8 @@ def _summary(design: Design, results: Results, runner: Runner) -> StudySummary:
         volatility=list(_volatility(design, results)),
         drift=drift.scores(results[drift.plan].board) if drift else [],
         drift_verdicts=drift.verdicts(results[drift.plan].board) if drift else [],
+        drift_metric=drift.plan.settings.metric.name if drift else None,
+        drift_backend=_backend_of(results[drift.plan]) if drift else None,
         timing=timing,
         growth=list(growth_laws(timing)),
         data_hashes=hashes,
@@ -135,6 +145,10 @@ def _summary(design: Design, results: Results, runner: Runner) -> StudySummary:
         shared_rows=[names for names in related if len(names) > 1],
         versions=versions(),
     )
+
+
+def _backend_of(judged: Judged) -> str | None:
+    return next((model.backend for model in judged.summary.models if model.backend), None)
 
 
 def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
@@ -154,6 +168,7 @@ def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
             )
             for m in alone.models
         ],
+        circuits=own_circuits(entry.contender for entry in judged.board.entries),
         matches=alone.findings.matches(alone.margin) if won and alone.findings else {},
     )
 

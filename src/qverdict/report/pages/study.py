@@ -1,12 +1,14 @@
 """The page of a study."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, astuple, replace
+from itertools import count
 
 import numpy as np
 
-from qverdict.metrics import METRICS
+from qverdict.metrics import METRICS, Metric
+from qverdict.phrases import counted
 from qverdict.records.findings import Judgement, OwnModel
 from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
 from qverdict.records.summary import Row, parse
@@ -26,6 +28,8 @@ from qverdict.report.pages.shared import (
     where_circuits_ran,
 )
 from qverdict.report.parts import Chart, KeyFigure, Line, Page, Range, Ranges, Ranks, Section, Table
+from qverdict.report.wording.study import setting_of
+from qverdict.report.wording.study_methods import study_methods
 
 _OVERALL = ("preprocessing", "backend", "verdict", "quantum_ahead", "classical_ahead", "p_value")
 _SCORES = (
@@ -54,29 +58,40 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         for cell in cells
     ]
     models = [(_fields(cell, _FACTORS), model) for cell in cells for model in cell.models]
-    scores = [factors | _fields(model, _SCORES) for factors, model in models]
+    scores = [
+        _fields(cell, _FACTORS) | _fields(model, _SCORES) | {"metric": cell.metric}
+        for cell in cells
+        for model in cell.models
+    ]
     alone = [at | {"name": m.name} | verdict_row(m) for at, m in models if m.difference]
     notes = [{"comparison": label, "note": note} for label, c in labelled for note in c.notes]
     sizes = [
         m.score for c in cells if METRICS[c.metric].in_target_units for m in c.models if m.score
     ]
     digits = decimals(min(sizes, default=1))
+    if _in_several_units(cells):
+        metrics += ", in the units of each data set's target"
     tables = [
         Table("verdicts", verdicts, f"The quantum side's lead in {metrics}", digits, keys=4),
-        Table("scores", scores, "Every model's score", digits, folded=True, keys=5),
-        Table("model-verdicts", alone, "Each quantum model's lead", digits, folded=True, keys=5),
+        Table("scores", scores, f"Each model's {metrics}", digits, folded=True, keys=5),
+        Table("model-verdicts", alone, f"Each quantum model's lead in {metrics}", digits, True, 5),
     ]
+    metric_of = {cell.data: METRICS[cell.metric] for cell in cells}
+    level = (
+        f"The columns low and high are the ends of each lead's {100 * summary.confidence:.4g}% "
+        'interval. The column "on its own" gives the verdict if that comparison stood alone.'
+    )
     sections = [
-        Section("Verdicts", tables=_filled(*tables)),
+        Section("Verdicts", [level], _filled(*tables)),
         _across(summary),
         *experiment_sections(dict(labelled), metrics),
         *encoding_sections(list(_searches(labelled, records))),
         Section("Notes on each comparison", tables=_filled(Table("notes", notes, "Notes"))),
-        _learning([asdict(point) for point in summary.learning_curve]),
-        _volatility(summary.volatility),
+        _learning([asdict(point) for point in summary.learning_curve], metric_of),
+        _volatility(summary.volatility, metric_of),
         _drift(summary),
         timing_section(summary.timing, summary.growth),
-        Section("Methods", _methods(summary)),
+        _methods(summary),
     ]
     narrow = [
         {k: row[k] for k in (*varied, "estimate", "low", "high", "verdict")} for row in verdicts
@@ -94,7 +109,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         [part for part in sections if part.tables or part.title == "Methods"],
         summary.notes,
         glance,
-        list(_differences(labelled, metrics)),
+        list(_differences(labelled)),
         {heading: sentences for heading, sentences in asides.items() if sentences},
         _headline(summary),
         list(_figures(summary)),
@@ -125,32 +140,71 @@ def _headline(summary: StudySummary) -> str:
             if m.verdict and m.name in summary.own
         ]
         return headline(cell.verdict, cell.difference, own)
-    return f"{len(summary.cells)} comparisons" if summary.cells else summary.name
+    if summary.cells:
+        return _tallied([c.verdict for c in summary.cells if c.difference], summary.cells)
+    if summary.drift_verdicts:
+        verdicts = [each.verdict for each in summary.drift_verdicts]
+        return _tallied(verdicts, verdicts, "later table")
+    return "How the run time grows" if summary.growth else summary.name
+
+
+def _tallied(verdicts: Sequence[str], every: Sequence, noun: str = "comparison") -> str:
+    """Return a headline that counts each side's wins."""
+    total = counted(len(every), noun)
+    if not verdicts:
+        return f"None of the {total} has a verdict"
+    quantum, classical = map(verdicts.count, _WINNERS)
+    if not (quantum or classical):
+        return f"Neither side wins in {total}"
+    return f"The quantum side wins {quantum} of {total}, and the classical side wins {classical}"
 
 
 def _figures(summary: StudySummary) -> Iterator[KeyFigure]:
     if len(summary.overall) == 1 and (lead := summary.overall[0].difference):
         yield from own_figures(summary.overall[0].own)
-        yield lead_figure("Typical quantum lead", lead)
+        unit = ", as a share of the error" if summary.overall[0].relative else ""
+        yield lead_figure(f"Typical quantum lead{unit}", lead, summary.overall[0].confidence)
     counts = Counter(cell.verdict if cell.difference else "no verdict" for cell in summary.cells)
-    for verdict, count in counts.most_common():
+    for verdict, number in counts.most_common():
         words, colour = VERDICTS.get(verdict, verdict), _WINNERS.get(verdict, "control")
         detail = f"of {len(summary.cells)}, taken singly"
-        yield KeyFigure(words.capitalize(), str(count), detail, colour)
+        yield KeyFigure(words.capitalize(), str(number), detail, colour)
 
 
-def _differences(labelled: Sequence[tuple[str, Cell]], metrics: str) -> Iterator[Chart]:
-    spans = [Range(label, *astuple(c.difference)) for label, c in labelled if c.difference]
-    margins = {cell.margin for _, cell in labelled}
-    margin = margins.pop() if len(margins) == 1 else None
-    size = _MOST_ROWS // 2 if any(len(span.label) > 40 for span in spans) else _MOST_ROWS
-    for number, start in enumerate(range(0, len(spans), size), start=1):
-        part = spans[start : start + size]
-        title = "The quantum side's lead, with intervals that hold together at 95%"
-        if len(spans) > size:
-            title += f" ({start + 1} to {start + len(part)} of {len(spans)})"
-        name = f"differences-{number}" if number > 1 else "differences"
-        yield Chart(name, title, [Ranges(part, margin)], f"lead in {metrics}", wide=True)
+def _in_several_units(cells: Sequence[Cell]) -> bool:
+    return len({cell.data for cell in cells if METRICS[cell.metric].in_target_units}) > 1
+
+
+def _axis_of(cell: Cell, several_units: bool) -> tuple[str, float]:
+    """Return the title of the axis that a comparison's lead belongs on, and that axis's unit."""
+    metric = METRICS[cell.metric]
+    if not (several_units and metric.in_target_units):
+        return f"lead in {metric.title}", 1
+    if (classical := cell.sides.get("classical")) and classical.estimate:
+        return f"lead as a share of the classical side's {metric.title}", classical.estimate
+    return f"lead in {metric.title} on {cell.data}", 1
+
+
+def _differences(labelled: Sequence[tuple[str, Cell]]) -> Iterator[Chart]:
+    """Chart every lead. Leads share a chart only if they have the same unit."""
+    several_units = _in_several_units([cell for _, cell in labelled])
+    spans_by_axis, margins = defaultdict(list), defaultdict(list)
+    for label, cell in labelled:
+        if cell.difference:
+            axis, unit = _axis_of(cell, several_units)
+            spans_by_axis[axis].append(Range(label, *(v / unit for v in astuple(cell.difference))))
+            margins[axis].append(cell.margin / unit)
+    numbers = count(1)
+    for axis, spans in spans_by_axis.items():
+        margin = margins[axis][0] if np.allclose(margins[axis], margins[axis][0], atol=0) else 0
+        size = _MOST_ROWS // 2 if any(len(span.label) > 40 for span in spans) else _MOST_ROWS
+        for start, number in zip(range(0, len(spans), size), numbers, strict=False):
+            part = spans[start : start + size]
+            title = "The quantum side's lead, with intervals that hold together at 95%"
+            if len(spans) > size:
+                title += f" ({start + 1} to {start + len(part)} of {len(spans)})"
+            name = f"differences-{number}" if number > 1 else "differences"
+            yield Chart(name, title, [Ranges(part, margin)], axis, wide=True)
 
 
 def _shared_notes(labelled: Sequence[tuple[str, Cell]]) -> list[str]:
@@ -165,7 +219,7 @@ def _shared_notes(labelled: Sequence[tuple[str, Cell]]) -> list[str]:
         for n in ranked[:_MOST_NOTES]
     ]
     if len(ranked) > _MOST_NOTES:
-        found.append(f"The report has {len(ranked) - _MOST_NOTES} more.")
+        found.append(f"The report has {counted(len(ranked) - _MOST_NOTES, 'more note')}.")
     return found
 
 
@@ -206,13 +260,14 @@ def _grouped(rows: Sequence[Row], key: str) -> Iterator[tuple[str, list[Row]]]:
 
 def _across(summary: StudySummary) -> Section:
     several = len({(r.preprocessing, r.backend, r.task) for r in summary.rankings}) > 1
-    text, charts, ranks = [each.sentence for each in summary.overall], [], []
+    text = [setting_of(summary, each) + each.sentence for each in summary.overall]
+    charts, ranks = [], []
     for number, ranking in enumerate(summary.rankings, start=1):
         where = f" ({ranking.task}, {ranking.preprocessing}, {ranking.backend})" if several else ""
         text.append(
             f"Over {ranking.data_sets} data sets{where}, Friedman's test of the ranks gives "
-            f"p = {ranking.p_value:.2g}. Mean ranks that are more than "
-            f"{ranking.critical_difference:.2f} apart differ at 95% (Nemenyi)."
+            f"p = {ranking.p_value:.2g}. By Nemenyi's test, two models differ with 95% confidence "
+            f"if their mean ranks are more than {ranking.critical_difference:.2f} apart."
         )
         names, families, means = zip(*map(astuple, ranking.models), strict=True)
         title = f"Mean rank{where}. A bar spans the models that cannot be told apart."
@@ -227,79 +282,73 @@ def _across(summary: StudySummary) -> Section:
         for model in each.models
         if each.difference
     ]
-    title = "Each quantum model's typical lead, with intervals that hold together at 95%"
+    unit = " as a share of the error" if any(each.relative for each in summary.overall) else ""
+    title = f"Each quantum model's typical lead{unit}, with intervals that hold together at 95%"
     tables = [
-        Table("overall", overall),
+        Table("overall", overall, f"The quantum side's typical lead{unit}", keys=2),
         Table("overall-models", alone, title, keys=3),
         Table("ranks", ranks, "Mean ranks", 2, folded=True),
     ]
     return Section("Across the data sets", text, _filled(*tables), charts)
 
 
-def _learning(rows: Sequence[Row]) -> Section:
+def _learning(rows: Sequence[Row], metric_of: Mapping[str, Metric]) -> Section:
     charts = []
     for k, (name, own) in enumerate(_grouped(rows, "data"), start=1):
-        lines = curves(own, "rows", "score")
-        charts.append(Chart(f"learning-{k}", name, lines, "training rows", "score", log_x=True))
-    return Section("Learning curves", [], _filled(Table("learning-curve", rows)), charts)
+        lines, metric = curves(own, "rows", "score"), metric_of[name].title
+        charts.append(Chart(f"learning-{k}", name, lines, "training rows", metric, log_x=True))
+    return Section("Learning curves", [], _filled(Table("learning-curve", rows, keys=3)), charts)
 
 
-def _volatility(rows: Sequence[Volatility]) -> Section:
-    text = "What single 67/33 splits would have said. A dot is one split's quantum lead."
-    spans = [
-        Range(r.data, float(np.mean(r.leads)), r.lowest, r.highest, dots=r.leads) for r in rows
+def _volatility(rows: Sequence[Volatility], metric_of: Mapping[str, Metric]) -> Section:
+    text = (
+        "This shows how much the result of a single split depends on chance. Each dot is the "
+        "quantum side's lead on one split into 67% training rows and 33% test rows."
+    )
+    spans_by_axis = defaultdict(list)
+    for row in rows:
+        metric = metric_of[row.data]
+        axis = f"lead in {metric.title}" + (f" on {row.data}" if metric.in_target_units else "")
+        mean = float(np.mean(row.leads))
+        spans_by_axis[axis].append(Range(row.data, mean, row.lowest, row.highest, dots=row.leads))
+    charts = [
+        Chart(name, "The quantum side's lead", [Ranges(spans, margin=0)], axis)
+        for number, (axis, spans) in enumerate(spans_by_axis.items(), start=1)
+        for name in [f"volatility-{number}" if number > 1 else "volatility"]
     ]
     plain = [{key: value for key, value in asdict(row).items() if key != "leads"} for row in rows]
-    drawn = Chart("volatility", "The quantum side's lead", [Ranges(spans, margin=0)], "score")
-    return Section("Split volatility", [text], _filled(Table("volatility", plain)), [drawn])
+    return Section("Split volatility", [text], _filled(Table("volatility", plain)), charts)
 
 
 def _drift(summary: StudySummary) -> Section:
     text = (
-        "Each model is tuned and fitted once, on the first table, and tested on later ones. Each "
-        "interval is over one table's rows, at 95%."
+        "Each model is tuned and fitted once, on the first table, and tested on each later table. "
+        "A 95% interval reflects the sampling error of that later table's rows."
     )
+    metric = METRICS[summary.drift_metric].title if summary.drift_metric else "score"
     rows = [asdict(row) for row in summary.drift]
     verdicts = [
         {"test": v.test, **ends(v.difference), "verdict": v.verdict} for v in summary.drift_verdicts
     ]
-    tables = [Table("drift", rows), Table("drift-verdicts", verdicts, "The quantum side's lead")]
-    drawn = Chart("drift", "Score on later data", curves(rows, "test", "score"), y="score")
+    tables = [
+        Table("drift", rows, f"Each model's {metric} on later data", keys=2),
+        Table("drift-verdicts", verdicts, f"The quantum side's lead in {metric} on later data"),
+    ]
+    drawn = Chart("drift", "Score on later data", curves(rows, "test", "score"), y=metric)
     return Section("Drift", [text], _filled(*tables), [drawn])
 
 
-def _methods(summary: StudySummary) -> list[str]:
-    protocols: dict[str, dict[str, None]] = {}
-    for cell in summary.cells:
-        interval = f", with an interval from {cell.split.interval}" if cell.difference else ""
-        words = f"{METRICS[cell.metric].title} by {cell.split.method}{interval}."
-        protocols.setdefault(words, {})[cell.data] = None
-        steps = "" if cell.preprocessing == "none" else f" with {cell.preprocessing}"
-        for sentence in cell.departures:
-            protocols.setdefault(sentence, {})[cell.data + steps] = None
-    models = dict.fromkeys(
-        m.name for cell in summary.cells for m in cell.models if m.score is not None
-    )
-    judged = (
-        "Each side was represented by its model with the best inner score. Intervals are at "
-        f"Bonferroni's level of {summary.confidence:.2%} for {len(summary.cells)} comparisons."
-    )
-    across = (
-        "Each data set counts once, by its mean lead over the seeds and over the tables that "
-        "share its rows, and the data sets are taken to be unrelated. The typical lead is Hodges "
-        "and Lehmann's, with the interval of Wilcoxon's signed-rank test."
-    )
-    backends = (cell.backend for cell in summary.cells if any(m.circuits for m in cell.models))
-    hashes = "; ".join(f"{name} {digest}" for name, digest in summary.data_hashes.items())
-    seeds = ", ".join(map(str, summary.seeds))
-    text = paragraph(
-        f"We ran {', '.join(models)}." if models else "",
-        *(f"On {', '.join(data)}: {sentence}" for sentence, data in protocols.items()),
-        judged if any(cell.difference for cell in summary.cells) else "",
-        across if any(each.difference for each in summary.overall) else "",
-        f"Preparation and tuning saw training rows alone. Seeds: {seeds}." if hashes else "",
-        where_circuits_ran(backends),
-        "Run times are those of qverdict's simulator." if summary.timing else "",
-        software(summary),
-    )
-    return [text, f"qverdict's fingerprints of the tables as read: {hashes}."] if hashes else [text]
+def _methods(summary: StudySummary) -> Section:
+    backends = [m.backend or c.backend for c in summary.cells for m in c.models if m.circuits]
+    backends += filter(None, [summary.drift_backend])
+    text = [paragraph(*study_methods(summary), where_circuits_ran(backends), software(summary))]
+    if hashes := "; ".join(f"{name} {digest}" for name, digest in summary.data_hashes.items()):
+        text.append(f"qverdict's fingerprints of the tables, as they were read, are: {hashes}.")
+    rows = [
+        {"data": name, "rows": cell.n_rows, "features": cell.n_features}
+        | {"notes": paragraph(*cell.data_notes)}
+        for name, cell in {cell.data: cell for cell in summary.cells}.items()
+        if cell.n_rows
+    ]
+    title = "The data sets as they were read, with training and test rows counted together"
+    return Section("Methods", text, _filled(Table("data", rows, title)))

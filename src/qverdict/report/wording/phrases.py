@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 
 from qverdict.records.findings import leader
-from qverdict.report.cells import decimals
+from qverdict.report.cells import LARGE, SMALL, decimals
 from qverdict.stats.intervals import CONFIDENCE, Interval
 
 
@@ -24,12 +24,17 @@ def tally(counts: Mapping[str, int]) -> str:
 
 def interval_parts(interval: Interval, confidence: float = CONFIDENCE) -> tuple[str, str]:
     """Return the estimate and the range, as "+0.175" and "95% interval -0.067 to +0.417"."""
-    digits = decimals(100 * max(abs(interval.low), abs(interval.high)))
+    size, width = max(abs(interval.low), abs(interval.high)), interval.high - interval.low
+    # Show two digits of the larger end, and enough for the two ends to differ.
+    digits = max(decimals(10 * size), decimals(100 * width) if width > 1e-6 * size else 0)
+    if size >= 1_000 and width >= 10:
+        digits = 0
     if side := leader(interval):
         # An end that is printed as zero would contradict the verdict.
         nearest = interval.low if side == "quantum" else interval.high
         digits = next((d for d in range(digits, digits + 4) if round(nearest, d)), digits + 4)
-    estimate, low, high = (f"{value:+z,.{digits}f}" for value in astuple(interval))
+    form = "+z.3g" if 0 < size < SMALL or size >= LARGE else f"+z,.{digits}f"
+    estimate, low, high = (format(value, form) for value in astuple(interval))
     return estimate, f"{100 * confidence:.3g}% interval {low} to {high}"
 
 

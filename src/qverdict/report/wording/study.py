@@ -1,15 +1,13 @@
-"""The sentences of a study, of its timings, and of a phase diagram."""
+"""The sentences of a study and of its timings."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from qverdict.metrics import METRICS
 from qverdict.phrases import counted, joined, listed
 from qverdict.records.findings import Verdict
-from qverdict.records.others import PhaseDiagramSummary
 from qverdict.records.study import GrowthLaw, Overall, StudySummary
-from qverdict.report.wording.phrases import format_interval
+from qverdict.report.wording.phrases import and_list, format_interval
 from qverdict.report.wording.remarks import sentences_of
 from qverdict.report.wording.verdict import (
     Terms,
@@ -24,7 +22,7 @@ _OUTCOMES: dict[Verdict | None, str] = {
     "quantum_better": "the quantum side is better",
     "classical_better": "the classical side is better",
     "equivalent": "the sides are equivalent",
-    "inconclusive": "the data cannot tell",
+    "inconclusive": "the data shows no winner",
     None: "a side has no result",
 }
 _OWN_OUTCOMES: dict[Verdict | None, str] = {
@@ -50,17 +48,22 @@ _MATCHES = {
 def worded_study(summary: StudySummary, n_trials: int) -> StudySummary:
     """Return `summary` with the sentences that its findings call for."""
     overall = [replace(each, sentence=_overall(each)) for each in summary.overall]
-    notes = [each.sentence for each in overall if not each.difference]
+    notes = [
+        setting_of(summary, each) + each.sentence for each in overall if each.difference is None
+    ]
     if len(cells := summary.cells) > 1:
         changed = sum(cell.verdict != cell.uncorrected_verdict for cell in cells)
         notes.append(
-            f"Each interval is at {summary.confidence:.2%}, so that all {len(cells)} hold together "
-            f"at 95% (Bonferroni). That changed {changed} of the verdicts."
+            f"Each comparison has a {summary.confidence:.2%} interval, so that all {len(cells)} "
+            f"intervals hold together with 95% confidence (Bonferroni's correction). The "
+            f"correction changed {changed} of the verdicts."
         )
-    sentence = f"The study ran {n_trials:,} trials, and asks for no verdict."
+    sentences = [*(_sentences(summary, overall) if cells else ()), *_drift(summary)]
+    sentences = sentences or [law.sentence for law in summary.growth]
+    unjudged = f"The study ran {counted(n_trials, 'trial')}, which give no verdict."
     return replace(
         summary,
-        sentence=" ".join(_sentences(summary, overall)) if cells else sentence,
+        sentence=" ".join(sentences) or unjudged,
         notes=[*notes, *sentences_of(summary.remarks)],
         overall=overall,
     )
@@ -69,14 +72,16 @@ def worded_study(summary: StudySummary, n_trials: int) -> StudySummary:
 def _sentences(summary: StudySummary, overall: Sequence[Overall]) -> Iterator[str]:
     decided = [each for each in overall if each.difference]
     for each in decided:
-        where = f"With {each.preprocessing} on {each.backend}: " if len(overall) > 1 else ""
-        yield where + each.sentence
+        yield setting_of(summary, each) + each.sentence
     if not decided:
         yield from _own_singly(summary)
-    metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in summary.cells))
-    found = _tally([cell.verdict if cell.difference else None for cell in summary.cells], _OUTCOMES)
-    opening = "Taken singly, of" if decided else "Of"
-    yield f"{opening} {counted(len(summary.cells), 'comparison')} by {metrics}, {found}."
+    for backend in dict.fromkeys(cell.backend for cell in summary.cells):
+        cells = [cell for cell in summary.cells if cell.backend == backend]
+        where = f" on the back end {backend}" if len(cells) < len(summary.cells) else ""
+        metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in cells))
+        found = _tally([cell.verdict if cell.difference else None for cell in cells], _OUTCOMES)
+        opening = "Taken singly, of" if decided else "Of"
+        yield f"{opening} {counted(len(cells), 'comparison')} by {metrics}{where}, {found}."
     claimed = any(each.verdict == "quantum_better" for each in overall)
     wins = [cell for cell in summary.cells if claimed or cell.verdict == "quantum_better"]
     for (rival, match), sentence in _MATCHES.items():
@@ -86,19 +91,41 @@ def _sentences(summary: StudySummary, overall: Sequence[Overall]) -> Iterator[st
         yield f"The tables {listed(names)} share their rows, and count as one data set."
 
 
+def setting_of(summary: StudySummary, found: Overall) -> str:
+    """Return the words that say which back end and preprocessing a verdict is for, if they vary."""
+    parts = []
+    if len({cell.backend for cell in summary.cells}) > 1:
+        parts.append(f"on the back end {found.backend}")
+    if len({cell.preprocessing for cell in summary.cells}) > 1:
+        plain = found.preprocessing == "none"
+        parts.append("without preprocessing" if plain else f"after {found.preprocessing}")
+    words = ", ".join(parts)
+    return f"{words[0].upper()}{words[1:]}: " if words else ""
+
+
+def _drift(summary: StudySummary) -> Iterator[str]:
+    if verdicts := [each.verdict for each in summary.drift_verdicts]:
+        found = _tally(verdicts, _OUTCOMES)
+        yield f"Of {counted(len(verdicts), 'test')} on a later table, {found}."
+
+
 def _tally(verdicts: Sequence[Verdict | None], words: Mapping[Verdict | None, str]) -> str:
-    return ", ".join(f"{words[k]} in {verdicts.count(k)}" for k in words if k in verdicts)
+    return and_list(f"{words[k]} in {verdicts.count(k)}" for k in words if k in verdicts)
 
 
 def _own_singly(summary: StudySummary) -> Iterator[str]:
     """Count the verdicts on each of the user's quantum models, comparison by comparison."""
     for name in summary.own[:_MOST_OWN]:
-        scores = [model for cell in summary.cells for model in cell.models if model.name == name]
-        found = _tally([m.verdict if m.difference else None for m in scores], _OWN_OUTCOMES)
-        yield (
-            f"Your model {name}, against the classical side in "
-            f"{counted(len(scores), 'comparison')}, {found}."
-        )
+        for backend in (backends := dict.fromkeys(cell.backend for cell in summary.cells)):
+            cells = [cell for cell in summary.cells if cell.backend == backend]
+            scores = [model for cell in cells for model in cell.models if model.name == name]
+            if scores:
+                found = _tally([m.verdict if m.difference else None for m in scores], _OWN_OUTCOMES)
+                where = f" on the back end {backend}" if len(backends) > 1 else ""
+                yield (
+                    f"Your model {name}, against the classical side in "
+                    f"{counted(len(scores), 'comparison')}{where}, {found}."
+                )
 
 
 def _overall(found: Overall) -> str:
@@ -108,8 +135,8 @@ def _overall(found: Overall) -> str:
     )
     if found.difference is None:
         return (
-            f"{found.data_sets} data sets are too few for one verdict across them, which takes "
-            f"{fewest_data_sets(found.confidence)}: {counts}."
+            f"{found.data_sets} data sets are too few for one verdict across them, which needs "
+            f"at least {fewest_data_sets(found.confidence)}. So far, {counts}."
         )
     terms = Terms(found.margin, found.members, " on the typical one", "the evidence")
     unit = ", as a share of the error," if found.relative else ""
@@ -140,15 +167,5 @@ def worded_growth(law: GrowthLaw, smallest: float, largest: float) -> GrowthLaw:
     return replace(
         law,
         sentence=f"From {smallest:,.0f} to {largest:,.0f} {law.varied}, the time of {law.model} "
-        f"grows as {formula}, beside a fixed cost.",
-    )
-
-
-def worded_phase_diagram(summary: PhaseDiagramSummary, n_doubtful: int) -> PhaseDiagramSummary:
-    phases = Counter(point["phase"] for point in summary.slopes)
-    return replace(
-        summary,
-        sentence=f"Of {len(summary.slopes):,} points, {phases['conductor']:,} conduct and "
-        f"{phases['insulator']:,} insulate; the rest have a flat or unknown slope.",
-        notes=[f"{n_doubtful:,} labels rest on a slope within two standard errors of zero."],
+        f"grows as {formula}, on top of a fixed cost.",
     )
