@@ -71,6 +71,9 @@ def test_a_win_from_too_few_copies_says_so():
     result = compare(X, y, ["qsvm", "shadow-svm"], state_copies=1, **HERE | {"cv": 5})
     assert result.verdict == "quantum_better"
     assert "from the limit on copies" in result.sentence
+    assert "measured 1 copy of each state" in result.sentence
+    assert result.summary.findings.matches(0.02).keys() == {"copies"}
+    assert not result.summary.findings.circuits
     assert result.summary.diagnostics is None
 
 
@@ -116,6 +119,6 @@ def test_the_command_writes_states_that_a_saved_model_predicts(tmp_path, monkeyp
         command(f"data ising-chain --set qubits=3 --set rows=30 --out {name}")
         own = CircuitModel("mine.qasm", observables=["IZZ"])
         compare(read_table(name, **reading), models=[own, "knn"], out=name[2:], **HERE)
-        for file in ("complex.npy",):
+        for file in ("complex.npy", "real.npy"):
             lines = command(f"predict {name[2:]}/models/mine.qv {file}").split()
             assert lines[1:] == ["1,ferromagnetic", "2,paramagnetic"]

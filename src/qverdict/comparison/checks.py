@@ -94,8 +94,12 @@ def _own_circuits(entry: Entry) -> Iterator[OwnCircuit]:
     model = entry.contender
     parts = () if model.variant_of or model.is_ensemble else parts_of(model.estimator).values()
     for part in parts:
-        if isinstance(part, ParametricCircuit):
-            sizes = len(part.inputs), len(part.weights), part.circuit.size()
+        if not isinstance(part, ParametricCircuit):
+            continue
+        sizes = len(part.inputs), len(part.weights), part.circuit.size()
+        if part.program.loaded_qubits:  # The gate that stands for a given state is not the user's.
+            sizes = 0, len(part.weights), part.circuit.size() - 1
+        if any(sizes):
             yield OwnCircuit(entry.name, part.program.n_qubits, *sizes, part.program.digest[:16])
 
 

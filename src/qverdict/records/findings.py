@@ -278,6 +278,13 @@ class ComparisonFindings(Findings):
     surrogate: Surrogate | None = None
 
     def matches(self, margin: float) -> dict[str, Match]:
-        """Return how the "surrogate" and the "control" fare, where that was measured."""
-        both = {"surrogate": self.surrogate, "control": self.entanglement}
+        """Return how the "surrogate" and the "control" fare, where that was measured.
+
+        The surrogate of quantum states, which has unlimited copies, is called "copies".
+        """
+        is_copies = self.surrogate and self.surrogate.kinds == ["unlimited copies"]
+        both = {
+            "copies" if is_copies else "surrogate": self.surrogate,
+            "control": self.entanglement,
+        }
         return {name: m for name, found in both.items() if found and (m := found.match(margin))}

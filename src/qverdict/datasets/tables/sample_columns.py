@@ -45,8 +45,12 @@ def select_values(table: Table, names: Sequence[str]) -> Screened:
 def match_samples(table: Table, columns: Columns, notation: Notation, like: Form) -> Matched:
     """Return a file's samples as flat rows, checked against the training samples' form."""
     if table.form is None:
-        found = match_columns(table, columns, notation, {})
-        samples = like.transform(found.features)
+        # Real amplitudes have half as many columns as the complex ones that a model knows.
+        is_real = like.is_complex and list(columns)[-1] not in table.cells
+        form = Form(like.kind, like.shape) if is_real else like
+        names = dict.fromkeys(form.columns) if is_real else columns
+        found = match_columns(table, names, notation, {})
+        samples = form.transform(found.features)
     else:
         found = Matched(table.cells, [], [], pd.DataFrame())
         samples = table.form.transform(table.cells[table.form.columns])

@@ -46,10 +46,12 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
         Section("Methods", methods(summary)),
     ]
     found, own = summary.diagnostics, own_beside_side(summary.findings)
+    is_states = summary.data_kind == "states"
+    surrogate = "unlimited copies" if is_states else "its classical surrogate"
     leads = {
         "over the classical side": summary.difference,
         "over itself, unentangled": summary.over_control,
-        "over its classical surrogate": summary.over_surrogate,
+        f"over {surrogate}": summary.over_surrogate,
     }
     return Page(
         f"qverdict: predicting {summary.target} in {summary.data}",

@@ -167,7 +167,7 @@ def _bandwidths(summary: ComparisonSummary, trials: Trials) -> Iterator[Chart]:
             sweep = groupby(_first_sweep(outcome), lambda t: t.params["bandwidth"])
             for k, (bandwidth, alike) in enumerate(sweep):
                 curve[k].append((bandwidth, metric.sign * max(t.score for t in alike)))
-        if curve and name not in variants:
+        if curve and name not in variants and summary.data_kind != "states":
             x, y = np.transpose(sorted(np.mean(pairs, axis=0).tolist() for pairs in curve.values()))
             line = Line(x, y, f"first sweep: {inputs_of(outcomes[0].search[0])}", marked=True)
             chosen = defaultdict(list)

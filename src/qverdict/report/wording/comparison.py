@@ -21,7 +21,7 @@ from qverdict.report.wording.checks import (
 from qverdict.report.wording.experiments import experiment_methods, experiment_notes
 from qverdict.report.wording.leakage import leakage_check
 from qverdict.report.wording.phrases import and_list, cell_at
-from qverdict.report.wording.remarks import sentences_of
+from qverdict.report.wording.remarks import copies, sentences_of
 from qverdict.report.wording.same_size import same_size_methods, same_size_sentence
 from qverdict.report.wording.verdict import selection_notes, verdict_sentence
 
@@ -98,6 +98,8 @@ def data_size(summary: ComparisonSummary, between: str = " and ") -> str:
 def _behind_the_win(summary: ComparisonSummary, found: ComparisonFindings) -> Iterator[str]:
     """Say whether something without a quantum computer, or without entanglement, wins too."""
     won = summary.verdict == "quantum_better"
+    for remark in (each for each in found.remarks if each.kind == "measured copies"):
+        yield f"The classical side measured {copies(remark.count)} of each state."
     if won and not any(remark.kind == "selected despite caveat" for remark in found.remarks):
         yield f"{surrogate_clause(found.surrogate, summary.margin)}."
         if (control := found.entanglement) and (match := control.match(summary.margin)):

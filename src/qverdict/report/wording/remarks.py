@@ -35,7 +35,7 @@ TEMPLATES: dict[RemarkKind, str] = {
     "(PCA).",
     "reduced by pls": "For {names}, the features were reduced by partial least squares.",
     "measured copies": "The classical side never saw a state's amplitudes. It saw simulated "
-    "measurements of {count:,} copies of each state, each qubit in a random Pauli basis "
+    "measurements of {copies} of each state, each qubit in a random Pauli basis "
     "({option} overrides). Those measurements had no device noise. The quantum side had the "
     "states themselves, and as many copies as its back end runs shots, which on the exact "
     "simulator is without limit.",
@@ -68,6 +68,10 @@ _OVERRIDES: dict[RemarkKind, tuple] = {
 }
 
 
+def copies(count: int) -> str:
+    return "1 copy" if count == 1 else f"{count:,} copies"
+
+
 def sentence_of(remark: Remark) -> str:
     override = _OVERRIDES.get(remark.kind)
     return TEMPLATES[remark.kind].format(
@@ -75,6 +79,7 @@ def sentence_of(remark: Remark) -> str:
         names=and_list(map(str, remark.names)) if remark.names else "",
         quoted=listed(remark.names),
         count=remark.count,
+        copies=copies(remark.count),
         rows=counted(remark.count, "row"),
         total=remark.total,
         text=remark.text,

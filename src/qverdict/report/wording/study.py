@@ -39,6 +39,10 @@ _MATCHES = {
     ("surrogate", "matches"): "A classical surrogate matches the quantum win on {}.",
     ("surrogate", "cannot tell"): "A classical surrogate cannot be told apart from the quantum "
     "winner on {}.",
+    ("copies", "matches"): "With unlimited copies of each state, the shadow kernel matches the "
+    "quantum win on {}.",
+    ("copies", "cannot tell"): "With unlimited copies of each state, the shadow kernel cannot be "
+    "told apart from the quantum winner on {}.",
     ("control", "matches"): "The control, without entanglement, matches the quantum win on {}.",
     ("control", "cannot tell"): "The control, without entanglement, cannot be told apart from the "
     "quantum winner on {}.",
