@@ -30,7 +30,7 @@ def test_raw_wine_gives_a_kernel_near_the_identity():
 
 
 def test_the_papers_wine_components_are_held_back_by_the_bandwidth():
-    assert "encoding holds this kernel back" in str(diagnose(*rows_of(4, "4"), AS_PUBLISHED))
+    assert "bandwidth holds this kernel back" in str(diagnose(*rows_of(4, "4"), AS_PUBLISHED))
 
 
 def test_a_tuned_kernel_has_no_fault_and_resembles_rbf():

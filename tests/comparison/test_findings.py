@@ -97,7 +97,7 @@ class FailsOnAllRows(LogisticRegression):
 
 def test_best_says_why_a_model_was_not_saved():
     model = qverdict.Contender("picky", FailsOnAllRows(), search=qverdict.Grid())
-    with pytest.raises(InputError, match=r"No file holds the classical model.*too many rows"):
+    with pytest.raises(InputError, match=r"The classical model was not saved.*too many rows"):
         qverdict.compare(*IRIS, [model], **QUICK).best("classical")
 
 

@@ -206,7 +206,7 @@ def test_a_network_of_the_same_size_is_a_real_rival_and_leaves_the_verdict_alone
     )
     assert result.summary.champions["classical"] == {"logistic": 6}
     assert any("weak (14 trained parameters) predicts worse" in note for note in result.notes)
-    assert "13 in layers of 2 x 3 x 1 for the 14 of vqc" in (tmp_path / "report.html").read_text(
+    assert "13 (in layers of 2 x 3 x 1) against 14 for vqc" in (tmp_path / "report.html").read_text(
         "utf-8"
     )
     stored = (tmp_path / "trials.jsonl").read_bytes()

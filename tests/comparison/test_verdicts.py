@@ -88,7 +88,7 @@ def test_a_failed_model_of_the_users_is_not_mistaken_for_the_winner(rng):
     X, y = noisy_copies(rng, [0.5, 0.2])
     models = [reader("rival", 0, "classical"), reader("stock", 1, built_in=True), reader("mine", 9)]
     result = compare(X, y, models)
-    assert result.sentence.startswith("Your model mine has no result. Side against side, the")
+    assert result.sentence.startswith("Your model mine has no result. Counting all models, the")
     assert result.page.headline == "No verdict on your model"
 
 

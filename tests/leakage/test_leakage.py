@@ -62,7 +62,7 @@ def test_copies_of_test_rows_leave_the_training_rows_of_a_users_split():
     cv = KFold(10, shuffle=True, random_state=0)
     result = compare(case("copies"), models="knn", cv=cv)
     assert result.table["score"][0] < 0.65
-    assert any("removed from its training set" in note for note in result.notes)
+    assert any("removed from that split's training set" in note for note in result.notes)
 
 
 def test_a_subject_in_both_files_leaves_training(tmp_path):

@@ -98,7 +98,7 @@ def test_a_class_that_training_lacks_is_missed_and_named():
         ({"cv": [(np.arange(80), [81, 83])]}, "Every test row has '1'"),
         ({"time": Y + np.arange(N) / 1e3}, "Every test row has '1'"),
         ({"cv": [(np.arange(0, 80, 2), np.arange(80, N))]}, "all of class '0'"),
-        ({"time": np.zeros(N)}, "an interval needs two"),
+        ({"time": np.zeros(N)}, "interval needs two"),
         ({"time": "day"}, "must be a DataFrame"),
     ],
 )

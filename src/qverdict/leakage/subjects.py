@@ -94,7 +94,7 @@ def given_groups(values: pd.Series, pattern: str | None) -> np.ndarray:
             compiled = re.compile(pattern)
         except re.error as error:
             raise InputError(
-                f"{option('group_pattern')} is no regular expression: {error}."
+                f"{option('group_pattern')} is not a valid regular expression: {error}."
             ) from error
         matches = {value: compiled.search(str(value)) for value in values.unique()}
         if bad := [value for value, match in matches.items() if not match]:

@@ -32,9 +32,10 @@ class Forward(Resampling):
         folds = self.rows.forward_folds(self.rows.used, request.folds, request.rng(0, 0))
         if len(folds) < 2:
             raise InputError(
-                f"The {len(set(time))} distinct times give {len(folds)} later stretch to test on, "
-                f"and an interval needs two. Give a finer {option('time')}, or name the test rows "
-                f"with {option('cv')}."
+                f"The {len(set(time))} distinct times give {'only one' if folds else 'no'} later "
+                "period to test on, and a confidence interval needs two. Give "
+                f"{option('time')} a column with more distinct times, or name the test rows with "
+                f"{option('cv')}."
             )
         return self.of_used_rows(folds)
 

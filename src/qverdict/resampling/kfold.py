@@ -56,7 +56,7 @@ class RepeatedKFold(Resampling):
             )
         if rows.together is not None and len(set(rows.together)) < max(4, n_folds):
             raise InputError(
-                f"{n_folds} folds need {max(4, n_folds)} groups. Add some, or lower "
+                f"{n_folds} folds need {max(4, n_folds)} groups. Add groups, or lower "
                 f"{option('folds')}."
             )
 

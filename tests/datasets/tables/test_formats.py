@@ -56,7 +56,7 @@ def test_the_sheet_with_the_target_is_read(workbook):
     key = [["name", "meaning"], ["x", "size"], ["y", "kind"]]
     data = read_table(workbook(notes=[["Read me"]], key=key, data=ROWS), "y")
     assert data.y.tolist() == ["a", "b", "a"]
-    assert "other sheets (`sheet` chooses): 'notes', 'key'" in data.notes[1]
+    assert "other sheets (`sheet` chooses one): 'notes', 'key'" in data.notes[1]
 
 
 def test_two_likely_sheets_need_a_choice(workbook):

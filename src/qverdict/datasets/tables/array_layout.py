@@ -132,7 +132,11 @@ def _choose(source: str, shapes: Shapes, sheet: str | None) -> dict[str, dict[st
         vectors = [name for name in arrays if name not in matrices and prod(shapes[name]) in ends]
         if len(vectors) <= 1:
             return {"": dict(zip(_ROLES, [*matrices, *vectors], strict=False))}
-    cause = "which do not make one table" if sheet is None else f"and {sheet!r} is no table in them"
+    cause = (
+        "which do not make one table"
+        if sheet is None
+        else f"and {sheet!r} names no table among them"
+    )
     raise _unclear(source, shapes, cause)
 
 

@@ -177,7 +177,7 @@ def _categorical_column(
         if (other := first_of_word.setdefault(word, category)) != category and spellings != "keep":
             changes.append(("Kept apart, as letter case matters:", f"{other!r} and {category!r}"))
         if word in MAYBE_MISSING:
-            opening = f"Kept as a category, which {option('missing')} would make a missing cell:"
+            opening = f"Kept as a category (give {option('missing')} if it marks a missing cell):"
             changes.append((opening, f"{category!r} in {cells.name!r}"))
     return _converted(cells, values, "category", gaps, changes)
 
@@ -241,7 +241,7 @@ def _decimal_mark(table: Table, name: str, numbers: dict[Cell, Number]) -> str:
     first, second = (option("decimal", mark) for mark in ".,")
     raise CellError(
         f"{table.locate(name, unclear[0])}, which could be {point:.15g} or {comma:.15g}, and "
-        "nothing else settles it. Write it without a thousands mark",
+        "no other cell shows which. Write it without a thousands mark",
         {"decimal": f"give {first} for the first or {second} for the second"},
     )
 
@@ -264,7 +264,10 @@ def settle_dates(table: Table, name: str, dates: dict[Cell, Date]) -> dict[Cell,
         chosen = {c: d.day_first if table.day_first else d.month_first for c, d in dates.items()}
         if bad := [cell for cell, moment in chosen.items() if moment is None]:
             order = "day" if table.day_first else "month"
-            raise InputError(f"{table.locate(name, bad[0])}, where the {order} cannot come first.")
+            raise InputError(
+                f"{table.locate(name, bad[0])}, where the {order} cannot come first. Correct the "
+                "cell, or choose the other order of day and month."
+            )
         return chosen
     readings = dict.fromkeys(zip(*dates.values(), strict=True))
     possible = [reading for reading in readings if all(reading)]

@@ -34,7 +34,7 @@ def read_test_folds(table: Table, name: str) -> tuple[pd.Series, list[str]]:
     if roles.notna().all():
         tested = "test" if (roles == "test").any() else "validation"
         if tested == "test" and (count := int((roles == "validation").sum())):
-            notes.append(f"Training includes the {counted(count, 'validation row')}.")
+            notes.append(f"The training set includes the {counted(count, 'validation row')}.")
         folds = (roles == tested) - 1
     elif set(words) <= _TRUTHS.keys():
         meant = set(filter(None, map(role_of, re.findall("[A-Z]?[a-z]+|[A-Z]+", name))))

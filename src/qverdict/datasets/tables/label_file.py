@@ -28,11 +28,13 @@ def with_labels(
     if clashes := [
         column for column in wanted if fold(column) in map(fold, table.cells.columns.tolist())
     ]:
-        raise InputError(f"Both files have {listed(clashes)}. Rename or remove it in one of them.")
+        raise InputError(
+            f"Both files have {listed(clashes)}. Rename or remove that column in one of the files."
+        )
     added = found.astype(object).reindex(keys, fill_value="").set_axis(table.cells.index)
     note = (
-        f"Matched {counted(keys.isin(found.index).sum(), 'row')} with {name}, by {own!r} here and "
-        f"{theirs!r} there."
+        f"Matched {counted(keys.isin(found.index).sum(), 'row')} with {name}, by the table's "
+        f"column {own!r} and that file's column {theirs!r}."
     )
     cells, categories = pd.concat([table.cells, added], axis=1), labels.categories & {*wanted}
     notes, categories = (*table.notes, note), table.categories | categories

@@ -210,7 +210,7 @@ def read_table(
         return data
     test = Path(test).expanduser()
     if test.exists() and test.samefile(Path(path).expanduser()):
-        raise InputError(f"{option('test')} is the training file itself. Name another.")
+        raise InputError(f"{option('test')} is the training file itself. Name another file.")
     try:
         return with_test_rows(data, matching_rows(data, load(test, expect=[target])), test.name)
     except InputError as error:

@@ -92,7 +92,8 @@ def match_columns(
             features[name], gaps[name], unseen = _categories(table, source, known)
             if unseen:
                 warnings.append(
-                    f"Taken as none of the known categories of {name!r}: {listed(unseen)}."
+                    f"The model was not trained on these values of {name!r}, and takes them as "
+                    f"none of the known categories: {listed(unseen)}."
                 )
             continue
         typed.append(column := type_as_trained(table, source, name, notation))
@@ -144,7 +145,7 @@ def gap_warnings(gaps: pd.DataFrame, complete: Collection[str], unit: str) -> li
     if blank.any():
         sentences.append(
             f"Every feature is missing in {unit} {listed(gaps.index[blank].tolist())}, so the "
-            "answer there rests on no data."
+            "prediction there rests on no data."
         )
     if names := [name for name in gaps.columns[gaps[~blank].any()] if name in complete]:
         sentences.append(
@@ -193,7 +194,8 @@ def _with_columns(table: Table, columns: Columns) -> Table:
     if absent := [name for name in renamed if fold(name) not in folded]:
         raise InputError(
             f"The model needs {listed(absent, 12)}, which the table lacks. Add or rename "
-            f"{'that column' if len(absent) == 1 else 'those'}. It has {listed(table.cells, 20)}."
+            f"{'that column' if len(absent) == 1 else 'those columns'}. The table has "
+            f"{listed(table.cells, 20)}."
         )
     return table
 
@@ -259,7 +261,8 @@ def _far_values(table: Table, name: str, values: np.ndarray, unit: str, ends: Ra
     return (
         f"Column {name!r} has {counted(int(far.sum()), 'value')} far outside the training range, "
         f"{written(ends[0])} to {written(ends[1])}, such as {written(values[far][0])} in "
-        f"{table.unit} {table.cells.index[far][0]}. Check the unit, and whether it marks a gap."
+        f"{table.unit} {table.cells.index[far][0]}. Check the unit, and whether such a "
+        "value marks a missing cell."
     )
 
 

@@ -22,7 +22,9 @@ from qverdict.phrases import listed
 def with_test_rows(data: Dataset, test: Dataset, name: str) -> Dataset:
     """Return `data` with the rows of `test` appended, and marked as its only test fold."""
     if len(data.y) + len(test.y) > MAX_ROWS:
-        raise TooLargeError(f"With the training rows there are over {MAX_ROWS:,}, the limit.")
+        raise TooLargeError(
+            f"Together with the training rows there are over {MAX_ROWS:,} rows, which is the limit."
+        )
     X = _stacked(data.X, test.X)
     # The same label in another spelling, or as text beside a stray word, is the same class.
     labels = _spelt_as(data.y, test.y)

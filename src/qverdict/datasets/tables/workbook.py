@@ -53,7 +53,9 @@ def read_workbook(
             except TooLargeError as error:
                 if len(names) == 1:
                     raise
-                raise TooLargeError(f"{error} Or choose another with {option('sheet')}.") from None
+                raise TooLargeError(
+                    f"{error} Or choose another sheet with {option('sheet')}."
+                ) from None
     except _DAMAGE as error:
         raise InputError(
             f"{path.name} cannot be opened as a workbook ({error}). If it is an archive, unpack "
@@ -71,7 +73,7 @@ def read_workbook(
             f"{path.name} has the sheets {listed(grids, 20)}. Choose one with {option('sheet')}."
         )
     table = find(grids.pop(names[0]), header_row)
-    note = f"Did not read the other sheets ({option('sheet')} chooses): {listed(grids)}."
+    note = f"Did not read the other sheets ({option('sheet')} chooses one): {listed(grids)}."
     return replace(table, notes=(*table.notes, note))
 
 

@@ -31,12 +31,13 @@ _NO_CONTROL = {
     "no entanglement": "{model} has no entangling gate that takes effect: its states are product "
     "states, so entanglement has no part in its result.",
     "transpiled": "{model} has no control, because it was transpiled, and its two-qubit gates "
-    "cannot be told from routing. Give the circuit as it was before transpiling.",
+    "cannot be told apart from the gates that only route qubits on the device. Give the circuit as "
+    "it was before transpiling.",
     "no unentangled form": "{model} has no unentangled form, so its result cannot be attributed to "
     "entanglement.",
     "inseparable encoding": "{model} has no control, because without its entangling gates some "
-    "features would be lost or would not reach the read-out, as with amplitudes. Its result cannot "
-    "be attributed to entanglement.",
+    "features would be lost or would not reach the read-out, as in an amplitude encoding. Its "
+    "result cannot be attributed to entanglement.",
     "other library": "{model} has no control, because qverdict cannot take the entangling gates "
     "out of another library's model. Add a Contender with family='control'.",
     "control entangled": "The control of {model} still ran entangling gates, so it shows nothing "
@@ -91,7 +92,7 @@ def entanglement_sentences(found: Entanglement, n_splits: int, margin: float) ->
             model += f" (used on {each.splits} of {n_splits} splits)"
         sentences.append(_NO_CONTROL[each.reason].format(model=model, failure=each.failure))
     if lead and found.without_control:
-        sentences[0] += " A model without a control counts as no gain."
+        sentences[0] += " In that lead, a model without a control counts as no gain."
     return sentences
 
 
@@ -99,7 +100,7 @@ def entanglement_check(findings: ComparisonFindings, n_splits: int, margin: floa
     name = "Entanglement"
     if not (found := findings.entanglement):
         advice = f"Add {findings.built_in_control} to see what entanglement adds."
-        said = "No control ran on these splits."
+        said = "No unentangled control ran on these splits."
         return Check(name, "not run", [f"{said} {advice}" if findings.built_in_control else said])
     sentences, match = entanglement_sentences(found, n_splits, margin), found.match(margin)
     if match is None:
@@ -122,7 +123,9 @@ def surrogate_check(found: Surrogate, margin: float) -> Check:
     if found.failure:
         return Check(name, "not run", [f"The surrogate has no result: {found.failure}"])
     if found.lead is None:
-        reason = f"{tally(found.without_frequencies)} has no known frequencies or closed form"
+        reason = (
+            f"{tally(found.without_frequencies)} has no known Fourier frequencies or closed form"
+        )
         return Check(name, "not run", [f"There is no surrogate: {reason}."])
     sentence = (
         f"{surrogate_clause(found, margin)}: the quantum lead over the surrogate is "
@@ -130,7 +133,7 @@ def surrogate_check(found: Surrogate, margin: float) -> Check:
     )
     if found.match(margin) != "behind":
         return Check(name, "attention", [sentence])
-    return Check(name, "clear", [f"{sentence} Another classical model still may."])
+    return Check(name, "clear", [f"{sentence} Another classical model still may match it."])
 
 
 def trainability_checks(summary: ComparisonSummary, found: ComparisonFindings) -> Iterator[Check]:
@@ -142,7 +145,7 @@ def trainability_checks(summary: ComparisonSummary, found: ComparisonFindings) -
     )
     sentences = []
     if variances:
-        outcome = "That is no barren plateau on these qubits, although more qubits may give one."
+        outcome = "That shows no barren plateau, although more qubits may give one."
         if found.barren:
             outcome = f"That is a barren plateau for {and_list(found.barren)}."
         sentences.append(f"At random weights the gradient's variance is {variances}. {outcome}")
@@ -159,7 +162,7 @@ def noise_check(found: Noise, margin: float, times: list[str]) -> Check:
     if found.backend not in (None, "exact", "exact:gpu"):
         findings.append(f"The verdict comes from the results on {found.backend}.")
     findings += [
-        f"On {backend}, the lead of {found.model} over itself on {found.backend} is "
+        f"When {found.model} runs on {backend} instead of {found.backend}, its gain is "
         f"{format_interval(lead)}: {_noise_outcome(lead, margin)}."
         for backend, lead in found.leads.items()
     ]

@@ -38,27 +38,31 @@ def _faults(found: ModelDiagnosis) -> Iterator[str]:
         digits = decimals(min(scores)) if metric.in_target_units else 3
         own, retuned, rbf = (shown(score, digits) for score in scores)
         yield (
-            f"The encoding holds this kernel back. It scores {own} in {metric.title}. On the same "
-            f"splits, with a tuned scaling and bandwidth, the same feature map scores {retuned}, "
-            f"and a tuned RBF kernel scores {rbf}."
+            f"A poor scaling or bandwidth holds this kernel back. It scores {own} in "
+            f"{metric.title}. On the same splits, with a tuned scaling and bandwidth, the same "
+            f"feature map scores {retuned}, and a tuned RBF kernel scores {rbf}."
         )
 
 
 def _measures(found: ModelDiagnosis) -> Iterator[str]:
     yield (
-        f"Its alignment with the target is {found.alignment:.2f} (tuned RBF: "
-        f"{found.rbf_alignment:.2f}), and its effective rank is {found.effective_rank:.1f} on "
-        f"{found.n_rows} distinct rows."
+        f"Its alignment with the target is {found.alignment:.2f} out of 1 (tuned RBF: "
+        f"{found.rbf_alignment:.2f}). Its effective rank is {found.effective_rank:.1f}, where 1 "
+        f"would mean that all {found.n_rows} distinct rows look alike, and {found.n_rows} that "
+        "none do."
     )
     similarity = found.rbf_similarity
     likeness = "nearly" if similarity > 0.95 else "partly like" if similarity > 0.5 else "unlike"
-    yield f"It is {likeness} the tuned RBF kernel (similarity {similarity:.2f})."
+    yield f"It is {likeness} the tuned RBF kernel (similarity {similarity:.2f} out of 1)."
     room = "which leaves little room for an advantage"
     if found.geometric_difference > _ROOM:
-        room = "so some labels could favour it, though not necessarily these"
+        room = "so some labels could favour it, though not necessarily yours"
     yield (
         "Its geometric difference from the nearest linear or Gaussian kernel is "
-        f"{found.geometric_difference:.1f} against √N = {math.sqrt(found.n_rows):.0f}, {room}."
+        f"{found.geometric_difference:.1f} out of a possible {math.sqrt(found.n_rows):.0f}, {room}."
     )
     rounded = float(format(found.shots, ".1g"))
-    yield f"A device would need about {rounded:,.0f} shots a circuit to resolve its spread."
+    yield (
+        f"A device would need about {rounded:,.0f} shots for each circuit to tell this kernel's "
+        "values apart."
+    )

@@ -19,14 +19,15 @@ TEMPLATES: dict[RemarkKind, str] = {
     "guessed anomalies": "Took the rows of class {quoted} as the anomalies ({option} overrides).",
     "tuning sample": "Settings were searched on a stratified sample of {count:,} training rows, "
     "and the best were scored again on larger inner folds.",
-    "purged rows": "Rows with a copy or a row of the same group in a split's test set were removed "
-    "from its training set: up to {rows} in one split.",
+    "purged rows": "Rows that were copies of a test row, or in the same group as one, were removed "
+    "from that split's training set: up to {rows} in one split.",
     "landmarks": f"With over {EXACT_KERNEL_ROWS:,} training rows, kernel models of both sides "
     f"train on all of them through {LANDMARKS:,} landmark rows (Nyström's method).",
     "training sample": "{names} cannot use landmarks, and trained on one stratified sample of "
     "{count:,} of each fold's {total:,} training rows.",
-    "device": "Models were tuned on a simulator ({0}). Only each fold's choice was fitted and "
-    "tested on {1}, and it alone gives the verdict. A saved model was fitted on the simulator.",
+    "device": "Models were tuned on a simulator ({0}). Only the quantum model that was chosen "
+    "for each fold was then fitted and tested on {1}, and those results alone give the verdict. A "
+    "saved model was fitted on the simulator.",
     "computed elsewhere": "The {text} of {0} came from elsewhere, so qverdict could not check that "
     "no test label went into that work, and it saves no model for {0}.",
     "another order": "The {text} of {0} may have the rows in another order than the table: they "
@@ -37,27 +38,27 @@ TEMPLATES: dict[RemarkKind, str] = {
     "measured copies": "The classical side never saw a state's amplitudes. It saw simulated "
     "measurements of {copies} of each state, each qubit in a random Pauli basis "
     "({option} overrides). Those measurements had no device noise. The quantum side had the "
-    "states themselves, and as many copies as its back end runs shots, which on the exact "
-    "simulator is without limit.",
+    "states themselves. It used one copy for each shot, so on the exact simulator it had "
+    "unlimited copies.",
     "normal rows only": "Every model was trained on the rows of class {quoted} alone. The labelled "
     "anomalies among the training rows were used to choose settings, models and ensemble weights, "
-    "on both sides alike. A single model's labels flag about 5% of normal rows.",
+    "on both sides alike. A single model flags about 5% of normal rows as anomalies.",
     "unseen classes": "Some test rows are of a class that their training rows lack: {quoted}.",
     "failed": "{0} is left out of the verdict: {text}",
     "failed on data": "{0} is left out on {1}: {text}",
     "selected despite caveat": "{0} was the selected quantum model, but {text}.",
     "excluded by caveat": "{0} is excluded from the verdict, because {text}.",
     "constant predictions": "{0} gave every row the same answer on {count} of {total} folds, so "
-    "its labels there show no learning.",
+    "its predictions on those folds show no learning.",
     "model note": "{0}: {text}",
-    "not saved": "No file holds the {0} model: {text}",
+    "not saved": "The {0} model was not saved: {text}",
     "not diagnosed": "There is no diagnosis: {text}",
     "not timed": "{0} was not timed at {count} qubits: {text}",
     "encoding search": "For {0}, {count:,} circuits were screened on each split by the marginal "
     "likelihood of their fidelity and projected kernels on training rows, and the best few were "
     "then tuned on the inner folds.",
     "searched encoding": "{0} chose {text} most often, on {count} of {total} splits.",
-    "own code": "The saved {0} holds your own code. Open it with trusted={text}.",
+    "own code": "The saved {0} holds your own code. To open it, call load with trusted={text}.",
 }
 _OVERRIDES: dict[RemarkKind, tuple] = {
     "guessed regression": ("task",),

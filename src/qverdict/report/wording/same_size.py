@@ -25,7 +25,8 @@ def same_size_sentence(found: SameSize) -> str:
     if found.n_parameters is None:
         return (
             f"No classical network of the same size was set beside {found.model}, because its "
-            "number of trained parameters is not known. Its fit can set n_parameters_."
+            "number of trained parameters is not known. To get one, set n_parameters_ in the "
+            "model's fit method."
         )
     if not (found.difference and found.verdict and found.confidence):
         return f"The classical network of the size of {found.model} has no result: {found.failure}"
@@ -45,8 +46,9 @@ def same_size_sentence(found: SameSize) -> str:
 
 def same_size_methods(same_size: Sequence[SameSize]) -> Iterator[str]:
     pairs = [
-        f"{each.network_parameters:,} in layers of {layers(each)} for the {each.n_parameters:,} of "
-        f"{each.model}, whose lead was {format_interval(each.difference, each.confidence)}"
+        f"{each.network_parameters:,} (in layers of {layers(each)}) against "
+        f"{each.n_parameters:,} for {each.model}, whose lead was "
+        f"{format_interval(each.difference, each.confidence)}"
         for each in same_size
         if each.difference and each.confidence
     ]
@@ -56,5 +58,5 @@ def same_size_methods(same_size: Sequence[SameSize]) -> Iterator[str]:
             "Each variational model was also compared, on the same splits and outside the verdict, "
             "with a fully connected tanh network that was trained by L-BFGS with a tuned L2 "
             f"penalty{corrected}. The network had about as many trained "
-            f"parameters (medians over the splits): {'; '.join(pairs)}."
+            f"parameters as the model (medians over the splits): {'; '.join(pairs)}."
         )

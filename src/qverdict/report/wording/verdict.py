@@ -17,7 +17,7 @@ _IN_SHORT = {
     "quantum_better": "better",
     "classical_better": "worse",
     "equivalent": "a tie",
-    "inconclusive": "open",
+    "inconclusive": "inconclusive",
 }
 
 
@@ -109,7 +109,7 @@ def model_clause(model: OwnModel, terms: Terms) -> str:
 def _behind_a_guess(subject: str, terms: Terms) -> str:
     return (
         f"{subject} does worse than {terms.guessing}{terms.where}, and no side wins, since the "
-        f"best classical model, {terms.guesser}, does only that"
+        f"best classical model, {terms.guesser}, is itself only {terms.guessing}"
     )
 
 
@@ -127,8 +127,8 @@ def own_sentences(own: Sequence[OwnModel], terms: Terms, lead: str) -> list[str]
             names[_IN_SHORT[found.verdict] if counts else "missing"].append(model.name)
         parts = "; ".join(f"{words} for {joined(each)}" for words, each in names.items())
         return [
-            f"Your {len(judged)} quantum models each met {terms.rivals}{terms.where}, and the "
-            f"result is {parts}."
+            f"Your {len(judged)} quantum models were each compared with {terms.rivals}"
+            f"{terms.where}, and the result is {parts}."
         ]
     sentences = []
     for model, found in judged:
@@ -166,7 +166,7 @@ def verdict_sentence(
             if (winner := max(winners, key=winners.__getitem__)) not in found.members["quantum"]:
                 winner = f"an ensemble of {and_list(found.ensembles['quantum'])}"
             clause += f", {how} {winner}"
-        clause = f"Side against side, {clause}" if sentences else capitalised(clause)
+        clause = f"Counting all models, {clause}" if sentences else capitalised(clause)
         sentences = sentences or _own_classical(summary, found)
         sentences.append(f"{clause}: {measured} is {format_interval(summary.difference)}.")
         if names := [r.names[0] for r in found.remarks if r.kind == "selected despite caveat"]:
@@ -191,9 +191,10 @@ def _own_classical(summary: Judged, found: Findings) -> list[str]:
     unit = "origin" if isinstance(summary, ForecastSummary) else "split"
     averaged = max(found.in_ensembles.get(name, 0) for name in names)
     return [
-        f"{subject} {'are' if several else 'is'} on the classical side, and stood for it "
-        f"{'alone ' if averaged else ''}on {count} of {counted(sum(chosen.values()), unit)}"
-        f"{f', and in its ensemble on {averaged}' if averaged else ''}."
+        f"{subject} {'are' if several else 'is'} on the classical side, which chose "
+        f"{'one of them' if several else 'it'} {'alone ' if averaged else ''}on {count} of "
+        f"{counted(sum(chosen.values()), unit)}"
+        f"{f', and as part of its ensemble on {averaged}' if averaged else ''}."
     ]
 
 
@@ -202,7 +203,9 @@ def selection_notes(summary: Judged, found: Findings, basis: str) -> list[str]:
     if summary.difference is None:
         return []
     quantum, classical = (tally(summary.champions[side]) for side in ("quantum", "classical"))
-    notes = [f"Chosen on {basis}: {quantum} against {classical}."]
+    notes = [f"Each side's model was chosen on {basis}: {quantum} against {classical}."]
+    if any(len(chosen) > 1 for chosen in summary.champions.values()):
+        notes[0] += " The brackets say how often each model was chosen."
     for side, weights in found.ensembles.items():
         shares = and_list(f"{name} ({weight:.0%})" for name, weight in weights.items())
         notes.append(f"The {side} ensemble averaged {shares}. These are their mean weights.")
@@ -214,8 +217,8 @@ def selection_notes(summary: Judged, found: Findings, basis: str) -> list[str]:
     ]:
         notes.append(
             f"The table corrects for the number of all quantum models, and so gives "
-            f"{and_list(changed)} a wider interval and another verdict. Quote that one if you "
-            "picked the model after seeing the table."
+            f"{and_list(changed)} a wider interval and another verdict. Quote the table's verdict "
+            "if you picked the model after seeing the results."
         )
     return notes
 
