@@ -1,4 +1,4 @@
-"""The three papers, recomputed, beside their published figures."""
+"""Recompute three papers, and set each published figure beside ours."""
 
 import os
 from collections.abc import Callable
@@ -11,8 +11,10 @@ from qverdict.execution.runner import Execution, Progress
 from qverdict.files import as_json
 from qverdict.records.others import ReproductionSummary
 from qverdict.records.summary import as_document
+from qverdict.report.pages.shared import paragraph
 from qverdict.report.parts import Exhibits
 from qverdict.reproduce import classifiers, ls_qsvm, networks
+from qverdict.reproduce.agreement import agreement_sentences
 from qverdict.results.result import Result, publish
 
 __all__ = ["reproduce"]
@@ -33,15 +35,25 @@ def reproduce(
     Parameters
     ----------
     paper : {"classifiers", "networks", "ls-qsvm"}
+        The paper: McRae and Hilke's classifiers, Kairon and Bhattacharyya's neural networks, or
+        Peterson's least-squares QSVM.
     fair : bool, default True
-        Also run the fair protocol, and not only the published settings.
-    out, n_jobs, progress
-        As for `compare`.
+        Whether to run the paper's data under qverdict's own protocol too, with scaling, tuning
+        and held-out rows. With False, only the paper's own settings run.
+    out : path-like, optional
+        A folder for the report, the tables and every trial. An interrupted run resumes from this
+        folder. By default nothing is written.
+    n_jobs : int, optional
+        The number of worker processes. By default every core is used.
+    progress : callable, optional
+        A function that is called with the counts of trials (done, total, resumed) whenever one
+        finishes.
 
     Returns
     -------
     Result
-        Its ``to_dict()`` has the cells.
+        Its `sentence` says how many figures agree. ``to_dict()["cells"]`` has each figure, with
+        an "agreement" of "same digits", "within sampling error" or "differs".
 
     Examples
     --------
@@ -57,7 +69,7 @@ def reproduce(
             runner.store.add(key, exhibits)
         summary = ReproductionSummary(
             paper=found.paper,
-            sentence=found.sentence,
+            sentence=paragraph(agreement_sentences(found.cells), found.sentence),
             cells=found.cells,
             skipped=found.skipped,
             notes=[*found.notes, *(f"Skipped {why}" for why in found.skipped)],

@@ -8,6 +8,7 @@ from typing import Any
 from qverdict.errors import MissingDataError, MissingExtraError
 from qverdict.records.summary import Row
 from qverdict.report.parts import Section, Table
+from qverdict.reproduce.agreement import DIFFERS, agreement
 
 
 @dataclass
@@ -15,6 +16,7 @@ class Findings:
     paper: str
     methods: str
     sentence: str = ""
+    """What the figures mean. It follows the count of the figures that agree."""
     cells: list[dict[str, Any]] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     glance: Table | None = None
@@ -24,10 +26,25 @@ class Findings:
     """Further tables of the `ReproductionSummary`, by field."""
 
     def add(
-        self, table: str, row: str, published: float | None, reproduced: float | None, **more: Any
+        self,
+        table: str,
+        row: str,
+        published: float | None,
+        reproduced: float,
+        decimals: int,
+        low: float | None = None,
+        high: float | None = None,
+        cause: str = "The cause is unknown.",
+        **more: Any,
     ) -> None:
+        """Add a figure that the paper prints with `decimals`, and that we put in (low, high).
+
+        `cause` is kept only if the two figures differ.
+        """
+        found = None if published is None else agreement(published, reproduced, decimals, low, high)
         cell = {"table": table, "row": row, "published": published, "reproduced": reproduced}
-        self.cells.append(cell | more)
+        cell |= {"low": low, "high": high, "agreement": found}
+        self.cells.append(cell | {"cause": cause if found == DIFFERS else None} | more)
 
     def rows(self, *columns: str) -> list[Row]:
         """Return the cells as the rows of a table with these columns."""

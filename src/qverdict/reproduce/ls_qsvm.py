@@ -1,5 +1,6 @@
 """Peterson's least-squares QSVM: the circuit's counts, and the rule on three data sets."""
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,15 +36,23 @@ _SHOTS = 8_192
 _DIGIT_SPLITS = 200
 _RESAMPLES = 2_000
 
+Counts = Mapping[str, Any]
+
 
 def run(runner: Runner, fair: bool) -> Findings:
     found = Findings(
         "Peterson's least-squares QSVM",
-        "Rules use the published orientation and (c, d), with α from the recorded counts. "
-        f"{recorded.CREDIT} Intervals are 95%: Wilson's for shares, {_RESAMPLES:,} multinomial "
-        f"resamples for the counts, and the central range of {_DIGIT_SPLITS} random splits for "
-        "MNIST (100 digits a class to fit, 500 to test). All seeds are 0, or as published.",
+        "Each rule uses the published positive class and constants (c, d), and takes its weights α "
+        f"from the recorded counts. {recorded.CREDIT} A figure agrees if it has the printed "
+        "digits, or if the published figure lies within the 95% interval of ours. That is Wilson's "
+        f"interval for a share of test rows, and comes from {_RESAMPLES:,} resamples of the shots "
+        "for a circuit's counts. Every seed is 0, unless the article gives one.",
     )
+    if fair:
+        found.methods += (
+            " In the rows with 'the map chosen on training rows', qverdict chose the positive "
+            "class and (c, d) itself."
+        )
     iris, exchanges = _iris(), _bb84()
     cases = [iris, exchanges]
     _add_accuracies(found, iris, {"rule": 96.7, "logistic": 100.0, "changed": 0}, fair)
@@ -60,17 +69,19 @@ def run(runner: Runner, fair: bool) -> Findings:
         f"{exchanges.count('changed')} of {len(exchanges.y_test)} BB84 exchanges."
     )
     found.notes = [
-        "The circuit's answer is fixed in advance: for two unit vectors with opposite labels, α is "
-        "along (1, -1). No data enters it, its signs are assumed, and a device only adds noise.",
+        "The circuit's answer is known in advance. For any two unit vectors with opposite labels, "
+        "α is a multiple of (1, -1). No data enters the circuit, the signs of α are assumed, and a "
+        "device can only add noise.",
         recorded.CREDIT,
-        "The rules are saved in models/. 'qverdict export' turns one into a page.",
+        "The fitted rules are in the folder models/. 'qverdict export' turns a rule into a page.",
     ]
-    rows = found.rows("row", "published", "reproduced", "low", "high", "cause")
+    rows = found.rows("row", "published", "reproduced", "low", "high", "agreement", "cause")
     narrow = found.rows("row", "published", "reproduced")
     found.glance = Table("glance", narrow, "Accuracies are in per cent.", 4)
+    title = "Published figures and ours. Accuracies are in per cent."
     drawing = str(four_qubit_solver().draw(fold=110))
     found.sections = [
-        Section("Published and reproduced", [], [Table("cells", rows, digits=4)]),
+        Section("Published and reproduced", [], [Table("cells", rows, title, 4)]),
         Section("The rules, on held-out rows", charts=[case.boundary() for case in cases]),
         Section("The circuit", charts=[_counts_chart()], listing=drawing),
     ]
@@ -157,11 +168,11 @@ def _row_titles(name: str, n: int, fair: bool) -> dict[str, str]:
 def _add_accuracies(found: Findings, case: _Case, published: dict[str, float], fair: bool) -> None:
     n = len(case.y_test)
     for what, row in _row_titles(case.name, n, fair).items():
-        bounds = {}
+        low = high = None
         if what != "gain":
             interval, scale = wilson_interval(case.count(what), n), n if what == "changed" else 100
-            bounds = {"low": scale * interval.low, "high": scale * interval.high}
-        found.add(case.name, row, published.get(what), case.figure(what), **bounds)
+            low, high = scale * interval.low, scale * interval.high
+        found.add(case.name, row, published.get(what), case.figure(what), 1, low, high)
 
 
 def _iris() -> _Case:
@@ -191,70 +202,77 @@ def _mnist(found: Findings, fair: bool) -> _Case:
                 cases.append(case)
     published = {"rule": 89.1, "logistic": 91.6, "changed": 15, "gain": 1.5}
     found.methods += (
-        f" Peterson's digits are not known, so the MNIST figures are means over "
-        f"{len(cases)} splits."
+        f" We do not know which digits Peterson used, so each MNIST figure is a mean over "
+        f"{len(cases)} random splits, and its interval holds the central 95% of those splits. A "
+        "split has 100 training digits and 500 test digits of each class."
     )
     if invalid := _DIGIT_SPLITS - len(cases):
-        found.methods += f" On {invalid} more, the published (c, d) gives no valid map."
+        found.methods += f" On {invalid} more splits, the published (c, d) gives no valid map."
     for what, row in _row_titles("MNIST", 1_000, fair).items():
         values = [case.figure(what) for case in cases]
         low, high = np.percentile(values, [2.5, 97.5]).tolist()
-        spread = {"low": low, "high": high, "deviation": float(np.std(values, ddof=1))}
-        why = _cause(published[what], low, high, "splits") if what in published else None
-        found.add("MNIST", row, published.get(what), float(np.mean(values)), **spread, cause=why)
+        mean, deviation = float(np.mean(values)), float(np.std(values, ddof=1))
+        cause = "The cause is unknown. Peterson's digits may be other ones than ours."
+        found.add("MNIST", row, published.get(what), mean, 1, low, high, cause, deviation=deviation)
     return cases[0]
 
 
-def _cause(published: float, low: float, high: float, of: str) -> str:
-    spread = f"95% of {of} give {low:.3g} to {high:.3g}"
-    return f"Chance: {spread}." if low <= published <= high else f"Unknown; {spread}."
+def _resampled(measure: Callable[[Counts], float], counts: Counts) -> tuple[float, float]:
+    """Return the 95% interval of a measure of the counts, over resamples of their shots."""
+    draws = np.random.default_rng(0).multinomial(_SHOTS, two_means.distribution(counts), _RESAMPLES)
+    values = [measure(dict(zip(two_means.OUTCOMES, draw, strict=True))) for draw in draws]
+    low, high = np.percentile(values, [2.5, 97.5]).tolist()
+    return low, high
 
 
 def _add_circuit_figures(found: Findings) -> None:
     ideal = two_means.distribution(two_means.measure_counts(Exact(), None))
 
-    def divergence(counts: dict[str, Any], base: float = 2) -> float:
+    def divergence(counts: Counts, base: float = 2) -> float:
         return jensen_shannon(ideal, two_means.distribution(counts), base)
 
-    def ratio(counts: dict[str, Any]) -> float:
+    def ratio(counts: Counts) -> float:
         return float(np.divide(*two_means.alpha_from_counts(counts)))
 
-    def tilt(counts: dict[str, Any]) -> float:
+    def tilt(counts: Counts) -> float:
         return two_means.tilt(two_means.alpha_from_counts(counts))
 
-    for row, published, measure, counts in (
-        ("Divergence of the raw counts, bits", 0.0127, divergence, recorded.RAW),
-        ("Divergence of the raw counts, nats", 0.0088, lambda c: divergence(c, np.e), recorded.RAW),
-        ("Divergence with error suppression, bits", 0.0211, divergence, recorded.SUPPRESSED),
-        ("Alpha ratio", -1.0327, ratio, recorded.RAW),
-        ("Boundary tilt, degrees", 1.58, tilt, recorded.RAW),
+    def nats(counts: Counts) -> float:
+        return divergence(counts, np.e)
+
+    for row, published, decimals, measure, counts in (
+        ("Divergence of the raw counts, bits", 0.0127, 4, divergence, recorded.RAW),
+        ("Divergence of the raw counts, nats", 0.0088, 4, nats, recorded.RAW),
+        ("Divergence with error suppression, bits", 0.0211, 4, divergence, recorded.SUPPRESSED),
+        ("Alpha ratio", -1.0327, 4, ratio, recorded.RAW),
+        ("Boundary tilt, degrees", 1.58, 2, tilt, recorded.RAW),
     ):
-        shares = two_means.distribution(counts)
-        draws = np.random.default_rng(0).multinomial(_SHOTS, shares, _RESAMPLES)
-        resampled = [measure(dict(zip(two_means.OUTCOMES, draw, strict=True))) for draw in draws]
-        low, high = np.percentile(resampled, [2.5, 97.5]).tolist()
-        found.add("Recorded counts", row, published, measure(counts), low=low, high=high)
+        interval = _resampled(measure, counts)
+        found.add("Recorded counts", row, published, measure(counts), decimals, *interval)
 
     sampled = two_means.alpha_from_counts(two_means.measure_counts(Shots(_SHOTS), 0))
+    # Each |α| is the root of a share of 1/4, and so has that share's standard error.
+    margin = 1.96 * (3 / 16 / _SHOTS) ** 0.5
     for k, published in enumerate((0.51, -0.49)):
-        row = f"Alpha {k + 1} from {_SHOTS:,} noiseless shots"
-        # Each |α| is the root of a share of 1/4, and so has that share's standard error.
-        exact, margin = two_means.EXACT_ALPHA[k], 1.96 * np.sqrt(3 / 16 / _SHOTS)
-        low, high = round(exact - margin, 2), round(exact + margin, 2)
-        cause = _cause(published, low, high, "runs, to two decimals,")
-        found.add("Simulated", row, published, float(sampled[k]), cause=cause)
+        row, alpha = f"Alpha {k + 1} from {_SHOTS:,} noiseless shots", float(sampled[k])
+        found.add("Simulated", row, published, alpha, 2, alpha - margin, alpha + margin)
     with found.optional("the noise models"):
-        unknown = "Unknown; the published figure is from the real {}."
-        kernel = two_means.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1] / 2
+        real = "The published figure is from the real {}, and ours from a noise model."
+        ibmqx2 = real.format("IBMQX2 in 2019")
+        kernel = float(two_means.measure_kernel(Noisy("yorktown", _SHOTS), 0)[0, 1])
+        # The entry is cos(a - b) for two measured angles, each with a variance of 1 / (4 shots).
+        margin = 1.96 * ((1 - kernel**2) / (2 * _SHOTS)) ** 0.5
+        entry, low, high = (value / 2 for value in (kernel, kernel - margin, kernel + margin))
         row = "Normalised kernel entry, yorktown noise model"
-        found.add("Simulated", row, 0.240, float(kernel), cause=unknown.format("IBMQX2 in 2019"))
-        for device, published, real in (
-            ("yorktown", 0.130, "IBMQX2 in 2019"),
-            ("marrakesh", 0.0127, "ibm_marrakesh in 2026"),
+        found.add("Simulated", row, 0.240, entry, 3, low, high, ibmqx2)
+        for device, published, decimals, cause in (
+            ("yorktown", 0.130, 3, ibmqx2),
+            ("marrakesh", 0.0127, 4, real.format("ibm_marrakesh in 2026")),
         ):
-            value = divergence(two_means.measure_counts(Noisy(device, _SHOTS), 0))
+            noisy = two_means.measure_counts(Noisy(device, _SHOTS), 0)
             row = f"Divergence under the {device} noise model, bits"
-            found.add("Simulated", row, published, value, cause=unknown.format(real))
+            low, high = _resampled(divergence, noisy)
+            found.add("Simulated", row, published, divergence(noisy), decimals, low, high, cause)
 
 
 def _counts_chart() -> Chart:

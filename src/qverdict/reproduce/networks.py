@@ -32,15 +32,19 @@ _FIRST, _LAST = "2020-01-30", "2020-07-01"
 _NETWORKS = ("QBMLP", "CVQNN")
 _MODELS = (*_NETWORKS, "MLP", "linear")
 _PUBLISHED = {
-    ("India", "Deaths"): ((0.0572, 0.9545), (0.01998, 0.98411)),
-    ("India", "Confirmed"): ((-0.0189, 0.9849), (0.06372, 0.94939)),
-    ("USA", "Deaths"): ((-0.02261, 0.9820), (-0.01964, 0.98438)),
-    ("USA", "Confirmed"): ((0.0612, 0.95132), (0.08899, 0.92936)),
+    ("India", "Deaths"): (("0.0572", "0.9545"), ("0.01998", "0.98411")),
+    ("India", "Confirmed"): (("-0.0189", "0.9849"), ("0.06372", "0.94939")),
+    ("USA", "Deaths"): (("-0.02261", "0.9820"), ("-0.01964", "0.98438")),
+    ("USA", "Confirmed"): (("0.0612", "0.95132"), ("0.08899", "0.92936")),
 }
-"""The t statistic and p value of each network."""
+"""The t statistic and p value of each network, as the paper prints them."""
 
-_CAUSE = "Unknown."
-_NOT_GIVEN = "The paper gives neither its split nor its starting weights, so ours are others."
+_RESAMPLES = 2_000
+_NOT_GIVEN = (
+    "The paper gives neither its split nor its starting weights, so we could not use the same "
+    "ones. We have not shown whether this makes a figure differ."
+)
+_SHOWN = ("row", "published", "reproduced", "low", "high", "agreement")
 
 
 @dataclass(frozen=True)
@@ -91,14 +95,8 @@ class _Fit:
 
 
 def run(runner: Runner, fair: bool) -> Findings:
-    found = Findings(
-        "Kairon and Bhattacharyya (arXiv 2008.07617)",
-        f"JHU CSSE's counts from {_FIRST} to {_LAST}. As in the paper, a day's count is predicted "
-        "from the same day's other two counts and the day's number, by a 3-3-1 QBMLP (rate 0.001, "
-        "15,000 steps) and a 3-mode CVQNN (cutoff 10, rate 0.1, 200 steps). The random 67/33 split "
-        "and the seeds, all 0, are ours. Forecasts are those of 'qverdict forecast', 7 days ahead.",
-        "Nothing was run, because the data is not at hand.",
-    )
+    skipped = "Nothing was run, because the data is missing."
+    found = Findings("Kairon and Bhattacharyya (arXiv 2008.07617)", skipped, skipped)
     with found.optional("the four tasks"):
         _regressions(found, runner)
         if fair:
@@ -122,9 +120,7 @@ def _regressions(found: Findings, runner: Runner) -> None:
         own = {model: records[place, target, model] for model in _MODELS}
         truth = np.array(own["linear"]["truth"])
         for model, figures in zip(_NETWORKS, published, strict=True):
-            test = ttest_ind(own[model]["predictions"], truth)
-            for what, theirs, ours in zip(("t statistic", "p value"), figures, test, strict=True):
-                found.add("Table 2", f"{name}: {model} {what}", theirs, float(ours), cause=_CAUSE)
+            _add_t_test(found, f"{name}: {model}", figures, own[model]["predictions"], truth)
         predictions = {model: np.array(record["predictions"]) for model, record in own.items()}
         for model, predicted in (predictions | {"the truth, reversed": truth[::-1]}).items():
             fit = {"r2": r2(truth, predicted), "rmse": rmse(truth, predicted)}
@@ -134,23 +130,51 @@ def _regressions(found: Findings, runner: Runner) -> None:
 
     traces = [record["trace"] for record in records.values() if record["trace"]]
     lowest = min(row["r2"] for row in scores if row["model"] in _NETWORKS)
+    found.methods = (
+        f"The data are the COVID-19 counts of JHU CSSE from {_FIRST} to {_LAST}. As in the paper, "
+        "a day's count was predicted from the same day's two other counts and the day's number. "
+        "The QBMLP had 3 inputs, 3 hidden units and 1 output, and took 15,000 steps at a learning "
+        "rate of 0.001. The CVQNN had 3 modes and a cutoff of 10, and took 200 steps at a rate of "
+        "0.1. We chose the random split into 67% training and 33% test days, and all seeds are 0. "
+        "A figure agrees if it has the printed digits, or if the published figure lies within the "
+        f"95% interval of ours over {_RESAMPLES:,} resamples of the test days."
+    )
     found.sentence = (
-        f"Both networks fit the paper's four tasks (R² of {lowest:.3f} or more), but those are not "
-        "forecasts, and its t-test cannot rank models."
+        f"Both networks fit the paper's four tasks, with an R² of {lowest:.3f} or more, but those "
+        "tasks are not forecasts, and the paper's t-test cannot rank models."
     )
     found.notes = [
         "The paper predicts a day's count from that same day's other counts. Its t-test compares "
-        "means alone, and gives the true series in reverse a perfect p of 1.",
-        f"At the paper's cutoff of 10, the CVQNN's trace fell as low as {min(traces):.4f}.",
+        "only the means, so the true series in reverse order gets a perfect p value of 1.",
+        f"At the paper's cutoff of 10, the CVQNN's state kept as little as {min(traces):.4f} of "
+        "its norm (its trace).",
     ]
     found.extra["fits"] = scores
-    narrow = found.rows("row", "published", "reproduced")
-    found.glance = Table("glance", narrow, "Table 2:", 4)
+    narrow = found.rows("row", "published", "reproduced", "agreement")
+    title = "The t-test of predictions against the truth, from the paper's Table 2"
+    found.glance = Table("glance", narrow, f"{title}:", 4)
+    fit_title = "Each model's R², RMSE and the t-test's p value, on the test days"
     found.sections = [
-        Section("Table 2", [_NOT_GIVEN], [Table("cells", narrow, digits=4)]),
-        Section("What the t-test leaves out", [], [Table("fits", scores, digits=3)]),
+        Section("Table 2", [_NOT_GIVEN], [Table("cells", found.rows(*_SHOWN), title, 4)]),
+        Section("What the t-test leaves out", [], [Table("fits", scores, fit_title, keys=2)]),
         Section("Figures 3 and 4: fits and costs", charts=charts),
     ]
+
+
+def _add_t_test(
+    found: Findings, name: str, printed: tuple[str, str], predicted: list[float], truth: np.ndarray
+) -> None:
+    """Add the t statistic and the p value, with their intervals over resampled test days."""
+    days = np.random.default_rng(0).integers(len(truth), size=(_RESAMPLES, len(truth)))
+    ours, resampled = (
+        ttest_ind(predicted, truth),
+        ttest_ind(np.take(predicted, days), truth[days], axis=1),
+    )
+    for k, what in enumerate(("t statistic", "p value")):
+        low, high = np.percentile(resampled[k], [2.5, 97.5]).tolist()
+        decimals = len(printed[k].partition(".")[2])
+        row = f"{name} {what}"
+        found.add("Table 2", row, float(printed[k]), float(ours[k]), decimals, low, high)
 
 
 def _curves(name: str, records: dict[str, Any]) -> list[Chart]:
@@ -192,12 +216,19 @@ def _forecasts(found: Findings, runner: Runner) -> None:
         won, lost = results.count("quantum_better"), results.count("classical_better")
         return f"on {won} of {len(results)} series, and worse on {lost}"
 
-    found.sentence = (
-        "In a real 7-day backtest, the quantum networks forecast better than a classical network "
-        f"of like size {tally('networks')}. Against all classical models, the quantum side is "
+    found.sentence += (
+        " In a real 7-day backtest, the quantum networks forecast better than a classical network "
+        f"of similar size {tally('networks')}. Against all classical models, the quantum side is "
         f"better {tally('all')}."
     )
+    found.methods += " The forecasts are those of 'qverdict forecast', 7 days ahead."
     found.extra |= {"forecast_verdicts": verdicts, "forecast_errors": errors}
-    text = "Classical minus quantum MASE, with its 95% interval; then each model's MASE."
-    tables = [Table("verdicts", verdicts), Table("mase", errors, digits=2)]
+    text = (
+        "Here each model sees only the past, and forecasts 7 days ahead. MASE is its mean absolute "
+        "error divided by that of repeating the previous day's count, so lower is better."
+    )
+    tables = [
+        Table("verdicts", verdicts, "Classical minus quantum MASE, with its 95% interval", keys=2),
+        Table("mase", errors, "Each model's MASE", digits=2),
+    ]
     found.sections.insert(1, Section("The real forecast", [text], tables, charts))

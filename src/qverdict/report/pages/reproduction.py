@@ -16,5 +16,14 @@ def reproduction_page(summary: ReproductionSummary, records: Records) -> Page:
         [*exhibits.sections, Section("Methods", [methods])],
         summary.notes,
         exhibits.glance,
-        headline=f"Reproducing {summary.paper}",
+        headline=_headline(summary),
     )
+
+
+def _headline(summary: ReproductionSummary) -> str:
+    """Count the figures that agree. Results of earlier releases did not record that."""
+    judged = [cell["agreement"] for cell in summary.cells if cell.get("agreement")]
+    if not judged:
+        return f"Reproducing {summary.paper}"
+    agreeing = len(judged) - judged.count("differs")
+    return f"{agreeing} of the {len(judged)} published figures agree with ours"

@@ -1,11 +1,14 @@
-"""McRae and Hilke's classifiers: as published, under their settings here, and under ours."""
+"""McRae and Hilke's classifiers, run under the paper's settings and under qverdict's protocol."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from qverdict.backends import Noisy
 from qverdict.execution.runner import Runner
 from qverdict.report.parts import Section, Table
+from qverdict.report.wording.phrases import and_list
+from qverdict.reproduce.agreement import DIFFERS
 from qverdict.reproduce.classifiers.cells import Cell, cells_of
 from qverdict.reproduce.classifiers.fair import run_fairly
 from qverdict.reproduce.classifiers.figures import add_figures
@@ -13,56 +16,83 @@ from qverdict.reproduce.classifiers.recipe import SUBJECTS
 from qverdict.reproduce.findings import Findings
 
 _SUBJECTS = {1: "breast cancer, other splits", 2: "counties, later dates", **SUBJECTS}
-_SHOWN = ("data", "algorithm", "published", "reproduced", "one_class", "fair", "cause")
+_SHOWN = ("data", "algorithm", "published", "reproduced", "low", "high", "agreement", "one_class")
 _NOT_AS_PUBLISHED = {
-    2: "A linear program stands in for the unscaled linear SVM.",
-    7: "The paper's random grid was not seeded, so ours is another.",
-    9: "Our labels come from other random cubes.",
-    **dict.fromkeys((10, 11, 12), "The reduction's hyperplane is from a linear program."),
+    2: "The unscaled linear SVM does not finish on these rows, so we solve a linear program for "
+    "its hyperplane.",
+    7: "The paper's random grid had no seed, so our grid has other labels.",
+    9: "Our labels come from other random cubes than the paper's.",
+    **dict.fromkeys(
+        (10, 11, 12),
+        "The reduced sets keep the rows near a hyperplane. Our hyperplane comes from a linear "
+        "program, and the paper's from a linear SVM.",
+    ),
 }
+_PUBLISHED_METHODS = (
+    "We used the settings of the paper and of its authors' notebooks. Each class was split into "
+    "67% training and 33% test rows, with seed 42. Classical SVMs had C = 1. The quantum models "
+    "used the ZZ feature map on unscaled inputs, with 1,024 shots except in the statevector rows. "
+    "The QSVM had C = 1,000 in place of the paper's hard margin, which has no solution where the "
+    "classes overlap. The VQC took 100 SPSA steps. Our figures are from seed 0, and the paper's "
+    "hardware rows were simulated with the noise model of IBM's Melbourne. A figure agrees if it "
+    "has the printed digits, or if the published accuracy lies within the 95% Wilson interval of "
+    "ours on the test rows."
+)
+_FAIR_METHODS = (
+    " The column 'fair' is the accuracy on the same data with scaled inputs and tuned settings, on "
+    "the exact simulator. It is from 5-fold cross-validation, repeated 3 times below 1,000 rows."
+)
 
 
 def run(runner: Runner, fair: bool) -> Findings:
-    found = Findings(
-        "McRae and Hilke (arXiv 2012.03472)",
-        "The published settings: each class split 67/33 with seed 42; SVMs with C = 1; the ZZ map "
-        "on inputs as given; a QSVM with C = 1,000 for the hard margin, on the unsampled kernel; a "
-        "VQC with 100 SPSA steps at 1,024 shots, from seed 0. Hardware rows use the noise model of "
-        "Melbourne. The fair column is accuracy on the same rows under qverdict's protocol, on the "
-        "exact simulator, with 5 folds (3 repeats below 1,000 rows).",
-    )
+    methods = _PUBLISHED_METHODS + _FAIR_METHODS if fair else _PUBLISHED_METHODS
+    found = Findings("McRae and Hilke (arXiv 2012.03472)", methods)
     cells = _cells(found)
     runner.complete({task.group: task for cell in cells for task in cell.tasks})
     results = [cell.result(runner.store.records) | {"fair": None} for cell in cells]
     found.cells += results
-    classical = [result for result in results if result["backend"] is None]
-    differing = sum(bool(result["cause"]) for result in results)
-    found.sentence = (
-        f"{len(results) - differing} of the {len(results)} published "
-        f"accuracies come out to the printed digit, among them "
-        f"{sum(not result['cause'] for result in classical)} of the {len(classical)} classical."
-    )
+    found.notes += _notes(results)
     if fair:
         _add_fair(found, cells, results, runner)
-    found.sections += [
-        Section(f"Table {n}: {subject}", _caveats(n), [Table(f"table-{n}", rows, digits=2, keys=2)])
-        for n, subject in _SUBJECTS.items()
-        if (rows := [{k: r[k] for k in _SHOWN} for r in results if r["table"] == f"Table {n}"])
-    ]
-    found.glance = _glance(results)
-    unknown = sum(str(result["cause"]).startswith("Unknown") for result in results)
-    found.notes.append(
-        f"Other seeds account for {differing - unknown} of the {differing} cells that differ. "
-        f"For the other {unknown}, no computation here shows the cause."
-    )
-    found.notes.append("Hardware rows are simulated under Melbourne's noise model.")
+    for number, subject in _SUBJECTS.items():
+        if own := [result for result in results if result["table"] == f"Table {number}"]:
+            shown = [*_SHOWN, "fair"] if fair else _SHOWN
+            rows = [{column: result[column] for column in shown} for result in own]
+            title = f"Accuracy in per cent, for the paper's Table {number}"
+            table = Table(f"table-{number}", rows, title, digits=2, keys=2)
+            found.sections.append(Section(f"Table {number}: {subject}", _caveats(number), [table]))
+    found.glance = _glance(results, fair)
     add_figures(found, runner)
+    columns = "table", "row", "published", "reproduced", "cause", "agreement"
+    if rows := [row for row in found.rows(*columns) if row.pop("agreement") == DIFFERS]:
+        title = "Published figures that lie outside our sampling error. Accuracies are in per cent."
+        table = Table("differing", rows, title, digits=2, keys=2)
+        found.sections.insert(0, Section("Figures that do not agree", [], [table]))
     return found
+
+
+def _notes(results: list[dict[str, Any]]) -> Iterator[str]:
+    kinds = [result["algorithm"].partition(",")[0] for result in results]
+    differing = Counter(k for k, r in zip(kinds, results, strict=True) if r["agreement"] == DIFFERS)
+    counts = and_list(
+        f"{total - differing[kind]} of {total} for the {'classical SVM' if kind == 'SVM' else kind}"
+        for kind, total in Counter(kinds).items()
+    )
+    yield f"The accuracies that agree are {counts}."
+    if noisy := [r for r in results if r["agreement"] == DIFFERS and r["without_shots"]]:
+        mended = sum(r["agrees_without_shots"] for r in noisy)
+        yield (
+            f"Of the {len(noisy)} QSVM accuracies on shots that differ, {mended} would agree "
+            "without shot noise. With a nearly hard margin, our solver fits the noise in the "
+            "kernel. We did not run the paper's solver."
+        )
+    if any(str(result["backend"]).startswith("noisy") for result in results):
+        yield "The paper's hardware rows are simulated here, with the noise model of Melbourne."
 
 
 def _caveats(table: int) -> list[str]:
     words = _NOT_AS_PUBLISHED.get(table)
-    return [f"{words} Whether that is why a figure differs has not been shown."] if words else []
+    return [f"{words} We have not shown whether this makes a figure differ."] if words else []
 
 
 def _cells(found: Findings) -> list[Cell]:
@@ -81,29 +111,34 @@ def _add_fair(found: Findings, cells: list[Cell], results: list[dict], runner: R
     for result, score in zip(results, scores, strict=True):
         result["fair"] = score
     counts = Counter(row["verdict"] for row in verdicts)
-    found.notes.append(
-        f"With scaled inputs and tuning, of the paper's {len(verdicts)} data sets the quantum side "
-        f"is better on {counts['quantum_better']}, the classical side on "
-        f"{counts['classical_better']}, and they are equivalent on {counts['equivalent']}; "
-        f"{counts['inconclusive']} cannot tell. These are not corrected for their number."
+    found.sentence = (
+        f"With scaled inputs and tuning, the quantum side is better on {counts['quantum_better']} "
+        f"of the paper's {len(verdicts)} data sets, and the classical side on "
+        f"{counts['classical_better']}. The sides are equivalent on {counts['equivalent']}, and "
+        f"{counts['inconclusive']} show no winner."
     )
     found.extra["fair_verdicts"] = verdicts
     text = (
-        "Quantum minus classical accuracy in per cent, with its 95% interval. The reduced sets "
-        "keep the paper's rows, which were chosen with all labels in view."
+        "These verdicts are not corrected for their number. The reduced sets keep the paper's "
+        "rows, which were chosen with the test labels in view."
     )
-    found.sections.append(Section("Fair verdicts", [text], [Table("verdicts", verdicts, digits=1)]))
+    title = "Quantum minus classical accuracy in percentage points, with its 95% interval"
+    table = Table("verdicts", verdicts, title, digits=1, keys=2)
+    found.sections.append(Section("Fair verdicts", [text], [table]))
 
 
-def _glance(results: list[dict[str, Any]]) -> Table:
+def _glance(results: list[dict[str, Any]], fair: bool) -> Table:
     """Return the QSVM's accuracies and the best tuned SVM's, on each table's first data set."""
     rows = []
     for number, subject in SUBJECTS.items():
         own = [result for result in results if result["table"] == f"Table {number}"]
         if own := [result for result in own if result["data"] == own[0]["data"]]:
             qsvm = next(result for result in own if result["algorithm"].startswith("QSVM"))
-            classical = [result["fair"] for result in own if result["backend"] is None]
-            figures = {key: qsvm[key] for key in ("published", "reproduced", "fair")}
-            rows.append({"data": subject, **figures, "fair SVM": qsvm["fair"] and max(classical)})
-    caption = "The QSVM's accuracy in per cent, and the best classical SVM's:"
-    return Table("glance", rows, caption, 2)
+            row = {"data": subject} | {key: qsvm[key] for key in ("published", "reproduced")}
+            row["agrees"] = qsvm["agreement"] != DIFFERS
+            if fair:
+                classical = [result["fair"] for result in own if result["backend"] is None]
+                row |= {"fair": qsvm["fair"], "fair SVM": max(classical)}
+            rows.append(row)
+    tuned = ". 'Fair' is with scaling and tuning" if fair else ""
+    return Table("glance", rows, f"The QSVM's accuracy in per cent{tuned}:", 2)

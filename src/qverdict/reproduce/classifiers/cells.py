@@ -1,4 +1,4 @@
-"""Each published accuracy: what reproduces it, and why the two differ."""
+"""Each published accuracy, the fits that reproduce it, and whether the two agree."""
 
 import csv
 from collections.abc import Iterator, Mapping
@@ -7,7 +7,9 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
+from qverdict.reproduce.agreement import DIFFERS, agreement
 from qverdict.reproduce.classifiers.recipe import Published, Rows, counties, rows_of
+from qverdict.stats.counts import wilson_interval
 
 DRIFT_DATES = ("2020-05-09", "2020-05-18", "2020-05-28", "2020-06-08")
 
@@ -27,7 +29,7 @@ _BACKENDS = {
     "melbourne": ("Melbourne noise model", "noisy:melbourne:1024", "noisy:melbourne"),
 }
 _SEEDS = {"QSVM": 2, "VQC": 5}
-_ROUNDING = 0.0051  # the paper prints two decimals
+_DECIMALS = 2
 
 
 @dataclass(frozen=True)
@@ -48,52 +50,79 @@ class Cell:
         return f"SVM, {kernel[0].upper()}{kernel[1:]} Kernel{comma}{scaled}"
 
     @cached_property
-    def tasks(self) -> list[Published]:
-        """Return the fit that gives the reproduced figure, then fits that show its spread by seed.
-
-        A hard margin on a sampled kernel fits the shot noise, and what comes out depends on the
-        solver. So a QSVM's figure is that of the unsampled kernel.
-        """
+    def seeded(self) -> list[Published]:
+        """The fits under the paper's settings. The first, from seed 0, gives our figure."""
         _, sampled, unsampled = _BACKENDS[self.backend]
         libsvm_stalls = (self.table, self.algorithm) == (2, "linear")
         algorithm = "hyperplane" if libsvm_stalls else self.algorithm
-        seeds = range(_SEEDS.get(algorithm, 1))
-        tasks = [Published(algorithm, sampled, *self.parts, seed) for seed in seeds]
-        if algorithm != "QSVM":
-            return tasks
-        first = Published(algorithm, unsampled, *self.parts)
-        return [first] if sampled == unsampled else [first, *tasks]
+        is_random = algorithm == "VQC" or sampled != unsampled
+        seeds = range(_SEEDS[algorithm] if is_random else 1)
+        return [Published(algorithm, sampled, *self.parts, seed) for seed in seeds]
+
+    @cached_property
+    def without_shots(self) -> Published | None:
+        """For a QSVM on shots, the same fit on the unsampled kernel. It is not the paper's."""
+        _, sampled, unsampled = _BACKENDS[self.backend]
+        if self.algorithm == "QSVM" and sampled != unsampled:
+            return Published("QSVM", unsampled, *self.parts)
+        return None
+
+    @property
+    def tasks(self) -> list[Published]:
+        return [*self.seeded, *filter(None, [self.without_shots])]
 
     def result(self, records: Mapping[str, Any]) -> dict[str, Any]:
-        first, *others = (records[task.group] for task in self.tasks)
-        seeded = [*others, first] if self.algorithm == "VQC" else others
-        sampled = [record["accuracy"] for record in seeded]
+        first, n_rows = records[self.seeded[0].group], len(self.parts[1].y)
+        accuracies = [records[task.group]["accuracy"] for task in self.seeded]
+        unsampled = records[self.without_shots.group]["accuracy"] if self.without_shots else None
+        low, high = _interval(first["accuracy"], n_rows)
+        found = agreement(self.published, first["accuracy"], _DECIMALS, low, high)
+        clues = self._clues(first["converged"], accuracies, unsampled)
         return {
             "table": f"Table {self.table}",
             "row": f"{self.data}: {self.name}",
             "published": self.published,
             "reproduced": first["accuracy"],
+            "low": low,
+            "high": high,
+            "test_rows": n_rows,
+            "agreement": found,
             "data": self.data,
             "algorithm": self.name,
-            "backend": self.tasks[0].backend if self.backend else None,
+            "backend": self.seeded[0].backend if self.backend else None,
             "one_class": first["one_class"],
             "published_one_class": self.published_one_class,
-            "over_seeds": [min(sampled), max(sampled)] if sampled else None,
+            "over_seeds": [min(accuracies), max(accuracies)] if accuracies[1:] else None,
+            "without_shots": unsampled,
+            "agrees_without_shots": None if unsampled is None else self._agrees(unsampled),
             "seconds": first["seconds"],
-            "cause": self._cause(first, sampled),
+            "cause": (" ".join(clues) or "The cause is unknown.") if found == DIFFERS else None,
         }
 
-    def _cause(self, first: Mapping[str, Any], sampled: list[float]) -> str | None:
-        """Return why our figure differs, as far as the fits show it, or None if the two agree."""
-        if abs(first["accuracy"] - self.published) < _ROUNDING:
-            return None
-        clues = [] if first["converged"] else ["our fit did not converge"]
-        if sampled:
-            spread = f"seeds give {min(sampled):.1f} to {max(sampled):.1f}"
-            if min(sampled) - _ROUNDING <= self.published <= max(sampled) + _ROUNDING:
-                return f"Chance: {spread}."
-            clues.append(spread)
-        return f"Unknown; {', and '.join(clues)}." if clues else "Unknown."
+    def _agrees(self, accuracy: float) -> bool:
+        interval = _interval(accuracy, len(self.parts[1].y))
+        return agreement(self.published, accuracy, _DECIMALS, *interval) != DIFFERS
+
+    def _clues(
+        self, converged: bool, accuracies: list[float], unsampled: float | None
+    ) -> Iterator[str]:
+        """Yield what our own fits show about a figure that differs."""
+        if not converged:
+            yield "Our fit did not converge."
+        if accuracies[1:]:
+            yield (
+                f"Our {len(accuracies)} seeds give {min(accuracies):.1f} to {max(accuracies):.1f}, "
+                f"and {sum(map(self._agrees, accuracies)) or 'none'} of them would agree."
+            )
+        if unsampled is not None:
+            outcome = "would agree" if self._agrees(unsampled) else "also differs"
+            yield f"Without shot noise we get {unsampled:.1f}, which {outcome}."
+
+
+def _interval(accuracy: float, n_rows: int) -> tuple[float, float]:
+    """Return the 95% interval, in per cent, of an accuracy that was measured on `n_rows`."""
+    interval = wilson_interval(round(accuracy * n_rows / 100), n_rows)
+    return 100 * interval.low, 100 * interval.high
 
 
 def cells_of(table: int) -> Iterator[Cell]:

@@ -1,4 +1,4 @@
-"""The content of Figures 3 to 8."""
+"""Our versions of the paper's Figures 3 to 8."""
 
 from dataclasses import replace
 
@@ -30,12 +30,12 @@ def add_figures(found: Findings, runner: Runner) -> None:
 
 def _anderson(found: Findings) -> None:
     slopes = anderson_slopes()
-    counts, cause = slopes["phase"].value_counts(), "Other random cubes."
+    counts, cause = slopes["phase"].value_counts(), "Our labels come from other random cubes."
     for phase, published in _PUBLISHED_COUNTS.items():
-        found.add("Figure 5", f"Anderson: {phase}s", published, int(counts[phase]), cause=cause)
+        found.add("Figure 5", f"Anderson: {phase}s", published, int(counts[phase]), 0, cause=cause)
     text = (
-        f"{counts['insulator']:,} insulators and {counts['conductor']:,} conductors, against the "
-        "authors' {insulator:,} and {conductor:,}.".format(**_PUBLISHED_COUNTS)
+        f"We find {counts['insulator']:,} insulators and {counts['conductor']:,} conductors. The "
+        "authors found {insulator:,} and {conductor:,}.".format(**_PUBLISHED_COUNTS)
     )
     charts = list(phase_charts(slopes.to_dict("records")))
     found.sections.append(Section("Figure 5: the Anderson transition", [text], charts=charts))
@@ -46,9 +46,9 @@ def _run_times(found: Findings, runner: Runner) -> None:
     rows = run_timed(tasks, runner)[0]
     part = timing_section(rows, list(growth_laws(rows)))
     published = (
-        "The paper found time to grow as rows² for the QSVM, as rows for the VQC, and as 2^qubits. "
-        "The last is the size of a statevector. The QSVM escapes it here, because its circuit is "
-        "simulated as a matrix product state."
+        "The paper found that time grows as rows² for the QSVM, as rows for the VQC, and as "
+        "2^qubits for both. A statevector has 2^qubits entries, which explains the last. Our QSVM "
+        "avoids that growth, because its circuit is simulated as a matrix product state."
     )
     found.sections.append(
         replace(part, title="Figures 6 and 7: run time", text=[published, *part.text])
@@ -56,7 +56,7 @@ def _run_times(found: Findings, runner: Runner) -> None:
 
 
 def _learning(found: Findings, runner: Runner) -> None:
-    backends = {"linear": "exact", "RBF": "exact", "QSVM": "exact", "VQC": "shots:1024"}
+    backends = {"linear": "exact", "RBF": "exact", "QSVM": "shots:1024", "VQC": "shots:1024"}
     tasks = [
         Published(algorithm, backend, *cancer(per_class).split())
         for per_class in (10, 20, 40, 60, 80, 100)
@@ -71,4 +71,5 @@ def _learning(found: Findings, runner: Runner) -> None:
     layers = curves(rows, "rows", "accuracy")
     drawn = Chart("learning", "Breast cancer, as published", layers, "training rows", "accuracy, %")
     title = "Figure 8: accuracy against training rows"
-    found.sections.append(Section(title, [], [Table("learning-curve", rows, digits=1)], [drawn]))
+    table = Table("learning-curve", rows, "Accuracy in per cent on breast cancer", 1, keys=2)
+    found.sections.append(Section(title, [], [table], [drawn]))
