@@ -39,11 +39,11 @@ def test_any_spelling_in_any_order_gives_the_same_series(read, dates, spelling):
     series = read(dates[:-1].strftime(spelling))
     assert series.dates.tolist() == dates[:-1].tolist()
     assert series.values[:, 0].tolist() == (np.arange(39) * 1.5).tolist()
-    assert series.calendar.after(series.dates[-1], 1)[0] == dates[-1]
+    assert series.timeline.calendar.after(series.dates[-1], 1)[0] == dates[-1]
 
 
 def test_quarters_and_a_spreadsheets_numbers(read):
-    assert read([f"{2000 + k // 4}-Q{k % 4 + 1}" for k in range(40)]).calendar.season == 4
+    assert read([f"{2000 + k // 4}-Q{k % 4 + 1}" for k in range(40)]).timeline.season == 4
     assert read(44_197 + np.arange(40)).dates.tolist() == DAYS.tolist()
 
 

@@ -10,7 +10,8 @@ from statsmodels.tsa.stattools import acovf
 import qverdict
 from qverdict.datasets.series import read_series
 from qverdict.errors import InputError
-from qverdict.forecasting.forecast import make_backtest
+from qverdict.forecasting.backtest import Backtest
+from qverdict.forecasting.forecast import default_horizon
 from qverdict.stats.series import diebold_mariano, error_bound, spikes
 
 forecast = partial(qverdict.forecast, n_jobs=1, timeout=None, origins=12)
@@ -110,7 +111,7 @@ def test_the_default_horizon_suits_every_length(step):
         values = pd.Series(
             np.arange(length), pd.date_range("2020-01-01", periods=length, freq=step)
         )
-        assert len(make_backtest(read_series(values), ["naive"], None, 40, 0).origins) >= 10
+        assert len(Backtest(read_series(values), [], default_horizon(length), 40, 0).origins) >= 10
 
 
 def test_a_weekly_pattern_is_followed(rng):
@@ -126,7 +127,7 @@ def test_a_weekly_pattern_is_followed(rng):
         (np.arange(20.0), {}, "at least 30"),
         (np.arange(40.0), {"horizon": 20}, "Lower `horizon`"),
         (np.ones(50), {}, "constant"),
-        (np.arange(50.0), {"models": ["qsvm"]}, "model for classification"),
+        (np.arange(50.0), {"models": ["qsvm"]}, "model for .*classification"),
     ],
 )
 def test_mistakes_are_named(values, settings, message):

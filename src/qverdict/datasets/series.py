@@ -1,44 +1,49 @@
-"""Read a table as one regularly spaced time series, with notes on what was found."""
+"""Read a table as one or many regularly spaced time series, with notes on what was found."""
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from qverdict.arrays import as_pandas, check_magnitude
-from qverdict.datasets.builtin import BUILT_IN, load_builtin
-from qverdict.datasets.sources import builtin_name
-from qverdict.datasets.tables import Table, load_table
-from qverdict.datasets.tables.calendar import Calendar, find_calendar, format_dates, read_dates
+from qverdict.arrays import check_magnitude
+from qverdict.datasets.series_source import DateColumn, Source, index_positions, load_source
+from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.columns import summarise, type_column
 from qverdict.datasets.tables.dated import dates_across, transposed, with_date_column
 from qverdict.datasets.tables.matching import as_numbers
-from qverdict.datasets.tables.remedies import as_filter, offering
+from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.spellings import categories_of
-from qverdict.errors import InputError, option
-from qverdict.phrases import counted, joined, listed
+from qverdict.datasets.timeline import Timeline, UnusableSeriesError, on_regular_steps, spelt
+from qverdict.datasets.undated import (
+    FEWEST_VALUES,
+    check_undated,
+    numbers_in,
+    read_times,
+    row_positions,
+    several,
+)
+from qverdict.errors import InputError, TooLargeError, option
+from qverdict.phrases import counted, listed
 from qverdict.stats.series import is_cumulative
 
-FEWEST_VALUES = 30
-
-_MAX_MISSING_SHARE = 0.25
+MAX_SERIES = 200
+"""Series in one forecast; each has a backtest of its own."""
 
 
 @dataclass(frozen=True)
 class Series:
     name: str
     target: str
-    dates: pd.DatetimeIndex
+    timeline: Timeline
     values: np.ndarray
-    """Shape (n_dates, 1 + n_covariates), the target first. A gap is NaN."""
-    calendar: Calendar
+    """Shape (n_times, 1 + n_covariates), the target first. A gap is NaN."""
     notes: tuple[str, ...]
     files: tuple[Path, ...] = ()
     where: Mapping[str, str] = field(default_factory=dict)
@@ -46,115 +51,243 @@ class Series:
     covariates: tuple[str, ...] = ()
 
     @property
+    def dates(self) -> pd.Index:
+        """The dates, or the positions of a series that has none."""
+        return self.timeline.times
+
+    @cached_property
     def digest(self) -> str:
-        content = repr(format_dates(self.dates)).encode() + self.values.astype("<f8").tobytes()
+        content = repr(self.timeline.labels).encode() + self.values.astype("<f8").tobytes()
         return hashlib.sha256(content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Panel:
+    """Many series from one table."""
+
+    name: str
+    members: Mapping[str, Series]
+    left_out: Mapping[str, str]
+    """For each series that cannot be backtested, the reason."""
+    notes: tuple[str, ...]
+    files: tuple[Path, ...]
+    where: Mapping[str, str]
+
+    @property
+    def digest(self) -> str:
+        each = [(name, series.digest) for name, series in self.members.items()]
+        return hashlib.sha256(repr(each).encode()).hexdigest()
 
 
 @offering("missing", "decimal", "day_first")
 def read_series(
-    data: str | os.PathLike | pd.DataFrame | pd.Series,
-    target: str | None = None,
-    date: str | None = None,
+    data: Any,
+    target: str | Sequence[str] | None = None,
+    date: DateColumn = None,
     *,
-    covariates: Sequence[str] = (),
+    series: str | Sequence[str] = (),
+    covariates: str | Sequence[str] = (),
     where: Mapping[str, Any] | None = None,
-    since: str | None = None,
-    until: str | None = None,
+    since: Any = None,
+    until: Any = None,
     day_first: bool | None = None,
     missing: Sequence[str] = (),
     decimal: str | None = None,
     **reading: Any,
-) -> Series:
+) -> Series | Panel:
     """Return the series in `data`. See `qverdict.forecast`; `reading` goes to `load_table`."""
-    name, table, target = _load(data, target, reading)
-    chosen = {
-        table.find(column, option("where")): str(value) for column, value in (where or {}).items()
-    }
-    table = _filtered(table, where or {})
-    table = replace(table, day_first=day_first, missing=missing, decimal=decimal)
-    if date is None and dates_across(table):
-        table, target = transposed(table, target, covariates)
-        date = table.cells.columns[-1]
-    if target is None:
-        raise InputError(
-            f"Name the column to forecast with {option('target')}. {table.describe_columns()}"
-        )
-    # Positions are turned into names first, since joining the parts of a date moves the columns.
-    columns = [
-        table.find(target, option("target")),
-        *(table.find(c, "The covariate") for c in covariates),
-    ]
-    table, date = with_date_column(table, date)
-    if len({date, *columns}) <= len(columns) or not set(columns) <= set(table.cells):
-        raise InputError("The date, the target and each covariate must be different columns.")
-    typed = [type_column(table, column) for column in columns]
-    frame = pd.DataFrame(
-        {c: as_numbers(table, c, t.values) for c, t in zip(columns, typed, strict=True)}
-    )
-    dates = read_dates(table, date)
-    wanted = dates.between(_date_bound(since, dates.min()), _date_bound(until, dates.max()))
-    wanted &= frame.iloc[:, 0].notna()
-    notes = [*table.notes, *summarise(typed)]
-    for column, value in chosen.items():
-        notes.append(f"Kept the rows in which {column!r} is {value!r}.")
-    if covariates:
-        notes.append(f"Also used the past of {listed(columns[1:], 50)}.")
-    table = replace(table, cells=table.cells[wanted])
-    frame = _indexed_by_date(table, frame[wanted], dates[wanted], notes)
-    if len(frame) < FEWEST_VALUES:
-        raise InputError(
-            f"{columns[0]!r} has {counted(len(frame), 'dated value')}, and a backtest needs at "
-            f"least {FEWEST_VALUES}. Add more history."
-        )
-    calendar = find_calendar(frame.index)
-    frame = _on_regular_steps(frame, calendar)
-    notes += _series_notes(frame, calendar)
-    for column, values in frame.items():
-        check_magnitude(values.dropna().to_numpy(), f"Column {column!r}")
-    files = (Path(data).expanduser(),) if isinstance(data, str | os.PathLike) else ()
-    return Series(
-        name,
-        columns[0],
-        frame.index,
-        frame.to_numpy(float),
-        calendar,
-        tuple(notes),
-        files,
-        chosen,
-        tuple(columns[1:]),
-    )
+    source = load_source(data, _names(target), date, reading)
+    table = replace(source.table, day_first=day_first, missing=missing, decimal=decimal)
+    chosen = {table.find(c, option("where")): str(value) for c, value in (where or {}).items()}
+    if date and fold(date) == "none" and date not in table.cells:
+        date = False
+    keys = [table.find(column, option("series")) for column in _names(series)]
+    reader = _Reader(source, date, keys, _names(covariates), chosen, since, until)
+    notes: dict[str, None] = {}
+    found = dict(reader.read(_filtered(table, where or {}), notes))
+    members = {name: each for name, each in found.items() if isinstance(each, Series)}
+    errors = {name: each for name, each in found.items() if not isinstance(each, Series)}
+    if not members:
+        name, error = next(iter(errors.items()))
+        raise error if len(errors) == 1 else InputError(f"No series is usable. {name}: {error}")
+    if len(found) == 1 and not keys:
+        (only,) = members.values()
+        return replace(only, notes=(*notes, *only.notes))
+    lengths = sorted({len(each.values) for each in members.values()})
+    span = " to ".join(f"{n:,}" for n in dict.fromkeys([lengths[0], lengths[-1]]))
+    notes[f"Found {len(members):,} series of {span} values: {listed(members)}."] = None
+    left_out = {name: str(error) for name, error in errors.items()}
+    return Panel(source.name, members, left_out, tuple(notes), source.files, chosen)
 
 
-def _load(
-    data: Any, target: str | None, reading: Mapping[str, Any]
-) -> tuple[str, Table, str | None]:
-    """Return the data's name, its table, and the target, which a Series or built-in may supply."""
-    name = "the data"
-    notes: tuple[str, ...] = ()
-    data = as_pandas(data)
-    if isinstance(data, str) and (known := builtin_name(data)):
-        if not BUILT_IN[known].dated:
-            raise InputError(f"'{known}' has no dates. Use: qverdict compare {known}")
-        dataset = load_builtin(known)
-        name, notes, target = known, dataset.notes, target or str(dataset.y.name)
-        data = dataset.X.join(dataset.y)
-    if isinstance(data, pd.Series):
-        data = data.to_frame(target := target or str(data.name or "value"))
-    if isinstance(data, pd.DataFrame):
-        if isinstance(data.index, pd.PeriodIndex):
-            data = data.to_timestamp()
-        if isinstance(data.index, pd.DatetimeIndex):
-            label = data.index.name or "date"
-            data = data if label in data else data.reset_index(names=label)
-        table = replace(Table.from_frame(data.reset_index(drop=True)), notes=notes)
-    elif isinstance(data, str | os.PathLike):
-        name, table = Path(data).name, load_table(data, expect=[target or ""], **reading)
-    else:
-        raise InputError(
-            "Give a file, a DataFrame with a date column, or a Series indexed by date."
+@dataclass(frozen=True)
+class _Reader:
+    source: Source
+    date: DateColumn
+    keys: Sequence[str]
+    """The columns that name the series."""
+    covariates: Sequence[str]
+    where: Mapping[str, str]
+    since: Any
+    until: Any
+
+    def read(
+        self, table: Table, notes: dict[str, None]
+    ) -> Iterator[tuple[str, Series | UnusableSeriesError]]:
+        """Yield each series by name, and add to `notes` what holds for all of them."""
+        parts = self._parts(table)
+        if self.date is not None or not dates_across(table):
+            yield from self._from_columns(table, parts, self.source.targets, self.date, notes)
+            return
+        _check_count(len(parts) * len(self.source.targets))
+        for label, rows in parts.items():
+            for target in self.source.targets or [""]:
+                part = replace(table, cells=table.cells.loc[rows])
+                part, name = transposed(part, target, self.covariates)
+                whole, date = {label: part.cells.index}, part.cells.columns[-1]
+                is_one = len(parts) == 1 and len(self.source.targets) <= 1
+                part = part if is_one else replace(part, notes=table.notes)
+                for _, found in self._from_columns(part, whole, [name], date, notes):
+                    yield _label(label, name, self.source.targets), found
+
+    def _parts(self, table: Table) -> dict[tuple[str, ...], pd.Index]:
+        """Return the rows of each series, by its values in the columns that name it."""
+        if not self.keys:
+            return {(): table.cells.index}
+        names = [type_column(table, key, as_text=True).values for key in self.keys]
+        for column in names:
+            if column.isna().any():
+                raise InputError(
+                    f"Column {column.name!r} is empty in {table.unit} {column.isna().idxmax()}. "
+                    "Give every row the name of its series."
+                )
+        groups = pd.concat(names, axis=1).groupby(list(self.keys), observed=True)
+        _check_count(groups.ngroups)
+        return dict(sorted((tuple(map(str, label)), rows.index) for label, rows in groups))
+
+    def _from_columns(
+        self,
+        table: Table,
+        parts: Mapping[tuple[str, ...], pd.Index],
+        targets: Sequence[str],
+        date: DateColumn,
+        notes: dict[str, None],
+    ) -> Iterator[tuple[str, Series | UnusableSeriesError]]:
+        # Positions are turned into names first, since joining the parts of a date moves columns.
+        covariates = [table.find(column, "The covariate") for column in self.covariates]
+        every = list(targets) == ["all"] and "all" not in map(fold, table.cells)
+        targets = [] if every else [*dict.fromkeys(_found_targets(table, targets))]
+        table, time = (table, None) if date is False else with_date_column(table, date, targets)
+        others = [*filter(None, [time]), *self.keys, *covariates]
+        targets = targets or _number_columns(table, [*others, *self.where], every)
+        _check_count(len(parts) * len(targets))
+        used, columns = [*targets, *others], [*targets, *covariates]
+        if len(set(used)) < len(used) or not set(columns) <= set(table.cells):
+            raise InputError(
+                "The date, the target, each covariate and the name of the series must be different "
+                "columns."
+            )
+        typed = [type_column(table, column) for column in columns]
+        frame = pd.DataFrame(
+            {c: as_numbers(table, c, t.values) for c, t in zip(columns, typed, strict=True)}
         )
-    return name, table, target
+        times = read_times(table, time) if time else None
+        said = [*table.notes, *summarise(typed)]
+        said += [f"Kept the rows in which {c!r} is {value!r}." for c, value in self.where.items()]
+        if covariates:
+            said.append(f"Also used the past of {listed(covariates, 50)}.")
+        if times is None:
+            said.append("There are no dates, so the rows are taken in their order.")
+        elif times.dtype.kind != "M":
+            said.append(f"Column {time!r} holds numbers and no dates, so they are the positions.")
+        notes |= dict.fromkeys(said)
+        for label, rows in parts.items():
+            part = replace(table, cells=table.cells.loc[rows])
+            own = self._positions(part, used) if times is None else times[rows]
+            for target in targets:
+                found: Series | UnusableSeriesError
+                try:
+                    found = self._series(part, frame.loc[rows, [target, *covariates]], own, label)
+                except UnusableSeriesError as error:
+                    found = error
+                yield _label(label, target, targets), found
+
+    def _positions(self, table: Table, used: Sequence[str]) -> pd.Series:
+        if self.date is not False:
+            check_undated(table, used)
+        given = self.source.positions
+        if given is not None:
+            given = index_positions(given[table.cells.index])
+        is_whole = not (self.keys or self.where)
+        return given if given is not None and is_whole else row_positions(table, self.source.first)
+
+    def _series(
+        self, table: Table, frame: pd.DataFrame, times: pd.Series, label: Sequence[str]
+    ) -> Series:
+        wanted = times.between(_bound(self.since, times.min()), _bound(self.until, times.max()))
+        wanted &= frame.iloc[:, 0].notna()
+        notes: list[str] = []
+        table = replace(table, cells=table.cells[wanted])
+        frame = _indexed_by_time(table, frame[wanted], times[wanted], notes, self.keys)
+        target, *covariates = frame.columns
+        if len(frame) < FEWEST_VALUES:
+            raise UnusableSeriesError(
+                f"{target!r} has {counted(len(frame), 'value')}, and a backtest needs at least "
+                f"{FEWEST_VALUES}. Add more history."
+            )
+        frame, timeline = on_regular_steps(frame)
+        for column, values in frame.items():
+            check_magnitude(values.dropna().to_numpy(), f"Column {column!r}")
+        return Series(
+            self.source.name,
+            target,
+            timeline,
+            frame.to_numpy(float),
+            (*notes, *_series_notes(frame.iloc[:, 0], timeline)),
+            self.source.files,
+            {**self.where, **dict(zip(self.keys, label, strict=True))},
+            tuple(covariates),
+        )
+
+
+def _names(columns: Any) -> list[str]:
+    if columns is None:
+        return []
+    return [str(name) for name in (columns if np.ndim(columns) else [columns])]
+
+
+def _label(values: Sequence[str], target: str, targets: Sequence[str]) -> str:
+    return ", ".join(values if values and len(targets) <= 1 else [*values, target])
+
+
+def _check_count(n_series: int) -> None:
+    if n_series > MAX_SERIES:
+        raise TooLargeError(
+            f"There are {n_series:,} series, and the limit is {MAX_SERIES}. Keep fewer with "
+            f"{option('where')} or {option('target')}, or check what {option('series')} names."
+        )
+
+
+def _found_targets(table: Table, targets: Sequence[str]) -> Iterator[str]:
+    """Yield the targets' columns. Several may have commas between them, as models may."""
+    known = set(map(fold, table.cells))
+    for target in targets:
+        for name in [target] if fold(target) in known else target.split(","):
+            yield table.find(name, option("target"))
+
+
+def _number_columns(table: Table, others: Sequence[str], every: bool) -> list[str]:
+    """Return the one column that could be the target, or with `every` all that hold numbers."""
+    left = [name for name in table.cells if name not in others]
+    if len(left) > 1:
+        # pandas and R save a count of the rows under no name.
+        left = [name for name in left if name != "index" and numbers_in(table, name) is not None]
+    if len(left) == 1 or (left and every):
+        return left
+    raise InputError(
+        f"Name the column to forecast with {option('target')}, or give {option('target', 'all')} "
+        f"if every column of numbers is a series. {table.describe_columns()}"
+    )
 
 
 def _filtered(table: Table, where: Mapping[str, Any]) -> Table:
@@ -172,73 +305,62 @@ def _filtered(table: Table, where: Mapping[str, Any]) -> Table:
     return table
 
 
-def _date_bound(date: str | None, default: pd.Timestamp) -> pd.Timestamp:
+def _bound(given: Any, default: Any) -> Any:
+    """Return `since` or `until` as a date or as a position, whichever the `default` is."""
+    if given is None:
+        return default
+    is_date = isinstance(default, pd.Timestamp)
     try:
-        return default if date is None else pd.to_datetime(date, format="ISO8601")
-    except ValueError as error:
+        return pd.to_datetime(given, format="ISO8601") if is_date else float(given)
+    except (ValueError, TypeError) as error:
+        form = "2024-01-31" if is_date else "positions, since the series has no dates"
         raise InputError(
-            f"Write {option('since')} and {option('until')} as 2024-01-31, not {date!r}."
+            f"Write {option('since')} and {option('until')} as {form}, not {given!r}."
         ) from error
 
 
-def _indexed_by_date(
-    table: Table, frame: pd.DataFrame, dates: pd.Series, notes: list[str]
+def _indexed_by_time(
+    table: Table, frame: pd.DataFrame, times: pd.Series, notes: list[str], keys: Sequence[str]
 ) -> pd.DataFrame:
-    """Return `frame` sorted and indexed by date. Repeats are dropped, and conflicts refused."""
-    copies = frame.assign(**{"": dates}).duplicated()
-    if (clashing := dates[~copies].duplicated()).any():
-        rows = dates.index[dates == dates[clashing.idxmax()]]
-        differing = [name for name, cells in table.cells.loc[rows].items() if cells.is_unique]
-        example = ""
+    """Return `frame` sorted and indexed by time. Repeats are dropped, and conflicts refused."""
+    copies, unit = frame.assign(**{"": times}).duplicated(), "date"
+    if times.dtype.kind != "M":
+        unit = "position"
+    if (clashing := times[~copies].duplicated()).any():
+        rows = times.index[times == times[clashing.idxmax()]]
+        differing = [name for name, cells in table.cells.loc[rows].items() if cells.nunique() > 1]
+        advice = f"If the table holds several series, name their column with {option('series')}"
         if candidates := [name for name in differing if name not in frame]:
             column = min(candidates, key=lambda name: table.cells[name].nunique())
-            example = f", such as {as_filter(column, spell(table.cells.loc[rows[0], column]))}"
+            advice = f"Column {column!r} may name several series. {several(table, column)}"
+            if keys:
+                advice = f"Add the column {column!r} to {option('series')}"
         raise InputError(
-            f"The date {format_dates(pd.DatetimeIndex(dates[rows]))[0]} has different values in "
-            f"{table.unit} {listed(rows.tolist())}. Keep one row for each date, or choose one "
-            f"series with {option('where')}{example}."
+            f"The {unit} {spelt(pd.Index(times[rows[:1]]))} has different values in {table.unit} "
+            f"{listed(rows.tolist())}. {advice}. Otherwise keep one row for each {unit}."
         )
     if copies.any():
         notes.append(
-            f"Dropped {counted(int(copies.sum()), 'row')} repeating a date and its values."
+            f"Dropped {counted(int(copies.sum()), 'row')} repeating a {unit} and its values."
         )
-    return frame[~copies].set_axis(pd.DatetimeIndex(dates[~copies])).sort_index()
+    return frame[~copies].set_axis(pd.Index(times[~copies])).sort_index()
 
 
-def _on_regular_steps(frame: pd.DataFrame, calendar: Calendar) -> pd.DataFrame:
-    """Return `frame` with a row for every step of the calendar, NaN where there is no value."""
-    steps = calendar.span(frame.index[0], frame.index[-1])
-    if len(stray := frame.index.difference(steps)):
-        raise InputError(
-            f"Most dates are {calendar.words} apart, but {joined(format_dates(stray), 3)} falls "
-            "between the steps. Correct it, or total the rows by day, week or month first."
-        )
-    if len(frame) < (1 - _MAX_MISSING_SHARE) * len(steps):
-        widest = int(np.diff(frame.index).argmax())
-        ends = " to ".join(format_dates(frame.index[widest : widest + 2]))
-        raise InputError(
-            f"Only {len(frame):,} of {len(steps):,} steps of {calendar.words} have a value; the "
-            f"widest gap is from {ends}. Use {option('since')} or {option('until')}, or total by "
-            "a longer period."
-        )
-    return frame.reindex(steps)
-
-
-def _series_notes(frame: pd.DataFrame, calendar: Calendar) -> Iterator[str]:
-    target = frame.iloc[:, 0]
-    first, last = format_dates(frame.index[[0, -1]])
+def _series_notes(target: pd.Series, timeline: Timeline) -> Iterator[str]:
+    spacing = f"{timeline.calendar.words} apart, from" if timeline.calendar else "at the positions"
     yield (
-        f"{target.name!r} has {target.count():,} values, {calendar.words} apart, "
-        f"from {first} to {last}."
+        f"{target.name!r} has {target.count():,} values, {spacing} "
+        f"{spelt(target.index[[0, -1]]).replace(', ', ' to ')}."
     )
-    if len(gaps := frame.index[target.isna()]):
+    if len(gaps := target.index[target.isna()]):
         yield (
-            f"{counted(len(gaps), 'date')} had no value: {joined(format_dates(gaps), 3)}. Models "
-            "see a straight line there, and are not scored on it."
+            f"{counted(len(gaps), timeline.unit)} had no value: {spelt(gaps)}. Models see a "
+            "straight line there, and are not scored on it."
         )
     known = target.dropna()
     if is_cumulative(known.to_numpy()) and len(falls := known.index[known.diff() < 0]):
         yield (
-            f"{target.name!r} looks cumulative, but falls on {joined(format_dates(falls), 3)}. "
-            f"The values are used as they are; {option('until')} leaves out a broken end."
+            f"{target.name!r} looks cumulative, but falls "
+            f"{'on' if timeline.calendar else 'at position'} {spelt(falls)}. The values are used "
+            f"as they are; {option('until')} leaves out a broken end."
         )

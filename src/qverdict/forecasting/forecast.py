@@ -1,81 +1,97 @@
-"""`forecast`: one dated series, backtested and forecast."""
+"""`forecast`: one series or many, backtested and forecast."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
-from typing import Any
+from functools import cache, partial
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 
-from qverdict.comparison.lineup import Models, choose, resolved
-from qverdict.datasets.series import Series, read_series
-from qverdict.datasets.tables.calendar import format_dates
-from qverdict.errors import check_count
+from qverdict.backends import Backend
+from qverdict.comparison.lineup import Models
+from qverdict.comparison.run import Backends, resolve_all
+from qverdict.datasets.series import Panel, Series, read_series
+from qverdict.datasets.timeline import UnusableSeriesError
+from qverdict.errors import InputError, TooLargeError, check_count, option
 from qverdict.execution.folder import Job
 from qverdict.execution.runner import Execution, Progress, Runner
-from qverdict.forecasting.backtest import Backtest
-from qverdict.forecasting.baselines import BASELINES, Baseline
-from qverdict.forecasting.features import filled
-from qverdict.models.contender import Contender
-from qverdict.models.registry import REGRESSORS
+from qverdict.forecasting.across import Across
+from qverdict.forecasting.backtest import FEWEST_ORIGINS, Backtest, run_backtests
+from qverdict.forecasting.lineup import forecasters, only_one_side_reads_window
+from qverdict.forecasting.scores import Scores
 from qverdict.options import USUAL_ORIGINS
-from qverdict.records.forecast import ForecastSummary, StoredSeries
-from qverdict.records.summary import as_document
+from qverdict.records.forecast import ForecastSummary
 from qverdict.results.result import Forecast, publish
 from qverdict.silence import filters_restored
 
-_ON_REQUEST = ("projected-qsvr", "vqr", "unentangled-qsvr", "knn", "forest")
+MAX_BACKTEST_CELLS = 50_000_000
+"""Cells times origins in one forecast; each origin holds a history of its own."""
+
+_FEW_SERIES = 5
 
 
 @filters_restored()
 def forecast(
-    data: str | os.PathLike | pd.DataFrame | pd.Series | Series,
-    target: str | None = None,
-    date: str | None = None,
+    data: Any,
+    target: str | Sequence[str] | None = None,
+    date: str | Literal[False] | None = None,
     horizon: int | None = None,
     models: Models = None,
     *,
+    series: str | Sequence[str] = (),
     covariates: Sequence[str] = (),
     where: Mapping[str, Any] | None = None,
-    since: str | None = None,
-    until: str | None = None,
+    since: str | float | None = None,
+    until: str | float | None = None,
     day_first: bool | None = None,
     missing: Sequence[str] = (),
     sheet: str | None = None,
     header_row: int | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
-    origins: int = USUAL_ORIGINS,
+    origins: int | None = None,
+    backend: Backends = None,
     random_state: int = 0,
     n_jobs: int | None = None,
     timeout: float | None = 600,
     out: str | os.PathLike | None = None,
     progress: Callable[[Progress], None] | None = None,
 ) -> Forecast:
-    """Backtest quantum and classical forecasters on a series, give a verdict, and forecast it.
+    """Backtest quantum and classical forecasters on one series or many, and forecast them.
 
     Parameters
     ----------
-    data : path, built-in name, DataFrame, or Series indexed by date
-        Rows may be in any order.
-    target, date : str
-        The columns. `date` is optional if there is a date index, or one column with such a name.
+    data : path, built-in name, DataFrame, Series, list or array
+        Rows with dates may be in any order, and rows without are taken in their order. An array
+        has the shape (n_values,) or (n_values, n_series).
+    target : str or list of str, optional
+        The column to forecast. Several columns are several series, and "all" stands for every
+        column of numbers. A table with only one such column needs no target.
+    date : str or False, optional
+        The column of dates, or of evenly spaced numbers. By default it is a date index, or the
+        column with such a name. False takes the rows in their order, whatever the columns hold.
     horizon : int, optional
-        Steps ahead; by default 7, or fewer if the series is too short for that.
+        Steps ahead; by default 7, or fewer if a series is too short for that.
     models : list, optional
-        Built-in names and scikit-learn regressors, as in `compare`.
+        Built-in names, scikit-learn regressors and circuits, as in `compare`. A pipeline with a
+        `QuantumReservoir` or an `EchoStateNetwork` gets a window of the past.
+    series : str or list of str, optional
+        In a long table, the column that names each row's series. There is one verdict across the
+        series, and each one's own result is in `Forecast.series`.
     covariates : list of str
         Further number columns, of which only past values are used.
     where : dict, optional
         Keeps the rows with these values, such as ``{"Country": "India"}``.
-    since, until : str, optional
-        The first and last date to use, as 2024-01-31.
+    since, until : str or number, optional
+        The first and last date to use, as 2024-01-31. Without dates, they are positions.
     day_first, missing, sheet, header_row, decimal, encoding
         As for `read_table`.
-    origins : int, default 40
-        The most origins to forecast from.
+    origins : int, optional
+        The most origins to forecast each series from: by default 40, or 20 for over five series.
+    backend : Backend, str or a list of them, optional
+        The simulator on which qubit models run, such as "shots:1024". The first gives the verdict,
+        and any others are shown beside it. A device is refused.
     random_state, n_jobs, timeout, out, progress
         As for `compare`.
 
@@ -85,55 +101,93 @@ def forecast(
 
     Examples
     --------
-    >>> import pandas as pd
     >>> from qverdict import forecast
-    >>> sales = pd.Series(range(60), pd.date_range("2024-01-01", periods=60))
-    >>> forecast(sales, horizon=2, models=["naive", "drift"]).forecast["forecast"].tolist()
+    >>> forecast(range(60), horizon=2, models=["naive", "drift"]).forecast["forecast"].tolist()
     [60.0, 61.0]
     """
-    execution = Execution(out, n_jobs, timeout, progress)
-    if not isinstance(data, Series):
-        names = [covariates] if isinstance(covariates, str) else covariates
+    execution, backends = Execution(out, n_jobs, timeout, progress), _simulators(backend)
+    if not isinstance(data, Series | Panel):
         rows: dict[str, Any] = {"where": where, "since": since, "until": until}
         rows |= {"day_first": day_first, "missing": missing, "decimal": decimal}
         rows |= {"sheet": sheet, "header_row": header_row, "encoding": encoding}
-        data = read_series(data, target, date, covariates=names, **rows)
-    plan = make_backtest(data, models, horizon, origins, random_state)
+        data = read_series(data, target, date, series=series, covariates=covariates, **rows)
+    plans, left_out = _plans(data, models, horizon, origins, random_state, backends)
     job = Job(data.digest, data.files, ("report.html", "forecast.csv", "forecast.png"))
     with execution.start(job) as runner:
-        return publish(runner.store, run_backtest(plan, runner), Forecast)
+        failures, records = run_backtests(list(plans.values()), runner), runner.store.records
+        boards = {name: Scores.of(plan, records, failures) for name, plan in plans.items()}
+        if isinstance(data, Series):
+            return publish(runner.store, boards[data.target].summary(), Forecast)
+        panel = replace(data, left_out={**data.left_out, **left_out})
+        return publish(runner.store, Across(panel, boards).summary(), Forecast)
 
 
 def make_backtest(
-    series: Series, models: Models, horizon: int | None, origins: int, seed: int
+    series: Series | Panel, models: Models, horizon: int | None, origins: int, seed: int
 ) -> Backtest:
-    if horizon is None:
-        horizon = int(np.clip((len(series.dates) - 24) // 7, 1, 7))
-    check_count("horizon", horizon)
-    check_count("origins", origins, least=10)
-    check_count("seed", seed, least=0)
-    offered: list[Contender | Baseline] = [*REGRESSORS, *BASELINES]
-    usual = [model.name for model in offered if model.name not in _ON_REQUEST]
-    plan = Backtest(series, [], int(horizon), int(origins), int(seed), models is not None)
-    n_features = len(plan.features.row(filled(series.values)))
-    chosen = choose(usual if models is None else models, offered, n_features)
-    return replace(plan, models=[_for_series(model, n_features) for model in chosen])
-
-
-def _for_series(model: Contender | Baseline, n_features: int) -> Contender | Baseline:
-    if isinstance(model, Baseline):
-        return model
-    model = resolved(model, n_features)
-    # The features share one unit already, so there are no scalings to choose between.
-    return replace(model, scalings=("standard",)) if len(model.recipe.scalings or ()) > 1 else model
+    """Return the backtest of one series on the exact simulator."""
+    (plan,) = _plans(series, models, horizon, origins, seed, resolve_all(None))[0].values()
+    return plan
 
 
 def run_backtest(plan: Backtest, runner: Runner) -> ForecastSummary:
-    """Run the backtest and return its summary. The series is stored for the report to draw."""
-    by_origin = zip(*(tasks.items() for tasks in plan.tasks.values()), strict=True)
-    failures = runner.run(dict(chain.from_iterable(by_origin)))
-    series, key = plan.series, plan.series_key
-    if not runner.store.has(key):
-        values = [None if np.isnan(value) else value for value in series.values[:, 0]]
-        runner.store.add(key, as_document(StoredSeries(format_dates(series.dates), values)))
-    return plan.summary(runner.store.records, failures)
+    return Scores.of(plan, runner.store.records, run_backtests([plan], runner)).summary()
+
+
+def default_horizon(n_values: int) -> int:
+    return int(np.clip((n_values - 24) // 7, 1, 7))
+
+
+def _simulators(backend: Backends) -> list[Backend]:
+    backends = resolve_all(backend)
+    if backends[0].is_device:
+        raise InputError(
+            f"A forecast refits every model at every origin, which is too many circuits for the "
+            f"device {backends[0].name}. Use a simulator of a device, such as "
+            f"{option('backend', 'noisy:melbourne')}."
+        )
+    return backends
+
+
+def _plans(
+    data: Series | Panel,
+    models: Models,
+    horizon: int | None,
+    origins: int | None,
+    seed: int,
+    backends: Sequence[Backend],
+) -> tuple[dict[str, Backtest], dict[str, str]]:
+    """Return each series' backtest, and the reason for each of many series that can have none."""
+    many = isinstance(data, Panel)
+    members = data.members if isinstance(data, Panel) else {data.target: data}
+    if horizon is None:
+        horizon = default_horizon(min(len(series.values) for series in members.values()))
+    if origins is None:
+        origins = USUAL_ORIGINS if len(members) <= _FEW_SERIES else USUAL_ORIGINS // 2
+    check_count("horizon", horizon)
+    check_count("origins", origins, least=FEWEST_ORIGINS)
+    check_count("seed", seed, least=0)
+    cells = sum(s.values.size * min(origins, len(s.values)) for s in members.values())
+    if cells > MAX_BACKTEST_CELLS:
+        raise TooLargeError(
+            f"The values times the origins come to {cells:,}, and the limit is "
+            f"{MAX_BACKTEST_CELLS:,}. Lower {option('origins')}, or keep the recent values with "
+            f"{option('since')}."
+        )
+    plans, left_out = {}, {}
+    lineup = cache(partial(forecasters, models, backends))
+    for name, series in members.items():
+        plan = Backtest(series, [], int(horizon), int(origins), int(seed), models is not None, many)
+        try:
+            Scores(plan, [], {}, {}).check_scorable()
+        except UnusableSeriesError as error:
+            if not many:
+                raise
+            left_out[name] = str(error)
+            continue
+        if only_one_side_reads_window(lineup(plan.n_features, plan.is_large)):
+            plan = replace(plan, window_for_all=True)
+        plans[name] = plan.with_models(lineup(plan.n_features, plan.is_large))
+    if not plans:
+        raise InputError("No series is usable. {}: {}".format(*next(iter(left_out.items()))))
+    return plans, left_out

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.estimators.inspection import describe
 from qverdict.estimators.sides import watched
 from qverdict.forecasting.baselines import Baseline
-from qverdict.forecasting.features import Features, filled
+from qverdict.forecasting.features import Changes, filled
 from qverdict.metrics import Scorer
 from qverdict.metrics.regression import R2
 from qverdict.models.contender import Contender
+from qverdict.records.summary import as_document
 from qverdict.records.trial import Candidate
 from qverdict.resampling.rows import forward_folds
 from qverdict.silence import silenced
@@ -22,8 +24,6 @@ from qverdict.tuning.folds import InnerFolds
 from qverdict.tuning.pipelines import make_tuner
 from qverdict.tuning.search import Grid
 
-TRAINING_ROWS = 240
-
 _FEWEST_ROWS = 8
 
 
@@ -31,21 +31,26 @@ _FEWEST_ROWS = 8
 class Origin:
     history: np.ndarray
     model: Contender | Baseline
-    features: Features
+    features: Changes
     seed: int
     group: str
-    watched: bool = False
-    """The task finds out the model's side, from what it runs."""
+    is_last: bool = False
+    """The history is the whole series. The task also finds out the model's side and back end."""
+    setting: Candidate | None = None
+    """The setting that an earlier origin chose. Without one, the model is tuned here."""
 
     def run(self) -> dict[str, Any]:
-        start, values, features = time.perf_counter(), filled(self.history), self.features
-        own, family = values[:, 0], None
+        start, values, features = time.perf_counter(), filled(self.history).copy(), self.features
+        own, facts = values[:, 0], dict[str, Any](family=None)
         if isinstance(self.model, Baseline):
             path = self.model.extend(own, features.horizon, features.season)
         else:
-            with watched() if self.watched else nullcontext() as watch:
-                path, fitted = self._regress(self.model, values)
-            family = watch.family(fitted) if watch and fitted is not None else None
+            with watched() if self.is_last and self.model.watched else nullcontext() as watch:
+                path, fitted, setting = self._regress(self.model, values)
+            facts["setting"] = as_document(setting)
+            if self.is_last and fitted is not None:
+                facts["family"] = watch.family(fitted) if watch else None
+                facts["backend"] = describe(fitted).backend
         if not np.isfinite(path).all():
             raise ValueError("its forecast is not finite")
         return {
@@ -53,19 +58,21 @@ class Origin:
             "origin": len(own) - 1,
             "forecast": plausible(path, own),
             "seconds": time.perf_counter() - start,
-            "family": family,
+            **facts,
         }
 
-    def _regress(self, contender: Contender, values: np.ndarray) -> tuple[np.ndarray, Any]:
-        """Return the forecast, and the fitted model if one was needed."""
+    def _regress(
+        self, contender: Contender, values: np.ndarray
+    ) -> tuple[np.ndarray, Any, Candidate | None]:
+        """Return the forecast, and the fitted model with its setting if one was needed."""
         features = self.features
-        X, y = features.training_table(values, TRAINING_ROWS)
+        X, y = features.training_table(values)
         if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
-            return np.full(features.horizon, values[-1, 0]), None
+            return np.full(features.horizon, values[-1, 0]), None, None
         recipe, rows = contender.recipe, np.arange(len(y))
         tuner = make_tuner(contender.estimator, recipe, Scorer(R2), X, y, self.seed)
-        chosen = Candidate((recipe.scalings or [None])[0], {}, 0.0)
-        if recipe.search != Grid() or recipe.last_step:
+        chosen = self.setting or Candidate((recipe.scalings or [None])[0], {}, 0.0)
+        if self.setting is None and (recipe.search != Grid() or recipe.last_step):
             folds = tuple(forward_folds(rows, 2))
             chosen = tuner.search(InnerFolds(rows, folds, folds)).winner[0]
         model = tuner.fit(chosen, rows)[0]
@@ -73,9 +80,9 @@ class Origin:
         with silenced():
             for _ in range(features.horizon):
                 row = pd.DataFrame([features.row(path)], columns=X.columns)
-                change = np.ravel(model.predict(row))[0] * features.size(path)[0]
+                change = np.ravel(model.predict(row))[0] * features.unit(path)
                 path = np.vstack([path, [path[-1, 0] + change, *path[-1, 1:]]])
-        return path[-features.horizon :, 0], model
+        return path[-features.horizon :, 0], model, chosen
 
 
 def plausible(path: np.ndarray, past: np.ndarray) -> np.ndarray:

@@ -285,9 +285,9 @@ class Forecast(_Judged):
     --------
     >>> from qverdict import Forecast, forecast
     >>> import pandas as pd
-    >>> sales = pd.Series(range(60), pd.date_range("2024-01-01", periods=60))
-    >>> result = forecast(sales, horizon=2, models=["naive", "drift"])
-    >>> isinstance(result, Forecast), result.summary.best
+    >>> sales = pd.DataFrame({"north": range(60), "south": [k**2 for k in range(60)]})
+    >>> result = forecast(sales, "all", horizon=2, models=["naive", "drift"])
+    >>> isinstance(result, Forecast), result.series["north"].summary.best
     (True, 'drift')
     """
 
@@ -295,33 +295,60 @@ class Forecast(_Judged):
 
     @property
     def forecast(self) -> pd.DataFrame:
-        """A row for each date: the best model's forecast and interval, then every model's."""
-        return self.tables["forecast"].assign(date=lambda table: pd.to_datetime(table["date"]))
+        """A row for each date or position: the best model's forecast and its interval.
+
+        Every model's forecast follows. With many series, that is in each one's own result.
+        """
+        return self._with_dates(self.tables["forecast"], "date")
+
+    @cached_property
+    def series(self) -> dict[str, "Forecast"]:
+        """Each series' own result by name, if there were many. Otherwise this is empty."""
+        document, found = self.to_dict(), {}
+        for each in document.get("by_series", ()):
+            store = Store()
+            store.records = self._store.records
+            store.set_summary(each["summary"])
+            found[each["name"]] = Forecast(store, self._from_disk)
+        return found
 
     @property
     def backtest(self) -> pd.DataFrame:
-        """A row for each model, origin and step: what was forecast, and what came."""
+        """A row for each model, origin and step: what was forecast, and what came.
+
+        `scored` is False at the first origins, which only serve to choose each side's model.
+        """
+        if self.series:
+            tables = {name: each.backtest for name, each in self.series.items()}
+            return pd.concat(tables, names=["series"]).reset_index(0).reset_index(drop=True)
         with self._checked():
             series = parse(StoredSeries, self._store.records[self.summary.series])
-            dates, values = series.dates, series.values
+            times, values = series.dates, series.values
+            first = self.summary.unscored_origins
             rows = [
-                (name, dates[record["origin"]], step, guess, values[record["origin"] + step])
+                (name, times[origin], step, guess, values[origin + step], k >= first)
                 for name, keys in self.summary.trials.items()
-                for record in map(self._store.records.__getitem__, keys[:-1])
+                for k, record in enumerate(map(self._store.records.__getitem__, keys[:-1]))
+                for origin in [record["origin"]]
                 for step, guess in enumerate(record["forecast"], start=1)
             ]
-            table = pd.DataFrame(rows, columns=["model", "origin", "step", "forecast", "actual"])
-            return table.assign(origin=pd.to_datetime(table["origin"]))
+            columns = ["model", "origin", "step", "forecast", "actual", "scored"]
+            return self._with_dates(pd.DataFrame(rows, columns=columns), "origin")
+
+    def _with_dates(self, table: pd.DataFrame, column: str) -> pd.DataFrame:
+        if not self.summary.dated:
+            return table
+        return table.assign(**{column: pd.to_datetime(table[column], format="ISO8601")})
 
     def _files(self) -> dict[str, bytes]:
         from qverdict.report.drawing import as_image
 
-        if "forecast" not in self.page.tables:
-            return super()._files()
-        return super()._files() | {
-            "forecast.csv": self.to_csv("forecast").encode(errors="replace"),
-            "forecast.png": as_image(self.page.charts["forecast"], "png"),
-        }
+        files = super()._files()
+        if "forecast" in self.page.tables:
+            files["forecast.csv"] = self.to_csv("forecast").encode(errors="replace")
+        if "forecast" in self.page.charts:
+            files["forecast.png"] = as_image(self.page.charts["forecast"], "png")
+        return files
 
 
 def _frame(table: Table) -> pd.DataFrame:

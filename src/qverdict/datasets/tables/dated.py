@@ -1,7 +1,7 @@
 """Finding a table's dates: in one column, split over several, or across the header."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -27,12 +27,15 @@ _MIN_HEADER_DATES = 10
 _DECORATION = re.compile(r"^[xy](?=\d{4}$)| \[.*\]$", re.IGNORECASE)
 
 
-def with_date_column(table: Table, date: str | None) -> tuple[Table, str]:
+def with_date_column(
+    table: Table, date: str | None, targets: Collection[str] = ()
+) -> tuple[Table, str | None]:
     """Return the table and its date column's name, joining parts such as year and month.
 
-    `date` may name the whole column, or one or more of the parts.
+    `date` may name the whole column, or one or more of the parts. Without it, the name is None if
+    no column besides the `targets` is named as dates are.
     """
-    names = {fold(name): name for name in table.cells}
+    names = {fold(name): name for name in table.cells if name not in targets}
     whole = [names[word] for word in _DATE_NAMES if word in names]
     parts = next((c for c in _COMBINATIONS if _makes_a_date(table, c, names)), ())
     asked = [fold(word.strip()) for word in str(date or "").split(",")]
@@ -44,11 +47,11 @@ def with_date_column(table: Table, date: str | None) -> tuple[Table, str]:
     if date is not None:
         return table, table.find(date, option("date"))
     found = whole or [names[word] for word in _PART_NAMES if word in names]
-    if len(found) != 1:
+    if len(found) > 1:
         raise InputError(
             f"Name the column of dates with {option('date')}. {table.describe_columns()}"
         )
-    return table, found[0]
+    return table, found[0] if found else None
 
 
 def dates_across(table: Table) -> dict[str, str]:
@@ -87,6 +90,8 @@ def _series_row(table: Table, words: pd.DataFrame, name: str, is_target: bool) -
         raise InputError(f"The covariate {name!r} must be a word in just one row of those kept.")
     column = max(left, key=lambda c: left[c].nunique(), default=None)
     example = f", such as {as_filter(column, left[column].iloc[0])}" if column else ""
+    if column:
+        example += f", or forecast all of them with {option('series', column)}"
     raise InputError(
         f"The dates run across the header, and {counted(len(left), 'row')} could be the series. "
         f"Choose one with {option('where')}{example}."
