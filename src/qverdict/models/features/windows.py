@@ -46,7 +46,7 @@ class Windows:
 
     @classmethod
     def fitted(cls, X: Any, width: int, input_scale: Any, rng: np.random.Generator) -> Self:
-        """Standardise each channel over all steps of `X`, which keeps the level of each series."""
+        """Learn the scale of each channel from `X`, and draw the mixtures."""
         scale = _INPUT_SCALES[0] if is_auto(input_scale) else input_scale
         check_positive("input_scale, unless 'auto',", scale)
         series = with_channels(X)
@@ -55,8 +55,8 @@ class Windows:
         n_streams = 1 if n_channels == 1 else min(2 * n_channels, _MOST_STREAMS)
         mixing = np.vstack([own, rng.normal(size=(n_streams - len(own), n_channels))])
         mixing *= scale / np.linalg.norm(mixing, axis=1, keepdims=True)
-        spread = np.where(np.ptp(series, axis=(0, 2)) > 0, series.std(axis=(0, 2)), 1.0)
-        return cls(series.shape[1:], width, series.mean(axis=(0, 2)), mixing / spread)
+        centre, spread = channel_scales(series)
+        return cls(series.shape[1:], width, centre, mixing / spread)
 
     def cut(self, X: Any) -> np.ndarray:
         """Return the windows, of shape (n_samples, n_windows, width), with the oldest step first.
@@ -78,14 +78,14 @@ class Windows:
         return np.vstack([self._pool(read(series[k])) for k in gen_batches(len(series), at_once)])
 
     def _pool(self, values: np.ndarray) -> np.ndarray:
-        """Keep the recent read-outs. Of the others, keep each quarter's mean and the maximum."""
+        """Keep the recent read-outs, and of the others each quarter's mean, the top and spread."""
         values = values.reshape(len(values), len(self.mixing), -1, values.shape[-1])
         counts = [len(self._recent), *(len(ends) for _, ends in self._pooled)]
         recent, *resolutions = np.split(values, np.cumsum(counts)[:-1], axis=2)
         kept = [recent]
         for each in resolutions:
             kept += [part.mean(axis=2, keepdims=True) for part in np.array_split(each, _PARTS, 2)]
-            kept.append(each.max(axis=2, keepdims=True))
+            kept += [each.max(axis=2, keepdims=True), each.std(axis=2, keepdims=True)]
         return np.concatenate(kept, axis=2).reshape(len(values), -1)
 
     @property
@@ -104,6 +104,12 @@ class Windows:
             count = np.clip(n_steps // (2 * spacing), 2 * _PARTS, _MOST_TIMES)
             found.append((int(spacing), np.arange(1, count + 1) * n_steps // count - 1))
         return found
+
+
+def channel_scales(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each channel's mean and spread over all series, so that each keeps its own level."""
+    varies = np.ptp(series, axis=(0, 2)) > 0
+    return series.mean(axis=(0, 2)), np.where(varies, series.std(axis=(0, 2)), 1.0)
 
 
 def scale_variants(input_scale: Any) -> list[dict[str, Any]]:
