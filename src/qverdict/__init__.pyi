@@ -19,6 +19,7 @@ from .models.features.echo_state import EchoStateNetwork as EchoStateNetwork
 from .models.features.filters import RandomFilters as RandomFilters
 from .models.features.quanvolution import Quanvolution as Quanvolution
 from .models.features.reservoir import QuantumReservoir as QuantumReservoir
+from .models.features.rocket import RandomConvolutions as RandomConvolutions
 from .models.features.shadows import PauliExpectations as PauliExpectations
 from .models.features.shadows import ShadowFeatures as ShadowFeatures
 from .models.features.states import on_states as on_states

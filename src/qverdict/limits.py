@@ -92,3 +92,6 @@ MAX_STATE_QUBITS = 12
 
 MAX_STATE_COPIES = 1_000_000
 """Copies of one quantum state that the classical side measures."""
+
+MAX_SERIES = 25_000
+"""Whole series in a comparison; the built-in models make thousands of features of each."""

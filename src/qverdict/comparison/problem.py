@@ -53,6 +53,8 @@ class Problem:
     """A mask of the rows that were interpolated from others. They keep their places in `X`."""
     reach: int = 0
     """If neighbouring rows of the table are alike, over how many rows."""
+    places: np.ndarray | None = None
+    """Each row's rank among those neighbours, if that is not its position in the table."""
     time: np.ndarray | None = None
     """Each row's moment, counted from 0."""
     test_fold: pd.Series | None = None
@@ -126,6 +128,7 @@ class Problem:
             self.target,
             *structure,
             reach=self.reach,
+            places=self.places,
             left_out=self.left_out,
         )
 

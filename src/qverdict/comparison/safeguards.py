@@ -68,7 +68,11 @@ def with_safeguards(
     grouped = _with_copies(problem, cells, used, possible["near-copies"] and not data.ungrouped)
     problem = problem if split_copies else grouped
     copies = None if grouped.copies is None else grouped.copies[used]
-    if looks["order"] and (reach := reach_of_neighbours(cells, y, n_classes, copies)):
+    if looks["order"] and (windows := problem.kind.overlapping(cells, y, n_classes)):
+        places, overlap = windows
+        found = Safeguard("windows in own split" if own_split else "windows", count=overlap)
+        problem = problem.safeguarded(found, reach=overlap, places=places)
+    elif looks["order"] and (reach := reach_of_neighbours(cells, y, n_classes, copies)):
         found = Safeguard("row order in own split" if own_split else "row order", count=reach)
         problem = problem.safeguarded(found, reach=reach)
     if looks["formula"] and set(names := formula_columns(cells, y, n_classes)) - set(data.kept):

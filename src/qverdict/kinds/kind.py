@@ -54,6 +54,12 @@ class Kind:
         """Return a number for each row that its near-copies share, or None if there are none."""
         return merged(find_near_copies(cells, y, n_classes), find_partial_copies(cells, y))
 
+    def overlapping(
+        self, cells: Cells, y: np.ndarray, n_classes: int
+    ) -> tuple[np.ndarray, int] | None:
+        """If the rows are windows of long recordings, return their order and the overlap in it."""
+        return None
+
     def departures(self, models: Sequence[Contender]) -> Sequence[Remark]:
         """Return what the notes and the methods must say about what these models saw."""
         return ()

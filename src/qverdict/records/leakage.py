@@ -16,6 +16,8 @@ SafeguardKind = Literal[
     "interpolated",
     "row order",
     "row order in own split",
+    "windows",
+    "windows in own split",
     "formula",
     "wild cells",
 ]

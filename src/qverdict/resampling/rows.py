@@ -31,6 +31,8 @@ class Rows:
     """If neighbouring rows are alike, over how many rows. Folds are then contiguous blocks."""
     left_out: np.ndarray | None = None
     """A mask of the rows that no fold trains or tests on."""
+    places: np.ndarray | None = None
+    """Each row's rank among its neighbours, if that is not its position in the table."""
 
     def __len__(self) -> int:
         return len(self.strata)
@@ -48,7 +50,9 @@ class Rows:
     @property
     def order(self) -> np.ndarray | None:
         """Each row's place in time, or else in the table, if neighbours depend on each other."""
-        return np.arange(len(self)) if self.time is None and self.reach else self.time
+        if self.time is not None or not self.reach:
+            return self.time
+        return np.arange(len(self)) if self.places is None else self.places
 
     def can_learn(self, rows: np.ndarray) -> bool:
         """Return True if there are `rows`, and they are not all of one class."""

@@ -8,7 +8,8 @@ import pandas as pd
 
 from qverdict.datasets.form import Form
 from qverdict.datasets.samples.arrays import stacked
-from qverdict.errors import InputError
+from qverdict.errors import InputError, TooLargeError
+from qverdict.limits import MAX_SERIES
 
 MIXED_LENGTHS = "Cut, pad or resample the series to one length."
 
@@ -22,6 +23,11 @@ def checked(X: Any, like: Form | None) -> np.ndarray:
     series = with_channels(X, like and like.shape)
     if like is not None:
         return series.reshape(len(series), *like.shape)
+    if len(series) > MAX_SERIES:
+        raise TooLargeError(
+            f"There are {len(series):,} series, and the limit is {MAX_SERIES:,}, since each gets "
+            "thousands of features. Take a random sample of them."
+        )
     return series if series.shape[1] > 1 or np.ndim(X) == 3 else series[:, 0]
 
 

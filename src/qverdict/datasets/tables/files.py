@@ -16,7 +16,7 @@ from qverdict.datasets.tables.json_records import is_json, read_json
 from qverdict.datasets.tables.layout import Finder, find_table
 from qverdict.datasets.tables.libsvm import is_libsvm, read_libsvm
 from qverdict.datasets.tables.parquet import read_parquet
-from qverdict.datasets.tables.series_files import read_series_text
+from qverdict.datasets.tables.series_files import find_series, is_ts, read_ts
 from qverdict.datasets.tables.table import Table
 from qverdict.datasets.tables.text import read_text
 from qverdict.datasets.tables.transposed import find_transposed, grid_of
@@ -60,8 +60,9 @@ def load_table(
         start = _first_bytes(path)
         packed = is_archive(path, start) and not is_npz(path)
         with unpacked(path, start) if packed else nullcontext(path) as plain:
-            find = find_transposed if transpose else find_table
-            table = _read_by_format(plain, sheet, header_row, encoding, expect, find, kind)
+            by_rows = find_series if kind == "series" else find_table
+            find = find_transposed if transpose else by_rows
+            table = _read_by_format(plain, sheet, header_row, encoding, expect, find)
         if transpose and table.unit != "column":
             table = find_transposed(grid_of(table, path.name))
         return replace(table, day_first=day_first)
@@ -86,7 +87,6 @@ def _read_by_format(
     encoding: str | None,
     expect: Collection[str],
     find: Finder,
-    kind: str | None,
 ) -> Table:
     start = _first_bytes(path)
     for signature, message in _UNREAD.items():
@@ -109,8 +109,8 @@ def _read_by_format(
     if start.startswith(b"PAR1"):
         return read_parquet(path)
     text = read_text(path, encoding, lines_are_rows=not is_json(start.decode(errors="replace")))
-    if (table := read_series_text(text, kind == "series", header_row)) is not None:
-        return table
+    if is_ts(text):
+        return read_ts(text)
     if is_arff(text):
         return read_arff(text)
     if is_json("".join(text.lines[:50])):

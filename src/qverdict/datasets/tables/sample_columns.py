@@ -10,6 +10,7 @@ from qverdict.datasets.form import Form
 from qverdict.datasets.samples import as_rows, kind_of
 from qverdict.datasets.tables.matching import Columns, Matched, match_columns
 from qverdict.datasets.tables.screening import Screened, is_identifier, select_features
+from qverdict.datasets.tables.series_files import named_by_position
 from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError, option
 from qverdict.silence import silenced
@@ -45,6 +46,7 @@ def select_values(table: Table, names: Sequence[str]) -> Screened:
 def match_samples(table: Table, columns: Columns, notation: Notation, like: Form) -> Matched:
     """Return a file's samples as flat rows, checked against the training samples' form."""
     if table.form is None:
+        table = named_by_position(table, columns) if like.kind == "series" else table
         # Real amplitudes have half as many columns as the complex ones that a model knows.
         is_real = like.is_complex and list(columns)[-1] not in table.cells
         form = Form(like.kind, like.shape) if is_real else like

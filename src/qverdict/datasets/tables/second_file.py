@@ -88,7 +88,8 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
     n_rows = len(table.cells)
     table, y = labelled_rows(table, target, notes)
     if data.form:
-        matched = match_samples(table, columns_of(data.X), data.notation, data.form)
+        values = replace(table, cells=table.cells.drop(columns=target))
+        matched = match_samples(values, columns_of(data.X), data.notation, data.form)
     else:
         matched = match_columns(table, columns_of(data.X), data.notation, ranges_of(data.X))
     groups = None

@@ -55,11 +55,6 @@ def named_by_position(table: Table, names: Collection[str]) -> Table:
     return replace(table, cells=table.cells[own].set_axis(list(names), axis=1))
 
 
-def read_series_text(text: Text, asked: bool, header_row: int | None) -> Table | None:
-    """Return None for a file that is to be read as any other table."""
-    return read_ts(text) if is_ts(text) else None
-
-
 def is_ts(text: Text) -> bool:
     content = (line.strip().lower() for line in text.lines if not _is_comment(line))
     return any(map(_TS_TAG.match, takewhile(lambda line: line.startswith("@"), content)))

@@ -19,7 +19,13 @@ _LEAKS: dict[Leak, str] = {
     "order": "dependence between neighbouring rows",
 }
 _ALIKE = "Neighbouring rows of the table are alike in both features and target"
-_UNRESOLVED: set[SafeguardKind] = {"formula", "row order in own split", "interpolated"}
+_WINDOWS = "The series are overlapping windows of longer recordings"
+_UNRESOLVED: set[SafeguardKind] = {
+    "formula",
+    "row order in own split",
+    "windows in own split",
+    "interpolated",
+}
 """The findings that are not acted on, or perhaps only in part, so that the user must judge them."""
 _TEMPLATES: dict[SafeguardKind, str] = {
     "copies": "The features of {rows} of {total:,} are copies of an earlier row's. Copies stay on "
@@ -41,6 +47,11 @@ _TEMPLATES: dict[SafeguardKind, str] = {
     "row order in own split": _ALIKE + ". Settings are chosen on contiguous blocks, but your split "
     "is used as given, so the scores are too high if it puts neighbours on both sides ({option} "
     "overrides).",
+    "windows": _WINDOWS + ", so models are tested on contiguous stretches of those recordings "
+    "({option} overrides).",
+    "windows in own split": _WINDOWS + ". Settings are chosen on contiguous stretches, but your "
+    "split is used as given, so the scores are too high if it puts many overlapping windows on "
+    "both sides ({option} overrides).",
     "formula": "The target is {rule} {quoted}. That may be meant, so nothing was left out. Drop "
     "what gives the target away, or confirm it with {option}.",
 }
@@ -65,6 +76,8 @@ _OVERRIDES: dict[SafeguardKind, tuple] = {
     "interpolated": ("split_copies", True),
     "row order": ("time", False),
     "row order in own split": ("time", False),
+    "windows": ("time", False),
+    "windows in own split": ("time", False),
     "formula": ("keep",),
 }
 
