@@ -6,6 +6,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 from sklearn.utils import gen_batches
 
 from qverdict.backends import Exact, metered
@@ -14,7 +17,9 @@ from qverdict.comparison.plan import Plan
 from qverdict.comparison.scoreboard import Scoreboard
 from qverdict.comparison.splits import preprocessing_of
 from qverdict.errors import InputError, option
+from qverdict.estimators.given import Given
 from qverdict.estimators.inspection import transformed
+from qverdict.estimators.open_settings import fill
 from qverdict.models.contender import Contender
 from qverdict.preprocessing.scaling import Scaler
 from qverdict.records.findings import PositiveControl, SizeVerdict
@@ -73,8 +78,11 @@ class Experiments:
         with metered(alone=True), silenced():
             y = self._planted_target()
         classes = (0, 1) if problem.classes else ()
-        planted = replace(problem, y=y, classes=classes, positive=1, given=None, target="planted")
-        return replace(self._trainable, problem=planted)
+        given = (form := problem.kind.form) and Given.of(form, y, problem.X, classes)
+        planted = replace(problem, y=y, classes=classes, positive=1, given=given, target="planted")
+        own = self._favoured
+        contenders = [own if c.name == own.name else c for c in self._trainable.contenders]
+        return replace(self.plan, problem=planted, contenders=contenders)
 
     @property
     def _trainable(self) -> Plan:
@@ -88,26 +96,36 @@ class Experiments:
             model
             for model in self._trainable.contenders
             if model.family == "quantum" and not model.aside
-            if isinstance(model.recipe.search, KernelSearch)
+            if isinstance(model.recipe.search, KernelSearch) or _follows_extractor(model)
         ]
         if not kernels:
             raise InputError(
                 f"{option('positive_control')} plants labels that favour a quantum kernel, and "
                 "none of these models is one. Add qsvm, or qsvr for a continuous target."
             )
-        return min(kernels, key=lambda model: model.built_in)
+        model, form = min(kernels, key=lambda model: model.built_in), self.plan.problem.kind.form
+        if not (form and _follows_extractor(model)):
+            return model
+        # Fitted anew in each fold, the extractor would turn the axes that the labels depend on.
+        steps = fill(clone(model.estimator[:-1]), random_state=self.plan.settings.seed % 2**32)
+        frozen = FrozenEstimator(steps.fit(form.transform(self.plan.problem.X)))
+        return replace(model, estimator=Pipeline([("frozen", frozen), model.estimator.steps[-1]]))
 
     def _planted_target(self) -> np.ndarray:
         """Plant a target for each kernel that the model's search starts with, and take the best."""
         model = on_backend(self._favoured, Exact())
         problem, settings = self.plan.inputs_of(model)
-        rows, scaling = np.arange(len(problem.y)), (model.recipe.scalings or [None])[0]
-        steps = preprocessing_of(problem, settings, rows).fitted(rows).steps
-        X = Scaler(scaling, settings.components).fit_transform(transformed(steps, problem.X))
+        recipe, estimator, rows = model.recipe, model.estimator, np.arange(len(problem.y))
+        if recipe.last_step and (form := problem.kind.form):
+            X = estimator[0].transform(form.transform(problem.X))
+            recipe, estimator = recipe.last_step, estimator[-1]
+        else:
+            X = transformed(preprocessing_of(problem, settings, rows).fitted(rows).steps, problem.X)
+        scaling = (recipe.scalings or [None])[0]
+        X = Scaler(scaling, settings.components).fit_transform(X)
         data = TuningSet(X, problem.y, problem.scorer(settings.metric), scaling)
-        assert isinstance(model.recipe.search, KernelSearch)
-        estimator = model.estimator.set_params(**model.recipe.prescaled)
-        family = model.recipe.search.family(estimator, data)
+        assert isinstance(recipe.search, KernelSearch)
+        family = recipe.search.family(estimator.set_params(**recipe.prescaled), data)
 
         sample, own = evenly_spaced(len(X), _PLANTING_ROWS), self.plan.problem
         table = transformed(
@@ -122,6 +140,12 @@ class Experiments:
             kernel(at[part], at[sample]) @ coefficients for part in gen_batches(len(X), _BATCH)
         )
         return planter.as_target(np.concatenate(list(parts)))
+
+
+def _follows_extractor(model: Contender) -> bool:
+    """Return True for a quantum kernel on extracted features, such as an image's components."""
+    last = model.recipe.last_step if model.recipe.variants else None
+    return bool(last and isinstance(last.search, KernelSearch) and model.tags.has_quantum_kernel)
 
 
 def experiments_of(plan: Plan) -> Experiments:

@@ -56,6 +56,13 @@ class Plan:
                 "amplitudes that no classical step may see. Leave them out. To preprocess the "
                 "measurements, put the steps in a pipeline among the models."
             )
+        whole = [model.name for model in self.contenders if model.recipe.variants]
+        if whole and self.problem.kind.form and (s.preprocess or s.components):
+            raise InputError(
+                f"{option('preprocess')}, {option('select')} and a study's preprocessing work on "
+                f"columns, and {whole[0]} takes whole {self.problem.kind.form.kind}. Leave them "
+                f"out, or compare flat rows with {option('kind', 'table')}."
+            )
 
     @cached_property
     def resampling(self) -> Resampling:

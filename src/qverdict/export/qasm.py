@@ -99,6 +99,11 @@ def _runnable(model: Any) -> Runnable:
         found = describe(model)
         if any(encodes_amplitudes(g.operation) for circuit in found.circuits for g in circuit.data):
             raise InputError("OpenQASM cannot express an amplitude encoding of open inputs.")
+        if not found.runnable and any(circuit.parameters for circuit in found.circuits):
+            raise InputError(
+                "This model runs its circuit on many pieces of each sample, which one OpenQASM "
+                "program cannot express. The circuit is the `circuit_` of its first step."
+            )
         if found.circuits:
             return found.runnable or Runnable(lambda _: found.circuits)
     raise InputError(f"This {type(model).__name__} has no qubit circuit, or is not fitted.")

@@ -33,6 +33,7 @@ RemarkKind = Literal[
     "device",
     "computed elsewhere",
     "another order",
+    "shrunk images",
     "reduced by pca",
     "reduced by pls",
     "measured copies",

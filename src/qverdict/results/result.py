@@ -144,7 +144,8 @@ class Result:
 
     def to_latex(self, table: str | None = None) -> str:
         """Return one of `tables` as LaTeX for the booktabs package, by default the first."""
-        return exports.to_latex(self._named(table))
+        found = self._named(table)
+        return exports.to_latex(found, exports.caption_of(found, self.page, self.summary))
 
     def __repr__(self) -> str:
         from qverdict.report.terminal import as_text

@@ -153,6 +153,11 @@ def read_table(
     notes, kind = list(table.notes), kind_in(table, kind)
     if OWN_SPLIT in table.cells and not (test or split or time):
         split = OWN_SPLIT
+    if table.unit == "image" and labels is None and "label" not in table.cells:
+        raise InputError(
+            f"The images in {path} have no labels. Put each class in a subfolder of its own, or "
+            f"give a table of file names and labels with {option('labels')}."
+        )
     if target is None:
         target = _obvious_target(table)
         notes.append(f"Took {target!r} as the target ({option('target')} chooses another).")

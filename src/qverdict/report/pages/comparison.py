@@ -50,7 +50,7 @@ def comparison_page(summary: ComparisonSummary, records: Records) -> Page:
     surrogate = "unlimited copies" if is_states else "its classical surrogate"
     leads = {
         "over the classical side": summary.difference,
-        "over itself, unentangled": summary.over_control,
+        "over its unentangled control": summary.over_control,
         f"over {surrogate}": summary.over_surrogate,
     }
     return Page(
@@ -185,5 +185,10 @@ def _shots(models: list[ModelScore], metric: Metric) -> Iterator[Chart]:
             layers.append(Line(x, y, name, marked=True, low=low, high=high))
     if layers:
         yield Chart(
-            "shots", "Score against shots", layers, "shots a circuit", metric.title, log_x=True
+            "shots",
+            "Score against shots",
+            layers,
+            "shots for each circuit",
+            metric.title,
+            log_x=True,
         )

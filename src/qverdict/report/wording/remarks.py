@@ -32,6 +32,8 @@ TEMPLATES: dict[RemarkKind, str] = {
     "no test label went into that work, and it saves no model for {0}.",
     "another order": "The {text} of {0} may have the rows in another order than the table: they "
     "agree with its rows no better than shuffled ones do. Check the order before you quote this.",
+    "shrunk images": "For {names}, blocks of pixels were averaged until no side of an image was "
+    "longer than {count}.",
     "reduced by pca": "For {names}, the features were reduced to {count:,} principal components "
     "(PCA).",
     "reduced by pls": "For {names}, the features were reduced by partial least squares.",
