@@ -25,6 +25,8 @@ _DATE_CODES = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
     letter: f"%{code}" for letter, code in zip("yMdDEHhmsSaZXz", "YmdjaHIMSfpzzz", strict=True)
 }
 """Java's date fields as `strptime` writes them. A single letter stands for any other count."""
+_SKIPPED = ("@relation", "@input", "@inputs", "@output", "@outputs")
+"""KEEL's files also list their inputs and outputs, sometimes as a comment."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ def read_arff(text: Text) -> Table:
                 attributes.append(_attribute(tokens[1:]))
             elif tokens[0].lower() == "@data":
                 omitted = [attribute.omitted for attribute in attributes]
-            elif tokens[0].lower() != "@relation":
+            elif tokens[0].lower().lstrip("#") not in _SKIPPED:
                 raise ValueError("@attribute or @data should come here")
         except ValueError as error:
             raise _invalid(text, number, str(error)) from error
