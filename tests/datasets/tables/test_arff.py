@@ -88,3 +88,11 @@ def test_unused_weights_are_noted(read):
 def test_a_faulty_line_is_named(read, kind, rows, message):
     with pytest.raises(InputError, match=message):
         read(arff(kind, rows))
+
+
+@pytest.mark.parametrize("mark", ["", "#"])
+def test_keels_lists_of_inputs_and_outputs_are_skipped(read, mark):
+    plain = arff("real", "1.5,a\n2.5,b\n3.5,a")
+    keel = plain.replace("@data", f"{mark}@inputs x\n{mark}@outputs y\n@data")
+    assert keel != plain
+    assert read(keel).X.equals(read(plain).X)
