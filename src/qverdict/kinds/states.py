@@ -27,8 +27,8 @@ _QUANTUM = {
     "classification": (
         Contender("qsvm", QuantumSVC()),
         Contender("projected-qsvm", QuantumSVC(kernel="projected")),
-        Contender("vqc", VariationalClassifier(ansatz="ry_rz"), on_request=True),
-        Contender("qcnn", VariationalClassifier(ansatz="convolutional")),
+        Contender("vqc", VariationalClassifier(ansatz="ry_rz")),
+        Contender("qcnn", VariationalClassifier(ansatz="convolutional"), on_request=True),
     ),
     "regression": (
         Contender("qsvr", QuantumSVR()),
