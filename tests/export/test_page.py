@@ -57,25 +57,22 @@ def test_typed_values_give_the_answers_of_both_saved_models(folder, model, page_
     assert len(set(expected)) > 1
     for row, both in zip(typed.to_dict("records"), expected, strict=True):
         for name in ("income", "joined", "discount", "hertz"):
-            field(page, name).fill(row[name].rstrip("%"))
+            field(page, name).fill(row[name])
         field(page, "smoker").select_option(label=row["smoker"])
-        field(page, "insured").select_option(label="yes" if row["insured"] == "True" else "no")
+        field(page, "insured").select_option(label=row["insured"].lower())
         assert answers(page) == both
 
 
 def test_fields_read_as_the_file_did_and_take_any_value(model, page_of):
     page = page_of(model)
     hints = page.locator(".field small").all_inner_texts()
-    assert "Trained on about 0% to 39%." in hints
-    assert any(
-        hint.startswith(("Trained on about 2022-12-", "Trained on about 2023-01-"))
-        for hint in hints
-    )
-    assert any("1,420,399," in hint and "1,420,400," in hint for hint in hints)
+    assert "The usual training range is about 0% to 39%." in hints
+    assert any("about 2022-12-" in hint or "about 2023-01-" in hint for hint in hints)
+    assert any("about 1420399" in hint and "to 1420400" in hint for hint in hints)
     for income, answer in (("2253", "stayed"), ("900000000", "left")):
         field(page, "income").fill(income)
         assert answers(page)[1] == answer
-    assert "Outside the training range" in page.locator(".outside").inner_text()
+    assert "outside the usual training range" in page.locator(".outside").inner_text()
     assert page.get_by_role("slider", name="income").count() == 1
 
 

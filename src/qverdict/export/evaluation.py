@@ -8,6 +8,7 @@ from qverdict.errors import InputError
 from qverdict.metrics import METRICS
 from qverdict.metrics.labels import confusion
 from qverdict.models.predictor import TablePredictor
+from qverdict.phrases import listed
 from qverdict.training.training_set import row_hashes
 
 
@@ -41,13 +42,14 @@ def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
     rows = np.asarray(rows, dtype=float)
     codes = {str(label): k for k, label in enumerate(classes)}
     if unknown := sorted(set(map(str, y)) - codes.keys()):
-        raise InputError(f"The held-out rows have classes that the model lacks: {unknown[:5]}.")
+        raise InputError(
+            f"The held-out rows have classes that the model was not trained on: {listed(unknown)}. "
+            "Remove those rows, or write their labels as in the training table."
+        )
     truth, guesses = (np.array([codes[str(v)] for v in labels]) for labels in (y, model.predict(X)))
     logits = rows @ rule.baseline_[:, :-1].T + rule.baseline_[:, -1]
-    answers = {
-        "rule": guesses,
-        "logistic": rival.predict(matched) if rival else logits.argmax(axis=1),
-    }
+    baseline = trained_classes(model)[logits.argmax(axis=1)]
+    answers = {"rule": guesses, "logistic": rival.predict(matched) if rival else baseline}
     method, held_out, kept = _rows_to_score(rule.row_hashes_, row_hashes(rows, truth))
     return {
         "method": method,
@@ -60,8 +62,15 @@ def on_rows(model: Any, classes: list, X: Any, y: Any) -> dict[str, Any]:
     }
 
 
+def trained_classes(model: Any) -> np.ndarray:
+    """Return the positions, among a model's classes, of the classes that its training rows had."""
+    if isinstance(model, TablePredictor):
+        return model.model.classes_.astype(int)
+    return np.arange(len(model.classes_))
+
+
 def figures(evaluation: dict[str, Any], role: str) -> list[str]:
-    """Return the scores of "rule" or "logistic" as phrases: the main metric, then accuracy."""
+    """Return the scores of "rule" or "logistic" in words: the main metric, then accuracy."""
     counts = np.array(evaluation[role])
     if score := evaluation["scores"][role]:
         interval = " (95% interval {1:.3f} to {2:.3f})".format(*score) if score[1:] else ""
@@ -71,19 +80,25 @@ def figures(evaluation: dict[str, Any], role: str) -> list[str]:
         recalls = counts.diagonal()[sizes > 0] / sizes[sizes > 0]
         headline = f"balanced accuracy {recalls.mean():.3f}"
     right, total = counts.trace(), counts.sum()
-    return [headline, f"plain accuracy {right / total:.1%} ({right:,} of {total:,})"]
+    return [
+        headline,
+        f"In this table, {right:,} of {total:,} rows are right ({right / total:.1%}).",
+    ]
 
 
 def _rows_to_score(
     trained: np.ndarray | None, given: np.ndarray
 ) -> tuple[str, bool | None, np.ndarray]:
     """Return a note on the rows to score, whether they are held out, and a mask of those rows."""
-    opening = f"Of the {len(given):,} rows that were given at export"
+    opening = f"The export was given {len(given):,} labelled rows."
     every = np.ones(len(given), bool)
     if trained is None:
-        return f"{opening}, this model's file cannot say which it was fitted to.", None, every
+        doubt = "The model's file is too old to show whether they are training rows."
+        return f"{opening} {doubt}", None, every
     if (seen := np.isin(given, trained)).all():
-        return f"{opening}, all are training rows. On new rows, expect less.", False, every
+        caveat = "All of them are training rows, so expect lower scores on new rows."
+        return f"{opening} {caveat}", False, every
     if not seen.any():
-        return f"{opening}, none is a training row.", True, every
-    return f"{opening}, {seen.sum():,} equal a training row, and are left out.", True, ~seen
+        return f"{opening} None of them is a training row.", True, every
+    left_out = f"The scores leave out the {seen.sum():,} of them that equal a training row."
+    return f"{opening} {left_out}", True, ~seen

@@ -3,36 +3,36 @@
 import json
 from typing import Any
 
-from jinja2 import Environment, PackageLoader
-
-from qverdict.datasets.digits import RATIOS
 from qverdict.errors import InputError, check_choice
 from qverdict.estimators.ensemble import Ensemble
-from qverdict.export.evaluation import figures
+from qverdict.export.page import rule_page
 from qverdict.export.qasm import qasm_program
 from qverdict.export.rule import rule_document
 from qverdict.files import as_json
-from qverdict.report.colours import colour_of
 from qverdict.report.wording.phrases import and_list
 
 FORMATS = ("json", "html", "qasm")
 
 
 def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -> str:
-    """A `LeastSquaresQSVM` as "json" or as an "html" page; any qubit model's circuits as "qasm".
+    """Return a fitted model as the text of a JSON file, a web page or an OpenQASM 3 program.
 
     Parameters
     ----------
     model : estimator
-        Fitted; or a comparison's saved model.
+        A fitted estimator, or a model that a comparison saved.
     format : {"json", "html", "qasm"}
-    held_out : (X, y), optional
-        Rows to evaluate the rule on. Training rows among them are recognised. Only counts are
-        written.
+        "json" writes the rule of a `LeastSquaresQSVM`, and "html" writes a page that applies that
+        rule to typed values. "qasm" writes the circuits of any model that runs on qubits.
+    held_out : tuple of (X, y), optional
+        Labelled rows on which to score the rule, for "json" and "html". Training rows among them
+        are left out, unless there are no others. The export holds only the counts of right and
+        wrong answers. By default, a comparison's model brings the scores of that comparison.
 
     Returns
     -------
     str
+        The text of the file.
 
     Examples
     --------
@@ -46,21 +46,11 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
     if isinstance(inner := getattr(model, "model", None), Ensemble):
         names = and_list(member.name for member in inner.members)
         raise InputError(
-            f"This model is an ensemble of {names}, and only a single model can be exported. The "
-            "side's best single model is saved beside it; in Python, it is "
-            "result.best(side, ensemble=False)."
+            f"This model is an ensemble of {names}, and only a single model can be exported. "
+            "Export the best single model, which is saved in the same folder. In Python, "
+            "result.best(side, ensemble=False) returns that model."
         )
     if format == "qasm":
         return qasm_program(model)
     text = as_json(rule_document(model, held_out))
-    if format == "json":
-        return text + "\n"
-    rule = json.loads(text)
-    digits = [entry["column"] for entry in rule["inputs"]] == RATIOS
-    templates = Environment(loader=PackageLoader("qverdict.export"), autoescape=True)
-    return templates.get_template("page.html").render(
-        rule=rule,
-        digits=digits,
-        figures=figures,
-        colours=[*map(colour_of, range(len(rule["classes"])))],
-    )
+    return text + "\n" if format == "json" else rule_page(json.loads(text))

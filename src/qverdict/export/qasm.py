@@ -69,13 +69,14 @@ def scaled_inputs(model: Any, X: Any) -> np.ndarray:
     Parameters
     ----------
     model : estimator
-        Fitted; or a comparison's saved model.
+        A fitted estimator whose circuits have inputs, or such a model that a comparison saved.
     X : DataFrame or array of shape (n_rows, n_features)
-        Rows as the model's `predict` takes them.
+        The rows, in the form that the model's `predict` takes.
 
     Returns
     -------
     ndarray of shape (n_rows, n_inputs)
+        For each row, the values of the program's inputs `x0`, `x1` and so on.
 
     Examples
     --------
@@ -89,7 +90,10 @@ def scaled_inputs(model: Any, X: Any) -> np.ndarray:
         model, X = model.model, model.matched(X)
     runnable, (before, step) = _runnable(model), main_step(model)
     if not runnable.n_inputs:
-        raise InputError(f"The circuits of a {type(step).__name__} have no inputs.")
+        raise InputError(
+            f"The circuits of a {type(step).__name__} have no inputs, so there is nothing to "
+            "scale. Run the exported program as it is."
+        )
     rows = validate_data(step, transformed(before, X), dtype=float, reset=False)
     return rows if runnable.scaler is None else runnable.scaler.transform(rows)
 
@@ -98,7 +102,10 @@ def _runnable(model: Any) -> Runnable:
     with suppress(NotFittedError):
         found = describe(model)
         if any(encodes_amplitudes(g.operation) for circuit in found.circuits for g in circuit.data):
-            raise InputError("OpenQASM cannot express an amplitude encoding of open inputs.")
+            raise InputError(
+                "This model uses an amplitude encoding, which OpenQASM cannot express before the "
+                "inputs are known. Export a model whose inputs are the angles of gates."
+            )
         if not found.runnable and any(circuit.parameters for circuit in found.circuits):
             raise InputError(
                 "This model runs its circuit on many pieces of each sample, which one OpenQASM "
@@ -106,7 +113,10 @@ def _runnable(model: Any) -> Runnable:
             )
         if found.circuits:
             return found.runnable or Runnable(lambda _: found.circuits)
-    raise InputError(f"This {type(model).__name__} has no qubit circuit, or is not fitted.")
+    raise InputError(
+        f"This {type(model).__name__} has no qubit circuit, or is not fitted. Export a fitted "
+        "model that runs on qubits, such as a QuantumSVC."
+    )
 
 
 def _side_by_side(circuits: Any, inputs: np.ndarray, measured: bool) -> QuantumCircuit:
@@ -144,8 +154,8 @@ def _verify(text: str, runnable: Runnable, circuits: Any, names: Any, scaling: A
         is_equal = np.allclose(found, runnable.values(rows), rtol=0, atol=1e-7)
     if not is_equal:
         raise InputError(
-            "Nothing was exported: when the OpenQASM program was simulated, it did not give the "
-            "model's own values."
+            "Nothing was exported, because the OpenQASM program did not give the model's own "
+            "values when it was simulated. Use the model from Python or with qverdict predict."
         )
 
 

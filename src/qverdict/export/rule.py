@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from qverdict._version import __version__
+from qverdict.datasets.dataset import Notation
 from qverdict.errors import COMMAND_LINE, InputError, option
-from qverdict.export.evaluation import from_card, on_rows
+from qverdict.export.evaluation import from_card, on_rows, trained_classes
 from qverdict.export.scaling import encoded_inputs
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
 from qverdict.models.least_squares.prototypes import PrototypeRule
@@ -19,6 +20,9 @@ from qverdict.preprocessing.scaling import Scaler
 from qverdict.preprocessing.table_encoder import TableEncoder
 
 FORMAT = 3
+
+_NEVER = -1e300
+"""The intercept of a class that logistic regression was not trained on. JSON has no infinity."""
 
 Inputs = list[dict[str, Any]]
 
@@ -35,7 +39,12 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
         logistic = np.column_stack([rival[-1].coef_, rival[-1].intercept_])
         logistic = np.vstack([0 * logistic, logistic]) if len(logistic) == 1 else logistic
         logistic_inputs = _encoded_inputs(rival[0], rival[1])
-    _describe(inputs, estimator, predictor)
+        for entry, period in zip(logistic_inputs, rival[1].periods_, strict=True):
+            entry |= {"period": period or None, "unit_length": rival[1].scaling == "unit"}
+    trained, weights = trained_classes(model), np.zeros((len(classes), logistic.shape[1]))
+    weights[:, -1], weights[trained] = _NEVER, logistic
+    notation = predictor.notation if predictor else Notation()
+    _describe(inputs, estimator, notation, card.get("written_as", {}))
     _refuse_single_values(estimator, inputs)
     return {
         "format": FORMAT,
@@ -43,11 +52,12 @@ def rule_document(model: Any, held_out: tuple[Any, Any] | None = None) -> dict[s
         "target": predictor.target if predictor else "class",
         "classes": classes,
         "inputs": inputs,
+        "missing": notation.missing,
         "rules": [
             {"positive": int(sides[0]), "negative": int(sides[1]), **asdict(rule)}
-            for sides, rule in zip(estimator.sides_, estimator.rules_, strict=True)
+            for sides, rule in zip(trained[estimator.sides_], estimator.rules_, strict=True)
         ],
-        "logistic": logistic,
+        "logistic": weights,
         "logistic_inputs": logistic_inputs,
         "evaluation": on_rows(model, classes, *held_out) if held_out else from_card(model, card),
         "provenance": {
@@ -74,40 +84,71 @@ def _estimator_and_inputs(model: Any) -> tuple[LeastSquaresQSVM, Inputs]:
     if not isinstance(estimator, LeastSquaresQSVM):
         rivals = "ls-qsvm,logistic" if COMMAND_LINE.get() else ["ls-qsvm", "logistic"]
         raise InputError(
-            f"Only a LeastSquaresQSVM is a rule small enough for JSON or a page, and this is a "
-            f"{type(estimator).__name__}. Compare again with {option('models', rivals)}, or use "
-            f"{option('format', 'qasm')}."
+            f"Only a LeastSquaresQSVM can be exported as JSON or as a page, and this model is a "
+            f"{type(estimator).__name__}. Compare again with {option('models', rivals)}, or export "
+            f"a quantum model's circuits with {option('format', 'qasm')}."
         )
     if not hasattr(estimator, "ranges_"):
-        raise InputError("The model is not fitted. Fit it, and save it again.")
+        raise InputError("The model is not fitted. Fit it before you export it.")
     if not steps:
         names = getattr(estimator, "feature_names_in_", None)
         names = [f"x{k}" for k in range(estimator.n_features_in_)] if names is None else names
         plain = {"knee": None, "centre": 0.0, "scale": 1.0}
         inputs = [{"column": name, "fill": None, **plain} for name in names]
-    elif [type(step) for step in steps] == [TableEncoder, Scaler] and steps[1].components_ is None:
+    elif [type(step) for step in steps] == [TableEncoder, Scaler]:
+        _refuse_other_scalings(steps[1])
         inputs = _encoded_inputs(*steps)
     else:
-        raise InputError("The steps of your own pipeline cannot be exported. Export the estimator.")
+        raise InputError(
+            "An exported rule cannot hold the steps of your own pipeline. Export the pipeline's "
+            "last step alone, and give it rows that the earlier steps have transformed."
+        )
     return estimator, inputs
 
 
+def _refuse_other_scalings(scaler: Scaler) -> None:
+    """Raise `InputError` unless the scaling can be undone, which finds each column's range."""
+    mixes = scaler.scaling == "unit" or scaler.components_ is not None
+    if mixes or scaler.periods_.any() or scaler.bounds:
+        raise InputError(
+            "An exported rule can only standardise a column or take its logarithm, and this "
+            "model's Scaler does more. Fit the model again with the scaling 'standard' or 'log'."
+        )
+
+
 def _describe(
-    inputs: Inputs, estimator: LeastSquaresQSVM, predictor: TablePredictor | None
+    inputs: Inputs, estimator: LeastSquaresQSVM, notation: Notation, written_as: dict[str, str]
 ) -> None:
     """Add what a page needs to ask for each column's value as its user knows it."""
     inner = estimator.ranges_ if estimator.inner_ranges_ is None else estimator.inner_ranges_
     for k, entry in enumerate(inputs):
-        whole, two = _unscaled(estimator.ranges_[:, k], entry), estimator.two_valued_[k]
-        is_flag = two and whole == [0, 1]
-        entry["range"] = whole if is_flag else _rounded_outwards(*_unscaled(inner[:, k], entry))
-        if "equals" in entry and predictor:
-            entry["categories"] = predictor.columns[entry["column"]]
-        else:
-            written = predictor.card.get("written_as", {}) if predictor else {}
-            entry |= {"two_valued": bool(two), "written_as": written.get(entry["column"])}
-            if entry["written_as"] == "date":
-                entry["timed"] = any(abs(day - round(day)) > 1e-6 for day in whole)
+        extremes, usual = (_unscaled(ends[:, k], entry) for ends in (estimator.ranges_, inner))
+        two = estimator.two_valued_[k]
+        entry["range"] = extremes if two and extremes == [0, 1] else _rounded_outwards(*usual)
+        name = entry["column"]
+        if "equals" in entry:
+            indicated = [each["equals"] for each in inputs if each["column"] == name]
+            entry["categories"] = sorted({*indicated, entry["opposite"]} - {None})
+            continue
+        how = written_as.get(name)
+        entry |= {
+            "two_valued": bool(two),
+            "written_as": how,
+            "whole": _looks_whole([*extremes, *usual], entry["fill"], how),
+            "currency": None if how else notation.units.get(name) or None,
+            "decimal": notation.decimal.get(name),
+            "day_first": notation.day_first.get(name),
+        }
+
+
+def _looks_whole(cells: list[float], median: float | None, written_as: str | None) -> bool:
+    """Return True if a column's known cells are all whole numbers, whole per cents or whole days.
+
+    This only sets the steps of the page's slider. Any value can be typed in any case.
+    """
+    values = np.array([*cells, 2 * (median or 0)]) * (100 if written_as == "percent" else 1)
+    slack = 1e-6 * min(1, np.ptp(values[:-1]))
+    return bool(np.allclose(values, values.round(), rtol=1e-13, atol=slack))
 
 
 def _unscaled(ends: np.ndarray, entry: dict[str, Any]) -> list[float]:
@@ -165,10 +206,10 @@ def _refuse_single_values(estimator: LeastSquaresQSVM, inputs: Inputs) -> None:
     ]
     if names:
         raise InputError(
-            f"The export would give away a training row's value of {listed(names, 20)}. All but "
-            "one or two rows of the table, of a class or of a prototype have the same value there, "
-            "so the others follow from the mean. Drop each such column, or recode it as 0 and 1, "
-            "and fit the model again."
+            f"The export would give away a training row's value of {listed(names, 20)}. In such "
+            "a column, all but one or two rows of the table, of a class or of a prototype share "
+            "one value, so the rare values can be worked out from the exported mean. Drop the "
+            "column, or recode it as 0 and 1, and fit the model again."
         )
 
 
@@ -176,7 +217,10 @@ def _encoded_inputs(encoder: TableEncoder, scaler: Scaler) -> Inputs:
     """Return an entry for each encoded input: its column, its fill or category, and its scaling."""
     if encoder.means_:
         name = next(iter(encoder.means_))
-        raise InputError(f"{name!r} has too many categories for an exported rule. Drop it.")
+        raise InputError(
+            f"Column {name!r} has too many categories for an exported rule. Drop the column, and "
+            "fit the model again."
+        )
     inputs, knees = encoded_inputs(encoder), iter(scaler.knees_)
     return [
         {**entry, "knee": next(knees) if logged else None, "centre": centre, "scale": scale}

@@ -42,8 +42,8 @@ def described(transformer: Any) -> list[Step]:
         expected = np.asarray(transformer.transform(rows))
     if not np.allclose(apply(steps, rows), expected, rtol=1e-7, atol=1e-9):
         raise InputError(
-            f"Nothing was exported: the model's {type(transformer).__name__} could not be written "
-            "out so that it gives the same values."
+            f"Nothing was exported, because the model's {type(transformer).__name__} could not be "
+            "written as steps that give the same values. Export the pipeline's last step alone."
         )
     return steps
 

@@ -1,50 +1,22 @@
-// The prediction, and the map of the classes.
-const map = element("map");
+// The fields, and the answers for what they hold.
 const fields = new Map();
 for (const input of RULE.inputs) {
   if (!fields.has(input.column)) fields.set(input.column, fieldOf(element("controls"), input));
 }
 
-function update(values = {}) {
+// Writes `values` into their fields, and answers for all fields. A drag on the map keeps its axes.
+function update(values = {}, keepsAxes = false) {
   for (const [column, value] of Object.entries(values)) fields.get(column).write(value);
   const row = Object.create(null);
   for (const [column, field] of fields) row[column] = field.read();
-  const whole = !Object.values(row).includes(undefined);
-  element("prediction").textContent = whole ? RULE.classes[classify(row)] : "…";
-  element("prediction").style.borderColor = whole ? COLOURS[classify(row)] : "transparent";
-  element("logistic").textContent = whole ? RULE.classes[classifyLogistic(row)] : "…";
-  if (map) drawMap(whole && row);
-}
-
-// The row at a place on the map, given as shares of its width and height from the top left.
-const scales = map ? RULE.inputs.map(scaleOf) : [];
-function rowAt(across, down) {
-  const [x, y] = RULE.inputs;
-  return { [x.column]: scales[0].value(across), [y.column]: scales[1].value(1 - down) };
-}
-
-let regions;
-function drawMap(row) {
-  const context = map.getContext("2d");
-  const side = map.width, cell = 2;
-  if (!regions) {
-    for (let i = 0; i < side; i += cell) {
-      for (let j = 0; j < side; j += cell) {
-        const at = (di, dj) => rowAt((i + di) / side, (j + dj) / side);
-        const edge = new Set([at(0, 0), at(cell, 0), at(0, cell)].map(classifyLogistic)).size > 1;
-        context.fillStyle = edge ? "#555" : COLOURS[classify(at(1, 1))] + "55";
-        context.fillRect(i, j, cell, cell);
-      }
-    }
-    regions = context.getImageData(0, 0, side, side);
-  }
-  context.putImageData(regions, 0, 0);
-  if (!row) return;
-  const [x, y] = RULE.inputs.map((input, k) => scales[k].share(row[input.column] ?? input.fill));
-  context.beginPath();
-  context.arc(x * side, (1 - y) * side, 8, 0, 2 * Math.PI);
-  context.fillStyle = "#111";
-  context.fill();
+  const isRead = !Object.values(row).includes(undefined);
+  const [answer, logistic] = isRead ? [classify(row), classifyLogistic(row)] : [-1, -1];
+  element("prediction").textContent = LABELS[answer] ?? "…";
+  element("prediction").style.borderColor = COLOURS[answer] ?? "transparent";
+  element("logistic").textContent = LABELS[logistic] ?? "…";
+  element("trouble").textContent = document.querySelector(".problem") ? "There is no answer until the marked field is corrected."
+    : isRead && answer < 0 ? "There is no answer, because a value is too large to compute with." : "";
+  if (element("map")) drawMap(row, answer, keepsAxes);
 }
 
 // Calls `move` with each place that the first pressed mouse, finger or pen passes on `canvas`.
@@ -68,14 +40,6 @@ function follow(canvas, move) {
   canvas.addEventListener("touchstart", (event) => event.preventDefault(), { passive: false });
 }
 
-if (map) {
-  element("axes").textContent = RULE.inputs.map((input, k) => {
-    const [low, high] = input.range.map(notationOf(input).say);
-    return `${["Across", "Up"][k]}: ${input.column}, ${low} to ${high}${scales[k].isLog ? " (log scale)" : ""}.`;
-  }).join(" ");
-  follow(map, (across, down) => update(rowAt(across, down)));
-}
 element("controls").addEventListener("input", () => update());
 // After Back, a browser may put old values into the fields without any event.
 window.addEventListener("pageshow", () => setTimeout(update));
-update();

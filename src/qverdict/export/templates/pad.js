@@ -48,7 +48,9 @@ follow(pad, (across, down, first) => {
   if (first || !strokes.length) strokes.push([]);
   strokes.at(-1).push([across, down]);
   paint(pad.getContext("2d"), 18, (point) => point.map((share) => share * pad.width));
-  update(isLargeEnough() ? ratiosOf(pixelsOfDrawing()) : NO_DIGIT);
+  if (!isLargeEnough()) return update(NO_DIGIT);
+  const ratios = Object.entries(ratiosOf(pixelsOfDrawing()));
+  update(Object.fromEntries(ratios.map(([column, ratio]) => [column, Number(ratio.toPrecision(6))])));
 });
 for (const press of ["pointerdown", "click"]) element("clear").addEventListener(press, clearPad);
 clearPad();

@@ -5,14 +5,17 @@ const dot = (a, b) => a.reduce((sum, value, k) => sum + value * b[k], 0);
 const largest = (values) => values.indexOf(Math.max(...values));
 
 function inputsOf(row, inputs = RULE.inputs) {
-  return inputs.map((input) => {
+  const values = inputs.map((input) => {
     let value = row[input.column];
     if (input.opposite != null) value = value === input.equals ? 1 : value === input.opposite ? 0 : 0.5;
     else if ("equals" in input) value = Number(value === input.equals);
     else if (value == null || Number.isNaN(value)) value = input.fill;
     if (input.knee) value = Math.asinh(value / input.knee);
-    return (value - input.centre) / input.scale;
+    if (input.period) value = 2 * Math.PI * (value / input.period - Math.round(value / input.period));
+    return value;
   });
+  const length = (inputs[0].unit_length && Math.hypot(...values)) || 1;
+  return inputs.map((input, k) => (values[k] / length - input.centre) / input.scale);
 }
 
 function scoreOf(rule, x) {
@@ -24,7 +27,8 @@ function scoreOf(rule, x) {
   return rule.w1 * (rule.a * f1 + rule.b) + rule.w2 * (rule.c * f2 + rule.d);
 }
 
-// A vote for each pair of classes; the scores break ties. Returns a position in RULE.classes.
+// A vote for each pair of classes; the scores break ties. Returns a position in RULE.classes,
+// or -1 if a score overflows.
 function classify(row) {
   const x = inputsOf(row);
   const votes = RULE.classes.map(() => 0);
