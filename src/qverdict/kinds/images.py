@@ -43,7 +43,7 @@ class Images(Samples):
         control = _before(rbf.estimator, Quanvolution(entanglement="none"))
         return [
             Contender("quanvolution", _before(rbf.estimator, Quanvolution())),
-            Contender("unentangled-quanvolution", control, "control"),
+            Contender("unentangled-quanv", control, "control"),
             *kernels,
             Contender("random-filters", _before(rbf.estimator, RandomFilters())),
             Contender("patch-filters", _before(rbf.estimator, PatchFilters())),

@@ -118,7 +118,8 @@ def gallery(axes: Axes, layer: Gallery) -> None:
     axes.set_xticks(range(len(labels)), labels, size=8)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    figure.set_figheight(1.6 + 0.14 * max(label.count("\n") + 1 for label in labels))
+    axes.set_anchor("N")
+    figure.set_figheight(1.55 + 0.15 * max(label.count("\n") + 1 for label in labels))
 
 
 def _borders(classes: np.ndarray, x: np.ndarray, y: np.ndarray) -> LineCollection:
