@@ -10,8 +10,7 @@ from scipy import ndimage
 from sklearn.datasets import load_digits
 
 from benchmarks.measure import ONE_THREAD, agreement, apart, format_seconds, ratio, warm
-from qverdict import compare
-from qverdict.models.features.quanvolution import Quanvolution
+from qverdict import Quanvolution, compare
 from qverdict.files import data_folder
 from qverdict.leakage.image_copies import find_image_copies
 from qverdict.stats.counts import wilson_interval

@@ -15,6 +15,8 @@ from typer.testing import CliRunner
 
 from qverdict import compare, load, load_results
 from qverdict.cli import app
+from qverdict.datasets.form import Form
+from qverdict.kinds.images import Images
 
 QUICK = {"n_jobs": 1, "timeout": None, "cv": 2}
 
@@ -92,3 +94,13 @@ def test_the_command_predicts_a_folder_and_one_file(folder, digits, tmp_path):
             table = pd.read_csv(io.StringIO(done.stdout))
             assert table["prediction"].tolist() == expected[rows]
             assert table["file"].tolist() == [f"{k}.png" for k in range(12)][rows]
+
+
+def test_the_methods_say_which_models_saw_shrunk_images():
+    kind = Images(Form("images", (3, 50, 70)))
+    models = [m for m in kind.models("regression") if m.name in ("qsvr", "rbf-svr", "knn")]
+    assert [(r.kind, r.names, r.count) for r in kind.departures(models)] == [
+        ("shrunk images", ["qsvr"], 32),
+        ("reduced by pca", ["qsvr"], 16),
+        ("shrunk images", ["rbf-svr"], 64),
+    ]

@@ -43,8 +43,8 @@ class PixelFeatures(FeatureExtractor):
         # A test fold may well be brighter than its training rows, so that is not refused here.
         given = images.on_scale_of(self.form_, images.in_layout_of(self.form_, X), refuse=False)
         low, high = self.form_.extent
-        small = block_means(channels_last(given).astype(float), self.max_size)
-        return (small - low) / (high - low or 1)
+        small = block_means(channels_last(given), self.max_size)
+        return (small.astype(float) - low) / (high - low or 1)
 
 
 class PatchFeatures(PixelFeatures):
@@ -88,9 +88,9 @@ class PatchFeatures(PixelFeatures):
 @storable("reduced-pixels", "form_", "scaler_")
 @dataclass(eq=False, repr=False)
 class ReducedPixels(TransformerMixin, PixelFeatures, BaseEstimator):
-    """The leading principal components of the pixels, for a kernel with a qubit for each."""
+    """The leading principal components of the pixels, or with None all the pixels once shrunk."""
 
-    n_components: int = 16
+    n_components: int | None = 16
     max_size: int = 32
 
     n_parameters_ = 0
