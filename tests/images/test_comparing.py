@@ -104,3 +104,10 @@ def test_the_methods_say_which_models_saw_shrunk_images():
         ("reduced by pca", ["qsvr"], 16),
         ("shrunk images", ["rbf-svr"], 64),
     ]
+
+
+def test_the_positive_control_runs_both_sides_on_colour_images(digits):
+    X, y = np.stack([digits[0]] * 3, axis=3), digits[1] == 3
+    found = compare(X, y, ["qsvm", "random-filters"], positive_control=True, refit=False, **QUICK)
+    control = found.summary.positive_control
+    assert (control.model, control.sides.keys()) == ("qsvm", {"quantum", "classical"})
