@@ -254,7 +254,7 @@ def test_a_call_that_qiskit_writes_wrongly_is_refused(saved, assert_kernel):
         ("bit c = measure q[0]; if (c) x q[1];", "'if'"),
         ("gate g a { g a; } g q[0];", "nested|not defined"),
         ("gate g(t) a { ry(t) a; } pow(0.5) @ g(x0) q[0];", "fractional"),
-        ('include "mine.inc";', "not opened"),
+        ('include "mine.inc";', "does not open the included file mine.inc"),
     ],
 )
 def test_a_fault_is_named(text, message, saved):

@@ -78,7 +78,7 @@ def test_a_gate_is_the_same_on_every_back_end_and_after_saving(gate, qiskit_stat
 
 @pytest.mark.parametrize("n_qubits", [3, 40])
 def test_a_gate_with_two_meanings_is_named(n_qubits):
-    with pytest.raises(InputError, match="'two_faced' another action"):
+    with pytest.raises(InputError, match="'two_faced' acts differently"):
         q.ParametricCircuit(around(block(TwoFaced(x[0]), "outer"), n_qubits))
 
 

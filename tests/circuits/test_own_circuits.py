@@ -166,7 +166,7 @@ HEAD = 'OPENQASM 3;\ninclude "stdgates.inc";\n'
         (HEAD + "input float a; qubit q; bit c; c = measure q; ry(a) q;", "mid-circuit"),
         (HEAD + "input float a; qubit[999999999] q; ry(a) q[0];", "limit"),
         (HEAD + "input float x0; input float x1; qubit q; ry(x0) q; rz(x1) q;", "2 inputs"),
-        ("a,b\n1,2\n", "not OpenQASM"),
+        ("a,b\n1,2\n", "cannot be read as OpenQASM"),
         ("QISKIT\x0c" + "\0" * 30, "run code|damaged"),
     ],
 )

@@ -487,7 +487,7 @@ def observable_built_inside(x):
         (lambda x: qml.BasicEntanglerLayers(x[None], range(4)), r"got 3\)"),
         (lambda v: (qml.RX(v[0], 0), qml.BitFlip(0.1, 0)), r"Noisy\(...\)"),
         (lambda x: qml.RX(max(x), 0), "another QNode"),
-        (lambda n: QuantumCircuit(n).h(n), "Given the width 3, it raised CircuitError.*"),
+        (lambda n: QuantumCircuit(n).h(n), r"features \(3\), it raised CircuitError.*"),
     ],
 )
 def test_a_refusal_ends_in_its_own_advice(function, ending):

@@ -75,7 +75,10 @@ def test_a_second_run_on_one_folder_is_turned_away(tmp_path):
 @pytest.mark.parametrize("name", ["summary.json", "trials.jsonl"])
 @pytest.mark.parametrize(
     ("content", "message"),
-    [({"mine": 1}, "not qverdict's"), ({"format": 99, "key": "k", "kind": "k"}, "newer qverdict")],
+    [
+        ({"mine": 1}, "not written by qverdict"),
+        ({"format": 99, "key": "k", "kind": "k"}, "newer qverdict"),
+    ],
 )
 def test_foreign_and_newer_files_are_left_alone(tmp_path, name, content, message):
     (tmp_path / name).write_text(json.dumps(content))

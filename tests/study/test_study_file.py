@@ -113,11 +113,11 @@ def test_the_reduction_never_drops_a_test_row(write):
         ('data = ["iris"]\nmodels = [{model = "qsvm", params = {rep = 2}}]', "no parameter 'rep'"),
         ('data = ["iris"]\nbackends = ["shot"]', "at backends: backend cannot be"),
         ('data = ["iris"]\npreprocessing = ["reduce"]', "at preprocessing: reduce needs two"),
-        ('data = ["iris"]\nseeds = [1, 1]', "seeds: 1 is there twice"),
+        ('data = ["iris"]\nseeds = [1, 1]', "seeds: 1 is listed twice"),
         ('data = ["iris"]\nprotocol.cv = {splitter = "GridSearchCV"}', "at cv: splitter cannot be"),
         ('data = ["iris"]\nprotocol.cv = {splitter = "KFold", n = 2}', "at cv: .*argument 'n'"),
         ('data = [{source = "early.csv", time = "b"}]\nvolatility = {}', "a split of its own"),
-        ("data = [", "not TOML"),
+        ("data = [", "not valid TOML"),
         ("", "'data' is missing"),
     ],
 )

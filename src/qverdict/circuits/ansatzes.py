@@ -232,8 +232,8 @@ def _with_own_ansatz(encoder: ParametricCircuit, ansatz: QuantumCircuit) -> Para
     starts = layout.initial_index_layout(True) if layout else list(range(ansatz.num_qubits))
     if not ansatz.parameters or len(starts) < n:
         raise InputError(
-            f"The ansatz has {len(starts)} qubits and {ansatz.num_parameters} parameters. It "
-            f"needs some, and at least {n} qubits."
+            f"The ansatz has {len(starts)} qubits and {ansatz.num_parameters} parameters. It needs "
+            f"at least {n} qubits, and at least one parameter to train."
         )
     b = Builder(encoder, ansatz.copy_empty_like())  # with its layout
     b.circuit.global_phase = 0

@@ -70,7 +70,10 @@ def expand(circuit: QuantumCircuit, limit: int = MAX_GATES) -> QuantumCircuit:
     try:
         steps = _Expansion(limit).of_circuit(circuit)
     except RecursionError as error:
-        raise TooLargeError("The circuit's gates are nested too deeply. Flatten it.") from error
+        raise TooLargeError(
+            "The circuit's gates are nested too deeply. Flatten the circuit with "
+            "circuit.decompose()."
+        ) from error
     check_gates(sum(_size(step.operation) for step in steps), limit)
     return _assembled(steps, circuit)
 
@@ -223,7 +226,9 @@ class _Expansion:
             self._spend(100 + 4**width // 8 + 4 * len(steps))
             circuit = _assembled(steps, QuantumCircuit(width))
             if circuit.parameters or width > 6:
-                raise TypeError("a fractional power needs a fixed gate on at most 6 qubits")
+                raise TypeError(
+                    "a fractional power needs a gate without parameters, on at most 6 qubits"
+                )
             matrix = Operator(circuit).power(power).data
             if not width:
                 return [_Step(GlobalPhaseGate(np.angle(matrix.item())))]
@@ -258,8 +263,9 @@ class _Expansion:
             if len(paulis.commutes_with_all(paulis)) < len(paulis):
                 if gate.num_qubits > _MAX_QUBITS_AS_MATRIX:
                     raise InputError(
-                        f"'{gate.name}' on {gate.num_qubits} qubits has terms that do not "
-                        "commute. Call circuit.decompose() to settle on a product formula."
+                        f"'{gate.name}' on {gate.num_qubits} qubits has terms that do not commute, "
+                        "and is too wide to exponentiate exactly. Call circuit.decompose() to "
+                        "replace it by a product formula."
                     )
                 evolution = self._evolution(hamiltonian.to_matrix(), gate.time)
                 return [_Step(evolution, tuple(range(gate.num_qubits)))]

@@ -66,7 +66,10 @@ def _pauli(s: Settings, angle: Callable | None = None) -> QuantumCircuit:
     """`angle` maps a term's features to its angle. By default it is Qiskit's (π - x)(π - y)."""
     single = [pauli for pauli in s.paulis if len(pauli) == 1 and s.entanglement == "none"]
     if not (fitting := single or [pauli for pauli in s.paulis if len(pauli) <= s.n]):
-        raise InputError(f"Every one of {[*s.paulis]} needs more qubits than the {s.n} there are.")
+        raise InputError(
+            f"Every term in paulis={[*s.paulis]} needs more qubits than the circuit's {s.n}. Add a "
+            "shorter term, or use more features."
+        )
     pairs = "linear" if s.entanglement == "none" else s.entanglement
     return pauli_feature_map(s.n, s.reps, pairs, paulis=fitting, data_map_func=angle)
 

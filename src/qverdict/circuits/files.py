@@ -42,10 +42,10 @@ def read_circuit_file(path: str | os.PathLike) -> QuantumCircuit:
         circuit = read_qasm(content.decode(encoding, errors="replace"), str(path))
     if not circuit.parameters:
         raise InputError(
-            f"The circuit in {path} has no parameters, so no feature can enter it. Save it before "
-            "binding them, with qiskit.qasm3.dump or qiskit.qpy.dump. OpenQASM 2 holds only "
-            "numbers: after its include line, add 'input float x0;' and so on for each feature, "
-            "and write those names in place of the angles."
+            f"The circuit in {path} has no parameters, so no feature can enter it. Save the "
+            "circuit before you bind its parameters, with qiskit.qasm3.dump or qiskit.qpy.dump. "
+            "OpenQASM 2 cannot store parameters: in such a file, add 'input float x0;' and so on "
+            "for each feature after the include line, and write those names in place of the angles."
         )
     expand(circuit, MAX_FILE_GATES)  # This counts what powers and library gates stand for.
     return circuit

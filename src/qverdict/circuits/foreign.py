@@ -21,9 +21,10 @@ _ADVICE = {
     ),
     (_QISKIT_ML, "BaseKernel"): "Give QSVC(quantum_kernel=kernel) or QSVR as the model.",
     ("cirq", "AbstractCircuit"): (
-        "Cirq is not read. Bind the symbols to numbers, and save circuit.to_qasm() as a .qasm "
-        "file. After its include line, add 'input float x0;' and so on for each feature, and write "
-        "those names in place of the angles. Then give the file's name."
+        "qverdict cannot read Cirq circuits directly. Bind the symbols to numbers, and save "
+        "circuit.to_qasm() as a .qasm file. After its include line, add 'input float x0;' and so "
+        "on for each feature, and write those names in place of the angles. Then give the file's "
+        "name."
     ),
 }
 

@@ -46,7 +46,8 @@ def lower(
     if unnamed:
         names = ", ".join(parameter.name for parameter in natural_order(unnamed))
         raise InputError(
-            f"The parameters {names} are neither inputs nor weights. Bind or list them."
+            f"The parameters {names} are neither inputs nor weights. Bind them to numbers, or add "
+            "them to the inputs or the weights of the ParametricCircuit."
         )
     lowering = _Lowering(inputs, weights, may_load)
     lowering.add_circuit(circuit, tuple(range(circuit.num_qubits)))

@@ -52,8 +52,8 @@ def _terms(output: int, given: Any, numberings: Sequence[Numbering]) -> Iterator
         parts = [(letters, qubits, complex(c)) for letters, qubits, c in operator.to_sparse_list()]
     except (QiskitError, TypeError, ValueError, AttributeError) as error:
         raise InputError(
-            f"{given!r} is no observable. Give a label such as 'IZZ', whose last letter is for "
-            "qubit 0, or a SparsePauliOp."
+            f"{given!r} is not an observable. Give a SparsePauliOp, or a Pauli label such as "
+            "'IZZ', whose last letter is for qubit 0."
         ) from error
     places = next((n for n in numberings if len(n) == operator.num_qubits), None)
     if places is None:

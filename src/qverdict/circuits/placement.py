@@ -76,8 +76,8 @@ def place(source: ParametricCircuit, device: Device) -> Placement:
     n_qubits = source.circuit.num_qubits
     if isinstance(device, Target) and n_qubits > (device.num_qubits or n_qubits):
         raise InputError(
-            f"The circuit has {n_qubits} qubits and the device {device.num_qubits}. Use fewer "
-            "features, or set max_qubits."
+            f"The circuit has {n_qubits} qubits, but the device has only {device.num_qubits}. Use "
+            "fewer features, or set max_qubits."
         )
     # With measurements the layout weighs readout errors. Their barrier keeps the last phases,
     # which the inverse needs.
@@ -109,7 +109,9 @@ def check_against(target: Target, circuit: QuantumCircuit) -> None:
     """
     for gate, qubits in gates_of(circuit):
         if not target.instruction_supported(gate.name, qubits):
-            raise InputError(f"The device has no '{gate.name}' on qubits {qubits}. Choose another.")
+            raise InputError(
+                f"The device has no '{gate.name}' on qubits {qubits}. Choose another device."
+            )
 
 
 def gates_of(circuit: QuantumCircuit) -> Iterator[tuple[Gate, tuple[int, ...]]]:

@@ -78,8 +78,8 @@ def read_qasm(text: str, name: str, limit: int = MAX_FILE_GATES) -> QuantumCircu
         raise TooLargeError(f"{name} is nested too deeply. Flatten it.") from error
     except SyntaxError as error:
         raise InputError(
-            f"{name} is not OpenQASM that can be read: {error}. Correct it, or save the circuit "
-            "with qiskit.qpy.dump."
+            f"{name} cannot be read as OpenQASM: {error}. Correct it, or save the circuit with "
+            "qiskit.qpy.dump."
         ) from error
     except InputError:
         raise
@@ -136,7 +136,10 @@ class _Reader:
                 self._declare(node.identifier, self._variable(node, scope), scope)
             case ast.Include(filename=filename):
                 if filename not in ("stdgates.inc", "qelib1.inc"):
-                    raise ValueError(f"{filename} is not opened, so copy its gates into the file")
+                    raise ValueError(
+                        f"qverdict does not open the included file {filename}, so copy its gates "
+                        "into the file"
+                    )
 
     def _run_all(self, block: Sequence[Any], scope: Scope) -> None:
         # Opening a block is charged too, since a billion empty ones also take time.
@@ -297,9 +300,10 @@ class _Reader:
             and names != [getattr(argument, "name", None) for argument in arguments]
         ):
             raise ValueError(
-                f"Qiskit wrote the gate {node.name.name} with its arguments already put in, and "
-                "passes them a second time, so this file is not the circuit that was saved. Save "
-                "it with qiskit.qpy.dump, or dump transpile(circuit, basis_gates=['u', 'cx'])"
+                f"Qiskit wrote the gate {node.name.name} wrongly: its definition has the arguments "
+                "already put in, and its call passes them a second time. This file is therefore "
+                "not the circuit that was saved. Save the circuit with qiskit.qpy.dump, or dump "
+                "transpile(circuit, basis_gates=['u', 'cx'])"
             )
 
     def _bits(self, node: Any, kind: type, scope: Scope) -> list[Any]:

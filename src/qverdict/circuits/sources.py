@@ -20,7 +20,8 @@ from qverdict.errors import InputError, TooLargeError
 
 Source: TypeAlias = str | os.PathLike | QuantumCircuit | ParametricCircuit | Callable[..., Any]
 FORMS = (
-    "a circuit, a .qasm or .qpy file, a PennyLane QNode, or a function from a width to a circuit"
+    "a circuit, a .qasm or .qpy file, a PennyLane QNode, or a function that builds a circuit for a "
+    "number of features"
 )
 
 _MOST_WIDTHS_TRIED = 130
@@ -102,8 +103,8 @@ def check_inputs(circuit: ParametricCircuit, n_features: int, or_fewer: bool = F
     if len(circuit.inputs) > n_features or (len(circuit.inputs) < n_features and not or_fewer):
         raise InputError(
             f"The circuit has {len(circuit.inputs)} inputs, but the data has {n_features} "
-            "features. Give it one parameter for each feature. Name those x, and any that are to "
-            "be trained w or θ."
+            "features. Give the circuit one parameter for each feature. Name those x0, x1, ..., "
+            "and name any trainable weights w0, w1, ... or θ0, θ1, ..."
         )
 
 
@@ -118,9 +119,11 @@ def _called(function: Any, n: int) -> Any:
     except Exception as error:
         if not pennylane:
             raise InputError(
-                f"The circuit's function failed at width {n} ({type(error).__name__}: {error})."
+                f"The function that builds the circuit failed for {n} features "
+                f"({type(error).__name__}: {error})."
             ) from error
-        made, said = None, f" Given the width {n}, it raised {type(error).__name__}: {error}."
+        made = None
+        said = f" Given the number of features ({n}), it raised {type(error).__name__}: {error}."
     if is_foreign(made):
         return read_foreign(made)
     if isinstance(made, QuantumCircuit | ParametricCircuit) or "pennylane" not in sys.modules:

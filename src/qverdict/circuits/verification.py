@@ -50,14 +50,14 @@ def verify(
     for gate in narrow[:_MOST_KINDS]:
         if _agrees_alone(gate) is False:
             raise InputError(
-                f"Qiskit's Statevector gives the gate '{gate.name}' another action than its "
-                "definition does, so a simulator and a device would run different circuits. "
-                "Correct the gate, or call circuit.decompose() to settle on its definition."
+                f"The gate '{gate.name}' acts differently in Qiskit's Statevector than its "
+                "definition says, so a simulator and a device would run different circuits. "
+                "Correct the gate, or call circuit.decompose() to use its definition."
             )
     if agrees is False:
         raise InputError(
-            "The circuit's gates, written out, give another state than Qiskit's Statevector. "
-            "Call circuit.decompose() until only standard gates remain."
+            "When the circuit is expanded into basic gates, it gives another state than Qiskit's "
+            "Statevector does. Call circuit.decompose() until only standard gates remain."
         )
 
 

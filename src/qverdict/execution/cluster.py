@@ -110,8 +110,9 @@ class DaskWorkers:
         while not is_ready():
             if time.monotonic() > deadline:
                 raise InputError(
-                    f"Waited {self._patience:g} s for {what} in vain. Start it and run again, or "
-                    f"raise Dask's setting {_PATIENCE_SETTING}. Finished trials are stored."
+                    f"Waited {self._patience:g} s for {what}, but it did not appear. Start the "
+                    f"cluster and run again, or raise Dask's setting {_PATIENCE_SETTING}. Finished "
+                    "trials are stored."
                 )
             time.sleep(0.2)
 
@@ -127,8 +128,8 @@ class DaskWorkers:
 
 def _failed(error: Exception) -> InputError:
     return InputError(
-        f"The cluster failed ({type(error).__name__}: {error}). Finished trials are stored; put "
-        "that right and run again."
+        f"The cluster failed ({type(error).__name__}: {error}). Finished trials are stored, so fix "
+        "the cause and run again to resume."
     )
 
 
@@ -138,7 +139,9 @@ def _attempt(
     """Run a task on a Dask worker, whose code must be the code that the task's key names."""
     setting = Setting.now(threads=1)
     if setting.implementation != expected:
-        raise RuntimeError(f"a worker has other code than this machine; there it is {versions()}")
+        raise RuntimeError(
+            f"a worker has other code than this machine; the worker's versions are {versions()}"
+        )
     worker = acquire_worker(setting)
     try:
         return worker.run(task, timeout, warm_up)

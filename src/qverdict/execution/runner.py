@@ -93,7 +93,7 @@ class Runner:
     def complete(self, tasks: Mapping[str, Task], announce: bool = True) -> None:
         """Call `run`, and raise an error if any task fails."""
         for reason in self.run(tasks, announce).values():
-            raise InputError(f"A task did not finish: {reason} Those that did are stored.")
+            raise InputError(f"A task did not finish: {reason} The finished tasks are stored.")
 
 
 @dataclass(frozen=True)

@@ -156,7 +156,7 @@ def _writing(folder: Path) -> Iterator[None]:
     except OSError as error:
         raise InputError(
             f"Cannot keep results in {folder}: {error.strerror}. Trials already stored are safe. "
-            f"Put that right and run again, or choose another folder ({option('out')})."
+            f"Fix the cause and run again, or choose another folder ({option('out')})."
         ) from error
 
 
@@ -193,7 +193,7 @@ def _checked(record: Any, field: str, path: Path) -> Record:
         )
     if not (isinstance(version, int) and isinstance(record.get(field), str)):
         raise InputError(
-            f"{path} is damaged, or not qverdict's. Move it, or choose another folder "
+            f"{path} is damaged, or was not written by qverdict. Move it, or choose another folder "
             f"({option('out')})."
         )
     return record

@@ -55,8 +55,9 @@ def save(model: Any, path: str | os.PathLike, trusted: Collection[str] = ()) -> 
         read_model(io.BytesIO(content), f"This {type(model).__name__}", trusted or ())
     except UntrustedError as error:
         raise InputError(
-            f"Nothing was saved, because load would refuse types that could run code: "
-            f"{error.names}. If they are yours, pass trusted={error.names} to save and to load."
+            "Nothing was saved, because the model holds types that could run code, which load "
+            f"would refuse: {error.names}. If they are yours, pass trusted={error.names} to both "
+            "save and load."
         ) from None
     write_file(path, content)
 
@@ -99,7 +100,9 @@ def to_bytes(model: Any, rows: Any = None) -> bytes:
     from qverdict.persistence.writer import Writer
 
     if isinstance(model, type) or not hasattr(model, "get_params"):
-        raise InputError(f"Give an estimator to save, and then the path; not {model!r}.")
+        raise InputError(
+            f"save takes an estimator first and a path second, but its first argument is {model!r}."
+        )
     name = f"This {type(model).__name__}"
     for writer in (Writer(), Writer(convert_trees=False)):
         content = _archive(model, writer)
@@ -148,13 +151,13 @@ def read_model(
     except Exception as error:
         if not trust.refused:
             raise InputError(
-                f"{name} is damaged, or is not a qverdict model ({type(error).__name__}). Save it "
-                "again, or copy it anew."
+                f"{name} is damaged, or is not a qverdict model ({type(error).__name__}). Save the "
+                "model again, or get a new copy of the file."
             ) from error
     if names := list(trust.refused):
         raise UntrustedError(
-            f"{name} holds types that could run code: {names}. If you know them to be yours, pass "
-            "them in Python as trusted=[...].",
+            f"{name} holds types that could run code: {names}. If you trust them, load the model "
+            "in Python with qverdict.load(path, trusted=[...]).",
             names,
         )
     return model

@@ -43,7 +43,10 @@ def storable_named(name: str) -> Storable:
     modules = iter(_DECLARING)
     while name not in STORABLE:
         if (module := next(modules, None)) is None:
-            raise InputError(f"This qverdict knows no {name!r}. Upgrade.")
+            raise InputError(
+                f"The model contains a {name!r}, which this version of qverdict does not know. "
+                "Upgrade qverdict."
+            )
         import_module(f"qverdict.{module}")
     return STORABLE[name]
 

@@ -95,8 +95,8 @@ def _complete_svm(model: Any) -> None:
     for name in vars(sample).keys() - state.keys():
         if isinstance(flag := vars(sample)[name], np.ndarray):
             raise InputError(
-                f"This scikit-learn keeps an {kind.__name__} in a way that this qverdict does not "
-                "know. Upgrade qverdict."
+                f"The installed scikit-learn stores an {kind.__name__} in a way that this version "
+                "of qverdict does not know. Upgrade qverdict."
             )
         state[name] = flag
     n_support, counts = len(model.support_), state["_n_support"]

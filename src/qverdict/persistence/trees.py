@@ -133,7 +133,7 @@ def _starting_scores(state: State, link: str) -> np.ndarray:
     if state["init"] == "zero":
         return np.zeros(state["estimators_"].shape[1])
     if state["init"] is not None:
-        raise InputError("Gradient boosting with an init of its own cannot be kept in a file.")
+        raise InputError("Gradient boosting with a custom init estimator cannot be kept in a file.")
     start = _state(state["init_"])
     if link == "identity":
         return np.ravel(start["constant_"]).astype(float)

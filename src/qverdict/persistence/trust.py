@@ -32,8 +32,8 @@ def public_name(definition: Any) -> str:
     name = f"{definition.__module__}.{definition.__qualname__}"
     if "<" in name:
         raise InputError(
-            f"{name} is a lambda or is defined inside a function, so no file can name it. Define "
-            "it at the top of a module."
+            f"{name} is a lambda or is defined inside a function, so a model file cannot refer to "
+            "it by name. Define it at the top level of a module."
         )
     short = without_private_modules(name)
     return short if _if_safe(short) is definition else name

@@ -126,7 +126,7 @@ class Model(_Keys):
     @model_validator(mode="after")
     def _is_one_model(self) -> Self:
         if (self.model is None) == (self.circuit is None):
-            raise ValueError("give either model or circuit")
+            raise ValueError("give either 'model' or 'circuit', but not both")
         return self
 
 
@@ -199,7 +199,10 @@ class Study(_Keys):
         labels = [getattr(item, "label", item) for item in items]
         for label in labels:
             if labels.count(label) > 1:
-                raise ValueError(f"{label!r} is there twice. Remove one, or give each a name")
+                raise ValueError(
+                    f"{label!r} is listed twice. Remove one, or give two such data sets different "
+                    "names"
+                )
         return items
 
     @model_validator(mode="after")
@@ -225,7 +228,7 @@ def read_study(path: str | os.PathLike | None, keys: Mapping[str, Any] | None = 
         ]
         raise InputError("\n".join([f"{path or 'The study'} has mistakes.", *faults])) from error
     except ValueError as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}.") from error
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}.") from error
 
 
 def _key_path(place: tuple) -> str:

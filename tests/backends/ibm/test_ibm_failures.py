@@ -166,14 +166,14 @@ def test_a_resumed_run_continues_the_budget(fate, pending_for, kernel, client):
         kernel(budget="30s")(X)
     client.fates.clear()
     resumed = kernel(budget="30s")
-    with pytest.raises(BudgetError, match="the run that this one resumes"):
+    with pytest.raises(BudgetError, match="resumes an earlier one"):
         [resumed(rows) for rows in (X, X + 1)]
     assert billed(client) <= 30
     kernel(budget="30s")(X + 2)  # Other work has a budget of its own.
 
 
 def test_a_job_has_headroom_or_is_not_sent(kernel, client):
-    with pytest.raises(BudgetError, match=r"about 3\.5 s.*limits need 6 s"):
+    with pytest.raises(BudgetError, match=r"about 3\.5 s.*limits.*add up to 6 s"):
         kernel(budget="3.7s")(X[:2])
     assert not client.submissions
     kernel(budget="6s")(X[:2])

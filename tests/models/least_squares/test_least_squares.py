@@ -66,8 +66,8 @@ def test_equal_means_give_the_heavier_class():
         ({"c_d": (1, -100)}, "cannot be mapped"),
         ({"counts": {key[::-1]: RAW[key] for key in ("0001", "0011")}}, "in reverse"),
         ({"counts": {"01": 5}}, "four-bit"),
-        ({"n_prototypes": 2, "solver": "circuit"}, "one prototype"),
-        ({"positive_class": "rose"}, "one of two classes"),
+        ({"n_prototypes": 2, "solver": "circuit"}, "only with n_prototypes=1"),
+        ({"positive_class": "rose"}, "must be one of them"),
     ],
 )
 def test_mistakes_are_named(settings, message):

@@ -127,7 +127,7 @@ class IBM(Backend):
         jobs = cost.requests + cost.circuits * each // self.max_executions
         circuits = cost.circuits + (2 * jobs if "readout" in self.mitigation else 0)
         seconds = JOB_SECONDS * jobs + circuits * each * (self.clock.delay + duration)
-        what = f"All of it on {self.name}: about {circuits:,} circuits"
+        what = f"The whole run on {self.name} needs about {circuits:,} circuits"
         # Each further job of a request has a limit of its own, which is rounded up.
         needed = least_limit(seconds) + 2 * (jobs - cost.requests)
         Budget.of(self.budget).announce(what, circuits * each, f"at most {jobs:,}", seconds, needed)
@@ -140,7 +140,8 @@ class IBM(Backend):
         if self.service is not None or not (self._is_named or self._connection.is_local):
             raise InputError(
                 "This IBM back end holds a live connection, and cannot be copied to another "
-                "process. Name the device and use your saved account, or run with one job."
+                "process. Name the device and use your saved account, or run in one process with "
+                "n_jobs=1."
             )
         return {name: value for name, value in vars(self).items() if name != "_connection"}
 

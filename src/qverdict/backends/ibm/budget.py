@@ -84,7 +84,9 @@ class Budget:
         if (needed if self.in_seconds else shots) > self.amount:
             left = f"{int(self.amount):,} {'s' if self.in_seconds else 'shots'}"
             if self.in_seconds:
-                statement += f" With headroom, the jobs' time limits need {needed:,} s."
+                statement += (
+                    f" The jobs' time limits, which include some headroom, add up to {needed:,} s."
+                )
             raise BudgetError(
                 f"{statement} The budget leaves {left}, so none of this was sent.{note} Raise "
                 f"{option('budget')}, or use fewer rows or shots."

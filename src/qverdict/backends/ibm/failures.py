@@ -12,24 +12,25 @@ class FailureKind(Enum):
     """A kind of failure. Its value is the advice for the user."""
 
     UNREACHABLE = (
-        "Such a job may still finish, and its id is kept. Run again once the service can be "
-        "reached: it is then collected, and not paid for again."
+        "A job that could not be reached may still finish, and its id is kept. Run again once the "
+        "service can be reached: the job is then collected, and not paid for again."
     )
     TOO_LONG = (
-        "Such a job was stopped at its time limit, and is billed. Before you run again, raise the "
-        "budget or lower max_executions, or it would be stopped and billed again."
+        "A job that was stopped at its time limit is still billed. Before you run again, raise the "
+        "budget or lower max_executions, or the job would be stopped and billed again."
     )
     FAILED = (
-        "A job that fails by its own fault is billed, and the same job would fail again. Look up "
-        "the code among IBM's error codes, and remove the cause first; a lower max_executions "
-        "makes smaller jobs. The next run sends these circuits anew."
+        "A job that fails because of its own content is billed, and the same job would fail again. "
+        "Look up the code among IBM's error codes, and remove the cause first; a lower "
+        "max_executions makes smaller jobs. The next run sends these circuits again."
     )
-    CANCELLED = "The next run sends a cancelled job's circuits anew, in a new batch."
+    CANCELLED = "The next run sends a cancelled job's circuits again, in a new batch."
     LOST = (
-        "Check that this is the account and instance that sent it. The next run asks for it once "
-        "more, and if there is still nothing, sends its circuits anew, which is billed."
+        "Check that you are using the IBM account and instance that sent the job. The next run "
+        "asks for the job once more. If it still gets no result, it sends the circuits again, "
+        "which is billed."
     )
-    REFUSED = "That was not sent, and cost nothing. Remove the cause, and run again."
+    REFUSED = "What IBM refused was not sent, and cost nothing. Remove the cause, and run again."
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ def failure_of(job_id: str, job: Any, error: Exception) -> JobFailure:
     except Exception:
         status = None
     if status == "CANCELLED":
-        return JobFailure(job_id, FailureKind.CANCELLED, "cancelled, by you or as its batch closed")
+        return JobFailure(
+            job_id, FailureKind.CANCELLED, "cancelled by you, or because its batch closed"
+        )
     if status != "ERROR":
         return JobFailure(job_id, FailureKind.UNREACHABLE, type(error).__name__)
     timed_out = type(error).__name__ == "RuntimeJobMaxTimeoutError"

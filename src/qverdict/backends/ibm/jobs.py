@@ -154,7 +154,8 @@ class Jobs:
         if service is None and not (self.connection.is_local or entry.get("lost")):
             raise DeviceError(
                 f"Job {entry.get('id', entry['tag'])} was sent earlier and never collected. Pass "
-                f"service= to fetch it, or delete {ledger.folder / part.name}.json to pay again."
+                f"service= to IBM(...) to fetch it. Or delete {ledger.folder / part.name}.json to "
+                "send its circuits and pay again."
             )
         part.tag = entry["tag"]
         found = []
@@ -193,13 +194,15 @@ class Jobs:
         least = [least_limit(part.seconds) for part in unsent]
         if max(least) > self.connection.longest_job:
             raise InputError(
-                f"The smallest job needs a time limit of {max(least):,} s, and may run for only "
-                f"{self.connection.longest_job:,} s, so nothing was sent. Use fewer shots, or "
-                "raise the sampler's max_execution_time."
+                f"Even the smallest possible job needs a time limit of {max(least):,} s, but a job "
+                f"may run for only {self.connection.longest_job:,} s, so nothing was sent. Use "
+                "fewer shots, or raise the sampler's max_execution_time."
             )
         note = ""
         if len(self.ledger.accounts()) > 1:
-            note += " The budget also counts what was spent by the run that this one resumes."
+            note += (
+                " This run resumes an earlier one, so the budget also counts what that run spent."
+            )
         if held := self._await_usage(sum(least)):
             note += f" Of the budget, {held:,.0f} s are held for jobs whose usage is still pending."
         circuits = sum(len(part.circuits) + len(request.extras) for part in unsent)

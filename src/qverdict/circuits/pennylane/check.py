@@ -90,7 +90,8 @@ class Translation:
         if not found:
             raise InputError(
                 "The PennyLane circuit cannot be checked, since it fails at every random input "
-                f"that was tried ({reason}). Make it take scaled features."
+                f"that was tried ({reason}). Change it so that it accepts scaled features, which "
+                "are small real numbers."
             )
 
     def _is_comparable(self, point: np.ndarray, tape: Any) -> bool:

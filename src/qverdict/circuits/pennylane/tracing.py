@@ -17,8 +17,8 @@ from qverdict.circuits.pennylane.symbols import symbols
 from qverdict.errors import InputError, check_count
 
 _ADVICE = (
-    "Its angles must be arithmetic and functions from NumPy or qml.math, with no branch on their "
-    "values, no random numbers, and no call of math, JAX, PyTorch or another QNode."
+    "Its angles may use only arithmetic and functions from NumPy or qml.math. It must not branch "
+    "on an input or a weight, draw random numbers, or call math, JAX, PyTorch or another QNode."
 )
 
 
@@ -49,13 +49,14 @@ def traced(
     except Exception as error:
         weighted = f" and weight_shapes={dict(weight_shapes)}" if weight_shapes else ""
         raise InputError(
-            f"The PennyLane circuit cannot be followed for a row of {n_inputs} features{weighted} "
+            f"The PennyLane circuit cannot be traced for a row of {n_inputs} features{weighted} "
             f"({type(error).__name__}: {str(error).rstrip('.')}).{_error_advice(error)}"
         ) from error
     if difference:
         raise InputError(
-            f"The PennyLane circuit gives {difference} when it is called with numbers, so it "
-            f"cannot be read. {_difference_advice(source)}"
+            "The PennyLane circuit cannot be read, because it does not match qverdict's "
+            f"translation of it: it gives {difference} when it is called with numbers. "
+            f"{_difference_advice(source)}"
         )
     uses_none = set(inputs).isdisjoint(circuit.parameters)
     return circuit, [] if uses_none else inputs, weights, measured, observables

@@ -323,7 +323,9 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         if self.n_prototypes > 1 and (
             self.solver == "circuit" or any(value is not None for value in two_mean_settings)
         ):
-            raise InputError("solver='circuit', c_d, positive_class and counts need one prototype.")
+            raise InputError(
+                "solver='circuit', c_d, positive_class and counts work only with n_prototypes=1."
+            )
         if self.counts is not None:
             check_choice("With counts, solver", self.solver, ("auto", "circuit"))
             two_means.distribution(self.counts)
@@ -332,7 +334,10 @@ class LeastSquaresQSVM(OneHotClassifierMixin, NativeModel, Tunable, BaseEstimato
         if self.positive_class is not None and (
             len(classes) != 2 or self.positive_class not in classes.tolist()
         ):
-            raise InputError(f"positive_class must be one of two classes; they are {classes}.")
+            raise InputError(
+                "positive_class needs exactly two classes, and must be one of them. The classes "
+                f"are {classes}."
+            )
 
 
 def _rows_of(data: TrainingSet, sides: np.ndarray) -> TrainingSet:

@@ -59,8 +59,9 @@ def solve_rule(
     second = c * means[:, 1] + d
     if (second <= 0).any() or means[0, 0] == means[1, 0]:
         raise InputError(
-            f"With (c, d) = ({c:g}, {d:g}) the class means cannot be mapped: their first features "
-            "must differ, and c f₂ + d must be positive for both. Leave c_d to be chosen."
+            f"With c_d=({c:g}, {d:g}) the two class means cannot be mapped to the rule's fixed "
+            "vectors. The means must differ in the first feature, and c f₂ + d must be positive "
+            "for the second feature f₂ of both. Leave c_d unset, so that fit chooses it."
         )
     first = second * TARGETS[:, 0] / TARGETS[:, 1]
     a = (first[0] - first[1]) / (means[0, 0] - means[1, 0])
@@ -109,8 +110,9 @@ def alpha_from_counts(counts: Mapping[str, float]) -> np.ndarray:
     sizes = np.sqrt(distribution(counts)[[0b0001, 0b0011]])
     if not sizes.all():
         raise InputError(
-            "The counts lack 0001 or 0011, from which α is read. Use more shots, and check that "
-            "the ancilla is the last bit: Qiskit prints outcomes in reverse."
+            "The counts lack 0001 or 0011, the outcomes from which the coefficients α are read. "
+            "Use more shots, and check that the ancilla is the last bit: Qiskit prints outcomes in "
+            "reverse."
         )
     return sizes * [1, -1]
 

@@ -36,8 +36,8 @@ def fit_displacements(data: TrainingSet, n_modes: int, scaling: str) -> Displace
     axes = np.eye(rows.shape[1], n_modes)
     if rows.shape[1] > n_modes:
         message = (
-            f"{rows.shape[1]} features were reduced by partial least squares to one for each of "
-            f"{n_modes} modes (n_modes)."
+            f"{rows.shape[1]} features were reduced by partial least squares to {n_modes}, one for "
+            "each mode. Raise n_modes to keep more."
         )
         warn(ReductionWarning(message, "pls", n_modes), stacklevel=3)
         roots = np.sqrt(shares)

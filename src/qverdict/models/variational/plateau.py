@@ -38,7 +38,7 @@ def gradient_variance(
 
 def describe_plateau(n_qubits: int) -> str:
     return (
-        f"Its {n_qubits}-qubit circuit is on a barren plateau: at random weights the gradient's "
-        "variance is below 0.001, so 1,024 shots could not tell which way is downhill. Use fewer "
-        "layers or qubits, or observables on single qubits."
+        f"The model's {n_qubits}-qubit circuit is on a barren plateau: at random weights the "
+        "gradient's variance is below 0.001, so 1,024 shots could not show which direction lowers "
+        "the loss. Use fewer layers or qubits, or observables on single qubits."
     )
