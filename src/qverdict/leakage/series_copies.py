@@ -20,8 +20,8 @@ from qverdict.leakage.geometry import distinct_rows, sample_of
 
 _SHORTEST_PIECE, _LONGEST_PIECE = 4, 16
 _NEIGHBOURS = 4
-_EXACT = 1e-5
-_MISMATCHES = (0.5, 0.4, 0.3, *np.geomspace(0.2, _EXACT, 15))
+_EXACT, _NEARLY_EXACT, _WIDEST_GAP = 1e-6, 1e-3, 0.15
+_MISMATCHES = (0.5, 0.4, 0.3, *(0.2 / 2 ** np.arange(18)), _EXACT)
 _FEWEST_PAIRS = 10
 _SPARE_BITS = 10
 
@@ -62,15 +62,20 @@ def _possible_links(values: np.ndarray) -> Iterator[np.ndarray]:
     if steps.shape[1] <= _SHORTEST_PIECE or not len(pairs := _suggested(roots)):
         return
     mismatches = _mismatches(roots, np.minimum(_surprises(steps), _surprises(values[:, 1:])), pairs)
+    ranked = np.sort(mismatches)
     for limit in _MISMATCHES:
-        is_linked, is_close = mismatches < limit, mismatches < limit / 4
-        near_misses = np.sum(mismatches[~is_linked] < min(2 * limit, limit + 0.15))
-        count, fewest = np.sum(is_linked & ~is_close), max(_FEWEST_PAIRS, is_close.sum() // 10)
-        if limit <= _EXACT:
-            count, fewest = is_linked.sum(), 1
-        if count >= max(fewest, 5 * near_misses):
-            order = np.lexsort([abs(pairs[:, 2]), ~is_close])
-            yield pairs[order[is_linked[order]]]
+        band = _NEARLY_EXACT if limit == _EXACT else min(2 * limit, limit + _WIDEST_GAP)
+        close, linked, near = np.searchsorted(ranked, [limit / 4, limit, band])
+        count, fewest = linked - close, max(_FEWEST_PAIRS, close // 10)
+        if limit == _EXACT:
+            count, fewest = linked, 1
+        if count >= max(fewest, 5 * (near - linked)):
+            # The tail of the true pairs goes on as far as the first empty gap.
+            rest = ranked[linked : linked + count // 5]
+            goes_on = rest < np.minimum(2 * np.r_[limit, rest[:-1]], limit + _WIDEST_GAP / 2)
+            last = ranked[linked + np.logical_and.accumulate(goes_on).sum() - 1]
+            order = np.lexsort([abs(pairs[:, 2]), mismatches >= limit / 4])
+            yield pairs[order[mismatches[order] <= last]]
 
 
 def _richest_channel(series: np.ndarray) -> np.ndarray:

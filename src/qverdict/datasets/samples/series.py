@@ -36,8 +36,9 @@ def with_channels(X: Any, like: Sequence[int] | None = None) -> np.ndarray:
 
     `like` is the shape of one training series, if the series are new.
     """
-    if recognises(X):
-        X = [stacked(row, "channel", "Take shorter series.", MIXED_LENGTHS) for row in X.to_numpy()]
+    X = X.to_numpy().tolist() if recognises(X) else X
+    if isinstance(X, list):
+        X = [_joined(each) if _lists_channels(each) else each for each in X]
     series = stacked(X, "series", "Take fewer series, or resample them.", MIXED_LENGTHS)
     if series.ndim not in (2, 3) or not series.size:
         raise InputError(
@@ -52,6 +53,19 @@ def with_channels(X: Any, like: Sequence[int] | None = None) -> np.ndarray:
             f"{_size(series.shape[1:])}. Give series of the same size."
         )
     return series
+
+
+def _lists_channels(series: Any) -> bool:
+    return isinstance(series, list) and len(series) > 0 and hasattr(series[0], "__len__")
+
+
+def _joined(channels: list) -> np.ndarray:
+    if len(lengths := sorted(set(map(np.size, channels)))) > 1:
+        raise InputError(
+            f"One series has channels of {lengths[0]:,} and of {lengths[-1]:,} steps. "
+            + MIXED_LENGTHS
+        )
+    return np.array(channels)
 
 
 def _size(shape: Sequence[int]) -> str:
