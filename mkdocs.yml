@@ -34,5 +34,5 @@ nav:
   - tutorial.md
   - How to: [how-to/own-circuit.md, how-to/choose-an-encoding.md, how-to/test-set.md, how-to/wide-table.md, how-to/results-from-elsewhere.md, how-to/pytorch-and-notebooks.md, how-to/images.md, how-to/series.md, how-to/quantum-states.md, how-to/anomalies.md, how-to/many-data-sets.md, how-to/before-a-device.md]
   - Guide: [verdict.md, splits.md, tables.md, models.md, least-squares.md, backends.md, forecasting.md, studies.md]
-  - Results: [benchmarks.md, reproductions.md]
+  - Results: [atlas.md, benchmarks.md, reproductions.md]
   - Reference: [reference.md, api.md, formats.md, architecture.md]
