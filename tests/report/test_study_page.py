@@ -4,6 +4,7 @@ import html
 from dataclasses import astuple, replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from qiskit import qasm3
 from qiskit.circuit.library import z_feature_map
@@ -80,8 +81,8 @@ def test_the_methods_name_preprocessing_circuit_failure_and_back_ends(tmp_path, 
     text, cells = methods(result), result.summary.cells
     assert "We ran mine and knn." in text
     assert "The model broken failed" in text
-    assert "The model mine used a circuit that we supplied" in text
-    assert "(2 qubits, with 2 inputs" in text
+    assert "The model mine used our own circuit of 2 qubits" in text
+    assert cells[0].circuits[0].digest in text
     assert "none and randomise" in text
     assert "each of the back ends exact and shots:64" in text
     assert "own back end" not in text
@@ -92,6 +93,33 @@ def test_the_methods_name_preprocessing_circuit_failure_and_back_ends(tmp_path, 
         )
     wins = sum(cell.verdict == "classical_better" for cell in cells)
     assert result.page.headline.endswith(f"wins {wins}" if wins else "wins in 4 comparisons")
+
+
+def test_the_methods_name_the_rows_and_columns_that_one_table_lost(tmp_path, rng):
+    table = pd.DataFrame(rng.normal(size=(40, 3)), columns=["a", "b", "c"])
+    table.assign(label=[*"xy" * 19, None, None]).to_csv(path := tmp_path / "t.csv", index=False)
+    data = [{"source": str(path), "name": "mine", "target": "label", "drop": ["c"]}, "iris"]
+    result = qverdict.run_study(
+        data=data, models=[{"model": "knn", **FIXED}], protocol=QUICK, n_jobs=1
+    )
+    assert "On mine: We first dropped 2 rows without a label." in methods(result)
+    assert "On mine: No model was given 1 column: 'c'." in methods(result)
+    assert result.page.headline == "None of the 2 comparisons has a verdict"
+
+
+def test_a_study_of_drift_alone_states_its_conclusion_and_metric(rng):
+    X = rng.normal(size=(3, 40, 2))
+    first, *later = ({"name": f"day {k}", "source": (x, x[:, 0] > 0)} for k, x in enumerate(X))
+    result = qverdict.run_study(
+        drift={"train": first, "test": later},
+        models=[{"model": name, **FIXED} for name in ("qsvm", "knn")],
+        protocol={"metric": "accuracy", "timeout": None},
+        n_jobs=1,
+    )
+    assert len(result.summary.drift_verdicts) == 2
+    assert result.sentence.startswith("Of 2 tests on a later table, ")
+    assert "2 later tables" in result.page.headline
+    assert "scored by accuracy on each later table, with circuits on exact" in methods(result)
 
 
 def point(disorder, slope, error=0.1, energy=0.0):

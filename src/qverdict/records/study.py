@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from qverdict.records.account import DataAccount, OwnCircuit
 from qverdict.records.findings import (
     Judgement,
     Match,
@@ -13,6 +14,7 @@ from qverdict.records.findings import (
     SizeVerdict,
     Verdict,
 )
+from qverdict.records.leakage import Safeguard
 from qverdict.records.splits import SplitDescription
 from qverdict.records.summary import Summary
 from qverdict.stats.intervals import CONFIDENCE, Interval
@@ -64,12 +66,13 @@ class Cell(Factors):
     same_size: list[SameSize] = field(default_factory=list)
     sides: dict[str, Interval] = field(default_factory=dict)
     """The score of each side's selected models."""
-    circuits: dict[str, str] = field(default_factory=dict)
-    """For each model that ran a circuit of the user's, a description of that circuit."""
+    circuits: list[OwnCircuit] = field(default_factory=list)
+    """The circuits that the user brought."""
     n_rows: int | None = None
     n_features: int | None = None
-    data_notes: list[str] = field(default_factory=list)
-    """How the table was read, with any rows and columns that were left out."""
+    account: DataAccount = field(default_factory=DataAccount)
+    safeguards: list[Safeguard] = field(default_factory=list)
+    """What was done against leakage."""
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,8 @@ def to_latex(table: Table, caption: str = "") -> str:
             for row in range(len(table.rows))
         ]
         filled = [name for name in others if any(columns[name].texts)]
+        if "metric" in filled and len(set(columns["metric"].texts)) == 1:
+            filled.remove("metric")  # The caption names it.
         columns, n_keys = _columns(table, [*kept, *filled], len(kept)), len(kept)
     widths = {name: column.width + _GAP for name, column in columns.items()}
     pieces = [

@@ -20,7 +20,6 @@ from qverdict.report.wording.study import worded_study
 from qverdict.results.result import Result, publish
 from qverdict.silence import filters_restored
 from qverdict.stats.intervals import bonferroni
-from qverdict.study.circuits import own_circuits
 from qverdict.study.design import Design
 from qverdict.study.overall import grouped, overall_verdicts, rankings
 from qverdict.study.shared_rows import sharing_rows
@@ -154,7 +153,8 @@ def _backend_of(judged: Judged) -> str | None:
 def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
     alone, together = judged.summary, judged.board.judgement(None, confidence)
     verdicts = verdicts_of(judged.board, confidence)
-    won = alone.verdict == "quantum_better"
+    won, found = alone.verdict == "quantum_better", alone.findings
+    assert found is not None
     return _record(
         Cell,
         alone,
@@ -168,8 +168,10 @@ def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
             )
             for m in alone.models
         ],
-        circuits=own_circuits(entry.contender for entry in judged.board.entries),
-        matches=alone.findings.matches(alone.margin) if won and alone.findings else {},
+        circuits=found.circuits,
+        account=found.account,
+        safeguards=found.leakage.safeguards,
+        matches=found.matches(alone.margin) if won else {},
     )
 
 

@@ -71,18 +71,18 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     digits = decimals(min(sizes, default=1))
     if _in_several_units(cells):
         metrics += ", in the units of each data set's target"
+    title = (
+        f"The quantum side's lead in {metrics}, with its {100 * summary.confidence:.4g}% interval"
+    )
     tables = [
-        Table("verdicts", verdicts, f"The quantum side's lead in {metrics}", digits, keys=4),
+        Table("verdicts", verdicts, title, digits, keys=4),
         Table("scores", scores, f"Each model's {metrics}", digits, folded=True, keys=5),
         Table("model-verdicts", alone, f"Each quantum model's lead in {metrics}", digits, True, 5),
     ]
     metric_of = {cell.data: METRICS[cell.metric] for cell in cells}
-    level = (
-        f"The columns low and high are the ends of each lead's {100 * summary.confidence:.4g}% "
-        'interval. The column "on its own" gives the verdict if that comparison stood alone.'
-    )
+    alone_means = 'The column "on its own" gives the verdict if that comparison stood alone.'
     sections = [
-        Section("Verdicts", [level], _filled(*tables)),
+        Section("Verdicts", [alone_means], _filled(*tables)),
         _across(summary),
         *experiment_sections(dict(labelled), metrics),
         *encoding_sections(list(_searches(labelled, records))),
@@ -346,7 +346,6 @@ def _methods(summary: StudySummary) -> Section:
         text.append(f"qverdict's fingerprints of the tables, as they were read, are: {hashes}.")
     rows = [
         {"data": name, "rows": cell.n_rows, "features": cell.n_features}
-        | {"notes": paragraph(*cell.data_notes)}
         for name, cell in {cell.data: cell for cell in summary.cells}.items()
         if cell.n_rows
     ]

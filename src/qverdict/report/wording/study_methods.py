@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qverdict.metrics import METRICS
 from qverdict.records.study import Cell, StudySummary
+from qverdict.report.wording.account import circuit_methods, data_methods
 from qverdict.report.wording.phrases import and_list
 
 _FACTORS = {"preprocessing": "preprocessing", "backend": "back end", "seed": "seed"}
@@ -16,7 +17,8 @@ def study_methods(summary: StudySummary) -> Iterator[str]:
     if names := dict.fromkeys([*finished, *(row.model for row in summary.drift)]):
         yield f"We ran {and_list(names)}."
     yield from _where_they_apply(cells, _failures)
-    yield from _where_they_apply(cells, _circuits)
+    yield from _where_they_apply(cells, lambda cell: map(circuit_methods, cell.circuits))
+    yield from _where_they_apply(cells, lambda cell: data_methods(cell.account, cell.safeguards))
     yield from _preprocessing(cells)
     yield from _where_they_apply(cells, _protocol)
     yield from _where_they_apply(cells, lambda cell: cell.departures)
@@ -83,13 +85,6 @@ def _places(some: Sequence[Cell], cells: Sequence[Cell]) -> str:
 def _failures(cell: Cell) -> list[str]:
     return [
         f"The model {m.name} failed, and has no result." for m in cell.models if m.score is None
-    ]
-
-
-def _circuits(cell: Cell) -> list[str]:
-    return [
-        f"The model {name} used a circuit that we supplied, as {description}."
-        for name, description in cell.circuits.items()
     ]
 
 
