@@ -97,7 +97,7 @@ def test_readout_mitigation_removes_readout_error_entirely(rng):
 def test_too_many_qubits_are_refused():
     with pytest.raises(TooLargeError, match="noisy simulation reaches 10"):
         QuantumKernel(backend=Noisy("marrakesh"))(np.eye(30))
-    with pytest.raises(InputError, match="6 qubits and the device 5"):
+    with pytest.raises(InputError, match="6 qubits but the device has only 5"):
         QuantumKernel(backend=Noisy("yorktown"))(np.eye(6))
 
 
