@@ -10,6 +10,8 @@ import qverdict
 from qverdict.cli import app
 from qverdict.datasets.series import read_series
 from qverdict.errors import InputError, TooLargeError
+from qverdict.execution.runner import Execution
+from qverdict.execution.workers import NoWorkers
 from qverdict.forecasting.pooling import Leads, pooled_lead, relatedness
 
 
@@ -63,7 +65,8 @@ def test_copies_neither_move_nor_narrow_the_interval(wide):
     assert any("'c' of 'a', 'd' of 'a'" in note for note in again.notes)
 
 
-def test_the_command_forecasts_a_long_file_and_names_what_it_left_out(wide, tmp_path):
+def test_the_command_forecasts_a_long_file_and_names_what_it_left_out(wide, tmp_path, monkeypatch):
+    monkeypatch.setattr(Execution, "_workers", lambda *_: NoWorkers())
     table = as_long(wide.assign(still=1.0, new=wide["a"][-5:]))
     table.to_csv(tmp_path / "s.csv", index=False)
     arguments = f"forecast {tmp_path}/s.csv --models drift,naive --jobs 1 --out {tmp_path}/out"
@@ -89,6 +92,13 @@ def test_dates_across_the_header_give_a_series_for_each_row(wide):
     assert (
         read_series(table, series="land").members["c"].values[:, 0].tolist() == wide["c"].tolist()
     )
+
+
+def test_all_columns_are_series_except_a_count_of_the_rows_or_dates(wide):
+    table = wide.reset_index(drop=True)
+    assert list(read_series(table.assign(t=range(60)), "all").members) == list("abc")
+    with pytest.raises(InputError, match="'Jahr' may hold dates"):
+        read_series(table.assign(Jahr=range(1960, 2020)), "all")
 
 
 def test_too_many_series_are_refused():

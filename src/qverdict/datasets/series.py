@@ -24,6 +24,7 @@ from qverdict.datasets.timeline import Timeline, UnusableSeriesError, on_regular
 from qverdict.datasets.undated import (
     FEWEST_VALUES,
     check_undated,
+    is_row_count,
     numbers_in,
     read_times,
     row_positions,
@@ -203,7 +204,11 @@ class _Reader:
         notes |= dict.fromkeys(said)
         for label, rows in parts.items():
             part = replace(table, cells=table.cells.loc[rows])
-            own = self._positions(part, used) if times is None else times[rows]
+            own = (
+                self._positions(part, used, targets if every else ())
+                if times is None
+                else times[rows]
+            )
             for target in targets:
                 found: Series | UnusableSeriesError
                 try:
@@ -212,9 +217,9 @@ class _Reader:
                     found = error
                 yield _label(label, target, targets), found
 
-    def _positions(self, table: Table, used: Sequence[str]) -> pd.Series:
+    def _positions(self, table: Table, used: Sequence[str], guessed: Sequence[str]) -> pd.Series:
         if self.date is not False:
-            check_undated(table, used)
+            check_undated(table, used, guessed)
         given = self.source.positions
         if given is not None:
             given = index_positions(given[table.cells.index])
@@ -280,8 +285,8 @@ def _number_columns(table: Table, others: Sequence[str], every: bool) -> list[st
     """Return the one column that could be the target, or with `every` all that hold numbers."""
     left = [name for name in table.cells if name not in others]
     if len(left) > 1:
-        # pandas and R save a count of the rows under no name.
-        left = [name for name in left if name != "index" and numbers_in(table, name) is not None]
+        numbers = {name: numbers_in(table, name) for name in left}
+        left = [n for n, found in numbers.items() if found is not None and not is_row_count(found)]
     if len(left) == 1 or (left and every):
         return left
     raise InputError(

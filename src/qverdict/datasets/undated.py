@@ -55,6 +55,11 @@ def numbers_in(table: Table, name: str) -> pd.Series | None:
     return column.values if column.values.dtype == float else None
 
 
+def is_row_count(numbers: pd.Series) -> bool:
+    """Return True for 0, 1, 2 and so on, or for 1, 2, 3, as pandas and R save beside the rows."""
+    return numbers.min() in (0, 1) and bool((np.diff(numbers) == 1).all())
+
+
 def looks_like_dates(cells: pd.Series | pd.Index) -> bool:
     """Return True if some texts are dates, or have the form of a date that could not be read."""
     texts = [cell for cell in map(spell, cells[:_SAMPLE]) if cell]
@@ -62,10 +67,14 @@ def looks_like_dates(cells: pd.Series | pd.Index) -> bool:
     return 4 * found > len(texts)
 
 
-def check_undated(table: Table, used: Collection[str]) -> None:
-    """Raise `InputError` if a column besides the `used` ones may hold dates, or name series."""
+def check_undated(table: Table, used: Collection[str], guessed: Collection[str]) -> None:
+    """Raise `InputError` if a column besides the `used` ones may hold dates, or name series.
+
+    The `guessed` columns are used, but the user did not name them, so they are checked too.
+    """
     in_order = f"or give {option('date', False)} to take the rows as one series, in their order"
-    others = [name for name in table.cells if name not in used and table.cells[name].nunique() > 1]
+    others = [name for name in table.cells if name in guessed or name not in used]
+    others = [name for name in others if table.cells[name].nunique() > 1]
     numbers = {name: numbers_in(table, name) for name in others}
     for name in others:
         if _may_be_times(table.cells[name], numbers[name]):

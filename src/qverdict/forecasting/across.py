@@ -183,12 +183,14 @@ class Across:
         self, found: Judgement, finished: list[str], champions: Mapping[str, Mapping[str, int]]
     ) -> Findings:
         boards = self.counted.values()
+        remarks = remarks_on(self.models, self.failures, list(champions["quantum"]))
+        warnings = {each.names[0]: each for board in boards for each in board.warnings}
         return Findings(
             members={s: [*dict.fromkeys(n for b in boards for n in b.members(s))] for s in SIDES},
             hand_picked=any(b.plan.hand_picked for b in boards) or any(self.failures.values()),
             at_chance=found.at_chance,
             own=own_models(self.models, self.judgement, finished),
-            remarks=remarks_on(self.models, self.failures, list(champions["quantum"])),
+            remarks=[*remarks, *warnings.values()],
         )
 
 

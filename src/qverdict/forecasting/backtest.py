@@ -24,7 +24,8 @@ from qverdict.records.trial import Candidate
 
 FEWEST_ORIGINS = 10
 
-_ORIGINS_PER_TUNING = 10
+_ORIGINS_PER_TUNING, _GROWTH = 10, 1.33
+"""A large backtest tunes again after so many origins, or once the history has grown so much."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Backtest:
             own = tasks[model.name] = {}
             for k, past in enumerate(self.histories):
                 is_last = k == len(self.origins)
-                key = content_key(group, pasts[k], pasts[self.tuned_at(k)], is_last)
+                key = content_key(group, pasts[k], pasts[self.tuned_at[k]], is_last)
                 own[key] = Origin(past, model, features, self.seed, group, is_last)
         return tasks
 
@@ -114,9 +115,14 @@ class Backtest:
         vars(plan).update(histories=self.histories, features=self.features)
         return plan
 
-    def tuned_at(self, k: int) -> int:
-        """Return the number of the history on which the setting for history `k` is chosen."""
-        return k - k % self.origins_per_tuning
+    @cached_property
+    def tuned_at(self) -> list[int]:
+        """For each history, the number of the history on which its setting is chosen."""
+        found = [0]
+        for k, past in enumerate(self.histories[1:], start=1):
+            has_grown = len(past) > _GROWTH * len(self.histories[found[-1]])
+            found.append(k if has_grown or k - found[-1] >= self.origins_per_tuning else found[-1])
+        return found
 
     @property
     def series_key(self) -> str:
@@ -132,10 +138,10 @@ def run_backtests(plans: Sequence[Backtest], runner: Runner) -> Mapping[str, str
         for k in range(len(plan.histories)):
             for name, own in keys.items():
                 task = plan.tasks[name][own[k]]
-                if plan.tuned_at(k) == k:
+                if plan.tuned_at[k] == k:
                     tuning[own[k]] = task
                 else:
-                    later[own[k]] = task, own[plan.tuned_at(k)]
+                    later[own[k]] = task, own[plan.tuned_at[k]]
         if not runner.store.has(plan.series_key):
             values = [None if math.isnan(v) else v for v in plan.series.values[:, 0].tolist()]
             stored = StoredSeries(plan.series.timeline.labels, values)

@@ -12,13 +12,14 @@ from qverdict.estimators.inspection import describe
 from qverdict.estimators.sides import watched
 from qverdict.forecasting.baselines import Baseline
 from qverdict.forecasting.features import Changes, filled
+from qverdict.forecasting.lineup import reads_window
 from qverdict.metrics import Scorer
 from qverdict.metrics.regression import R2
 from qverdict.models.contender import Contender
 from qverdict.records.summary import as_document
 from qverdict.records.trial import Candidate
 from qverdict.resampling.rows import forward_folds
-from qverdict.silence import silenced
+from qverdict.silence import Held, silenced
 from qverdict.stats.series import is_cumulative
 from qverdict.tuning.folds import InnerFolds
 from qverdict.tuning.pipelines import make_tuner
@@ -46,11 +47,12 @@ class Origin:
             path = self.model.extend(own, features.horizon, features.season)
         else:
             with watched() if self.is_last and self.model.watched else nullcontext() as watch:
-                path, fitted, setting = self._regress(self.model, values)
+                path, fitted, setting, caught = self._regress(self.model, values)
             facts["setting"] = as_document(setting)
             if self.is_last and fitted is not None:
                 facts["family"] = watch.family(fitted) if watch else None
                 facts["backend"] = describe(fitted).backend
+                facts["notes"] = sorted({str(warning) for _, warning in caught if warning})
         if not np.isfinite(path).all():
             raise ValueError("its forecast is not finite")
         return {
@@ -63,26 +65,32 @@ class Origin:
 
     def _regress(
         self, contender: Contender, values: np.ndarray
-    ) -> tuple[np.ndarray, Any, Candidate | None]:
-        """Return the forecast, and the fitted model with its setting if one was needed."""
+    ) -> tuple[np.ndarray, Any, Candidate | None, Held]:
+        """Return the forecast, and the fitted model with its setting and warnings, if any."""
         features = self.features
-        X, y = features.training_table(values)
+        table, y = features.training_table(values)
         if len(y) < _FEWEST_ROWS:  # the series has hardly moved yet
-            return np.full(features.horizon, values[-1, 0]), None, None
+            return np.full(features.horizon, values[-1, 0]), None, None, []
         recipe, rows = contender.recipe, np.arange(len(y))
+        # scikit-learn takes far longer to check a DataFrame than to predict one row.
+        X = table if recipe.scalings is None else table.to_numpy()
+        is_named = X is table and not reads_window(contender)
         tuner = make_tuner(contender.estimator, recipe, Scorer(R2), X, y, self.seed)
         chosen = self.setting or Candidate((recipe.scalings or [None])[0], {}, 0.0)
         if self.setting is None and (recipe.search != Grid() or recipe.last_step):
             folds = tuple(forward_folds(rows, 2))
             chosen = tuner.search(InnerFolds(rows, folds, folds)).winner[0]
-        model = tuner.fit(chosen, rows)[0]
+        model, caught = tuner.fit(chosen, rows)
         path = values[-features.lookback :]
         with silenced():
             for _ in range(features.horizon):
-                row = pd.DataFrame([features.row(path)], columns=X.columns)
-                change = np.ravel(model.predict(row))[0] * features.unit(path)
+                row = features.row(path)[None]
+                answer = model.predict(
+                    pd.DataFrame(row, columns=table.columns) if is_named else row
+                )
+                change = np.ravel(answer)[0] * features.unit(path)
                 path = np.vstack([path, [path[-1, 0] + change, *path[-1, 1:]]])
-        return path[-features.horizon :, 0], model, chosen
+        return path[-features.horizon :, 0], model, chosen, caught
 
 
 def plausible(path: np.ndarray, past: np.ndarray) -> np.ndarray:

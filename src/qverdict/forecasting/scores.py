@@ -230,8 +230,17 @@ class Scores:
             own=own_models(self.models, self.judgement, self.scaled),
             guesser=next((name for name, _ in usual if name in guessers), None),
             wild=[WildValue(int(row), float(values[row])) for row in wild],
-            remarks=remarks_on(self.models, self.failures, selected),
+            remarks=[*remarks_on(self.models, self.failures, selected), *self.warnings],
         )
+
+    @property
+    def warnings(self) -> list[Remark]:
+        """What each model's last fit warned of, such as keeping only principal components."""
+        return [
+            Remark("model note", [name], text=text)
+            for name, records in self.records.items()
+            for text in records[-1].get("notes", ())
+        ]
 
     def _row(self, model: Forecaster, alone: ModelVerdict) -> ForecasterScore:
         errors, records = self.scaled.get(model.name), self.records.get(model.name, [])

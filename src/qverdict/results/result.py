@@ -286,7 +286,7 @@ class Forecast(_Judged):
     --------
     >>> from qverdict import Forecast, forecast
     >>> import pandas as pd
-    >>> sales = pd.DataFrame({"north": range(60), "south": [k**2 for k in range(60)]})
+    >>> sales = pd.DataFrame({"north": range(20, 80), "south": [k**2 for k in range(60)]})
     >>> result = forecast(sales, "all", horizon=2, models=["naive", "drift"])
     >>> isinstance(result, Forecast), result.series["north"].summary.best
     (True, 'drift')

@@ -82,7 +82,10 @@ def _inputs(summary: ForecastSummary) -> Iterator[str]:
     if any(inputs.kind == "levels" for inputs in kinds):
         yield "Values were chosen over changes for all models, on data before the first origin."
     if (every := summary.inputs.origins_per_tuning) > 1:
-        yield f"Models were tuned at every {every}th origin, and refitted at each."
+        yield (
+            f"Models were refitted at every origin, and tuned again after {every} origins or once "
+            "the history had grown by a third."
+        )
 
 
 def _verdict(summary: ForecastSummary) -> Iterator[str]:
