@@ -80,7 +80,8 @@ def against_pennylane():
     X = laser_windows()[0]
     reservoir = QuantumReservoir().fit(X)
     ours, features = warm(lambda: reservoir.transform(X))
-    padded = np.pad(0.25 * (X - X.mean()) / X.std(), ((0, 0), (reservoir.window - 1, 0)))
+    scaled = 0.4 * (np.sqrt(X) - np.sqrt(X).mean()) / np.sqrt(X).std()
+    padded = np.pad(scaled, ((0, 0), (reservoir.window - 1, 0)))
     windows = sliding_window_view(padded, reservoir.window, axis=1)[:, -5:]
     windows, expected = windows.reshape(-1, reservoir.window), features.reshape(5 * len(X), -1)
     row = {"Features of the laser's 1,990 rows": format_seconds(ours)}

@@ -22,7 +22,7 @@ BOTH = pytest.mark.parametrize("kind", [QuantumReservoir, EchoStateNetwork])
 
 
 def last_windows(X, width, count):
-    padded = np.pad(0.25 * (X - X.mean()) / X.std(), ((0, 0), (width, 0)))
+    padded = np.pad(0.4 * (X - X.mean()) / X.std(), ((0, 0), (width, 0)))
     return np.lib.stride_tricks.sliding_window_view(padded, width, axis=1)[:, -count:]
 
 
@@ -78,7 +78,7 @@ def test_the_twins_have_as_many_features_and_variants(shape, rng):
 @pytest.mark.parametrize("n_steps", [1, 7, 12, 13, 40, 97, 1000])
 @pytest.mark.parametrize("width", [2, 8])
 def test_every_step_reaches_a_window(n_steps, width, rng):
-    windows = Windows((1, n_steps), width, np.zeros(1), np.eye(1))
+    windows = Windows((1, n_steps), width, np.array([False]), np.zeros(1), np.eye(1))
     assert windows.cut(np.eye(n_steps)).any(axis=(1, 2)).all()
 
 
@@ -101,6 +101,13 @@ def test_it_learns_the_henon_map_and_survives_a_model_file(kind, tmp_path):
     assert model.score(X[300:], y[300:]) > 0.99 > 0.5 > Ridge().fit(X, y).score(X, y)
     q.save(model, tmp_path / "model.qv")
     np.testing.assert_allclose(q.load(tmp_path / "model.qv").predict(X), model.predict(X))
+
+
+@BOTH
+def test_a_skewed_channel_that_is_never_negative_is_read_as_its_root(kind, rng):
+    X = rng.uniform(0, 1, (20, 2, 10)) - [[0], [0.3]]
+    squared = np.stack([X[:, 0] ** 2, X[:, 1]], axis=1)
+    np.testing.assert_allclose(kind().fit_transform(squared), kind().fit_transform(X), atol=1e-12)
 
 
 def test_shots_scatter_around_the_exact_values_on_the_qubits_that_fit(rng):

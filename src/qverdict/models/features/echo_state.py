@@ -36,7 +36,7 @@ class EchoStateNetwork(TransformerMixin, FeatureExtractor, BaseEstimator):
     spectral_radius : float, default 0.9
         The largest eigenvalue of W in magnitude. With less, the memory fades sooner.
     input_scale : "auto" or float, default "auto"
-        The standard deviation of the inputs. "auto" is 0.25; a comparison tunes it.
+        The standard deviation of the inputs. "auto" is 0.4; a comparison tunes it.
     random_state : "auto", int or None, default "auto"
         Seeds the weights. "auto" is 0, or the seed of a comparison.
 
@@ -48,7 +48,7 @@ class EchoStateNetwork(TransformerMixin, FeatureExtractor, BaseEstimator):
     Examples
     --------
     >>> import numpy as np
-    >>> from qverdict.models.features.echo_state import EchoStateNetwork
+    >>> from qverdict import EchoStateNetwork
     >>> EchoStateNetwork().fit_transform(np.arange(30.0).reshape(3, 10)).shape
     (3, 225)
     """

@@ -39,7 +39,8 @@ class QuantumReservoir(CircuitFeatures):
 
     The windows that end at the last five steps each give features. A series of more than 12 steps
     is also read all along, at three resolutions, and those read-outs are pooled. Several channels
-    are read one by one and in random mixtures. Nothing is trained, so a linear model must follow.
+    are read one by one and in random mixtures. Each channel is standardised, after a square root
+    if it is skewed and never negative. Nothing is trained, so a linear model must follow.
 
     `X` has the shape (n_samples, n_steps) or (n_samples, n_channels, n_steps), oldest step first.
 
@@ -53,7 +54,7 @@ class QuantumReservoir(CircuitFeatures):
     window : int, default 8
         The values that drive one run of the chain, or the width that a function is asked for.
     input_scale : "auto" or float, default "auto"
-        The standard deviation of the circuit's inputs. "auto" is 0.25; a comparison tunes it.
+        The standard deviation of the circuit's inputs. "auto" is 0.4; a comparison tunes it.
     entanglement : {"auto", "none"}, default "auto"
         "none" takes the entangling gates out.
     backend : Backend or str, optional
@@ -71,7 +72,7 @@ class QuantumReservoir(CircuitFeatures):
     >>> import numpy as np
     >>> from sklearn.linear_model import Ridge
     >>> from sklearn.pipeline import make_pipeline
-    >>> from qverdict.models.features.reservoir import QuantumReservoir
+    >>> from qverdict import QuantumReservoir
     >>> rows = np.lib.stride_tricks.sliding_window_view(np.sin(np.arange(200) / 3) ** 3, 11)
     >>> past, following = rows[:, :-1], rows[:, -1]
     >>> model = make_pipeline(QuantumReservoir(), Ridge(1e-6)).fit(past[:150], following[:150])

@@ -51,7 +51,7 @@ class RandomConvolutions(TransformerMixin, FeatureExtractor, BaseEstimator):
     >>> import numpy as np
     >>> from sklearn.linear_model import LogisticRegression
     >>> from sklearn.pipeline import make_pipeline
-    >>> from qverdict.models.features.rocket import RandomConvolutions
+    >>> from qverdict import RandomConvolutions
     >>> fast = np.arange(40) % 2
     >>> X = np.sin(np.outer(0.3 + 0.2 * fast, np.arange(50)) + np.arange(40)[:, None])
     >>> model = make_pipeline(RandomConvolutions(), LogisticRegression()).fit(X[:20], fast[:20])

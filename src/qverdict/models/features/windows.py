@@ -13,7 +13,8 @@ from qverdict.errors import check_positive
 from qverdict.estimators.open_settings import is_auto
 from qverdict.storable import storable
 
-_INPUT_SCALES = (0.25, 0.6, 0.1)
+_INPUT_SCALES = (0.4, 0.2, 0.8)
+_SKEWED = 0.5
 _FEWEST_RECENT, _SHORT_STEPS = 5, 12
 _MOST_STREAMS = 8
 _RESOLUTIONS, _PARTS, _MOST_TIMES = 3, 4, 128
@@ -34,6 +35,9 @@ class Windows:
     shape : tuple of int
         The channels and the steps of one series.
     width : int
+    rooted : ndarray of shape (n_channels,)
+        A mask of the channels that are read as their square roots. Such a channel is never negative
+        and is skewed to the right, as counts and intensities are, so its peaks would set the scale.
     centre : ndarray of shape (n_channels,)
     mixing : ndarray of shape (n_streams, n_channels)
         Turns the centred channels into the scaled streams.
@@ -41,6 +45,7 @@ class Windows:
 
     shape: tuple[int, ...]
     width: int
+    rooted: np.ndarray
     centre: np.ndarray
     mixing: np.ndarray
 
@@ -56,14 +61,18 @@ class Windows:
         mixing = np.vstack([own, rng.normal(size=(n_streams - len(own), n_channels))])
         mixing *= scale / np.linalg.norm(mixing, axis=1, keepdims=True)
         centre, spread = channel_scales(series)
-        return cls(series.shape[1:], width, centre, mixing / spread)
+        skews = np.mean(((series - centre[:, None]) / spread[:, None]) ** 3, axis=(0, 2))
+        rooted = (series.min(axis=(0, 2)) >= 0) & (skews > _SKEWED)
+        centre, spread = channel_scales(_with_roots(series, rooted))
+        return cls(series.shape[1:], width, rooted, centre, mixing / spread)
 
     def cut(self, X: Any) -> np.ndarray:
         """Return the windows, of shape (n_samples, n_windows, width), with the oldest step first.
 
         Steps before the first are 0, the mean. A coarse window holds means of adjacent steps.
         """
-        streams = self.mixing @ (with_channels(X, self.shape) - self.centre[:, None])
+        series = _with_roots(with_channels(X, self.shape), self.rooted)
+        streams = self.mixing @ (series - self.centre[:, None])
         windows = []
         for spacing, ends in [(1, self._recent), *self._pooled]:
             means = uniform_filter1d(streams, spacing, mode="nearest", origin=(spacing - 1) // 2)
@@ -110,6 +119,10 @@ def channel_scales(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each channel's mean and spread over all series, so that each keeps its own level."""
     varies = np.ptp(series, axis=(0, 2)) > 0
     return series.mean(axis=(0, 2)), np.where(varies, series.std(axis=(0, 2)), 1.0)
+
+
+def _with_roots(series: np.ndarray, rooted: np.ndarray) -> np.ndarray:
+    return np.where(rooted[:, None], np.sign(series) * np.sqrt(abs(series)), series)
 
 
 def scale_variants(input_scale: Any) -> list[dict[str, Any]]:
