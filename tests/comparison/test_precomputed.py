@@ -192,7 +192,7 @@ def test_a_kernels_columns_are_matched_with_its_rows_by_label():
 def test_selection_holds_back_no_side_alone():
     result = run(rivals=["rbf-svm"], features=X, options={"select": 1})
     np.testing.assert_array_equal(scores(result), scores(result, "rbf-svm"))
-    with pytest.raises(InputError, match="hold back the other models"):
+    with pytest.raises(InputError, match="restrict only the other models"):
         run(kernel=K, options={"select": 1})
     assert "fair only if device" in run(predictions=y, options={"select": 1}).sentence
 

@@ -88,7 +88,7 @@ def check_splits(plan: Plan) -> None:
         elif plan.settings.preprocess or plan.settings.components:
             raise InputError(
                 f"The kernel of '{model.name}' is fixed, so selecting or transforming columns "
-                "would hold back the other models alone. Leave that out, and give the table that "
+                "would restrict only the other models. Leave that out, and give the table that "
                 "the kernel was computed from."
             )
         elif not all(known[np.ix_(np.r_[s.train, s.test], s.train)].all() for s in plan.splits):

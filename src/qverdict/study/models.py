@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone, is_regressor
+from sklearn.pipeline import Pipeline
 from sklearn.utils import all_estimators
 
 from qverdict.backends.protocol import Limits
@@ -15,6 +16,7 @@ from qverdict.circuits.sources import is_circuit
 from qverdict.comparison.lineup import choose, resolved, with_circuit_placed
 from qverdict.comparison.problem import Problem
 from qverdict.errors import InputError
+from qverdict.estimators.open_settings import parameter_name
 from qverdict.models.circuit_model import CircuitModel
 from qverdict.models.contender import Contender
 from qverdict.models.kernel.encoding_search import EncodingSearch
@@ -69,7 +71,10 @@ def _looked_up(name: str, offered: Sequence[Contender]) -> Any:
 
 
 def _configured(contender: Contender, model: Model, folder: Path) -> Contender:
-    known = contender.estimator.get_params(deep=False).keys() - _NOT_FROM_A_FILE
+    paths = contender.estimator.get_params(deep=False).keys()
+    if isinstance(contender.estimator, Pipeline):
+        paths = {path for path in contender.estimator.get_params() if "__" in path}
+    known = {path for path in paths if parameter_name(path) not in _NOT_FROM_A_FILE}
     for name in {*model.params, *(model.grid or ())} - known:
         raise InputError(
             f"{contender.name} has no parameter '{name}'. It has {', '.join(sorted(known))}."

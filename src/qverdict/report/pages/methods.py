@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 from qverdict.metrics import METRICS
-from qverdict.phrases import counted, listed
 from qverdict.records.comparison import ComparisonSummary
 from qverdict.records.trial import ensemble_name
 from qverdict.report.pages.shared import paragraph, provenance, software, where_circuits_ran
+from qverdict.report.wording.account import circuit_methods, data_methods
 from qverdict.report.wording.comparison import data_size
-from qverdict.report.wording.leakage import safeguard_methods
 from qverdict.report.wording.phrases import and_list
-
-_MOST_COLUMNS_NAMED = 20
 
 
 def methods(summary: ComparisonSummary) -> list[str]:
@@ -26,17 +23,7 @@ def _data(summary: ComparisonSummary) -> Iterator[str]:
     together = " together" if len(summary.file_hashes) > 1 else ""
     yield f"We predicted '{summary.target}' in {source} ({data_size(summary, ', ')}{together})."
     if found := summary.findings:
-        account = found.account
-        if account.n_unlabelled:
-            yield f"We first dropped {counted(account.n_unlabelled, 'row')} without a label."
-        if unused := account.unused_columns:
-            names = listed(unused, _MOST_COLUMNS_NAMED)
-            yield f"No model was given {counted(len(unused), 'column')}: {names}."
-        if account.group_column:
-            yield f"The column '{account.group_column}' gave each row's group."
-        if account.time_column:
-            yield f"The column '{account.time_column}' gave each row's time."
-        yield from filter(None, map(safeguard_methods, found.leakage.safeguards))
+        yield from data_methods(found.account, found.leakage.safeguards)
     yield f"Models were tested by {summary.split.method}, with seed {summary.seed}."
 
 
@@ -46,12 +33,7 @@ def _models(summary: ComparisonSummary) -> Iterator[str]:
     yield f"We {'compared' if finished[1:] else 'evaluated'} {names}."
     for model in (model for model in summary.models if model.failure):
         yield f"There was no result for {model.name}: {str(model.failure).rstrip('.')}."
-    for own in summary.findings.circuits if summary.findings else ():
-        yield (
-            f"The model {own.model} used our own circuit of {counted(own.n_qubits, 'qubit')} and "
-            f"{counted(own.n_gates, 'gate')}, with {counted(own.n_inputs, 'input')} and "
-            f"{counted(own.n_weights, 'weight')} (fingerprint {own.digest})."
-        )
+    yield from map(circuit_methods, summary.findings.circuits if summary.findings else ())
     yield (
         f"Any imputation, encoding, scaling and tuning for {METRICS[summary.metric].title} was "
         "fitted on training rows alone, with inner folds."
