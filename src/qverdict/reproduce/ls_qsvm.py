@@ -75,13 +75,14 @@ def run(runner: Runner, fair: bool) -> Findings:
         recorded.CREDIT,
         "The fitted rules are in the folder models/. 'qverdict export' turns a rule into a page.",
     ]
-    rows = found.rows("row", "published", "reproduced", "low", "high", "agreement", "cause")
+    rows = found.rows("row", "published", "reproduced", "low", "high", "agreement")
+    causes = [f'"{c["row"]}" differs. {c["cause"]}' for c in found.cells if c["cause"]]
     narrow = found.rows("row", "published", "reproduced")
     found.glance = Table("glance", narrow, "Accuracies are in per cent.", 4)
     title = "Published figures and ours. Accuracies are in per cent."
     drawing = str(four_qubit_solver().draw(fold=110))
     found.sections = [
-        Section("Published and reproduced", [], [Table("cells", rows, title, 4)]),
+        Section("Published and reproduced", causes, [Table("cells", rows, title, 4)]),
         Section("The rules, on held-out rows", charts=[case.boundary() for case in cases]),
         Section("The circuit", charts=[_counts_chart()], listing=drawing),
     ]

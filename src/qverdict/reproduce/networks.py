@@ -146,7 +146,7 @@ def _regressions(found: Findings, runner: Runner) -> None:
     found.notes = [
         "The paper predicts a day's count from that same day's other counts. Its t-test compares "
         "only the means, so the true series in reverse order gets a perfect p value of 1.",
-        f"At the paper's cutoff of 10, the CVQNN's state kept as little as {min(traces):.4f} of "
+        f"At the paper's cutoff of 10, the CVQNN's state kept at least {min(traces):.4f} of "
         "its norm (its trace).",
     ]
     found.extra["fits"] = scores
