@@ -4,6 +4,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
@@ -125,6 +126,15 @@ def test_reservoirs_learn_a_chaotic_map_from_earlier_values_alone():
     before, after = first.backtest, forecast(values, None, None, 1, ["esn"]).backtest
     same = before["forecast"][before["model"] == "esn"].to_numpy() == after["forecast"]
     assert same.equals(after["origin"] < 345)
+
+
+def test_a_forecast_from_levels_cannot_run_away():
+    values = henon(360)
+    rising = qverdict.Contender(
+        "up", DummyRegressor(strategy="constant", constant=5), centred=False
+    )
+    ahead = forecast(values, horizon=2, models=[rising]).forecast["forecast"]
+    assert ahead.tolist() == pytest.approx([values.max() + np.ptp(values) / 10] * 2)
 
 
 def test_a_reservoirs_rival_gets_the_whole_window_too(rng):

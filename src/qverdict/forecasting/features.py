@@ -55,6 +55,10 @@ class Changes:
         """Return the unit in which the target's next change is predicted."""
         return self.size(values)[0]
 
+    def bounds(self, values: np.ndarray) -> tuple[float, float]:
+        """Return the range within which a forecast from `values` is kept."""
+        return -np.inf, np.inf
+
     def row(self, values: np.ndarray) -> np.ndarray:
         """Return the features at the last date of `values`, shaped (n_dates, 1 + n_covariates).
 
@@ -108,6 +112,11 @@ class Levels(Changes):
 
     def unit(self, values: np.ndarray) -> np.ndarray:
         return np.full(values.shape[2:], self.spreads[0])
+
+    def bounds(self, values: np.ndarray) -> tuple[float, float]:
+        """A model knows nothing far from the levels that it saw, and would run away there."""
+        low, high = values[:, 0].min(), values[:, 0].max()
+        return low - (high - low) / 10, high + (high - low) / 10
 
     def row(self, values: np.ndarray) -> np.ndarray:
         steps = np.moveaxis(values[-self.n_steps :], 1, -1)

@@ -81,7 +81,7 @@ class Origin:
             folds = tuple(forward_folds(rows, 2))
             chosen = tuner.search(InnerFolds(rows, folds, folds)).winner[0]
         model, caught = tuner.fit(chosen, rows)
-        path = values[-features.lookback :]
+        path, bounds = values[-features.lookback :], features.bounds(values)
         with silenced():
             for _ in range(features.horizon):
                 row = features.row(path)[None]
@@ -89,7 +89,7 @@ class Origin:
                     pd.DataFrame(row, columns=table.columns) if is_named else row
                 )
                 change = np.ravel(answer)[0] * features.unit(path)
-                path = np.vstack([path, [path[-1, 0] + change, *path[-1, 1:]]])
+                path = np.vstack([path, [np.clip(path[-1, 0] + change, *bounds), *path[-1, 1:]]])
         return path[-features.horizon :, 0], model, chosen, caught
 
 
