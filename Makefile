@@ -4,7 +4,7 @@ BIN := .venv/bin
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 PYTEST := --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-oldest lint docs bench
+.PHONY: demo test test-oldest lint docs bench atlas
 
 demo: .venv/installed
 	$(BIN)/qverdict compare breast-cancer
@@ -31,6 +31,9 @@ docs: .venv/installed-docs
 
 bench: .venv/installed-bench
 	$(BIN)/python -m benchmarks $(ONLY)
+
+atlas: .venv/installed-bench
+	$(BIN)/python -m benchmarks.atlas
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -90,8 +90,7 @@ def check_usable(name: str, n_qubits: int) -> None:
     if n_qubits > target.num_qubits:
         raise InputError(
             f"The circuit has {n_qubits} qubits but the device has only {target.num_qubits}. "
-            "Use fewer "
-            f"features, set max_qubits, or choose a larger device than '{name}'."
+            f"Use fewer features, set max_qubits, or choose a larger device than '{name}'."
         )
     errors = [target[gate][qubits].error or 0 for gate, qubits in couplers(target)]
     if min(errors, default=0) >= 1:

@@ -21,7 +21,7 @@ def exported(model: Any, format: str, held_out: tuple[Any, Any] | None = None) -
     ----------
     model : estimator
         A fitted estimator, or a model that a comparison saved.
-    format : {"json", "html", "qasm"}
+    format : "json", "html" or "qasm"
         "json" writes the rule of a `LeastSquaresQSVM`, and "html" writes a page that applies that
         rule to typed values. "qasm" writes the circuits of any model that runs on qubits.
     held_out : tuple of (X, y), optional

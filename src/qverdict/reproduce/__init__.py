@@ -34,7 +34,7 @@ def reproduce(
 
     Parameters
     ----------
-    paper : {"classifiers", "networks", "ls-qsvm"}
+    paper : "classifiers", "networks" or "ls-qsvm"
         The paper: McRae and Hilke's classifiers, Kairon and Bhattacharyya's neural networks, or
         Peterson's least-squares QSVM.
     fair : bool, default True

@@ -137,10 +137,10 @@ def phase_diagram(
         The sides of the cubes, in sites. A slope needs at least two sizes.
     realisations : int, default 100
         The number of random cubes for each size and disorder.
-    leads : {"clean", "disordered"}, default "clean"
+    leads : "clean" or "disordered", default "clean"
         The wires on the two ends of a cube. Disordered leads repeat one random cross-section, as
         in McRae and Hilke's paper.
-    closed : {"skip", "zero"}, default "skip"
+    closed : "skip" or "zero", default "skip"
         What to do with a cube whose leads have no open channel. "skip" leaves the cube out, and
         "zero" counts its conductance as zero. See `qverdict.anderson.scaling_slope`.
     random_state : int, default 0
