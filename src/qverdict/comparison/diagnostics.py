@@ -113,7 +113,9 @@ def explanation(plan: Plan, board: Scoreboard, runner: Runner) -> Explanation | 
     if not entries or plan.problem.one_class or plan.problem.kind.is_measured:
         return None
     entry, regression = max(entries, key=lambda e: e.inner_score), not plan.problem.classes
-    rivals = [rbf_for(plan.problem.task), _retuned(entry, regression)]
+    usual = rbf_for(plan.problem.task)
+    of_kind = next((model for model in plan.problem.offered if model.name == usual.name), usual)
+    rivals = [of_kind, _retuned(entry, regression)]
     further = plan.with_contenders([board.equivalent(rival) for rival in rivals])
     failures = runner.run(further.trials(), announce=False)
     rbf, retuned = further.scoreboard(runner.store.records, failures).entries

@@ -11,6 +11,7 @@ _HEADINGS = {
     "low": "95% low",
     "high": "95% high",
     "estimate": "lead",
+    "relative_mase": "relative MASE",
     "seconds": "time (s)",
     "one_class": "one answer for all",
     "n_parameters": "trained parameters",
