@@ -31,7 +31,7 @@ def ts_lines(labels=True):
 def test_a_file_without_a_header_has_its_label_first_or_last(separator, place):
     rows = np.insert(X[:, 0], place, Y, axis=1)
     np.savetxt("train.txt", rows[:16], "%.7e", separator)
-    np.savetxt("test.txt", rows[16:], "%.7e", separator)
+    np.savetxt("test.txt", rows[16:], "%.7e", separator, header="Held out")
     data = read_table("train.txt", kind="series", test="test.txt")
     np.testing.assert_allclose(data.form.transform(data.X), X[:, 0])
     assert data.y.tolist() == Y.tolist()

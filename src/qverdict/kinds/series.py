@@ -20,7 +20,7 @@ from qverdict.models.registry import BY_TASK, table_models
 
 _OF_TABLES = {
     "classification": ("majority", "logistic", "rbf-svm", "knn", "forest"),
-    "regression": ("mean", "ridge", "rbf-svr", "gaussian-process", "knn", "forest"),
+    "regression": ("mean", "ridge", "rbf-svr", "gaussian-process", "knn", "forest", "mlp"),
 }
 """The models for tables that take part unasked, with each step as a column."""
 

@@ -31,8 +31,10 @@ def find_series(grid: Grid, header_row: int | None = None) -> Table:
 
     The last column is the label instead, if only that one looks like classes.
     """
-    if all(read_number(cell) for row in grid.rows[:1] for cell in row.cells[1:3]):
-        _check_lengths({row.number: _n_values(row) for row in grid.rows}, grid.source, "cell")
+    rows = [row for row in grid.rows if len(row.filled) > 2]
+    if rows and not header_row and _is_series(rows[0]):
+        lengths = {row.number: _n_values(row) for row in rows if _is_series(row)}
+        _check_lengths(lengths, grid.source, "cell")
     table = find_table(grid, header_row)
     if not _is_unnamed(names := table.cells.columns):
         return table
@@ -102,6 +104,10 @@ def _is_unnamed(names: pd.Index) -> bool:
 
 def _holds_classes(column: pd.Series) -> bool:
     return column.nunique() <= min(MOST_NUMERIC_CLASSES, len(column) / 2)
+
+
+def _is_series(row: Row) -> bool:
+    return all(map(read_number, row.cells[1:3]))
 
 
 def _n_values(row: Row) -> int:
