@@ -134,3 +134,19 @@ def test_a_detector_implies_the_task():
 def test_what_does_not_suit_the_task_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         compare(**dict(zip("Xy", table(), strict=True)) | options)
+
+
+def test_a_density_of_zero_is_an_anomaly():
+    X, y = table()
+    assert Detector(KernelDensity(kernel="tophat")).fit(X, y).predict(X)[y == 1].all()
+
+
+@pytest.mark.parametrize("step", ["select:1", "reduce"])
+def test_a_study_refuses_preprocessing_by_the_labels(step):
+    with pytest.raises(InputError, match="learn from labels"):
+        qverdict.run_study(data=[{"source": table(), "task": "anomaly"}], preprocessing=[step])
+
+
+def test_a_detector_that_no_file_can_hold_is_not_called_damaged(tmp_path):
+    with pytest.raises(InputError, match="cannot be kept in a model file"):
+        qverdict.save(KernelDensity().fit(table()[0]), tmp_path / "density.qv")

@@ -167,3 +167,15 @@ def test_the_lead_is_the_difference_of_the_tables_scores(rng):
     steps = rows["origin"].map(lambda k: known[: k + 1].interpolate().diff().abs().mean())
     errors = (rows["forecast"] - rows["actual"]).abs() / steps
     assert errors.groupby(rows["origin"]).mean().mean() == pytest.approx(scores["drift"])
+
+
+def test_a_long_gap_in_an_index_of_numbers_is_a_gap():
+    values = pd.Series(np.random.default_rng(0).normal(size=70).cumsum()).drop(range(30, 42))
+    result = qverdict.forecast(values, models="naive", horizon=1, n_jobs=1, timeout=None)
+    assert result.forecast["position"].tolist() == [70]
+
+
+def test_a_column_that_counts_the_rows_is_not_among_all_series():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(70, 2)), columns=["x", "z"])
+    how = {"models": "naive", "horizon": 1, "n_jobs": 1, "timeout": None}
+    assert list(qverdict.forecast(frame.assign(k=range(70)), "all", **how).series) == ["x", "z"]

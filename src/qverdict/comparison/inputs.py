@@ -12,9 +12,11 @@ from qverdict.arrays import aligned, as_pandas, from_one_hot, pairing_notes, row
 from qverdict.comparison.target import tidied_labels
 from qverdict.datasets import Dataset
 from qverdict.datasets.samples import as_kind, as_rows, kind_of
+from qverdict.datasets.samples.arrays import check_size
 from qverdict.datasets.tables import Table
 from qverdict.datasets.tables.holdout import read_times
 from qverdict.datasets.tables.remedies import offering
+from qverdict.datasets.tables.sample_columns import frame_as_kind
 from qverdict.datasets.tables.screening import screen_frame
 from qverdict.errors import InputError, TooLargeError, option
 from qverdict.estimators.given import column_names
@@ -48,6 +50,11 @@ def as_dataset(
         data = _of_kind(replace(X, kept=(*X.kept, *keep)), kind)
     elif (kind := kind_of(X, kind)) == "table":
         data = _screened(X, y, keep)
+    elif _has_plain_cells(X):
+        check_size(*X.shape, "row", "Take fewer or smaller samples.")
+        labels, about_labels = _labels(y, len(X))
+        data = frame_as_kind(X, labels, kind, keep)
+        data = replace(data, notes=(*about_labels, *data.notes))
     else:
         rows, form = as_rows(X, kind)
         labels, about_labels = _labels(y, len(rows))
@@ -91,6 +98,13 @@ def moments(time: pd.Series) -> np.ndarray:
         with offering(in_pandas=True):
             time = read_times(table, "time")
     return pd.factorize(time, sort=True)[0]
+
+
+def _has_plain_cells(X: Any) -> bool:
+    """Return True for a DataFrame of real numbers and text, and not of amplitudes or arrays."""
+    if not (isinstance(X, pd.DataFrame) and X.size):
+        return False
+    return all(np.isscalar(cell) and not np.iscomplexobj(cell) for cell in X.iloc[0])
 
 
 def _of_kind(data: Dataset, asked: str | None) -> Dataset:

@@ -18,6 +18,7 @@ from qverdict.comparison.settings import Settings
 from qverdict.comparison.splits import Split, make_split, make_splits, model_width
 from qverdict.comparison.trial import GivenPredictions, Trial
 from qverdict.errors import InputError, option
+from qverdict.estimators.detector import needs_target
 from qverdict.execution.keys import content_key
 from qverdict.execution.origins import implementation
 from qverdict.kinds import Kind
@@ -55,6 +56,13 @@ class Plan:
                 "study's preprocessing work on a table's columns, which for quantum states are "
                 "amplitudes that no classical step may see. Leave them out. To preprocess the "
                 "measurements, put the steps in a pipeline among the models."
+            )
+        supervised = s.near_boundary or s.positive_control or any(map(needs_target, s.preprocess))
+        if self.problem.one_class and supervised:
+            raise InputError(
+                f"{option('select')}, {option('positive_control')} and any preprocessing that uses "
+                "the classes are for models that learn from labels, and an outlier detector does "
+                "not. Leave them out."
             )
         whole = [model.name for model in self.contenders if model.recipe.variants]
         if whole and self.problem.kind.form and (s.preprocess or s.components):

@@ -41,12 +41,6 @@ class Settings:
         """Build the settings from the entries of `options` that have a field of their name."""
         if not (isinstance(seed, Integral) and 0 <= int(seed) <= 2**63):
             raise InputError(f"seed must be a whole number and not negative; it is {seed!r}.")
-        for name in ("select", "positive_control") if task == "anomaly" else ():
-            if options.get(name):
-                raise InputError(
-                    f"{option(name)} needs models that learn from labels, and an outlier detector "
-                    "does not. Leave it out."
-                )
         given = {f.name: options[f.name] for f in fields(cls) if f.name in options}
         given |= {
             "metric": metric_for(task, options["metric"]),

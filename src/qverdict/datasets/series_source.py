@@ -108,9 +108,9 @@ def index_positions(positions: pd.Series) -> pd.Series | None:
             "The data has no dates, and its index is not in rising order. Call sort_index() if "
             "the index gives the order in time, or reset_index(drop=True) if the rows are in order."
         )
-    # An index that a filter has thinned out says nothing about time.
+    # An index that a filter has thinned out says nothing about time. One with some gaps does.
     steps = step_numbers(positions.to_numpy())
-    return positions if steps is not None and steps[-1] < 1.1 * len(steps) else None
+    return positions if steps is not None and np.mean(np.diff(steps) == 1) >= 0.8 else None
 
 
 def _holds_dates(index: pd.Index) -> bool:

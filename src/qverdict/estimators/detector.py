@@ -1,5 +1,6 @@
 """Let an outlier detector stand where a comparison expects a classifier of two classes."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -18,6 +19,10 @@ FALSE_ALARMS = 0.05
 """The share of new normal rows that a detector is set to flag."""
 
 _PROBE_ROWS = 200
+_PARTS, _HELD_OUT_ROWS = 4, 200
+"""The threshold comes from as many quarters of the normal rows as it takes to have so many."""
+_LARGEST = 1e30
+"""This stands for an infinite score, as a density of 0 gives."""
 
 
 @storable("anomaly-detector", "estimator_", "sign_", "threshold_")
@@ -32,7 +37,7 @@ class Detector(ClassifierMixin, BaseEstimator):
     anomaly : int
         The class of the anomalies, 0 or 1.
     held_out : bool
-        Set the threshold by a second fit, on normal rows that were left out of it. A detector
+        Set the threshold by further fits, on normal rows that were left out of them. A detector
         rates its own training rows too kindly, but tuning needs only the ranking, and no threshold.
     """
 
@@ -48,10 +53,15 @@ class Detector(ClassifierMixin, BaseEstimator):
         probe = take_rows(X, normal[:: len(normal) // _PROBE_ROWS + 1])
         self.sign_, self.threshold_ = _sign(self.estimator_, probe), np.inf
         if self.held_out:
-            rest = _fitted(self.estimator, take_rows(X, np.delete(normal, np.s_[::4])))
-            scores = self.sign_ * _scores(rest, take_rows(X, normal[::4]))
-            self.threshold_ = float(np.quantile(scores, 1 - FALSE_ALARMS, method="weibull"))
+            n_fits = min(math.ceil(_PARTS * _HELD_OUT_ROWS / len(normal)), _PARTS, len(normal))
+            scores = [self._held_out(X, normal, np.s_[k::_PARTS]) for k in range(n_fits)]
+            usual = np.quantile(np.hstack(scores), 1 - FALSE_ALARMS, method="weibull")
+            self.threshold_ = min(float(usual), _LARGEST / 2)
         return self
+
+    def _held_out(self, X: Any, normal: np.ndarray, part: slice) -> np.ndarray:
+        rest = _fitted(self.estimator, take_rows(X, np.delete(normal, part)))
+        return self.sign_ * _scores(rest, take_rows(X, normal[part]))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Return scores that rise towards class 1. They are alike with and without a threshold."""
@@ -70,12 +80,18 @@ class Detector(ClassifierMixin, BaseEstimator):
 
 def check_detects(estimator: Any, name: str) -> None:
     last = last_step(estimator)
-    is_supervised = isinstance(last, BaseEstimator) and get_tags(last).target_tags.required
-    if is_supervised or not any(hasattr(type(last), m) for m in _METHODS):
+    if needs_target(last) or not any(hasattr(type(last), m) for m in _METHODS):
         raise InputError(
             f"'{name}' is no outlier detector. Give an estimator that is fitted without labels "
             "and has score_samples or decision_function, such as IsolationForest."
         )
+
+
+def needs_target(estimator: Any) -> bool:
+    is_known = isinstance(estimator, BaseEstimator)
+    return any(hasattr(estimator, name) for name in ("fit_resample", "score_func")) or (
+        is_known and get_tags(estimator).target_tags.required
+    )
 
 
 def last_step(estimator: Any) -> Any:
@@ -95,7 +111,7 @@ def _fitted(estimator: Any, X: Any) -> Any:
 
 def _scores(model: Any, X: Any) -> np.ndarray:
     method = next(getattr(model, name) for name in _METHODS if hasattr(model, name))
-    scores, last = np.ravel(method(X)).astype(float), last_step(model)
+    scores, last = np.ravel(method(X)).astype(float).clip(-_LARGEST, _LARGEST), last_step(model)
     # This SVM's scores grow with its rows, and must mean the same from one fit to the next.
     return scores / last.dual_coef_.sum() if isinstance(last, OneClassSVM) else scores
 

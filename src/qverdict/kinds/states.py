@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from qverdict.errors import InputError
+from qverdict.estimators.open_settings import parts_of
 from qverdict.kinds.kind import Samples
 from qverdict.leakage.geometry import Cells
 from qverdict.leakage.states import find_repeated_states
@@ -97,6 +98,12 @@ class States(Samples):
         own = model.estimator
         shared = {"copies": self.copies, "n_qubits": self._n_qubits, "measurement_seed": "auto"}
         first = ("measurements", PauliExpectations().set_params(**shared))
+        inner = [part for part in parts_of(own).values() if isinstance(part, PauliExpectations)]
+        if len(inner) > _measures(own):
+            raise InputError(
+                f"'{model.name}' measures the states inside a union or a nested step. Make "
+                "PauliExpectations or ShadowFeatures the first step of its pipeline."
+            )
         if model.watched:
             model = replace(model, remark=model.remark or _GIVEN_MEASUREMENTS)
         if not isinstance(own, Pipeline):

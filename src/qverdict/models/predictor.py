@@ -25,9 +25,11 @@ from qverdict.datasets.tables.matching import (
 from qverdict.datasets.tables.notation import Range
 from qverdict.datasets.tables.remedies import offering
 from qverdict.datasets.tables.sample_columns import match_samples
+from qverdict.datasets.tables.table import name_columns
 from qverdict.errors import InputError, NewRowsWarning
 from qverdict.estimators.calibration import Calibration
 from qverdict.estimators.decisions import for_all_classes
+from qverdict.phrases import listed
 from qverdict.silence import warn
 from qverdict.storable import storable
 
@@ -128,8 +130,7 @@ class TablePredictor(BaseEstimator):
 
     def matched(self, X: Any) -> pd.DataFrame:
         if self.form:
-            is_flat = isinstance(X, pd.DataFrame) and set(self.columns) <= set(X.columns)
-            samples = self.form.transform(X[list(self.columns)]) if is_flat else X
+            samples = self._by_name(X, self.form) if isinstance(X, pd.DataFrame) else X
             rows = as_rows(samples, self.form.kind, self.form)[0]
             return rows.set_axis(list(self.columns), axis=1)
         if not isinstance(X := as_pandas(X), pd.DataFrame):
@@ -144,11 +145,21 @@ class TablePredictor(BaseEstimator):
             warn(NewRowsWarning(sentence), stacklevel=3)
         return found.features.set_axis(X.index)
 
+    def _by_name(self, X: pd.DataFrame, form: Form) -> Any:
+        """Return the samples in the training columns' order, if both have named their columns."""
+        named = X.set_axis(name_columns(X.columns), axis=1)
+        if not (lacking := [name for name in self.columns if name not in named]):
+            return form.transform(named[list(self.columns)])
+        unnamed = form.columns, [str(k) for k in range(len(self.columns))]
+        if list(self.columns) in unnamed or X.columns.dtype.kind in "iu":
+            return X
+        raise InputError(f"The model needs the columns {listed(lacking)}. Add or rename them.")
+
     def match_table(self, table: Table) -> Matched:
         if not len(table.cells):
             raise InputError("The table has no rows. Give at least one row to predict.")
         if self.form:
-            return match_samples(table, self.columns, self.notation, self.form)
+            return match_samples(table, self.columns, self.notation, self.form, self.classes)
         found = match_columns(table, self.columns, self.notation, self.ranges)
         on_gaps = gap_warnings(found.gaps, set(self.complete), table.unit)
         return replace(found, notes=found.notes + on_gaps, warnings=found.warnings + on_gaps)

@@ -106,7 +106,13 @@ def to_bytes(model: Any, rows: Any = None) -> bytes:
     name = f"This {type(model).__name__}"
     for writer in (Writer(), Writer(convert_trees=False)):
         content = _archive(model, writer)
-        loaded = read_model(io.BytesIO(content), name, None, writer.definitions)
+        try:
+            loaded = read_model(io.BytesIO(content), name, None, writer.definitions)
+        except InputError as error:
+            if error.__cause__ is None:
+                raise
+            found: str | None = f"one of its parts cannot be built again ({error.__cause__})"
+            continue
         if (found := difference(model, loaded, rows)) is None:
             return content
     raise InputError(

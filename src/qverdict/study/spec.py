@@ -89,7 +89,9 @@ class Data(_DataOptions):
 
     @property
     def label(self) -> str:
-        source = getattr(self.source, "name", self.source)
+        source = (
+            "X" if isinstance(self.source, tuple) else getattr(self.source, "name", self.source)
+        )
         return self.name or " ".join([source, *map(str, self.options.values())])
 
     @property

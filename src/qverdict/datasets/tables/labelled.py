@@ -189,7 +189,7 @@ def read_table(
     if kind == "table":
         found = select_features(table, candidates, keep=kept, text={*texts, *table.categories})
     else:
-        found = select_values(table, candidates)
+        found = select_values(table, candidates, kept)
     if found.features.empty:
         advice = " ".join(found.notes) or "Check that the cells are separated by commas or tabs."
         raise InputError(f"No column of {Path(path).name} is left as a feature. {advice}")

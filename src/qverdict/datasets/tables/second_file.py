@@ -89,7 +89,7 @@ def matching_rows(data: Dataset, table: Table) -> Dataset:
     table, y = labelled_rows(table, target, notes)
     if data.form:
         values = replace(table, cells=table.cells.drop(columns=target))
-        matched = match_samples(values, columns_of(data.X), data.notation, data.form)
+        matched = match_samples(values, columns_of(data.X), data.notation, data.form, None)
     else:
         matched = match_columns(table, columns_of(data.X), data.notation, ranges_of(data.X))
     groups = None

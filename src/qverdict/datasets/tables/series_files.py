@@ -1,10 +1,11 @@
 """Text files with a whole series in each row: the UCR archive's, and sktime's and aeon's .ts."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from statistics import mode
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,7 @@ from qverdict.datasets.samples.series import MIXED_LENGTHS
 from qverdict.datasets.tables.cells import Cell, fold
 from qverdict.datasets.tables.grid import Grid, Row
 from qverdict.datasets.tables.layout import find_table
+from qverdict.datasets.tables.matching import matcher
 from qverdict.datasets.tables.numbers import read_number
 from qverdict.datasets.tables.size import check_size
 from qverdict.datasets.tables.table import Table
@@ -22,6 +24,7 @@ from qverdict.errors import InputError
 from qverdict.limits import MOST_NUMERIC_CLASSES
 from qverdict.phrases import counted
 
+_ROWS_CHECKED = 20
 _UNNAMED = re.compile(r"column \d+")
 _TS_TAG = re.compile(r"@(problemname|timestamps|univariate|classlabel|targetlabel)\s+(\S+)")
 
@@ -43,18 +46,35 @@ def find_series(grid: Grid, header_row: int | None = None) -> Table:
     return replace(table, cells=table.cells.rename(columns={label: "label"}))
 
 
-def named_by_position(table: Table, names: Collection[str]) -> Table:
-    """Return a table without a header with the training columns' `names`. It may lack the label."""
+def named_by_position(table: Table, names: Collection[str], classes: Sequence[Any] | None) -> Table:
+    """Return a table without a header with the training columns' `names`.
+
+    `classes` is None for a file that must have labels. Any other file may lack them, so its label
+    column is checked against `classes`, which are empty in a regression.
+    """
     if not _is_unnamed(own := table.cells.columns):
         return table
-    if len(own) == len(names) + 1 and "label" in own:
-        own = pd.Index(names) if set(names) <= set(own) else own.drop("label")
+    has_label = "label" in own and len(own) == len(names) + 1
+    if classes is None:
+        has_label = "label" in own
+    elif classes and "label" in own:
+        find = matcher(classes)
+        head = table.cells.head(_ROWS_CHECKED)
+        numbers = head.apply(pd.to_numeric, errors="coerce")
+        known = (head.map(find).notna() | numbers.map(find).notna()).all()
+        # A series of zeros and ones may hold nothing but the names of classes.
+        has_label = known["label"] and (has_label or not known.drop("label").any())
+    if has_label:
+        own = pd.Index(names) if set(names) < set(own) else own.drop("label")
     if len(own) != len(names):
         raise InputError(
-            f"The training series have {len(names):,} values, and these have "
-            f"{len(own) - ('label' in own):,} beside the label. Give series of the same length."
+            f"The training series have {len(names):,} values, and these have {len(own):,}"
+            f"{' beside the label' if has_label else ''}. Give series of the same length."
         )
-    return replace(table, cells=table.cells[own].set_axis(list(names), axis=1))
+    notes = table.notes
+    if has_label and classes is not None:
+        notes += ("Skipped the column of each line's label, and read the others as its series.",)
+    return replace(table, cells=table.cells[own].set_axis(list(names), axis=1), notes=notes)
 
 
 def is_ts(text: Text) -> bool:

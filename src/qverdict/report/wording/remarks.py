@@ -40,11 +40,11 @@ TEMPLATES: dict[RemarkKind, str] = {
     "measured copies": "The classical side never saw a state's amplitudes. It saw simulated "
     "measurements of {copies} of each state, each qubit in a random Pauli basis "
     "({option} overrides). Those measurements had no device noise. The quantum side had the "
-    "states themselves. It used one copy for each shot, so on the exact simulator it had "
-    "unlimited copies.",
+    "states themselves. A back end with shots uses one copy for each shot, and the exact "
+    "simulator in effect has unlimited copies.",
     "normal rows only": "Every model was trained on the rows of class {quoted} alone. The labelled "
     "anomalies among the training rows were used to choose settings, models and ensemble weights, "
-    "on both sides alike. A single model flags about 5% of normal rows as anomalies.",
+    "on both sides alike. A single model's threshold aims to flag 5% of normal rows.",
     "unseen classes": "Some test rows are of a class that their training rows lack: {quoted}.",
     "failed": "{0} is left out of the verdict: {text}",
     "failed on data": "{0} is left out on {1}: {text}",
