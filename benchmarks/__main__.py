@@ -29,6 +29,7 @@ NAMES = (
     "additions",
     "leaks",
     "calibration",
+    "shuffled",
     "forecasting",
     "lineup",
 )

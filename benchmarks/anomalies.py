@@ -1,4 +1,4 @@
-"""Anomaly detection: the classical side against stock detectors, and shuffled labels."""
+"""Anomaly detection: the classical side against stock detectors."""
 
 import time
 
@@ -15,7 +15,6 @@ from qverdict.files import data_folder
 
 _TABLES = ("cardio", "letter", "stamps", "thyroid")
 _STOCK = (OneClassSVM(), IsolationForest(), LocalOutlierFactor())
-_SHUFFLES = 100
 
 
 def stock_models():
@@ -24,12 +23,6 @@ def stock_models():
         Contender(type(m).__name__, make_pipeline(StandardScaler(), m), search=Grid(), aside=True)
         for m in _STOCK
     ]
-
-
-def names_a_winner(seed):
-    rng = np.random.default_rng(seed)
-    X, y = rng.normal(size=(150, 4)), rng.permutation(150) < 30
-    return compare(X, y, task="anomaly", repeats=1, refit=False).verdict.endswith("better")
 
 
 def rows():
@@ -51,4 +44,3 @@ def rows():
             "Time": format_seconds(seconds),
         }
     yield {"Mean lead over the best stock detector": f"{np.mean(leads):+.3f}"}
-    yield {f"Winners in {_SHUFFLES} shuffles": sum(map(names_a_winner, range(_SHUFFLES)))}

@@ -1,21 +1,15 @@
-"""Images: the quanvolution against PennyLane, MNIST, near-copies, and shuffled labels."""
+"""Images: the quanvolution against PennyLane, MNIST, and near-copies."""
 
 import time
-from collections import Counter
 
 import numpy as np
 import pennylane as qml
-from joblib import Parallel, delayed
 from scipy import ndimage
-from sklearn.datasets import load_digits
 
 from benchmarks.measure import ONE_THREAD, agreement, apart, format_seconds, ratio, warm
 from qverdict import Quanvolution, compare
 from qverdict.files import data_folder
 from qverdict.leakage.image_copies import find_image_copies
-from qverdict.stats.counts import wilson_interval
-
-SETS = 100
 
 
 def mnist():
@@ -87,30 +81,7 @@ def near_copies(n):
     }
 
 
-def shuffled_verdict(seed, with_copies):
-    """The default comparison on 80 small digits. A flipped copy has its original's random label."""
-    rng, n = np.random.default_rng(seed), 40 if with_copies else 80
-    X, y = rng.permutation(load_digits().images)[:n], rng.permutation(n) % 2
-    if with_copies:
-        X, y = np.concatenate([X, X[:, :, ::-1]]) + rng.normal(0, 0.3, (80, 8, 8)), np.tile(y, 2)
-    options = {"n_jobs": 1, "timeout": None, "refit": False, "random_state": seed}
-    return compare(X, y, kind="images", **options).verdict
-
-
-def false_winners(with_copies, sets=SETS, n_jobs=-1):
-    runs = (delayed(shuffled_verdict)(seed, with_copies) for seed in range(sets))
-    verdicts = Counter(Parallel(n_jobs)(runs))
-    winners = verdicts["quantum_better"] + verdicts["classical_better"]
-    interval = wilson_interval(winners, sets)
-    return {
-        "Shuffled labels on": "40 digits and their copies" if with_copies else "80 digits",
-        "Winners": f"{winners} of {sets}",
-        "95% interval": f"{interval.low:.1%} to {interval.high:.1%}",
-    }
-
-
 def rows():
     yield apart(speed, **ONE_THREAD)
     yield default_comparison()
     yield from map(near_copies, (250, 1_000, 4_000))
-    yield from map(false_winners, (False, True))

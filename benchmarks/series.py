@@ -1,20 +1,17 @@
-"""Series: the laser and ECG200, the reservoir against PennyLane, and shuffled labels."""
+"""Series: the laser and ECG200, and the reservoir against PennyLane."""
 
 import time
-from collections import Counter
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pennylane as qml
-from joblib import Parallel, delayed
 from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.measure import agreement, format_seconds, ratio, timed, warm
 from qverdict import QuantumReservoir, compare
 from qverdict.datasets import read_table
 from qverdict.files import data_folder
-from qverdict.stats.counts import wilson_interval
 
 HERE = {"n_jobs": 1, "timeout": None, "refit": False}
 WINDOW, TRAINING_VALUES, VALUES = 10, 1_400, 2_000
@@ -96,28 +93,7 @@ def against_pennylane():
     return row | {"largest difference": agreement(expected, found, 1e-10)}
 
 
-def shuffled_verdict(seed):
-    """The default line-up on 60 noisy waves or random walks, whose labels say nothing."""
-    rng, y = np.random.default_rng(seed), np.arange(60) % 2
-    waves = np.sin(np.outer(0.4 + 0.2 * y, np.arange(24)) + rng.uniform(0, 7, (60, 1)))
-    noise = rng.normal(size=waves.shape)
-    X = noise.cumsum(axis=1) if seed % 2 else waves + 0.3 * noise
-    return compare(X, rng.permutation(y), kind="series", random_state=seed, **HERE).verdict
-
-
-def false_winners(runs=100, n_jobs=-1):
-    verdicts = Counter(Parallel(n_jobs)(delayed(shuffled_verdict)(seed) for seed in range(runs)))
-    winners = verdicts["quantum_better"] + verdicts["classical_better"]
-    interval = wilson_interval(winners, runs)
-    return {
-        "comparisons with shuffled labels": runs,
-        "named a winner": f"{winners / runs:.1%}",
-        "95% interval": f"{interval.low:.1%} to {interval.high:.1%}",
-    }
-
-
 def rows():
     yield against_pennylane()
     yield laser()
     yield ecg()
-    yield false_winners()

@@ -1,16 +1,12 @@
-"""Quantum states: ground states against Qiskit, shadows against exact values, time, false wins."""
-
-from collections import Counter
+"""Quantum states: ground states against Qiskit, shadows against exact values, and time."""
 
 import numpy as np
-from joblib import Parallel, delayed
 from qiskit.quantum_info import Pauli, SparsePauliOp, Statevector, random_statevector
 from qiskit_machine_learning.datasets import phase_of_matter_data
 
 from benchmarks.measure import agreement, command, format_seconds, timed
 from qverdict import PauliExpectations, compare
-from qverdict.datasets.spin_chains import cluster_chain, cluster_states, ising_chain, ising_states
-from qverdict.stats.counts import wilson_interval
+from qverdict.datasets.spin_chains import cluster_states, ising_states
 
 HERE = {"n_jobs": 1, "timeout": None, "refit": False}
 
@@ -84,24 +80,6 @@ def other_peoples_states():
         yield {"80 states from Qiskit Machine Learning": model, **sides, "verdict": summary.verdict}
 
 
-def shuffled_verdict(seed):
-    """The default line-up on 60 states of 4 qubits, whose labels say nothing."""
-    X, y = (ising_chain, cluster_chain)[seed % 2](4, 60, seed)
-    y = np.random.default_rng(seed).permutation(y)
-    return compare(X, y, kind="states", random_state=seed, **HERE).verdict
-
-
-def false_winners(runs=100, n_jobs=-1):
-    verdicts = Counter(Parallel(n_jobs)(delayed(shuffled_verdict)(seed) for seed in range(runs)))
-    winners = verdicts["quantum_better"] + verdicts["classical_better"]
-    interval = wilson_interval(winners, runs)
-    return {
-        "comparisons with shuffled labels": runs,
-        "named a winner": f"{winners / runs:.1%}",
-        "95% interval": f"{interval.low:.1%} to {interval.high:.1%}",
-    }
-
-
 def rows():
     yield from ground_states()
     yield from convergence()
@@ -114,4 +92,3 @@ def rows():
             "peak MiB": f"{peak:,.0f}",
         }
     yield from other_peoples_states()
-    yield false_winners()

@@ -55,7 +55,7 @@ class QuantumReservoir(CircuitFeatures):
         The values that drive one run of the chain, or the width that a function is asked for.
     input_scale : "auto" or float, default "auto"
         The standard deviation of the circuit's inputs. "auto" is 0.4; a comparison tunes it.
-    entanglement : {"auto", "none"}, default "auto"
+    entanglement : "auto" or "none", default "auto"
         "none" takes the entangling gates out.
     backend : Backend or str, optional
         Where the circuits run. By default they are simulated exactly.
