@@ -124,7 +124,9 @@ def test_a_device_with_two_kinds_of_coupler_runs_the_same_circuit(n_qubits, enta
     assert Statevector(narrow).probabilities(ends)[0] == pytest.approx(1)
 
 
-@pytest.mark.parametrize(("name", "reason"), [("kyoto", "broken"), ("armonk", "the device 1")])
+@pytest.mark.parametrize(
+    ("name", "reason"), [("kyoto", "broken"), ("armonk", "the device has only 1")]
+)
 def test_an_unusable_device_is_refused_by_name(name, reason):
     with pytest.raises(InputError, match=reason) as raised:
         QuantumKernel(backend=Noisy(name))([[0.1, 0.2]])

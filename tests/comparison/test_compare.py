@@ -134,7 +134,7 @@ def test_a_failing_model_is_named_and_the_others_go_on():
         ({"models": ["qsmv"]}, "Did you mean 'qsvm'"),
         ({"models": ["qsvm", "qsvm"]}, "2 models are called"),
         ({"metric": "auc"}, "metric cannot be 'auc'"),
-        ({"models": ["qsvm", "ridge"]}, "It is a model for regression"),
+        ({"models": ["qsvm", "ridge"]}, "It is a model for task='regression'"),
         ({"y": [*map(str, np.arange(149) / 7), "unknown"]}, "holds 'unknown' among 149"),
         ({"backend": "exact,ibm:fake_yorktown"}, "one device on its own"),
         ({"folds": 1}, "folds must be"),

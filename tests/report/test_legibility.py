@@ -73,8 +73,10 @@ def test_labels_too_long_to_show_stay_distinct():
 def test_gram_maps_share_a_scale_and_the_chosen_bandwidths_are_marked(folder, figures):
     assert len({figures[key].axes[0].images[0].get_clim() for key in ("gram", "rbf_gram")}) == 1
     chosen = [o.chosen.params["bandwidth"] for o in qverdict.load_results(folder).outcomes("qsvm")]
-    marked = figures["bandwidth-1"].axes[0].collections[-1].get_offsets()[:, 0]
-    np.testing.assert_allclose(marked, chosen)
+    dots = figures["bandwidth-1"].axes[0].collections
+    np.testing.assert_allclose(
+        sorted(x for each in dots for x, _ in each.get_offsets()), sorted(chosen)
+    )
 
 
 @pytest.mark.parametrize(

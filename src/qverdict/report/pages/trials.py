@@ -82,7 +82,7 @@ def _coverage(summary: ComparisonSummary, trials: Trials) -> list[str]:
     if not most_selected(summary):
         return []
     text = "Each chart shows the model that its side sent most often."
-    outcomes = next(iter(trials.values()))
+    outcomes = next(iter(trials.values()), ())
     if (shown := len(first_pass(outcomes))) < len(outcomes):
         text += (
             f" So that no row counts twice, a chart covers only the first {shown} of the "
