@@ -15,6 +15,7 @@ from qverdict.study.run import design_of
 
 DOCS = Path(__file__).parents[1] / "docs"
 _FOLDER = "qverdict-results/atlas"
+_TICKS = (-0.5, -0.2, -0.05, -0.02, 0, 0.02, 0.05, 0.2)
 _STYLES = {
     "quantum_better": ("#2166ac", "D", "quantum better"),
     "classical_better": ("#d95f02", "o", "classical better"),
@@ -55,6 +56,7 @@ def findings(table):
     found = {verdict: f"{(table['verdict'] == verdict).sum()}" for verdict in _STYLES}
     found["Entanglement helps"] = f"{(table['entanglement_low'] > 0).sum()}"
     found["Entanglement harms"] = f"{(table['entanglement_high'] < 0).sum()}"
+    found["Lead surely below 0.02"] = f"{(table['lead_high'] < 0.02).sum()}"
     found["Median lead"] = "{:+.3f} (95% interval {:+.3f} to {:+.3f})".format(
         *median_interval(table["lead"])
     )
@@ -76,11 +78,15 @@ def plot(table):
         for size in ("rows", "features"):
             axes[size].scatter(part[size], part["lead"], **style)
     axes["each"].set(xlabel=f"{label},\nwith its 95% interval", ylim=(-1, len(table)))
+    axes["each"].set_xscale("asinh", linear_width=0.03)
+    axes["each"].set_xticks(_TICKS, map(str, _TICKS), fontsize=7)
     axes["each"].set_yticks(table.index, table["table"], fontsize=8)
     axes["each"].axvline(0, color="black", linewidth=0.8)
-    axes["each"].legend(loc="upper left")
+    axes["each"].legend(loc="center left", fontsize=8)
     for size in ("rows", "features"):
         axes[size].set(xscale="log", xlabel=f"Number of {size}", ylabel="Quantum side's lead")
+        axes[size].set_yscale("asinh", linear_width=0.03)
+        axes[size].set_yticks(_TICKS[1:-2], map(str, _TICKS[1:-2]))
         axes[size].xaxis.set_major_formatter("{x:,.0f}")
         axes[size].axhline(0, color="black", linewidth=0.8)
     return figure
