@@ -10,7 +10,8 @@ ROOT = Path(__file__).parents[1]
 def test_the_pages_quote_the_stored_results():
     table = pd.read_csv(ROOT / "docs/atlas.csv")
     page, readme = (
-        " ".join((ROOT / name).read_text("utf-8").split()) for name in ("docs/atlas.md", "README.md")
+        " ".join((ROOT / name).read_text("utf-8").split())
+        for name in ("docs/atlas.md", "README.md")
     )
     found = findings(table)
     for verdict in ("quantum_better", "classical_better", "equivalent", "inconclusive"):
