@@ -35,7 +35,7 @@ def test_the_api_page_gives_each_parameter_its_own_default_and_a_description():
             if "<p>" not in entry or not _is_default(shown and shown[1], parameter):
                 wrong.append(f"{path}({name})")
     assert checked > 300
-    assert not wrong, wrong
+    assert not wrong, ", ".join(wrong)
 
 
 def _is_default(shown, parameter):
@@ -43,7 +43,10 @@ def _is_default(shown, parameter):
         return parameter.default is parameter.empty or parameter.kind is parameter.VAR_KEYWORD
     with suppress(ValueError, SyntaxError):
         value = literal_eval(unescape(re.sub("<.*?>", "", shown)))
-        return value == ({} if parameter.kind is parameter.VAR_KEYWORD else parameter.default)
+        is_new_dict = (
+            parameter.kind is parameter.VAR_KEYWORD or repr(parameter.default) == "<factory>"
+        )
+        return value == ({} if is_new_dict else parameter.default)
     return False
 
 

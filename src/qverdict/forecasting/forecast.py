@@ -83,17 +83,37 @@ def forecast(
         Further number columns, of which only past values are used.
     where : dict, optional
         Keeps the rows with these values, such as ``{"Country": "India"}``.
-    since, until : str or number, optional
-        The first and last date to use, as 2024-01-31. Without dates, they are positions.
-    day_first, missing, sheet, header_row, decimal, encoding
-        As for `read_table`.
+    since : str or number, optional
+        The first date to use, such as 2024-01-31. For a series without dates, it is a position.
+    until : str or number, optional
+        The last date or position to use.
+    day_first : bool, optional
+        Settles dates such as 01/02/2024, where the column itself does not.
+    missing : sequence of str
+        Further words or numbers that mean a missing cell.
+    sheet : str, optional
+        A workbook's sheet, by name or position.
+    header_row : int, optional
+        The line or row of the column names, from 1; 0 if there is none.
+    decimal : "." or ",", optional
+        The decimal mark.
+    encoding : str, optional
+        A text file's encoding, if it is not Unicode or Windows-1252.
     origins : int, optional
         The most origins to forecast each series from: by default 40, or 20 for over five series.
     backend : Backend, str or a list of them, optional
         The simulator on which qubit models run, such as "shots:1024". The first gives the verdict,
         and any others are shown beside it. A device is refused.
-    random_state, n_jobs, timeout, out, progress
-        As for `compare`.
+    random_state : int, default 0
+        Seeds the models.
+    n_jobs : int, optional
+        Worker processes; by default one per core. With 1 and ``timeout=None``, none is started.
+    timeout : float or None, default 600
+        Seconds that one model may take at one origin before it is stopped and left out.
+    out : path, optional
+        A folder for the backtest, the forecast and the report. Running again resumes.
+    progress : callable, optional
+        Called with the counts of trials (done, total, resumed) whenever one finishes.
 
     Returns
     -------

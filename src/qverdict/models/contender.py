@@ -55,7 +55,8 @@ class Contender:
         The model's name in tables and sentences.
     estimator : scikit-learn estimator or torch.nn.Module
         The model, which is never fitted itself: each trial fits a copy.
-    family : "quantum", "quantum-inspired", "control" or "classical", optional
+    family : str, default None
+        One of "quantum", "quantum-inspired", "control" and "classical".
         The first two make up the quantum side. A control is on neither side. By default the side
         follows from the parts that the estimator holds; if it has code of your own or of an unknown
         library, a comparison watches whether that really runs a circuit.
@@ -65,11 +66,11 @@ class Contender:
         The scalings to try on the filled and encoded table, of "standard", "log", "unit",
         "periodic" and None. None instead of a tuple passes the DataFrame itself, with its gaps and
         text, to an estimator that does its own preparation, and leaves a `Pipeline` as it is.
-    quadratic : bool, optional
+    quadratic : bool, default None
         Its cost grows with the square of the rows, so on a large table it trains on a sample.
     centred : bool, optional
         A regressor that is to see its target standardised.
-    caveat : str, optional
+    caveat : str, default None
         Why a win of its own would be no quantum win. It then decides the verdict only if no other
         quantum model takes part.
     aside : bool, default False

@@ -73,9 +73,9 @@ class Grid(Search):
 
     Parameters
     ----------
-    values : dict, optional
+    values : dict, default {}
         For each parameter, the values to try. The first of equally good ones is chosen.
-    shortcuts : dict, optional
+    shortcuts : dict, default {}
         Cheaper settings that hold while a candidate is fitted, and not while it predicts.
 
     Examples

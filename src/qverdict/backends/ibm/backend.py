@@ -58,7 +58,7 @@ class IBM(Backend):
         As for `Noisy`. Readout is calibrated by two more circuits in each job.
     max_qubits : "auto", int or None, default "auto"
         As for `Noisy`.
-    max_executions : int, default 10,000,000
+    max_executions : int, default 10_000_000
         The service's limit on circuits times shots in one job.
 
     Examples

@@ -1,6 +1,7 @@
 """The base of the quantum transformers, which run one fixed circuit on pieces of each sample."""
 
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -17,12 +18,17 @@ from qverdict.circuits.sources import is_function, read_file
 from qverdict.engine.angles import NO_WEIGHTS
 from qverdict.engine.observables import Observables
 from qverdict.engine.spectrum import gate_angles
+from qverdict.estimators.drawing import draw
 from qverdict.estimators.protocol import Description, EncodingModel, FeatureExtractor, Tags
 from qverdict.training.training_set import draw_seed
 
 FITTED = ("seed_", "circuit_")
 """The fitted attributes that every subclass must store."""
 
+_CAPTION = (
+    "The circuit runs once on each piece of a sample, such as a patch of an image or a window of a "
+    "series. The inputs are that piece's scaled values."
+)
 _PIECES_AT_ONCE, _EXACT_PIECES_AT_ONCE = 2**17, 2**11
 """The exact simulator is quickest while a batch stays in the cache."""
 
@@ -87,6 +93,7 @@ class CircuitFeatures(TransformerMixin, FeatureExtractor, EncodingModel, BaseEst
         return Description(
             backend=resolve(self.backend).name,
             circuits=[circuit.circuit],
+            draw=lambda: replace(draw(circuit.circuit), caption=_CAPTION),
             inputs=lambda X: exact._pieces(X).reshape(len(X), -1),
             angles=angles,
             observables=self._observables(),

@@ -36,6 +36,7 @@ class RandomConvolutions(TransformerMixin, FeatureExtractor, BaseEstimator):
     Parameters
     ----------
     n_kernels : int, default 500
+        The number of random convolution kernels.
     random_state : "auto", int or None, default "auto"
         Seeds the kernels. "auto" is 0, or the seed of a comparison.
 
