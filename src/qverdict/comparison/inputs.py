@@ -51,7 +51,7 @@ def as_dataset(
     elif (kind := kind_of(X, kind)) == "table":
         data = _screened(X, y, keep)
     elif _has_plain_cells(X):
-        check_size(*X.shape, "row", "Take fewer or smaller samples.")
+        check_size(len(X), X.shape[1], "row", "Take fewer or smaller samples.")
         labels, about_labels = _labels(y, len(X))
         data = frame_as_kind(X, labels, kind, keep)
         data = replace(data, notes=(*about_labels, *data.notes))
