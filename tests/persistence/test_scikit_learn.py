@@ -111,7 +111,7 @@ def test_a_model_that_needs_scikit_learns_own_trees_must_be_trusted(tmp_path):
 def test_an_svm_whose_arrays_disagree_is_refused(tmp_path):
     model = svm.SVC().fit(X, Y)
     model.support_vectors_ = model.support_vectors_[:3]
-    with pytest.raises(InputError, match="damaged"):
+    with pytest.raises(InputError, match="arrays do not fit together"):
         q.save(model, tmp_path / "m.qv")
 
 
