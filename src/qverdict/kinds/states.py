@@ -22,7 +22,7 @@ from qverdict.models.registry import rbf_for, table_models
 from qverdict.models.variational.classifier import VariationalClassifier
 from qverdict.models.variational.regressor import VariationalRegressor
 from qverdict.records.findings import Remark
-from qverdict.tuning.search import Grid
+from qverdict.tuning.search import Grid, grid_under
 
 _QUANTUM = {
     "classification": (
@@ -129,9 +129,7 @@ def _as_last_step(model: Contender, pipeline: Pipeline) -> Contender:
     """Return the model as `pipeline`, whose last step is called "model", with its own grid."""
     search = model.search
     if isinstance(search, Grid):
-        grids = {name: getattr(search, name) for name in ("values", "shortcuts")}
-        inside = {name: {f"model__{k}": v for k, v in grids[name].items()} for name in grids}
-        search = Grid(**inside)
+        search = grid_under("model", search)
     elif search is not None:
         raise InputError(f"On quantum states, the search of '{model.name}' must be a Grid.")
     return replace(model, estimator=pipeline, search=search, scalings="auto")

@@ -12,7 +12,7 @@ _MOST_TERMS = 12
 _SAMPLE_ROWS = 2_000
 _ROWS_PER_TERM = 5
 _FREE_BITS = 8
-"""Those rows allow for 2 to this power ways of choosing the terms."""
+"""The rows that `_ROWS_PER_TERM` demands cover this many bits of choice among the columns."""
 _UNEXPLAINED = 1e-4
 """The share of a continuous target's variance that rounding may leave unexplained."""
 

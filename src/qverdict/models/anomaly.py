@@ -19,7 +19,7 @@ from qverdict.preprocessing.scaling import SCALED
 from qverdict.tuning.kernels import KernelFamily, RBFKernels
 from qverdict.tuning.proposals import Params, Proposal, TuningSet
 from qverdict.tuning.recipes import open_values
-from qverdict.tuning.search import Grid, RacingGrid
+from qverdict.tuning.search import Grid, RacingGrid, grid_under, under
 from qverdict.tuning.trees import TUNING_TREES
 
 _SCALINGS = (*SCALED, None)
@@ -51,7 +51,7 @@ class _KernelGrid(RacingGrid):
     def _crossed(self, estimator: Any, data: TuningSet, points: Sequence[Params]) -> list[Proposal]:
         kernels = self.family(estimator.get_params()[self.path], data).candidates(brief=False)
         return [
-            self._proposed(estimator, _under(self.path, kernel) | point, data)
+            self._proposed(estimator, under(self.path, kernel) | point, data)
             for kernel in kernels
             for point in points
         ]
@@ -65,8 +65,7 @@ def as_detector(model: Contender, anomaly: int) -> Contender:
     if model.search is None:
         search, scalings = _usual_search(own)
     elif isinstance(model.search, Grid):
-        values, shortcuts = model.search.values, model.search.shortcuts
-        search = Grid(_under("estimator", values), _under("estimator", shortcuts))
+        search = grid_under("estimator", model.search)
         scalings = _usual_search(own)[1]
     else:
         raise InputError(f"'{model.name}' is an outlier detector, and its search must be a Grid.")
@@ -82,8 +81,8 @@ def _usual_search(model: Any) -> tuple[Grid, Any]:
         return _KernelGrid(nu, family=family, path="estimator__kernel"), _SCALINGS
     if isinstance(model, Pipeline):
         name, last = model.steps[-1]
-        return RacingGrid(_under(f"estimator__{name}", _values(last, after_steps=True))), None
-    values = _under("estimator", _values(model))
+        return RacingGrid(under(f"estimator__{name}", _values(last, after_steps=True))), None
+    values = under("estimator", _values(model))
     if type(model) is OneClassSVM and model.kernel == "rbf" and model.gamma == "scale":
         return _KernelGrid(values, family=RBFKernels, path="estimator"), _SCALINGS
     if type(model) is IsolationForest:
@@ -102,7 +101,3 @@ def _values(model: Any, after_steps: bool = False) -> dict[str, Sequence]:
     if type(model) is LocalOutlierFactor:
         return open_values(model, n_neighbors=(20, 5, 60))
     return open_values(model, n_neighbors=(5, 1, 25)) if type(model) is NeighbourDistance else {}
-
-
-def _under(path: str, params: Any) -> Params:
-    return {f"{path}__{name}": value for name, value in params.items()}

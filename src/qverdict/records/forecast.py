@@ -45,7 +45,7 @@ class SeriesResult(ModelVerdict):
 
     name: str
     weight: float
-    """Its share in the verdict across the series."""
+    """The weight that this series has in the verdict across all the series."""
     relative_lead: float | None
     copy_of: str | None
     summary: "ForecastSummary"

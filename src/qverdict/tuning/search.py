@@ -139,3 +139,13 @@ class RacingGrid(Grid):
             params = {name: value for name, value in params.items() if name not in self.on_angles}
             params |= self.on_angles if data.may_be_angles else {}
         return self.proposal(estimator, params, BEHIND, self.shortcuts)
+
+
+def under(path: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    """Return `params` with the names that they have in the nested estimator at `path`."""
+    return {f"{path}__{name}": value for name, value in params.items()}
+
+
+def grid_under(path: str, grid: Grid) -> Grid:
+    """Return the grid that searches the same values in the nested estimator at `path`."""
+    return Grid(under(path, grid.values), under(path, grid.shortcuts))
