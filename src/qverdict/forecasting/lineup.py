@@ -24,7 +24,10 @@ RESERVOIRS = (
     Contender("esn", Pipeline([("esn", EchoStateNetwork()), ("ridge", Ridge())])),
 )
 
-_ON_REQUEST = ("projected-qsvr", "searched-qsvr", "vqr", "unentangled-qsvr", "knn", "forest")
+_ON_REQUEST = (
+    *("projected-qsvr", "projected-qgpr", "searched-qsvr", "vqr", "unentangled-qsvr"),
+    *("knn", "forest"),
+)
 _SLOW = ("cvqnn", "qbmlp", "mlp", "boosting")
 """These are only on request too if there are many series, or many rows to train on."""
 

@@ -31,6 +31,7 @@ from qverdict.models.classical.splines import SplineClassifier, SplineRegressor
 from qverdict.models.contender import Contender
 from qverdict.models.inspired.qbmlp import QBMLPRegressor
 from qverdict.models.kernel.encoding_search import EncodingSearch
+from qverdict.models.kernel.projected_process import ProjectedGPRegressor
 from qverdict.models.kernel.svc import QuantumSVC
 from qverdict.models.kernel.svr import QuantumSVR
 from qverdict.models.least_squares.classifier import LeastSquaresQSVM
@@ -86,6 +87,7 @@ CLASSIFIERS = (
 REGRESSORS = (
     Contender("qsvr", QuantumSVR()),
     Contender("projected-qsvr", QuantumSVR("angle", kernel="projected")),
+    Contender("projected-qgpr", ProjectedGPRegressor()),
     Contender("searched-qsvr", QuantumSVR(), search=EncodingSearch(), on_request=True),
     Contender("vqr", VariationalRegressor(), on_request=True),
     Contender("cvqnn", CVQNNRegressor(), on_request=True),

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
 
-from qverdict import ProjectedKernel, QuantumKernel, QuantumSVC
+from qverdict import QuantumKernel, QuantumSVC, QuantumSVR
 from qverdict.backends.cost import metered
 from qverdict.circuits.feature_maps import ENTANGLEMENTS
 from qverdict.errors import InputError, TooLargeError
@@ -106,7 +106,13 @@ def test_a_projected_kernel_measures_each_row_once(n_landmarks, rng):
     with metered() as meter:
         model.predict(X[:2])
     assert meter.total.circuits == 3 * 2
-    # On another back end, the support vectors are those of that back end.
-    exact = model.set_params(backend="exact").decision_function(X)
-    kernel = ProjectedKernel(bandwidth=0.5)(model.scaler_.transform(X), model.support_vectors_)
-    np.testing.assert_allclose(exact, model.solution_.margins(kernel)[:, 0], atol=1e-9)
+
+
+@pytest.mark.parametrize("backends", [("shots:1024", "exact"), ("exact", "shots:1024")])
+def test_a_projected_model_keeps_its_score_on_another_back_end(backends, rng):
+    X = rng.normal(size=(300, 3))
+    y = np.sin(2 * X[:, 0]) + X[:, 1] + 0.1 * rng.normal(size=300)
+    settings = {"kernel": "projected", "bandwidth": 0.3, "gamma": 0.5, "C": 100.0}
+    model = QuantumSVR("angle", backend=backends[0], **settings).fit(X[::2], y[::2])
+    own = model.score(X[1::2], y[1::2])
+    assert model.set_params(backend=backends[1]).score(X[1::2], y[1::2]) > own - 0.1 > 0.5

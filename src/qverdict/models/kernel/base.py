@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import gen_batches
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from qverdict.backends import metered, resolve
 from qverdict.circuits.feature_maps import FEATURE_MAPS
@@ -85,13 +85,7 @@ class QuantumKernelSVM(KernelModel, Tunable):
 
     def describe(self) -> Description:
         check_is_fitted(self, "solution_")
-        found = self.kernel_.describe(self.support_vectors_.shape[1])
-        assert found.runnable is not None
-        measure: Any = found.runnable.values
-        runnable = replace(
-            found.runnable, scaler=self.scaler_, values=lambda X: measure(self._inputs(X))
-        )
-        return replace(found, backend=self.backend_, inputs=self._inputs, runnable=runnable)
+        return self._described(self.backend_)
 
     @property
     def trains_kernel(self) -> bool:
@@ -233,17 +227,15 @@ class QuantumKernelSVM(KernelModel, Tunable):
                 stacklevel=4,
             )
 
-    def _inputs(self, X: ArrayLike) -> np.ndarray:
-        check_is_fitted(self, "solution_")
-        return self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
-
     def _margins(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self, "solution_")
         inputs = self._inputs(X)
         if not len(self.support_vectors_):  # a constant target needs none
             return self.solution_.margins(np.empty((len(inputs), 0)))
         kernel, support = copy(self.kernel_), self.support_bloch_vectors_
         rows = kernel.set_params(backend=self.backend).embed(inputs)
-        if support is None or resolve(self.backend).name != self.backend_:
+        # The coefficients suit the vectors that `fit` measured, so no back end measures them again.
+        if support is None:
             support = kernel.embed(self.support_vectors_)
         batches = gen_batches(len(rows), _PREDICTION_BATCH)
         return np.concatenate(

@@ -1,12 +1,13 @@
 """The settings of a quantum kernel inside a model, and the scaling that fits a table to it."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qverdict.backends import Backend, resolve
 from qverdict.backends.protocol import Limits
@@ -15,7 +16,7 @@ from qverdict.circuits.parametric import ParametricCircuit
 from qverdict.engine.demand import Demand
 from qverdict.errors import check_choice
 from qverdict.estimators.open_settings import is_auto
-from qverdict.estimators.protocol import EncodingModel
+from qverdict.estimators.protocol import Description, EncodingModel
 from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.models.encoding import Encoder, bounds_of, fit_scaler
 from qverdict.models.kernel.bandwidth import PROBE_ROWS
@@ -99,6 +100,25 @@ class KernelModel(EncodingModel, BaseEstimator):
         whole, local = resolve(self.backend).limits
         advice = _NOT_CUT if self._kind.reading == "overlaps" and n_inputs == whole != local else ""
         return fit_scaler(X, y, weights, self.scaling, n_inputs, bounds, advice, feature_weights)
+
+    def _inputs(self, X: ArrayLike) -> np.ndarray:
+        """Return the circuit's inputs for new rows, once `fit` has set `scaler_` and `kernel_`."""
+        check_is_fitted(self, "kernel_")
+        return self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
+
+    @property
+    def _n_inputs(self) -> int:
+        axes = self.scaler_.components_
+        return self.n_features_in_ if axes is None else len(axes)
+
+    def _described(self, backend: str) -> Description:
+        found = self.kernel_.describe(self._n_inputs)
+        assert found.runnable is not None
+        measure: Any = found.runnable.values
+        runnable = replace(
+            found.runnable, scaler=self.scaler_, values=lambda X: measure(self._inputs(X))
+        )
+        return replace(found, backend=backend, inputs=self._inputs, runnable=runnable)
 
     @property
     def _kind(self) -> type[QuantumKernel]:

@@ -45,9 +45,6 @@ class ScaledKernel(TransformerMixin, KernelModel):
         return kernel.between(kernel.embed(inputs), self.rows_)
 
     def describe(self) -> Description:
-        found = self.kernel_.describe(self._inputs(np.zeros((1, self.n_features_in_))).shape[1])
-        return replace(found, inputs=self._inputs, runnable=None)
-
-    def _inputs(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self, "rows_")
-        return self.scaler_.transform(validate_data(self, X, dtype=float, reset=False))
+        found = self.kernel_.describe(self._n_inputs)
+        return replace(found, inputs=self._inputs, runnable=None)

@@ -94,7 +94,8 @@ class QuantumSVC(OneHotClassifierMixin, QuantumKernelSVM):
         Already scaled.
     backend_ : str
     support_bloch_vectors_ : ndarray of shape (n_support, n_qubits, 3), or None
-        Of a projected kernel, as they were measured in ``fit``. A new row then takes 3 circuits.
+        Of a projected kernel, as they were measured in ``fit``. A new row then takes 3 circuits,
+        on any back end.
     cost_ : Cost
         Circuits and shots for the training matrix, and any repair of it. Tuning is not counted.
     n_iter_ : int
