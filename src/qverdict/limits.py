@@ -95,3 +95,9 @@ MAX_STATE_COPIES = 1_000_000
 
 MAX_SERIES = 25_000
 """Whole series in a comparison; the built-in models make thousands of features of each."""
+
+MAX_FORECAST_SERIES = 200
+"""Series in one forecast; each has a backtest of its own."""
+
+MAX_BACKTEST_CELLS = 50_000_000
+"""Cells times origins in one forecast; each origin holds a history of its own."""

@@ -72,3 +72,9 @@ def test_progress_never_falls_and_a_failed_model_is_not_tried_again():
     assert [event.done for event in events] == sorted(event.done for event in events)
     assert {(event.total, event.resumed) for event in events} == {(45, 0)}
     assert events[-1].done == 45
+
+
+def test_the_progress_keeps_its_total_when_a_repeat_is_left_out():
+    events = []
+    assert run(20, 20, progress=events.append).summary.repeats == 2
+    assert {event.total for event in events} == {30} == {events[-1].done}

@@ -70,6 +70,7 @@ def test_a_sample_sheet_gives_groups_but_no_features(tmp_path):
     ("sheet", "message"),
     [
         (LABELS.to_frame().reset_index(drop=True).assign(id=range(12)), "never by position"),
+        (LABELS.to_frame(), "only one column. Labels are matched by an identifier"),
         (pd.concat([LABELS, LABELS[:1].str.upper() + "?"]).reset_index(), "two different labels"),
     ],
 )

@@ -24,7 +24,7 @@ def save(folder, images):
 
 
 def pixels(data):
-    return data.form.transform(data.X)
+    return data.samples
 
 
 def test_the_type_or_a_colour_axis_settles_the_kind(colour):

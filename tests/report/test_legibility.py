@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from rich.console import Console
 from sklearn.datasets import make_blobs
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -19,6 +20,7 @@ from qverdict.report.drawing import as_image, draw
 from qverdict.report.exports import to_latex
 from qverdict.report.lettering import fonts_for, labels_of
 from qverdict.report.parts import Chart, Line, Table
+from qverdict.report.terminal import render
 
 QUICK = {"folds": 3, "repeats": 1, "n_jobs": 1, "timeout": None}
 GRADES = [f"Invasive ductal carcinoma, grade {'I' * k}" for k in range(1, 15)]
@@ -134,3 +136,13 @@ def test_latex_tables_compile(folder, tmp_path):
     command = [program("pdflatex"), "-halt-on-error", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == 0, done.stdout[-800:]
+
+
+def test_the_terminal_keeps_a_long_name_whole_and_says_what_a_test_set_is_part_of():
+    (X, y), name = make_blobs(60, centers=2, random_state=0), "one-class-unentangled-qsvm"
+    models = [(name, qverdict.QuantumSVC(bandwidth=0.3, C=1)), "ls-qsvm", "logistic"]
+    split = [(np.arange(40), np.arange(40, 60))]
+    result = qverdict.compare(X, y, models, cv=split, refit=False, n_jobs=1, timeout=None)
+    Console(file=(text := io.StringIO()), width=80).print(render(result.page))
+    assert any(line.startswith(f"{name} ") for line in text.getvalue().splitlines())
+    assert "on a test set of 20 rows, out of 60 rows with 2 features in all" in str(result)

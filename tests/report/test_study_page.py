@@ -155,3 +155,9 @@ def test_a_phase_diagram_without_a_transition_says_so():
     result = qverdict.phase_diagram([0.25], [1, 2], (3, 5), 5, n_jobs=1)
     assert result.sentence.startswith("No transition was found between disorders 1 and 2")
     assert "transitions" not in result.tables
+
+
+def test_the_terminal_names_its_columns_and_verdicts_in_words(by_mae):
+    assert "with its 97.5% interval" in " ".join(str(by_mae).split())
+    assert "estimate" not in str(by_mae)
+    assert not any(name in str(by_mae) for name in ("_better", "inconclusive "))

@@ -38,6 +38,14 @@ def test_a_model_gives_the_values_that_it_gave(path, saved_again, tmp_path):
     np.testing.assert_allclose(found, expected["values"][path.stem], atol=tolerance)
 
 
+@each("kinds/*.qv")
+def test_a_model_for_any_kind_of_data_gives_the_values_that_it_gave(path):
+    model = qverdict.load(path)
+    with np.load(path.with_suffix(".npz")) as expected:
+        found = getattr(model, "decision_function", model.predict)(expected["X"])
+        np.testing.assert_allclose(found, expected["values"], atol=1e-4)
+
+
 @each("comparison/models/*.qv")
 def test_a_comparisons_model_reads_a_table(path):
     rows = pd.DataFrame({"bed": "a", "length": [1.4, 4.2, 6.0], "width": 3.0})

@@ -1,7 +1,8 @@
 """python write_samples.py FOLDER saves one model of each kind, with the values that it gives.
 
 It makes the samples of a new format, and those that `make test-oldest` opens after an upgrade.
-With --results, it also writes a results folder of each kind and an exported rule beside FOLDER.
+With --results, it also writes beside FOLDER a results folder of each kind, an exported rule, and
+models for each kind of data.
 """
 
 import json
@@ -51,9 +52,42 @@ def write_samples(folder):
                     values[f"{task}-{name}"] = result.best(side).predict(X[::5])
     for name, model in OTHERS.items():
         qverdict.save(model.fit(X, y), folder / f"{name}.qv")
-        values[name] = getattr(model, "decision_function", model.predict)(X[::5])
+        values[name] = values_of(model, X[::5])
     expected = {"X": X[::5], "values": values}
     (folder / "expected.json").write_text(json.dumps(expected, default=np.ndarray.tolist))
+
+
+def write_kinds(folder):
+    """Save a comparison's models for each kind of data, beside some samples and their values."""
+    folder.mkdir(parents=True)
+    rng, labels = np.random.default_rng(0), np.arange(24) % 2
+    noise = rng.normal(size=(24, 4, 4)) + labels[:, None, None]
+    states = noise[:, 0] + 1j * noise[:, 1]
+    table = rng.normal(size=(60, 2))
+    target = np.sin(2 * table[:, 0]) + table[:, 1] + rng.normal(0, 0.3, 60)
+    cases = {
+        "images": (noise, labels, ["quanvolution", "random-filters", "patch-filters", "qsvm"]),
+        "series": (noise.reshape(24, 16), labels, ["reservoir", "esn", "rocket"]),
+        "states": (
+            states / np.linalg.norm(states, axis=1, keepdims=True),
+            labels,
+            ["qsvm", "vqc", "shadow-svm", "logistic"],
+        ),
+        "anomaly": (table, target > 1.5, ["one-class-qsvm", "one-class-svm", "knn"]),
+        "regression": (table, target, ["projected-qgpr", "splines", "knn,ridge"]),
+    }
+    for case, (samples, truth, names) in cases.items():
+        option = {"task" if case in ("anomaly", "regression") else "kind": case}
+        for name in names:
+            result = qverdict.compare(samples, truth, name, **option, **QUICK)
+            model = result.best(next(iter(result.summary.sides)))
+            path = folder / f"{case}-{'ensemble' if ',' in name else name}.qv"
+            qverdict.save(model, path)
+            np.savez(path.with_suffix(".npz"), X=samples[:6], values=values_of(model, samples[:6]))
+
+
+def values_of(model, samples):
+    return getattr(model, "decision_function", model.predict)(samples)
 
 
 def write_results(folder):
@@ -95,4 +129,5 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     write_samples(Path(sys.argv[1]))
     if "--results" in sys.argv:
+        write_kinds(Path(sys.argv[1]).parent / "kinds")
         write_results(Path(sys.argv[1]).parent)

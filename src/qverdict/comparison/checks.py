@@ -141,10 +141,8 @@ def _model_remarks(board: Scoreboard) -> Iterator[Remark]:
             chosen = Counter(_encoding(outcome.chosen.params) for outcome in entry.outcomes)
             ((text, count),) = chosen.most_common(1)
             yield Remark("searched encoding", [entry.name], count, n_splits, text)
-        # A detector that flags no row of a small test set may still rank the rows well.
-        is_usual = entry.contender.tags.is_baseline or board.problem.one_class
-        if entry.one_class_folds and not is_usual:
-            yield Remark("constant predictions", [entry.name], entry.one_class_folds, n_splits)
+        if not entry.contender.tags.is_baseline and (count := board.constant_folds(entry)):
+            yield Remark("constant predictions", [entry.name], count, n_splits)
         for note, count in Counter(n for o in entry.outcomes for n in o.notes).items():
             yield Remark("model note", [entry.name], count, n_splits, note)
 

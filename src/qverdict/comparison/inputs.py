@@ -117,7 +117,10 @@ def _of_kind(data: Dataset, asked: str | None) -> Dataset:
 
 
 def _labels(y: Any, n_rows: int) -> tuple[pd.Series, list[str]]:
-    labels = column_of(from_one_hot(y), "y", n_rows)
+    return _tidied(column_of(from_one_hot(y), "y", n_rows))
+
+
+def _tidied(labels: pd.Series) -> tuple[pd.Series, list[str]]:
     return tidied_labels(labels.rename("y" if labels.name is None else labels.name))
 
 
@@ -141,7 +144,7 @@ def _screened(X: Any, y: Any, keep: Sequence[str]) -> Dataset:
     found = screen_frame(X, keep)
     if found.features.shape[1] == 0:
         raise InputError(" ".join(["No column is left to serve as a feature.", *found.notes]))
-    labels, notes = _labels(labels, n_rows)
+    labels, notes = _tidied(labels)
     data = found.dataset("X", labels)
     return replace(data, notes=(*notes, *data.notes))
 

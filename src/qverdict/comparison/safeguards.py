@@ -16,6 +16,7 @@ from qverdict.leakage.interpolation import can_show_interpolation, find_interpol
 from qverdict.leakage.label import restates_target
 from qverdict.leakage.neighbours import Order, order_in
 from qverdict.leakage.order import reach_of_neighbours
+from qverdict.leakage.series_copies import Overlaps
 from qverdict.leakage.subjects import find_subjects, given_groups, without_row_numbers
 from qverdict.records.leakage import Leak, Safeguard
 from qverdict.stats.wild import tamed
@@ -65,13 +66,18 @@ def with_safeguards(
         problem, used = problem.safeguarded(found, left_out=made), used[~made]
         cells, y = Cells(problem.X.iloc[used]), y[used]
     # Copies that the user wants split are still found, so as not to be taken for alike neighbours.
-    grouped = _with_copies(problem, cells, used, possible["near-copies"] and not data.ungrouped)
+    near_too = possible["near-copies"] and not data.ungrouped
+    windows, near = Overlaps(), None
+    if near_too or looks["order"]:
+        windows = problem.kind.overlaps(cells, y, n_classes)
+    if near_too:
+        near = merged(windows.families, problem.kind.near_copies(cells, y, n_classes))
+    grouped = _with_copies(problem, cells, used, near)
     problem = problem if split_copies else grouped
     copies = None if grouped.copies is None else grouped.copies[used]
-    if looks["order"] and (windows := problem.kind.overlapping(cells, y, n_classes)):
-        places, overlap = windows
-        found = Safeguard("windows in own split" if own_split else "windows", count=overlap)
-        problem = problem.safeguarded(found, reach=overlap, places=places)
+    if looks["order"] and windows.places is not None:
+        found = Safeguard("windows in own split" if own_split else "windows", count=windows.reach)
+        problem = problem.safeguarded(found, reach=windows.reach, places=windows.places)
     elif looks["order"] and (reach := reach_of_neighbours(cells, y, n_classes, copies)):
         found = Safeguard("row order in own split" if own_split else "row order", count=reach)
         problem = problem.safeguarded(found, reach=reach)
@@ -120,13 +126,14 @@ def _with_time(problem: Problem, data: Dataset, own_split: bool) -> Problem:
     return problem
 
 
-def _with_copies(problem: Problem, cells: Cells, used: np.ndarray, near_too: bool) -> Problem:
-    """Group the copies and near-copies among the rows `used`, whose values are `cells`."""
+def _with_copies(
+    problem: Problem, cells: Cells, used: np.ndarray, near: np.ndarray | None
+) -> Problem:
+    """Group the copies, and the `near` copies, among the rows `used`, whose values are `cells`."""
     y, n_classes = problem.y[used], len(problem.classes)
     if (exact := find_copies(cells.X, y, n_classes)) is not None:
         count = len(used) - len(set(exact))
         problem = problem.safeguarded(Safeguard("copies", count=count, total=len(used)))
-    near = problem.kind.near_copies(cells, y, n_classes) if near_too else None
     if near is not None:
         count = len(set(range(len(y)) if exact is None else exact)) - len(set(near))
         problem = problem.safeguarded(Safeguard("near-copies", count=count, total=len(used)))

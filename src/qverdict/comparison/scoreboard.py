@@ -47,11 +47,6 @@ class Entry:
         return next(map(resolve, given), None)
 
     @property
-    def one_class_folds(self) -> int:
-        """The number of folds on which the model predicted one value although the targets vary."""
-        return sum(len(set(o.predictions)) == 1 < len(set(o.truth)) for o in self.outcomes)
-
-    @property
     def gradient_variance(self) -> float | None:
         found = [o.gradient_variance for o in self.outcomes if o.gradient_variance is not None]
         return float(np.median(found)) if found else None
@@ -105,6 +100,12 @@ class Scoreboard:
             max(members, key=lambda e: (e.contender.is_trained, e.outcomes[k].chosen.merit))
             for k in range(len(members[0].outcomes) if members else 0)
         ]
+
+    def constant_folds(self, entry: Entry) -> int:
+        """Count the folds on which a model predicted one value although the targets vary."""
+        # A detector that flags no row of a small test set may still rank the rows well.
+        outcomes = () if self.problem.one_class else entry.outcomes
+        return sum(len(set(o.predictions)) == 1 < len(set(o.truth)) for o in outcomes)
 
     def selections(self, side: str) -> Counter[str]:
         """Count the splits on which each of the side's models is the champion."""

@@ -105,7 +105,7 @@ def model_score(board: Scoreboard, entry: Entry, alone: ModelVerdict) -> ModelSc
             for metric in (TWO_CLASS_METRICS if n_classes == 2 and outcomes else ())
         },
         seconds=sum(outcome.seconds for outcome in outcomes),
-        one_class=entry.one_class_folds > 0 and not board.problem.one_class,
+        one_class=board.constant_folds(entry) > 0,
         failure=entry.failure,
         aside=entry.contender.aside,
         backend=outcomes[0].backend if outcomes else None,

@@ -31,11 +31,9 @@ from qverdict.datasets.undated import (
     several,
 )
 from qverdict.errors import InputError, TooLargeError, option
+from qverdict.limits import MAX_FORECAST_SERIES
 from qverdict.phrases import counted, listed
 from qverdict.stats.series import is_cumulative
-
-MAX_SERIES = 200
-"""Series in one forecast; each has a backtest of its own."""
 
 
 @dataclass(frozen=True)
@@ -266,10 +264,10 @@ def _label(values: Sequence[str], target: str, targets: Sequence[str]) -> str:
 
 
 def _check_count(n_series: int) -> None:
-    if n_series > MAX_SERIES:
+    if n_series > MAX_FORECAST_SERIES:
         raise TooLargeError(
-            f"There are {n_series:,} series, and the limit is {MAX_SERIES}. Keep fewer with "
-            f"{option('where')} or {option('target')}, or check what {option('series')} names."
+            f"There are {n_series:,} series, and the limit is {MAX_FORECAST_SERIES}. Keep fewer "
+            f"with {option('where')} or {option('target')}, or check what {option('series')} names."
         )
 
 

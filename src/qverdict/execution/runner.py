@@ -51,6 +51,7 @@ class Runner:
     progress: Callable[[Progress], None] | None = None
     _unsendable: set[str] = field(default_factory=set, init=False)
     _ran: set[str] = field(default_factory=set, init=False)
+    _upcoming: set[str] = field(default_factory=set, init=False)
     _failures: dict[str, str] = field(default_factory=dict, init=False)
 
     def run(
@@ -59,18 +60,19 @@ class Runner:
         """Run the tasks that the store lacks, and return the reason for each failed group.
 
         A group that failed in an earlier call is not tried again. The keys in `upcoming` count
-        towards the progress, since a later call may run them.
+        towards the progress, since a later call may run them. If it does not, they are skipped.
         """
         failures, every_key = self._failures, {*tasks, *upcoming}
         missing = {key for key in every_key if not self.store.has(key)}
         resumed = len(every_key - missing - self._ran)
         pending = {k: t for k, t in tasks.items() if k in missing and t.group not in failures}
         unsettled, n_later = set(pending), len(missing - tasks.keys())
+        self._upcoming.update(upcoming)
+        total = len(every_key | self._upcoming)
 
         def report() -> None:
             if self.progress and announce and tasks:
-                done = len(every_key) - len(unsettled) - n_later
-                self.progress(Progress(done, len(every_key), resumed))
+                self.progress(Progress(total - len(unsettled) - n_later, total, resumed))
 
         report()
         for key, result in self.workers.run(Backlog(pending, failures)):

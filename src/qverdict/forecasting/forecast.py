@@ -20,13 +20,11 @@ from qverdict.forecasting.across import Across
 from qverdict.forecasting.backtest import FEWEST_ORIGINS, Backtest, run_backtests
 from qverdict.forecasting.lineup import forecasters, only_one_side_reads_window
 from qverdict.forecasting.scores import Scores
+from qverdict.limits import MAX_BACKTEST_CELLS
 from qverdict.options import USUAL_ORIGINS
 from qverdict.records.forecast import ForecastSummary
 from qverdict.results.result import Forecast, publish
 from qverdict.silence import filters_restored
-
-MAX_BACKTEST_CELLS = 50_000_000
-"""Cells times origins in one forecast; each origin holds a history of its own."""
 
 _FEW_SERIES = 5
 

@@ -13,6 +13,7 @@ from qverdict.leakage.copies import merged
 from qverdict.leakage.geometry import Cells
 from qverdict.leakage.near_copies import find_near_copies
 from qverdict.leakage.partial_copies import find_partial_copies
+from qverdict.leakage.series_copies import Overlaps
 from qverdict.models.anomaly import one_class_qsvm
 from qverdict.models.contender import Contender
 from qverdict.models.registry import BY_TASK
@@ -54,11 +55,9 @@ class Kind:
         """Return a number for each row that its near-copies share, or None if there are none."""
         return merged(find_near_copies(cells, y, n_classes), find_partial_copies(cells, y))
 
-    def overlapping(
-        self, cells: Cells, y: np.ndarray, n_classes: int
-    ) -> tuple[np.ndarray, int] | None:
-        """If the rows are windows of long recordings, return their order and the overlap in it."""
-        return None
+    def overlaps(self, cells: Cells, y: np.ndarray, n_classes: int) -> Overlaps:
+        """Return how to keep apart any rows that are overlapping windows of one recording."""
+        return Overlaps()
 
     def departures(self, models: Sequence[Contender]) -> Sequence[Remark]:
         """Return what the notes and the methods must say about what these models saw."""

@@ -9,9 +9,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import Pipeline
 
 from qverdict.kinds.kind import Samples
-from qverdict.leakage.copies import merged
 from qverdict.leakage.geometry import Cells
-from qverdict.leakage.series_copies import find_overlaps
+from qverdict.leakage.series_copies import Overlaps, find_overlaps
 from qverdict.models.contender import Contender
 from qverdict.models.features.echo_state import EchoStateNetwork
 from qverdict.models.features.reservoir import QuantumReservoir
@@ -45,15 +44,8 @@ class Series(Samples):
             return super().circuit_models(task)
         return {"reservoir": lambda own: _before_head("reservoir", QuantumReservoir(own), task)}
 
-    def near_copies(self, cells: Cells, y: np.ndarray, n_classes: int) -> np.ndarray | None:
-        found = find_overlaps(self.samples(cells.X), y, n_classes)
-        return merged(found.families, super().near_copies(cells, y, n_classes))
-
-    def overlapping(
-        self, cells: Cells, y: np.ndarray, n_classes: int
-    ) -> tuple[np.ndarray, int] | None:
-        found = find_overlaps(self.samples(cells.X), y, n_classes)
-        return None if found.places is None else (found.places, found.reach)
+    def overlaps(self, cells: Cells, y: np.ndarray, n_classes: int) -> Overlaps:
+        return find_overlaps(self.samples(cells.X), y, n_classes)
 
 
 def _before_head(name: str, step: Any, task: str) -> Pipeline:

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rich import box
-from rich.console import Console, Group, RenderableType
+from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from qverdict.report.cells import is_numeric, shown
 from qverdict.report.parts import Page, Table
+
+_LONGEST_NAME = 30
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -39,9 +41,11 @@ def _blocks(page: Page) -> Iterator[RenderableType]:
 
 def _table(part: Table) -> RichTable:
     table = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-    for column in part.rows[0]:
-        numeric = is_numeric(part, column)
-        table.add_column(plain(column), justify="right" if numeric else "left", overflow="fold")
+    for k, column in enumerate(part.rows[0]):
+        side: JustifyMethod = "right" if is_numeric(part, column) else "left"
+        # The other columns can wrap between words, and a model's name cannot.
+        is_name = k == 0 and all(len(str(row[column])) <= _LONGEST_NAME for row in part.rows)
+        table.add_column(plain(column), justify=side, overflow="fold", no_wrap=is_name)
     for row in part.rows:
         style = "cyan" if str(row.get("family")).startswith("quantum") else ""
         table.add_row(*(plain(shown(cell, part.digits)) for cell in row.values()), style=style)

@@ -10,6 +10,11 @@ from qverdict.datasets.tables.table import Table
 from qverdict.errors import InputError
 from qverdict.phrases import counted, listed
 
+BY_IDENTIFIER = (
+    "Labels are matched by an identifier and never by position, so both files need a column of the "
+    "same sample names."
+)
+
 
 def with_labels(
     table: Table, labels: Table, wanted: Collection[str], name: str
@@ -60,10 +65,7 @@ def _identifiers(
         # Two files that were saved with their row numbers share those, whatever their order.
         counters = {(a, b): _counts_rows(table, a) and _counts_rows(labels, b) for a, b in pairs}
         return max(pairs, key=lambda pair: (not counters[pair], *shared[pair]))
-    raise InputError(
-        f"No column of {name} identifies most of the table's rows. Labels are matched by an "
-        "identifier and never by position, so both files need a column of the same sample names."
-    )
+    raise InputError(f"No column of {name} identifies most of the table's rows. {BY_IDENTIFIER}")
 
 
 def _counts_rows(table: Table, name: str) -> bool:

@@ -15,7 +15,7 @@ from qverdict.datasets.tables.array_layout import OWN_SPLIT
 from qverdict.datasets.tables.cells import fold, spell, to_cell
 from qverdict.datasets.tables.files import load_table
 from qverdict.datasets.tables.holdout import read_test_folds, read_times
-from qverdict.datasets.tables.label_file import with_labels
+from qverdict.datasets.tables.label_file import BY_IDENTIFIER, with_labels
 from qverdict.datasets.tables.labels import labelled_rows, read_groups
 from qverdict.datasets.tables.notation import notation_of
 from qverdict.datasets.tables.sample_columns import kind_in, select_values
@@ -131,6 +131,8 @@ def read_table(
     sheet_of_labels, wanted, matched_by = None, list[str](), list[str]()
     if labels is not None:
         sheet_of_labels = load_table(labels, encoding=encoding, day_first=day_first)
+        if sheet_of_labels.cells.shape[1] == 1:
+            raise InputError(f"{Path(labels).name} has only one column. {BY_IDENTIFIER}")
         if target is None and sheet_of_labels.cells.shape[1] == 2:
             named = [name for name in sheet_of_labels.cells if fold(name) in _TARGET_NAMES]
             target = named[0] if named else sheet_of_labels.cells.nunique().idxmin()

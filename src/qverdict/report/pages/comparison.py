@@ -110,10 +110,10 @@ def _glance(summary: ComparisonSummary, metric: Metric) -> Table:
                 heading if judged else "": ", ".join(filter(None, (verdict, flag))),
             }
         )
-    title = (
-        f"{metric.title[0].upper()}{metric.title[1:]}{_direction(metric)} on "
-        f"{data_size(summary)}, {summary.split.short}:"
-    )
+    where = f"{data_size(summary)}, {summary.split.short}"
+    if summary.split.kind == "holdout":
+        where = f"{summary.split.short}, out of {data_size(summary, ' with ')} in all"
+    title = f"{metric.title[0].upper()}{metric.title[1:]}{_direction(metric)} on {where}:"
     return Table("glance", rows, title, digits)
 
 

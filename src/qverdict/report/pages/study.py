@@ -13,7 +13,7 @@ from qverdict.records.findings import Judgement, OwnModel
 from qverdict.records.study import Cell, GrowthLaw, StudySummary, Timing, Volatility
 from qverdict.records.summary import Row, parse
 from qverdict.records.trial import Outcome
-from qverdict.report.cells import VERDICTS, decimals
+from qverdict.report.cells import VERDICTS, decimals, heading
 from qverdict.report.pages.experiments import experiment_sections
 from qverdict.report.pages.settings import encoding_sections
 from qverdict.report.pages.shared import (
@@ -94,9 +94,11 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         _methods(summary),
     ]
     narrow = [
-        {k: row[k] for k in (*varied, "estimate", "low", "high", "verdict")} for row in verdicts
+        {heading(tables[0], key): row[key] for key in (*varied, "estimate", "low", "high")}
+        | {"verdict": VERDICTS.get(row["verdict"], row["verdict"])}
+        for row in verdicts
     ]
-    glance = Table("glance", narrow, f"The quantum side's lead in {metrics}:", digits)
+    glance = Table("glance", narrow, f"{title}:", digits)
     if not cells:
         glance = Table("glance", [asdict(row) for row in summary.drift], "Scores on later data:")
     asides = {
@@ -110,7 +112,7 @@ def study_page(summary: StudySummary, records: Records) -> Page:
         summary.notes,
         glance,
         list(_differences(labelled)),
-        {heading: sentences for heading, sentences in asides.items() if sentences},
+        {topic: sentences for topic, sentences in asides.items() if sentences},
         _headline(summary),
         list(_figures(summary)),
     )
