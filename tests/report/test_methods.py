@@ -34,7 +34,7 @@ def test_the_methods_name_the_files_rows_columns_circuit_back_end_and_failure(tm
     for fact in (
         "train.csv and test.csv (97 rows, 2 features together)",
         "dropped 3 rows without a label",
-        "No model was given 2 columns: 'junk', 'fixed'",
+        "We withheld 2 columns from every model: 'junk', 'fixed'",
         "The column 'patient' gave each row's group",
         "a test set of 29 rows (from test.csv), with 68 to train",
         "mine used our own circuit of 2 qubits and 14 gates, with 2 inputs and 0 weights",

@@ -103,7 +103,7 @@ def test_the_methods_name_the_rows_and_columns_that_one_table_lost(tmp_path, rng
         data=data, models=[{"model": "knn", **FIXED}], protocol=QUICK, n_jobs=1
     )
     assert "On mine: We first dropped 2 rows without a label." in methods(result)
-    assert "On mine: No model was given 1 column: 'c'." in methods(result)
+    assert "On mine: We withheld 1 column from every model: 'c'." in methods(result)
     assert result.page.headline == "None of the 2 comparisons has a verdict"
 
 

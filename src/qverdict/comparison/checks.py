@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -86,8 +86,7 @@ def _departures(board: Scoreboard) -> Iterator[Remark]:
         for reduction in dict.fromkeys(r for o in entry.outcomes for r in o.reductions):
             reduced[reduction].append(entry.name)
     for how, names in reduced.items():
-        kind: RemarkKind = "reduced by pca" if how.method == "pca" else "reduced by pls"
-        yield Remark(kind, names, how.n_components)
+        yield Remark(cast(RemarkKind, f"reduced by {how.method}"), names, how.n_components)
 
 
 def _own_circuits(entry: Entry) -> Iterator[OwnCircuit]:
@@ -120,8 +119,9 @@ def _noise(board: Scoreboard, models: list[Entry]) -> Noise:
         if (lead := board.lead(entry.outcomes, model.outcomes))
     }
     backends = [backend for entry in (model, *variants) if (backend := entry.backend)]
-    noisy = any(not (backend.is_exact or isinstance(backend, Shots)) for backend in backends)
-    return Noise(model.name, model.outcomes[0].backend, leads, noisy)
+    noisy = [each for each in backends if not (each.is_exact or isinstance(each, Shots))]
+    without_shots = bool(noisy) and not any(backend.shots for backend in noisy)
+    return Noise(model.name, model.outcomes[0].backend, leads, bool(noisy), without_shots)
 
 
 def _unseen_classes(board: Scoreboard) -> Iterator[Remark]:

@@ -1,8 +1,8 @@
 """After a quantum win: does a classical model that imitates the winner do as well?
 
-The surrogate is the winner's closed form if it has one, and otherwise an SVM on the winner's own
-Fourier frequencies. An ensemble's surrogate is the ensemble of its members' surrogates. For
-quantum states, it is the shadow kernel with unlimited copies.
+The surrogate is the winner's classical counterpart or its closed form if it has one, and otherwise
+an SVM on the winner's own Fourier frequencies. An ensemble's surrogate is the ensemble of its
+members' surrogates. For quantum states, it is the shadow kernel with unlimited copies.
 """
 
 from collections import Counter
@@ -29,6 +29,7 @@ from qverdict.models.anomaly import as_detector
 from qverdict.models.classical.closed_form import closed_form
 from qverdict.models.classical.fourier import SHARES, fourier_kernel, fourier_search
 from qverdict.models.contender import Contender
+from qverdict.models.registry import table_models
 from qverdict.records.findings import Surrogate
 from qverdict.records.summary import parse
 from qverdict.records.trial import Candidate, Outcome
@@ -50,6 +51,10 @@ class SurrogateTrial:
             rival = as_detector(rival, problem.positive) if problem.one_class else rival
             record = Trial(problem, rival, trial.split, trial.settings, self.group).run()
             return record | {"kind": "unlimited copies"}
+        if counterpart := trial.contender.tags.counterpart:
+            (rival,) = table_models(problem.task, [counterpart])
+            record = Trial(problem, rival, trial.split, trial.settings, self.group).run()
+            return record | {"kind": "counterpart"}
         if trial.contender.elsewhere:
             return {}
         with metered(alone=True):

@@ -31,6 +31,8 @@ class Tags:
     """The estimator predicts by a circuit whose weights it trains on its loss."""
     is_rule: bool = False
     """The estimator is small enough to be exported as a page."""
+    counterpart: str = ""
+    """The name of the built-in classical model that is this model without its circuit."""
     is_baseline: bool = False
     """The estimator is meant to give every row the same answer."""
 

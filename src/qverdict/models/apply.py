@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qverdict.backends import resolve
 from qverdict.datasets.dataset import Notation
 from qverdict.datasets.tables import Table, labels
 from qverdict.datasets.tables.cells import spell, to_cell
 from qverdict.datasets.tables.matching import match_columns, matcher
 from qverdict.datasets.tables.notation import with_notation
 from qverdict.errors import InputError, option
+from qverdict.estimators.open_settings import settings_named
 from qverdict.models.predictor import TablePredictor
 from qverdict.phrases import listed
 
@@ -49,6 +51,12 @@ def predict_table(
         raise InputError(
             f"The model cannot take this table: {str(error).splitlines()[0]}"
         ) from error
+    backends = settings_named(model.model if ours else model, "backend").values()
+    if shots := min(filter(None, (resolve(each).shots for each in backends)), default=0):
+        notes.append(
+            f"The model measures each circuit {shots:,} times, so its answers have a sampling "
+            "error, and a row can get another answer in another table."
+        )
     rows = pd.DataFrame(dict(enumerate([*carried.values(), *answers.values()])), table.cells.index)
     if table.skipped_rows:
         rows = rows.map(str).reindex(sorted([*rows.index, *table.skipped_rows]))

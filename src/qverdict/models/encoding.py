@@ -121,10 +121,11 @@ def fit_scaler(
     if scaler.components_ is not None:
         count = int(scaler.components_.any(axis=1).sum())  # Few rows span only few components.
         message = (
-            f"{X.shape[1]} features were reduced to {count} principal components to fit the "
-            f"qubit budget (max_qubits).{advice}"
+            f"{X.shape[1]} features were reduced to {count} principal components, since the "
+            f"circuit takes no more. Raise max_qubits, or give a circuit with more inputs.{advice}"
         )
-        warn(ReductionWarning(message, "pca", count), stacklevel=5)
+        method = "pca" if feature_weights is None else "weighted pca"
+        warn(ReductionWarning(message, method, count), stacklevel=5)
     return scaler
 
 

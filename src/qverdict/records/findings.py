@@ -9,7 +9,7 @@ from qverdict.stats.intervals import Interval
 
 Verdict = Literal["quantum_better", "classical_better", "equivalent", "inconclusive"]
 Match = Literal["matches", "cannot tell", "behind"]
-SurrogateKind = Literal["fourier", "closed form", "unlimited copies"]
+SurrogateKind = Literal["fourier", "closed form", "counterpart", "unlimited copies"]
 NoControlReason = Literal[
     "no entanglement",
     "transpiled",
@@ -35,6 +35,7 @@ RemarkKind = Literal[
     "another order",
     "shrunk images",
     "reduced by pca",
+    "reduced by weighted pca",
     "reduced by pls",
     "measured copies",
     "normal rows only",
@@ -228,6 +229,8 @@ class Noise:
     """For each further back end, the model's lead there over itself on `backend`."""
     device_noise: bool = False
     """Whether any of these back ends has a device's errors, and not only those of shots."""
+    without_shots: bool = False
+    """Whether all the back ends that have a device's errors lack those of shots."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -281,11 +284,13 @@ class ComparisonFindings(Findings):
     def matches(self, margin: float) -> dict[str, Match]:
         """Return how the "surrogate" and the "control" fare, where that was measured.
 
-        The surrogate of quantum states, which has unlimited copies, is called "copies".
+        The surrogate of quantum states, which has unlimited copies, is called "copies". A winner
+        that has no entanglement, and so is its own control, is called "product state".
         """
         is_copies = self.surrogate and self.surrogate.kinds == ["unlimited copies"]
+        is_product = self.entanglement and self.entanglement.lead is None
         both = {
             "copies" if is_copies else "surrogate": self.surrogate,
-            "control": self.entanglement,
+            "product state" if is_product else "control": self.entanglement,
         }
         return {name: m for name, found in both.items() if found and (m := found.match(margin))}

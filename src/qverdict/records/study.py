@@ -73,6 +73,8 @@ class Cell(Factors):
     account: DataAccount = field(default_factory=DataAccount)
     safeguards: list[Safeguard] = field(default_factory=list)
     """What was done against leakage."""
+    picked: dict[str, list[str]] = field(default_factory=dict)
+    """Each side's models that have a result, if the line-up was picked by hand."""
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class Reduction:
     """A model saw only some components of the features."""
 
     method: str
-    """Either "pca", for principal components, or "pls", for partial least squares."""
+    """"pca" or "weighted pca" for principal components, or "pls" for partial least squares."""
     n_components: int
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from qverdict.report.parts import Table
@@ -104,6 +105,12 @@ def heading(table: Table, column: str) -> str:
     if table.name == "forecast" or (column in ("low", "high") and table.name in _CORRECTED):
         return column
     return column if table.name == "folds" else _HEADINGS.get(column, column)
+
+
+def with_headings(table: Table) -> Table:
+    """Return the table with its columns named by their headings, as the terminal prints them."""
+    rows = [{heading(table, column): row[column] for column in row} for row in table.rows]
+    return replace(table, rows=rows)
 
 
 def is_numeric(part: Table, column: str) -> bool:

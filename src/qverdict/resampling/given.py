@@ -29,8 +29,12 @@ class GivenFolds(Resampling):
 
     @property
     def description(self) -> SplitDescription:
-        n = len(self.outer)
-        return self.described("custom", f"{n:,} splits", f"{n:,} splits ({self.request.source})")
+        short = f"{len(self.outer):,} splits"
+        method = f"{short} ({self.request.source})"
+        if (n_tested := len(set(self.tested))) < len(self.rows.used):
+            short += f" that test {n_tested:,} rows"
+            method += f", which together test {n_tested:,} of the {len(self.rows.used):,} rows"
+        return self.described("custom", short, method)
 
     def widening(self, values: np.ndarray) -> float:
         """Allow also for the rows that one split trains on and another tests on."""

@@ -170,6 +170,7 @@ def _cell(factors: Factors, judged: Judged, confidence: float) -> Cell:
         ],
         circuits=found.circuits,
         account=found.account,
+        picked=found.picked,
         safeguards=found.leakage.safeguards,
         matches=found.matches(alone.margin) if won else {},
     )

@@ -47,7 +47,7 @@ class ProjectedGPRegressor(KernelModel, OneOutput):
     outer_kernel: str = "rbf"
     sharpness: float = _SHARPNESS[0]
 
-    model_tags = Tags("quantum")
+    model_tags = Tags("quantum", counterpart="gaussian-process")
 
     def tuning_recipe(self) -> Recipe:
         grid = RacingGrid({"outer_kernel": RADIAL_KERNELS, "sharpness": _SHARPNESS})

@@ -5,7 +5,7 @@ from dataclasses import astuple, replace
 
 from qverdict.records.forecast import ForecasterScore, ForecastSummary, StoredSeries
 from qverdict.records.summary import Row, parse
-from qverdict.report.cells import cell, decimals_for, shown
+from qverdict.report.cells import cell, decimals_for, shown, with_headings
 from qverdict.report.pages.forecast_methods import methods, scored_on, subject
 from qverdict.report.pages.shared import (
     Records,
@@ -70,7 +70,7 @@ def forecast_page(summary: ForecastSummary, records: Records) -> Page:
         summary.sentence,
         [part for part in sections if part.text],
         summary.notes,
-        Table("glance", glance, f"{'Relative MASE' if many else 'MASE'} {title}"),
+        with_headings(Table("glance", glance, f"{'Relative MASE' if many else 'MASE'} {title}")),
         [
             *([] if many else outlook(summary, records)),
             *difference_charts(

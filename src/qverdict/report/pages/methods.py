@@ -40,6 +40,8 @@ def _models(summary: ComparisonSummary) -> Iterator[str]:
     )
     yield from summary.departures
     yield where_circuits_ran(model.backend for model in finished if model.backend)
+    if summary.findings and summary.findings.noise and summary.findings.noise.without_shots:
+        yield "The device's noise was simulated with unlimited shots."
     counting = sorted({m.backend for m in finished if m.backend and not m.aside})
     if len({model.backend for model in finished if model.backend}) > len(counting) > 0:
         yield f"The verdict rests on the runs on {and_list(counting)} alone."

@@ -7,7 +7,7 @@ from typing import Any
 from qverdict.records.findings import Judgement, ModelVerdict, OwnModel, Verdict
 from qverdict.records.summary import JudgedSummary, Row, Summary
 from qverdict.report.parts import Chart, KeyFigure, Range, Ranges, Table
-from qverdict.report.wording.phrases import interval_parts
+from qverdict.report.wording.phrases import and_list, interval_parts
 from qverdict.report.wording.verdict import Judged
 from qverdict.stats.intervals import CONFIDENCE, Interval
 
@@ -146,7 +146,7 @@ def where_circuits_ran(backends: Iterable[str]) -> str:
         return ""
     simulated = all(":fake_" in name or not name.startswith("ibm:") for name in names)
     how = ", in simulation and not on a quantum device" if simulated else ""
-    return f"Qubit circuits ran on {', '.join(names)}{how}."
+    return f"Qubit circuits ran on the back end{'s' if names[1:] else ''} {and_list(names)}{how}."
 
 
 def paragraph(*sentences: str) -> str:

@@ -36,6 +36,7 @@ _SCORES = (
     *("name", "family", "score", "low", "high", "one_class"),
     *("circuits", "shots", "qpu_seconds", "n_parameters", "failure"),
 )
+_CORRECTED = "with intervals that are corrected for the number of models and comparisons"
 _MOST_ROWS = 36
 _MOST_NOTES = 12
 _WINNERS = {"quantum_better": "quantum", "classical_better": "classical"}
@@ -74,10 +75,11 @@ def study_page(summary: StudySummary, records: Records) -> Page:
     title = (
         f"The quantum side's lead in {metrics}, with its {100 * summary.confidence:.4g}% interval"
     )
+    each_lead = f"Each quantum model's lead in {metrics}"
     tables = [
         Table("verdicts", verdicts, title, digits, keys=4),
         Table("scores", scores, f"Each model's {metrics}", digits, folded=True, keys=5),
-        Table("model-verdicts", alone, f"Each quantum model's lead in {metrics}", digits, True, 5),
+        Table("model-verdicts", alone, f"{each_lead}, {_CORRECTED}", digits, True, 5),
     ]
     metric_of = {cell.data: METRICS[cell.metric] for cell in cells}
     alone_means = 'The column "on its own" gives the verdict if that comparison stood alone.'

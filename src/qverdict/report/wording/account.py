@@ -16,7 +16,7 @@ def data_methods(account: DataAccount, safeguards: Sequence[Safeguard]) -> Itera
         yield f"We first dropped {counted(account.n_unlabelled, 'row')} without a label."
     if unused := account.unused_columns:
         names = listed(unused, _MOST_COLUMNS_NAMED)
-        yield f"No model was given {counted(len(unused), 'column')}: {names}."
+        yield f"We withheld {counted(len(unused), 'column')} from every model: {names}."
     if account.group_column:
         yield f"The column '{account.group_column}' gave each row's group."
     if account.time_column:

@@ -16,6 +16,7 @@ from qverdict.stats.intervals import Interval
 _SURROGATES = {
     "fourier": "on the winner's own Fourier frequencies",
     "closed form": "from the winner's closed form",
+    "counterpart": "that is the winner without its circuit",
 }
 _SURROGATE_OUTCOMES = {
     "matches": "matches it, so the win needs no quantum computer",
@@ -58,7 +59,8 @@ def beside_own(check: Check, found: ComparisonFindings, tested: Collection[str])
 def baselines_check(found: ComparisonFindings) -> Check:
     if not found.members["classical"]:
         return Check("Baselines", "not run", ["No classical model has a result."])
-    line_up = f"The classical side chose among {and_list(found.members['classical'])}."
+    how = "chose among" if found.members["classical"][1:] else "had only"
+    line_up = f"The classical side {how} {and_list(found.members['classical'])}."
     if found.missing_baselines:
         line_up += f" It lacked the built-in {and_list(found.missing_baselines)}."
     if len(found.at_chance) == 2:
@@ -162,17 +164,23 @@ def noise_check(found: Noise, margin: float, times: list[str]) -> Check:
     if found.backend not in (None, "exact", "exact:gpu"):
         findings.append(f"The verdict comes from the results on {found.backend}.")
     findings += [
-        f"When {found.model} runs on {backend} instead of {found.backend}, its gain is "
+        f"When {found.model} runs on {backend} instead of {found.backend}, its lead is "
         f"{format_interval(lead)}: {_noise_outcome(lead, margin)}."
         for backend, lead in found.leads.items()
     ]
-    advice = f" Add {option('backend', 'exact,noisy:marrakesh')} to see a device's noise."
+    advice = f" Add {option('backend', 'exact,noisy:marrakesh:1024')} to see a device's noise."
     if not findings:
         sentence = f"qverdict added no noise or shots to {found.model}."
         return Check(name, "not run", [sentence + advice if found.backend else sentence, *times])
     if not found.device_noise:
         findings.append(f"Only the error of finite shots was simulated.{advice}")
-    harmless = found.device_noise and all(lead.within(margin) for lead in found.leads.values())
+    if found.without_shots:
+        findings.append(
+            "The device's noise was simulated with unlimited shots, so the error of sampling was "
+            "not tested. Add the shots to the back end's name, as in noisy:marrakesh:1024."
+        )
+    is_whole = found.device_noise and not found.without_shots
+    harmless = is_whole and all(lead.within(margin) for lead in found.leads.values())
     return Check(name, "clear" if harmless else "attention", [*findings, *times])
 
 

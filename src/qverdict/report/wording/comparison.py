@@ -92,7 +92,7 @@ def data_size(summary: ComparisonSummary, between: str = " and ") -> str:
         return f"{n} series of {shape[-1]:,} steps{channels}"
     if summary.data_kind == "states":
         return f"{n} states of {counted(shape[0].bit_length() - 1, 'qubit')}"
-    return f"{n} rows{between}{summary.n_features:,} features"
+    return f"{n} rows{between}{counted(summary.n_features, 'feature')}"
 
 
 def _behind_the_win(summary: ComparisonSummary, found: ComparisonFindings) -> Iterator[str]:

@@ -36,6 +36,9 @@ TEMPLATES: dict[RemarkKind, str] = {
     "longer than {count}.",
     "reduced by pca": "For {names}, the features were reduced to {count:,} principal components "
     "(PCA).",
+    "reduced by weighted pca": "For {names}, each feature was divided by a length scale that a "
+    "classical Gaussian process had fitted to the training targets. The features were then reduced "
+    "to {count:,} principal components (PCA).",
     "reduced by pls": "For {names}, the features were reduced by partial least squares.",
     "measured copies": "The classical side never saw a state's amplitudes. It saw simulated "
     "measurements of {copies} of each state, each qubit in a random Pauli basis "

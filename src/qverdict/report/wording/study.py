@@ -1,12 +1,13 @@
 """The sentences of a study and of its timings."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from qverdict.metrics import METRICS
 from qverdict.phrases import counted, joined, listed
 from qverdict.records.findings import Verdict
-from qverdict.records.study import GrowthLaw, Overall, StudySummary
+from qverdict.records.study import Cell, GrowthLaw, Overall, StudySummary
 from qverdict.report.wording.phrases import and_list, format_interval
 from qverdict.report.wording.remarks import sentences_of
 from qverdict.report.wording.verdict import (
@@ -46,7 +47,12 @@ _MATCHES = {
     ("control", "matches"): "The control, without entanglement, matches the quantum win on {}.",
     ("control", "cannot tell"): "The control, without entanglement, cannot be told apart from the "
     "quantum winner on {}.",
+    ("product state", "matches"): "The winning circuit has no entanglement on {}.",
 }
+_WIN_ALONE = (
+    "On its own this comparison would be a quantum win, but not after the correction for the "
+    "number of comparisons."
+)
 
 
 def worded_study(summary: StudySummary, n_trials: int) -> StudySummary:
@@ -58,7 +64,7 @@ def worded_study(summary: StudySummary, n_trials: int) -> StudySummary:
     if len(cells := summary.cells) > 1:
         changed = sum(cell.verdict != cell.uncorrected_verdict for cell in cells)
         notes.append(
-            f"Each comparison has a {summary.confidence:.2%} interval, so that all {len(cells)} "
+            f"Each comparison has a {summary.confidence:.2%} interval, so that the {len(cells)} "
             f"intervals hold together with 95% confidence (Bonferroni's correction). The "
             f"correction changed {changed} of the verdicts."
         )
@@ -70,7 +76,25 @@ def worded_study(summary: StudySummary, n_trials: int) -> StudySummary:
         sentence=" ".join(sentences) or unjudged,
         notes=[*notes, *sentences_of(summary.remarks)],
         overall=overall,
+        cells=[_with_lost_win_noted(cell) for cell in cells],
     )
+
+
+def _with_lost_win_noted(cell: Cell) -> Cell:
+    """A comparison's notes speak of its own verdict, which the correction may have changed."""
+    is_lost = cell.uncorrected_verdict == "quantum_better" != cell.verdict
+    return replace(cell, notes=[_WIN_ALONE, *cell.notes]) if is_lost else cell
+
+
+def _rivals(cells: Sequence[Cell]) -> Iterator[str]:
+    """Name the hand-picked classical models that the quantum side beat or tied with."""
+    tables = defaultdict(list)
+    for cell in cells:
+        if cell.picked and cell.verdict in ("quantum_better", "equivalent"):
+            tables[and_list(cell.picked["classical"])].append(cell.data)
+    for names, each in tables.items():
+        where = f" on {joined(dict.fromkeys(each))}" if len(tables) > 1 else ""
+        yield f"The classical side had only {names}{where}."
 
 
 def _sentences(summary: StudySummary, overall: Sequence[Overall]) -> Iterator[str]:
@@ -86,6 +110,8 @@ def _sentences(summary: StudySummary, overall: Sequence[Overall]) -> Iterator[st
         found = _tally([cell.verdict if cell.difference else None for cell in cells], _OUTCOMES)
         opening = "Taken singly, of" if decided else "Of"
         yield f"{opening} {counted(len(cells), 'comparison')} by {metrics}{where}, {found}."
+    if not decided:  # An overall verdict names them itself.
+        yield from _rivals(summary.cells)
     claimed = any(each.verdict == "quantum_better" for each in overall)
     wins = [cell for cell in summary.cells if claimed or cell.verdict == "quantum_better"]
     for (rival, match), sentence in _MATCHES.items():
