@@ -33,7 +33,7 @@ def ours(gram, y, weights, folds, epsilon):
     single = in_single_precision(gram)
     by_fold = [path_predictions(single, y, weights, fold, PENALTIES, epsilon) for fold in folds]
     found = zip(*by_fold, strict=True)
-    return np.hstack([p.labels if p.scores is None else p.scores for each in found for p in each])
+    return np.hstack([p.scores if np.ndim(p.scores) == 1 else p.labels for c in found for p in c])
 
 
 def grid(n_classes, n_rows):

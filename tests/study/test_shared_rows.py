@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import geom
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -99,3 +100,9 @@ def test_the_overall_verdict_names_the_tables_that_differ_and_judges_each_model(
         "quantum_better",  # their ensemble
     ]
     assert result.summary.cells[0].models[0].confidence == pytest.approx(1 - 0.05 / 30)
+
+
+def test_a_column_of_small_counts_in_common_is_no_shared_row(rng):
+    # Every count of the small table is also in the large one, as it nearly is by chance.
+    small, large = (geom.ppf(np.linspace(0.01, 0.99, n)[:, None], 0.03) for n in (500, 1_000))
+    assert len(groups(rng, small, large)) == 2

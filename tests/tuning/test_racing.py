@@ -127,3 +127,20 @@ def test_a_fixed_gamma_stays_fixed_on_a_large_table(rng):
     X = rng.normal(size=(1_600, 2))
     model = QuantumSVC("angle", kernel="projected", gamma=0.01, C=1.0)
     assert model.fit(X, np.sin(4 * X[:, 0]) > 0).kernel_.gamma == 0.01
+
+
+@pytest.mark.parametrize(("n_rows", "n_inputs"), [(2_000, 1), (4_100, 2)])
+def test_on_a_large_table_a_kernel_is_confirmed_without_its_weights_too(n_rows, n_inputs, rng):
+    X = rng.normal(size=(n_rows, 6))
+    y = 1 * (np.sin(2 * X[:, 0]) + rng.normal(0, 0.5, n_rows) > 0)
+    rbf = next(model for model in CLASSIFIERS if model.name == "rbf-svm")
+    tried = []
+
+    class Watched(type(rbf.recipe.search)):
+        def confirm(self, estimator, data, leaders):
+            tried.append(data)
+            return super().confirm(estimator, data, leaders)
+
+    search = Watched(rbf.recipe.search.family, per_feature=True)
+    assert race(replace(rbf, search=search), X, y)[0].winner[0].per_feature
+    assert len(tried) == n_inputs

@@ -23,7 +23,7 @@ _MOST_COLUMNS = 30
 _PROBES = 40
 _NEAR_ROWS = 800
 _LEAST_SHARE = 0.1
-"""The least share of the smaller table's rows that must be in both tables."""
+"""The least share of the smaller table's rows that must be in both tables, beyond chance."""
 _NEAR = 0.25
 """Near-copies are closer to each other than this share of their distance to any third row."""
 _STANDARD_ERRORS = 4
@@ -152,10 +152,12 @@ def _overlap_beats_chance(first: np.ndarray, second: np.ndarray) -> bool:
     totals = np.bincount(np.concatenate([first, second]))
     counts = np.bincount(first, minlength=len(totals))
     overlap = np.minimum(counts, totals - counts).sum()
-    if overlap <= _LEAST_SHARE * min(len(first), len(second)):
+    if overlap <= (fewest := _LEAST_SHARE * min(len(first), len(second))):
         return False
     repeated = totals[totals > 1]
     cells = np.append(repeated, np.sum(totals == 1))
     dealt = np.random.default_rng(0).multivariate_hypergeometric(cells, len(first), 100)[:, :-1]
     by_chance = np.minimum(dealt, repeated - dealt).sum(axis=1)
-    return bool(overlap > by_chance.mean() + _STANDARD_ERRORS * max(by_chance.std(), 0.5))
+    # Where nearly every row coincides by chance, a few more are significant and yet mean nothing.
+    excess = max(fewest, _STANDARD_ERRORS * max(by_chance.std(), 0.5))
+    return bool(overlap > by_chance.mean() + excess)

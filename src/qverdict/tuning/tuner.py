@@ -20,6 +20,7 @@ from qverdict.estimators.calibration import Calibration, fit_calibration
 from qverdict.estimators.fitting import sized_for, with_class_weights
 from qverdict.estimators.labels import with_codes
 from qverdict.estimators.open_settings import fill, parts_of
+from qverdict.limits import EXACT_KERNEL_ROWS
 from qverdict.preprocessing.feature_weights import FeatureWeights
 from qverdict.records.trial import AS_GIVEN, Candidate, best
 from qverdict.silence import Held, silenced
@@ -179,7 +180,9 @@ class Tuner(ModelInputs):
         """Score the sample's best settings on all rows, where another may be the best.
 
         If a kernel learnt little from the sample, the target may be too fine for so few rows, and
-        the choice of scaling was chance. The best settings under every scaling then go on.
+        the choice of scaling was chance. The best settings under every scaling then go on. Weights
+        from a small sample can hide a feature that only many rows can use. On a large table, the
+        best kernel without weights therefore goes on too, unless it had twice the error.
         """
         search, top = self.recipe.search, best(racer.candidates)
         by_inputs = defaultdict(list)
@@ -189,8 +192,13 @@ class Tuner(ModelInputs):
         guessing = metric.sign * self.scorer.chance(self.y[folds.sample])
         perfect = max(metric.sign * bound for bound in metric.bounds)
         unsure = search.per_feature and top.score - guessing < _LITTLE * (perfect - guessing)
+        inputs = list(by_inputs) if unsure else [(top.scaling, top.per_feature)]
+        if top.per_feature and not unsure and len(self.y) > EXACT_KERNEL_ROWS:
+            plain = best(by_inputs[top.scaling, False])
+            if perfect - plain.score < 2 * (perfect - top.score):
+                inputs.append((top.scaling, False))
         racer.start_confirming()
-        for scaling, per_feature in list(by_inputs) if unsure else [(top.scaling, top.per_feature)]:
+        for scaling, per_feature in inputs:
             evaluator = self._evaluator(scaling, np.arange(len(self.y)), folds.of_all)
             leaders = _ranked(by_inputs[scaling, per_feature])
             proposals = search.confirm(self._model, evaluator.data, leaders)
