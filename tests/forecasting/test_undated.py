@@ -150,7 +150,8 @@ def test_the_first_back_end_gives_the_verdict_and_the_report_names_both(rng):
     models = {model.name: model for model in result.summary.models}
     assert (models["qsvr"].backend, models["qsvr@exact"].backend) == ("shots:16", "exact")
     assert result.summary.sides["quantum"] == models["qsvr"].score != models["qsvr@exact"].score
-    assert "ran on exact, shots:16, in simulation" in result.page.sections[-1].text[0]
+    methods = result.page.sections[-1].text[0]
+    assert "ran on the back ends exact and shots:16, in simulation" in methods
     with pytest.raises(InputError, match="too many circuits for the device"):
         run(backend="ibm:fake_manila")
 

@@ -78,6 +78,9 @@ def _series_notes(summary: ForecastSummary) -> Iterator[str]:
 def _backend_notes(summary: ForecastSummary) -> Iterator[str]:
     backends = [*dict.fromkeys(model.backend for model in summary.models if model.backend)]
     if backends[1:]:
-        yield f"Qubit circuits ran on {joined(backends)}. A model with @ in its name is only shown."
+        yield (
+            f"Qubit circuits ran on {joined(backends)}. A model with @ in its name ran on a "
+            "further back end, and is excluded from the verdict."
+        )
     elif backends not in ([], ["exact"]):
         yield f"Qubit circuits ran on {backends[0]}."
