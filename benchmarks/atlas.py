@@ -57,7 +57,10 @@ def findings(table):
     found["Entanglement helps"] = f"{(table['entanglement_low'] > 0).sum()}"
     found["Entanglement harms"] = f"{(table['entanglement_high'] < 0).sum()}"
     found["Lead surely below 0.02"] = f"{(table['lead_high'] < 0.02).sum()}"
-    found["Median lead"] = "{:+.3f} (95% interval {:+.3f} to {:+.3f})".format(
+    decisive = table["verdict"] != "inconclusive"
+    found["Decisive"] = f"{decisive.sum()}"
+    found["Share decisive"] = f"{decisive.mean():.0%}"
+    found["Median lead"] = "{:+.4f} (95% interval {:+.4f} to {:+.4f})".format(
         *median_interval(table["lead"])
     )
     for size in ("rows", "features"):
@@ -67,7 +70,7 @@ def findings(table):
 
 
 def plot(table):
-    table, figure = table.sort_values("lead", ignore_index=True), Figure((10, 9), layout="tight")
+    table, figure = table.sort_values("lead", ignore_index=True), Figure((10, 10), layout="tight")
     axes = figure.subplot_mosaic([["each", "rows"], ["each", "features"]], width_ratios=[1.2, 1])
     label = "Quantum side's lead in balanced accuracy or R²"
     for verdict, (colour, marker, name) in _STYLES.items():
@@ -82,7 +85,7 @@ def plot(table):
     axes["each"].set_xticks(_TICKS, map(str, _TICKS), fontsize=7)
     axes["each"].set_yticks(table.index, table["table"], fontsize=8)
     axes["each"].axvline(0, color="black", linewidth=0.8)
-    axes["each"].legend(loc="center left", fontsize=8)
+    axes["each"].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, fontsize=8)
     for size in ("rows", "features"):
         axes[size].set(xscale="log", xlabel=f"Number of {size}", ylabel="Quantum side's lead")
         axes[size].set_yscale("asinh", linear_width=0.03)

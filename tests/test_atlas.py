@@ -19,7 +19,11 @@ def test_the_pages_quote_the_stored_results():
     for name in ("Median lead", "Trend with rows", "Trend with features"):
         assert found[name] in page
     assert f"On {found['Lead surely below 0.02']} tables" in page
+    assert f"{found['Decisive']} verdicts are decisive" in page
+    assert f"which is {found['Share decisive']}" in page
+    assert f"On {table['entanglement'].count()} tables" in page
     assert found["Entanglement helps"] == found["Entanglement harms"] == "0"
     assert f"on {len(table)} public tables" in readme
     assert found["Median lead"] in readme
+    assert f"won on {found['classical_better']}, and {found['equivalent']} were ties" in readme
     assert table["credit"].notna().all()

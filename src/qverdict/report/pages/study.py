@@ -171,7 +171,7 @@ def _figures(summary: StudySummary) -> Iterator[KeyFigure]:
     counts = Counter(cell.verdict if cell.difference else "no verdict" for cell in summary.cells)
     for verdict, number in counts.most_common():
         words, colour = VERDICTS.get(verdict, verdict), _WINNERS.get(verdict, "control")
-        detail = f"of {len(summary.cells)}, taken singly"
+        detail = f"of {counted(len(summary.cells), 'comparison')}"
         yield KeyFigure(words.capitalize(), str(number), detail, colour)
 
 

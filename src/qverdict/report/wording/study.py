@@ -101,15 +101,16 @@ def _sentences(summary: StudySummary, overall: Sequence[Overall]) -> Iterator[st
     decided = [each for each in overall if each.difference]
     for each in decided:
         yield setting_of(summary, each) + each.sentence
-    if not decided:
+    if decided:
+        yield "Each comparison also has a verdict of its own, with a correction for their number."
+    else:
         yield from _own_singly(summary)
     for backend in dict.fromkeys(cell.backend for cell in summary.cells):
         cells = [cell for cell in summary.cells if cell.backend == backend]
         where = f" on the back end {backend}" if len(cells) < len(summary.cells) else ""
         metrics = " or ".join(dict.fromkeys(METRICS[cell.metric].title for cell in cells))
         found = _tally([cell.verdict if cell.difference else None for cell in cells], _OUTCOMES)
-        opening = "Taken singly, of" if decided else "Of"
-        yield f"{opening} {counted(len(cells), 'comparison')} by {metrics}{where}, {found}."
+        yield f"Of {counted(len(cells), 'comparison')} by {metrics}{where}, {found}."
     if not decided:  # An overall verdict names them itself.
         yield from _rivals(summary.cells)
     claimed = any(each.verdict == "quantum_better" for each in overall)
