@@ -56,6 +56,7 @@ def findings(table):
     found = {verdict: f"{(table['verdict'] == verdict).sum()}" for verdict in _STYLES}
     found["Entanglement helps"] = f"{(table['entanglement_low'] > 0).sum()}"
     found["Entanglement harms"] = f"{(table['entanglement_high'] < 0).sum()}"
+    found["Entanglement surely below 0.02"] = f"{(table['entanglement_high'] < 0.02).sum()}"
     found["Lead surely below 0.02"] = f"{(table['lead_high'] < 0.02).sum()}"
     decisive = table["verdict"] != "inconclusive"
     found["Decisive"] = f"{decisive.sum()}"
@@ -63,6 +64,8 @@ def findings(table):
     found["Median lead"] = "{:+.4f} (95% interval {:+.4f} to {:+.4f})".format(
         *median_interval(table["lead"])
     )
+    for metric, leads in table.groupby("metric")["lead"]:
+        found[f"Median lead in {metric}"] = f"{leads.median():+.4f}"
     for size in ("rows", "features"):
         trend = stats.spearmanr(table[size], table["lead"])
         found[f"Trend with {size}"] = f"{trend.statistic:+.2f} (p = {trend.pvalue:.2g})"

@@ -19,8 +19,10 @@ def test_the_pages_quote_the_stored_results():
     for name in ("Median lead", "Trend with rows", "Trend with features"):
         assert found[name] in page
     assert f"On {found['Lead surely below 0.02']} tables" in page
-    assert f"{found['Decisive']} verdicts are decisive" in page
-    assert f"which is {found['Share decisive']}" in page
+    assert f"{found['Decisive']} verdicts ({found['Share decisive']}) are decisive" in page
+    assert f"{found['Median lead in balanced_accuracy']} for the classifications" in page
+    assert f"{found['Median lead in r2']} for the regressions" in page
+    assert f"ruled out on {found['Entanglement surely below 0.02']} of them" in page
     assert f"On {table['entanglement'].count()} tables" in page
     assert found["Entanglement helps"] == found["Entanglement harms"] == "0"
     assert f"on {len(table)} public tables" in readme
