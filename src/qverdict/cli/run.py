@@ -20,7 +20,7 @@ def run(
     ] = False,
     json: options.Json = False,
 ) -> None:
-    """Run a study: data sets, preprocessing, models, back ends and seeds, crossed."""
+    """Run a study: every combination of data sets, preprocessing, models, back ends and seeds."""
     from qverdict.execution.store import Store, folder_for
     from qverdict.study.run import design_of, run_study
 

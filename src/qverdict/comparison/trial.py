@@ -211,7 +211,7 @@ def warning_notes(caught: Held) -> list[str]:
     """Return what a fit warned of, in qverdict's own warnings or by not converging."""
     notes = {str(warning) for _, warning in caught if warning}
     if any(issubclass(category, ConvergenceWarning) for category, _ in caught):
-        notes.add("Its solver stopped at the iteration limit.")
+        notes.add("The solver stopped at its iteration limit.")
     return sorted(notes)
 
 
